@@ -1,0 +1,1 @@
+"""cnnviz: look inside a convolutional network."""

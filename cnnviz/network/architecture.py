@@ -1,0 +1,145 @@
+"""A network without its weights: the input, the layers and what the output means."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+
+from cnnviz.errors import CnnvizError
+from cnnviz.network.explanation import Index, Region, Shape
+from cnnviz.network.layers import Layer, Softmax
+from cnnviz.network.layers.base import STRICT
+
+INPUT = "input"
+Task = Literal["classes", "boxes", "points", "image"]
+
+# A small file can describe a huge network. VGG-16 has 39 layers and 29 million values in a trace.
+MAX_LAYERS = 1000
+MAX_VALUES = 250_000_000
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    return "×".join(map(str, shape))
+
+
+@dataclass(frozen=True, config=STRICT)
+class InputSpec:
+    """The tensor that a network takes, and how a drawing or a picture becomes one."""
+
+    shape: tuple[PositiveInt, PositiveInt, PositiveInt]
+    preparation: Literal["handwriting", "photo"] = "handwriting"
+    mean: Annotated[tuple[float, ...], Field(min_length=1)] = (0.0,)
+    std: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (1.0,)
+
+    def __post_init__(self) -> None:
+        if not {len(self.mean), len(self.std)} <= {1, self.shape[0]}:
+            raise CnnvizError("The input's mean and std need one value, or one for each channel.")
+
+
+class Architecture:
+    """Layers in the order that they run. Building one checks that they fit together."""
+
+    def __init__(
+        self, input: InputSpec, layers: Sequence[Layer], classes: Sequence[str] = (), task: Task = "classes"
+    ) -> None:
+        if not 1 <= len(layers) <= MAX_LAYERS:
+            raise CnnvizError(f"A network has from 1 to {MAX_LAYERS} layers, not {len(layers)}.")
+        self.input, self.classes, self.task = input, tuple(classes), task
+        before = [INPUT, *(layer.name for layer in layers[:-1])]
+        self.layers = tuple(
+            replace(layer, inputs=layer.inputs or (name,)) for layer, name in zip(layers, before, strict=True)
+        )
+        self._by_name = {layer.name: layer for layer in self.layers}
+        self.shapes = self._find_shapes()
+        if sum(map(math.prod, self.shapes.values())) > MAX_VALUES:
+            raise CnnvizError(f"The layers' outputs hold more than the limit of {MAX_VALUES:,} values.")
+        last = self.layers[-1]
+        if task == "classes" and not (
+            isinstance(last, Softmax) and self.shapes[last.name] == (len(classes),)
+        ):
+            raise CnnvizError(f"A classifier must end in a softmax over its {len(classes)} class names.")
+
+    def _find_shapes(self) -> dict[str, Shape]:
+        shapes: dict[str, Shape] = {INPUT: self.input.shape}
+        for layer in self.layers:
+            try:
+                if layer.name in shapes:
+                    raise CnnvizError("its name is already taken")
+                if unknown := [name for name in layer.inputs if name not in shapes]:
+                    raise CnnvizError(f"it reads “{unknown[0]}”, which does not come before it")
+                if (len(layer.inputs) > 1) != layer.joins:
+                    raise CnnvizError("it takes two inputs or more" if layer.joins else "it takes one input")
+                if len({shapes[name] for name in layer.inputs}) > 1:
+                    raise CnnvizError("its inputs differ in shape")
+                shapes[layer.name] = layer.output_shape(shapes[layer.inputs[0]])
+            except CnnvizError as error:
+                raise CnnvizError(f"Layer “{layer.name}” does not fit: {error}.") from None
+        return shapes
+
+    def layer(self, name: str) -> Layer:
+        if name not in self._by_name:
+            raise CnnvizError(f"There is no layer named “{name}”.")
+        return self._by_name[name]
+
+    def shape_into(self, layer: Layer) -> Shape:
+        return self.shapes[layer.inputs[0]]
+
+    @property
+    def weight_shapes(self) -> dict[str, Shape]:
+        """Every tensor that the network needs, by its key, such as "conv1.weight"."""
+        return {
+            f"{layer.name}.{name}": shape
+            for layer in self.layers
+            for name, shape in layer.weight_shapes(self.shape_into(layer)).items()
+        }
+
+    def parameters_in(self, layer: Layer) -> int:
+        """How many numbers the layer learns."""
+        shapes = layer.weight_shapes(self.shape_into(layer))
+        return sum(math.prod(shape) for name, shape in shapes.items() if name not in layer.statistics)
+
+    @property
+    def parameters(self) -> int:
+        return sum(map(self.parameters_in, self.layers))
+
+    def resized(self, shape: Shape) -> "Architecture":
+        """The same layers on another input size, which works if they are fully convolutional."""
+        if shape == self.input.shape:
+            return self
+        wrong = f"This network takes a {shape_text(self.input.shape)} input, not {shape_text(shape)}."
+        if len(shape) != 3 or shape[0] != self.input.shape[0] or 0 in shape:
+            raise CnnvizError(wrong)
+        spec = replace(self.input, shape=(shape[0], shape[1], shape[2]))
+        resized = Architecture(spec, self.layers, self.classes, self.task)
+        if resized.weight_shapes != self.weight_shapes:
+            raise CnnvizError(wrong)
+        return resized
+
+    def check_cell(self, name: str, index: Index) -> None:
+        shape = self.shapes[name if name == INPUT else self.layer(name).name]
+        if len(index) != len(shape) or not all(0 <= i < size for i, size in zip(index, shape, strict=True)):
+            raise CnnvizError(f"Layer “{name}” is {shape_text(shape)}, so it has no cell {index}.")
+
+    def receptive_field(self, name: str, index: Index) -> Region | None:
+        """The box of the input that a cell depends on, or None if it sees only padding."""
+        boxes = {name: tuple(range(i, i + 1) for i in index)}
+        for layer in reversed(self.layers):
+            if layer.name not in boxes:
+                continue
+            # Windows move in order, so those of a box's two corners enclose all the others.
+            box, shape = boxes[layer.name], self.shape_into(layer)
+            first, last = (layer.reads(tuple(axis[end] for axis in box), shape) for end in (0, -1))
+            read = tuple(
+                range(max(a[0], 0), min(b[-1] + 1, size))
+                for a, b, size in zip(first, last, shape, strict=True)
+            )
+            if all(read):
+                for source in layer.inputs:
+                    boxes[source] = tuple(
+                        range(min(a.start, b.start), max(a.stop, b.stop))
+                        for a, b in zip(read, boxes.get(source, read), strict=True)
+                    )
+        return boxes.get(INPUT)

@@ -1,0 +1,119 @@
+"""The model file: safetensors, with the architecture as versioned JSON in its metadata."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import safetensors.torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from cnnviz.errors import CnnvizError, first_problem
+from cnnviz.network.architecture import Architecture, InputSpec, Task
+from cnnviz.network.layers import KINDS, Layer
+from cnnviz.network.layers.base import Name
+
+VERSION = 1
+KEY = "cnnviz"
+
+
+class Header(NamedTuple):
+    architecture: Architecture
+    title: str
+    dataset: str | None
+
+
+class Versioned(BaseModel):
+    version: int
+
+
+class Metadata(Versioned):
+    title: Name
+    dataset: Name | None
+    task: Task
+    classes: list[str]
+    input: InputSpec
+    layers: list[dict[str, Any]]
+
+
+def write(path: Path, header: Header, weights: Mapping[str, Tensor]) -> None:
+    """Write beside `path`, then rename, so that a crash leaves the old file or the new, whole."""
+    architecture = header.architecture
+    metadata = Metadata(
+        version=VERSION,
+        title=header.title,
+        dataset=header.dataset,
+        task=architecture.task,
+        classes=list(architecture.classes),
+        input=architecture.input,
+        layers=[{"kind": layer.kind, **asdict(layer)} for layer in architecture.layers],
+    )
+    # Cloned because safetensors refuses two keys that share memory.
+    tensors = {key: tensor.detach().cpu().contiguous().clone() for key, tensor in weights.items()}
+    _check_finite(tensors)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(safetensors.torch.save(tensors, {KEY: metadata.model_dump_json()}))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise CnnvizError(f"Could not save {path}: {error.strerror}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_header(path: Path) -> Header:
+    """The architecture and title, without reading any weights."""
+    with _reading(path), safe_open(path, "pt") as file:
+        text = (file.metadata() or {}).get(KEY)
+        if text is None:
+            raise CnnvizError("It holds weights but no cnnviz architecture.")
+        if (version := Versioned.model_validate_json(text).version) != VERSION:
+            raise CnnvizError(f"Its format is version {version}. Upgrade cnnviz to read it.")
+        metadata = Metadata.model_validate_json(text)
+        layers = [_layer(**settings) for settings in metadata.layers]
+        architecture = Architecture(metadata.input, layers, metadata.classes, metadata.task)
+        return Header(architecture, metadata.title, metadata.dataset)
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    with _reading(path):
+        # Cloned out of the memory map, so that the file can change while the network is in use.
+        weights = {key: tensor.float().clone() for key, tensor in safetensors.torch.load_file(path).items()}
+        _check_finite(weights)
+        return weights
+
+
+def _layer(kind: object = None, **settings: Any) -> Layer:
+    if str(kind) not in KINDS:
+        raise CnnvizError(f"It has a layer of an unknown kind, {json.dumps(kind)}.")
+    return KINDS[str(kind)](**settings)
+
+
+def _check_finite(weights: Mapping[str, Tensor]) -> None:
+    for key, tensor in weights.items():
+        if not tensor.isfinite().all():
+            raise CnnvizError(f"The weights “{key}” are not all finite numbers.")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    failed = f"Could not open the model {path.name}."
+    try:
+        yield
+    except OSError as error:
+        raise CnnvizError(f"{failed} The file cannot be read.") from error
+    except SafetensorError as error:
+        raise CnnvizError(f"{failed} It is cut short, or is not a .safetensors file.") from error
+    except ValidationError as error:
+        raise CnnvizError(f"{failed} Its architecture is damaged ({first_problem(error)}).") from error
+    except CnnvizError as error:
+        raise CnnvizError(f"{failed} {error}") from error

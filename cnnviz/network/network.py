@@ -1,0 +1,113 @@
+"""A network: an architecture with weights, and the one forward pass that everything uses."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import MappingProxyType
+
+import torch
+from torch import Tensor
+
+from cnnviz.errors import CnnvizError
+from cnnviz.network import model_file
+from cnnviz.network.architecture import INPUT, Architecture, shape_text
+from cnnviz.network.explanation import Shape
+from cnnviz.network.layers import Layer
+from cnnviz.network.trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Never changed once made, so everyone can share one. An edit makes another."""
+
+    architecture: Architecture = field(repr=False)
+    weights: Mapping[str, Tensor] = field(repr=False)  # keys as in PyTorch: "conv1.weight"
+    title: str = "Untitled"
+    dataset: str | None = None  # the data set whose classes it predicts
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+
+    def __post_init__(self) -> None:
+        needed = self.architecture.weight_shapes
+        for key in sorted(needed.keys() | self.weights.keys()):
+            if key not in needed:
+                raise CnnvizError(f"No layer uses the weights “{key}”.")
+            if key not in self.weights or self.weights[key].shape != needed[key]:
+                raise CnnvizError(f"The weights “{key}” are missing or are not {shape_text(needed[key])}.")
+        weights = {key: self.weights[key].to(self.device, torch.float32) for key in needed}
+        object.__setattr__(self, "weights", MappingProxyType(weights))
+
+    @classmethod
+    def untrained(
+        cls, architecture: Architecture, seed: int = 0, title: str = "Untitled", dataset: str | None = None
+    ) -> "Network":
+        generator = torch.Generator().manual_seed(seed)
+        weights = {
+            f"{layer.name}.{name}": tensor
+            for layer in architecture.layers
+            for name, tensor in layer.initial_weights(architecture.shape_into(layer), generator).items()
+        }
+        return cls(architecture, weights, title, dataset)
+
+    @classmethod
+    def read(cls, path: Path) -> "Network":
+        header, weights = model_file.read_header(path), model_file.read_weights(path)
+        return cls(header.architecture, weights, header.title, header.dataset)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = model_file.Header(self.architecture, self.title, self.dataset)
+        model_file.write(Path(path), header, self.weights)
+
+    @property
+    def input_shape(self) -> Shape:
+        return self.architecture.input.shape
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return self.architecture.layers
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.architecture.classes
+
+    @property
+    def learnt(self) -> list[str]:
+        """The keys of the weights that gradient descent changes."""
+        measured = {f"{layer.name}.{name}" for layer in self.layers for name in layer.statistics}
+        return [key for key in self.weights if key not in measured]
+
+    def weights_of(self, layer: Layer) -> dict[str, Tensor]:
+        names = layer.weight_shapes(self.architecture.shape_into(layer))
+        return {name: self.weights[f"{layer.name}.{name}"] for name in names}
+
+    def to(self, device: torch.device | str) -> "Network":
+        return replace(self, device=torch.device(device))
+
+    def with_weights(self, changes: Mapping[str, Tensor]) -> "Network":
+        """A network with some tensors replaced. It shares the others with this one."""
+        return replace(self, weights={**self.weights, **changes})
+
+    def forward(self, batch: Tensor, training: bool = False) -> dict[str, Tensor]:
+        """Every layer's output for a batch on the network's device. Gradients flow through it.
+
+        Training updates batch norm's running statistics, so train on cloned weights.
+        """
+        outputs = {INPUT: batch}
+        for layer in self.layers:
+            inputs = [outputs[name] for name in layer.inputs]
+            outputs[layer.name] = layer.forward(inputs, self.weights_of(layer), training)
+        return outputs
+
+    def trace(self, x: Tensor) -> Trace:
+        """Run one prepared C×H×W tensor, and keep every layer's output."""
+        return self.trace_batch(torch.as_tensor(x)[None])[0]
+
+    @torch.no_grad()
+    def trace_batch(self, batch: Tensor) -> list[Trace]:
+        architecture = self.architecture.resized(tuple(batch.shape[1:]))
+        outputs = self.forward(batch.to(self.device, torch.float32, copy=True))
+        outputs = {name: output.cpu() for name, output in outputs.items()}
+        return [
+            Trace(architecture, self.weights_of, {name: output[i] for name, output in outputs.items()})
+            for i in range(len(batch))
+        ]
