@@ -1,0 +1,48 @@
+"""Pen strokes from the drawing pad."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from cnnviz.inputs.raster import Grey, disc
+
+PEN_WIDTH = 0.055
+"""The width of the line that the pad shows, as a share of the pad's side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Strokes as N×2 arrays of (x, y), from 0 to 1 across the pad, with y pointing down."""
+
+    strokes: Sequence[NDArray[np.floating[Any]]]
+
+    @cached_property
+    def points(self) -> NDArray[np.float64]:
+        """Every stroke's points in one array. The pen may leave the pad, but not by far."""
+        return np.concatenate([np.empty((0, 2)), *self.strokes]).clip(-0.5, 1.5)
+
+    def draw(self, scale: float, pen: float) -> Grey:
+        """The box round the ink, at `scale` pixels a pad side, drawn with a pen `pen` pixels wide."""
+        pixels = np.rint((self.points - self.points.min(axis=0)) * scale).astype(int)
+        width, height = (pixels.max(axis=0) + 1).tolist()
+        path = Image.new("L", (width, height))
+        canvas = ImageDraw.Draw(path)
+        coordinates, start = pixels.ravel().tolist(), 0
+        canvas.point(coordinates, fill=1)  # A stroke of one point has no line.
+        for stroke in self.strokes:
+            canvas.line(coordinates[start : start + stroke.size], fill=1)
+            start += stroke.size
+
+        # Stamping the tip along a thin path gives round ends and joints, which wide Pillow lines lack.
+        tip = disc(pen)
+        ink = np.zeros((height + len(tip) - 1, width + len(tip) - 1), np.float32)
+        rows, columns = np.nonzero(np.asarray(path))
+        tip_rows, tip_columns = np.nonzero(tip)
+        stride = ink.shape[1]
+        ink.ravel()[np.add.outer(rows * stride + columns, tip_rows * stride + tip_columns)] = 1
+        return ink

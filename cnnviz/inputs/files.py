@@ -1,0 +1,83 @@
+"""Read a picture file, or say plainly why it cannot be read."""
+
+import io
+import warnings
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageFile, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
+
+from cnnviz.errors import CnnvizError
+from cnnviz.inputs.picture import Picture
+from cnnviz.inputs.pixels import WORKING_SIDE, working_copy
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_PIXELS = 100_000_000
+MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at an eighth of its size.
+MAX_SIDE = 65_535
+
+# Left to itself Pillow tries every format it knows, and for EPS that runs Ghostscript.
+FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
+
+NOT_A_PICTURE = (
+    "This file is not a picture in a known format. Use PNG, JPEG, HEIC, AVIF, WebP, GIF, BMP or TIFF."
+)
+DAMAGED = "This picture is damaged or cut short. Try saving or copying it again."
+TOO_MANY_PIXELS = (
+    f"This picture is too large. The limit is {MAX_JPEG_PIXELS // 10**6} megapixels for JPEG "
+    f"and {MAX_PIXELS // 10**6} for other formats, with at most {MAX_SIDE:,} pixels a side."
+)
+
+pillow_heif.register_heif_opener()
+# Pillow's own limit is below what phones save. Past ours, it should refuse and not merely warn.
+Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS
+warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
+
+
+def read_picture(file: BinaryIO) -> Picture:
+    """Decode a seekable file by its content, whatever its name. Raises CnnvizError if that fails."""
+    size = file.seek(0, io.SEEK_END)
+    if size == 0:
+        raise CnnvizError("This file is empty.")
+    if size > MAX_FILE_BYTES:
+        raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
+    try:
+        _check(Image.open(file, formats=FORMATS), file)
+        image = Image.open(file, formats=FORMATS)  # Checking uses an image up.
+        image.draft(None, (WORKING_SIDE, WORKING_SIDE))
+        return Picture(np.asarray(working_copy(image)))
+    except CnnvizError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise CnnvizError(TOO_MANY_PIXELS) from error
+    except UnidentifiedImageError as error:
+        raise CnnvizError(DAMAGED if _starts_like_a_picture(file) else NOT_A_PICTURE) from error
+    except Exception as error:  # Each decoder has its own errors for bad data, with no common base.
+        raise CnnvizError(DAMAGED) from error
+
+
+def _check(image: ImageFile.ImageFile, file: BinaryIO) -> None:
+    """Refuse what can be refused without decoding, which takes seconds for the largest pictures."""
+    is_jpeg = isinstance(image, JpegImageFile)
+    if (
+        image.width * image.height > (MAX_JPEG_PIXELS if is_jpeg else MAX_PIXELS)
+        or max(image.size) > MAX_SIDE
+    ):
+        raise CnnvizError(TOO_MANY_PIXELS)
+    # Opening a JPEG stops where its pixels start, so an end marker found here is not its thumbnail's.
+    if is_jpeg and b"\xff\xd9" not in file.read():
+        raise CnnvizError(DAMAGED)
+    image.verify()
+
+
+def _starts_like_a_picture(file: BinaryIO) -> bool:
+    file.seek(0)
+    start = file.read(16)
+    return start.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")) or start[8:12] in (
+        b"WEBP",
+        b"avif",
+        b"heic",
+        b"heix",
+    )

@@ -1,0 +1,99 @@
+"""Pick the digit's strokes out of all the marks on a page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cnnviz.inputs.raster import Box, Grey, Mask, outline_length, stroke_width
+
+MIN_SIZE = 7
+"""In pixels. Nothing smaller can be read."""
+
+MAX_MARKS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """One connected patch of ink."""
+
+    box: Box
+    strength: Grey
+    """How far each pixel in the box stands out from the paper, and 0 for those of other marks."""
+    at_border: bool
+
+    @property
+    def size(self) -> int:
+        return max(self.strength.shape)
+
+    @property
+    def level(self) -> float:
+        """The strength along the middle of the stroke: a mean that favours the strong pixels."""
+        return float((self.strength**4).sum() / (self.strength**3).sum())
+
+    @property
+    def prominence(self) -> float:
+        """Long strokes beat specks and blots. What runs off the picture is seldom its subject."""
+        return outline_length(np.sqrt(self.strength)) * (0.1 if self.at_border else 1)
+
+    @property
+    def is_speck(self) -> bool:
+        return self.size < max(MIN_SIZE, 3.2 * stroke_width(self.strength))
+
+    @property
+    def is_frame(self) -> bool:
+        """An upright rectangle, far too regular for a 0."""
+        inked = self.strength > 0
+        return min(inked.shape) > 20 and inked.mean() < 0.3 and ndimage.binary_fill_holes(inked).mean() > 0.96
+
+
+def pick_digit(strength: Grey, floor: float) -> Grey | None:
+    """The digit alone, as ink 1 on paper 0, or None if no mark looks like handwriting."""
+    marks = [mark for mark in _marks(strength, floor) if mark.level > 1.5 * floor and not mark.is_speck]
+    if not marks:
+        return None
+    # Now that the ink's level is known, look again without whatever is much fainter.
+    level = max(marks, key=lambda mark: mark.prominence).level
+    marks = _marks(strength, max(floor, 0.35 * level))
+    strokes = [mark for mark in marks if not mark.is_speck]
+    if not strokes:
+        return None
+    ink = np.zeros_like(strength)
+    for mark in _gather(max(strokes, key=lambda mark: mark.prominence), marks):
+        ink[mark.box] += mark.strength
+    return (ink / level).clip(0, 1)
+
+
+def _marks(strength: Grey, threshold: float) -> list[Mark]:
+    """The largest marks. Gaps of a few pixels, as a pencil leaves, do not split one."""
+    inked: Mask = strength > threshold
+    labels = ndimage.label(ndimage.maximum_filter(inked, size=2 + max(inked.shape) // 250))[0] * inked
+    boxes = ndimage.find_objects(labels)
+    areas = np.bincount(labels[inked])[1:]
+    marks = []
+    for index in np.argsort(-areas)[:MAX_MARKS]:
+        box = boxes[index]
+        at_border = any(
+            span.start <= 1 or span.stop >= side - 1 for span, side in zip(box, inked.shape, strict=True)
+        )
+        marks.append(Mark(box, strength[box] * (labels[box] == index + 1), at_border))
+    return [mark for mark in marks if not mark.is_frame]
+
+
+def _gather(first: Mark, marks: list[Mark]) -> list[Mark]:
+    """Add the strokes near the first one, such as the bar of a 5, and then the strokes near those."""
+    digit, size = [first], first.size
+    others = [mark for mark in marks if mark is not first and (first.at_border or not mark.at_border)]
+    for member in digit:
+        for mark in list(others):
+            is_stroke = mark.size > 0.15 * size and not mark.is_speck
+            is_large = mark.size > 0.25 * size
+            if (is_stroke or is_large) and _gap(member.box, mark.box) < 0.5 * max(size, mark.size):
+                others.remove(mark)
+                digit.append(mark)
+    return digit
+
+
+def _gap(a: Box, b: Box) -> float:
+    down, across = (max(0, p.start - q.stop, q.start - p.stop) for p, q in zip(a, b, strict=True))
+    return float(np.hypot(down, across))

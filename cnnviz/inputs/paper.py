@@ -1,0 +1,54 @@
+"""Separate marks from the page they are on: its colour, its shadows and the table round it."""
+
+import numpy as np
+from scipy import ndimage
+
+from cnnviz.inputs.raster import Grey, bounding_box, rescale, resize
+from cnnviz.inputs.ruling import remove_ruling
+
+WIDEST_STROKE = 0.2
+"""As a share of the picture's longer side. Anything wider belongs to the background."""
+
+MIN_CONTRAST = 0.03
+
+
+def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
+    """How far each pixel stands out from the paper, and how far it must to be more than grain."""
+    if max(grey.shape) > 200:
+        grey = ndimage.gaussian_filter(grey, 0.7)
+    if _ink_is_light(grey):
+        grey = 1 - grey
+    paper = _without_dark_marks(grey)
+    brightest = max(float(paper.max()), 0.1)
+    # A shadow dims ink and paper alike, so their ratio stays the same.
+    marks = (paper - grey) / np.maximum(paper, 0.4 * brightest)
+    on_page = paper >= 0.3 * paper.max()
+
+    sample = marks[on_page][::7]
+    usual = np.median(sample)
+    grain = 1.48 * float(np.median(np.abs(sample - usual)))  # The standard deviation, ignoring the ink.
+    marks = (marks - usual).clip(0) * on_page
+    floor = max(MIN_CONTRAST, 4 * grain)
+
+    page = bounding_box(on_page)
+    marks[page], ruling = remove_ruling(marks[page], floor)
+    return marks, max(floor, 0.25 * ruling)
+
+
+def _without_dark_marks(grey: Grey) -> Grey:
+    """A morphological closing: it fills in whatever is dark and narrow, and leaves wide edges sharp."""
+    reach = round(WIDEST_STROKE * max(grey.shape) / 2) + 1
+    # Repeating the border outwards makes a sliver of table along it as wide as a table.
+    closed = ndimage.grey_closing(np.pad(grey, reach, mode="edge"), size=2 * reach + 1)
+    return np.asarray(closed[reach:-reach, reach:-reach])
+
+
+def _ink_is_light(grey: Grey) -> bool:
+    """Ink is rarer than paper, so it lies on the far side of the local median."""
+    small = rescale(grey, min(1, 320 / max(grey.shape)))
+    median = ndimage.median_filter(rescale(small, 32 / max(small.shape)), size=13)
+    # A page's corner is lighter than the table on either side, but not than the page beside it.
+    lightest_nearby = resize(ndimage.maximum_filter(median, size=11), *small.shape)
+    light = small - np.maximum(lightest_nearby, 1 - _without_dark_marks(1 - small))
+    dark = np.minimum(resize(median, *small.shape), _without_dark_marks(small)) - small
+    return bool((light.clip(0) ** 3).sum() > (dark.clip(0) ** 3).sum())

@@ -1,0 +1,44 @@
+"""Small operations on grey images held as arrays of rows by columns."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Grey = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Box = tuple[slice, slice]
+
+
+def resize(grey: Grey, height: float, width: float) -> Grey:
+    """Resample, averaging when shrinking so that no thin line falls between the samples."""
+    size = max(1, round(width)), max(1, round(height))
+    method = Image.Resampling.BOX if size[0] * 2 <= grey.shape[1] else Image.Resampling.BICUBIC
+    return np.array(Image.fromarray(grey).resize(size, method))
+
+
+def rescale(grey: Grey, scale: float) -> Grey:
+    return resize(grey, grey.shape[0] * scale, grey.shape[1] * scale)
+
+
+def bounding_box(mask: Mask) -> Box:
+    """The smallest box round a mask that is not empty."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def disc(diameter: float) -> Mask:
+    """A round pen tip, an odd number of pixels across."""
+    reach = int(diameter / 2)
+    y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+    return np.asarray(x * x + y * y <= (diameter / 2) ** 2)
+
+
+def outline_length(ink: Grey) -> float:
+    """The sum of the gradient's size, which for solid ink is the length of its outline."""
+    padded = np.pad(ink, 1)
+    return float(np.hypot(np.diff(padded, axis=0)[:, 1:], np.diff(padded, axis=1)[1:]).sum())
+
+
+def stroke_width(ink: Grey) -> float:
+    """A stroke's area is its length times its width, and its outline is twice its length."""
+    return 2 * float(ink.sum()) / outline_length(ink)

@@ -1,0 +1,56 @@
+"""Remove the printed lines of ruled and squared paper."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from cnnviz.inputs.raster import Grey
+
+MAX_SLOPE = 0.2
+SAMPLED_COLUMNS = 48
+MIN_LINES = 3
+"""Fewer long straight lines than this may well be the digit's own."""
+
+
+def remove_ruling(marks: Grey, floor: float) -> tuple[Grey, float]:
+    """The marks without the lines that cross the whole page, and how strong those lines were."""
+    across, count_across = _lines(marks, floor)
+    down, count_down = _lines(marks.T, floor)
+    if count_across + count_down < MIN_LINES:
+        return marks, 0.0
+    ruling = np.maximum(across, down.T)
+    return (marks - 1.2 * ruling).clip(0), float(ruling.max())
+
+
+def _lines(marks: Grey, floor: float) -> tuple[Grey, int]:
+    """A picture of the roughly level lines alone, and their number."""
+    height, width = marks.shape
+    columns = np.linspace(0, width - 1, SAMPLED_COLUMNS).astype(int)
+    margin = int(MAX_SLOPE * width) + 2
+    sample = np.pad(marks[:, columns], ((2 * margin, 2 * margin), (0, 0)), constant_values=np.nan)
+
+    def follow(slope: float) -> Grey:
+        """The sample, sheared so that lines of this slope become rows. Off the page it is NaN."""
+        rows = np.arange(margin, height + 3 * margin)[:, None] + _drop(columns, slope)
+        return sample[rows, np.arange(SAMPLED_COLUMNS)]
+
+    def sharpness(slope: float) -> float:
+        return float((np.nansum(follow(slope), axis=1) ** 2).sum())
+
+    rough = max(np.linspace(-MAX_SLOPE, MAX_SLOPE, 51), key=sharpness)
+    slope = max((rough + np.linspace(-0.006, 0.006, 13)).clip(-MAX_SLOPE, MAX_SLOPE), key=sharpness)
+
+    # A printed line is dark along nearly all its length, so even its lower quartile is dark.
+    rows = np.sort(ndimage.maximum_filter1d(np.nan_to_num(follow(slope)), 3, axis=0), axis=1)
+    off_page = np.isnan(follow(slope)).sum(axis=1)
+    on_page = SAMPLED_COLUMNS - off_page
+    ranks = (off_page + on_page * np.array([[0.25], [0.6]])).astype(int).clip(max=SAMPLED_COLUMNS - 1)
+    quartile, typical = rows[np.arange(len(rows)), ranks]
+    is_line = (quartile > floor / 2) & (typical > floor * 0.75) & (on_page > 1)
+    profile = ndimage.maximum_filter1d(typical * is_line, 3)
+    count = ndimage.label(is_line & (on_page > SAMPLED_COLUMNS / 2))[1]
+    return profile[np.arange(height)[:, None] + margin - _drop(np.arange(width), slope)], count
+
+
+def _drop(columns: NDArray[np.int_], slope: float) -> NDArray[np.int_]:
+    return np.rint(columns * slope).astype(int)
