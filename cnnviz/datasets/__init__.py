@@ -1,0 +1,1 @@
+"""Labelled data to train and measure networks on."""

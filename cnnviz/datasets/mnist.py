@@ -1,0 +1,37 @@
+"""MNIST, by Y. LeCun and C. Cortes (CC BY-SA 3.0): the four original IDX files, compressed."""
+
+import lzma
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+FOLDER = Path(__file__).with_name("mnist_files")
+PREFIXES = {"train": "train", "test": "t10k"}
+
+VALIDATION_EVERY = 12
+"""One training digit in twelve is held out for validation: 5,000 of the 60,000."""
+
+
+def load(split: Literal["train", "test"]) -> tuple[Tensor, Tensor]:
+    """N×28×28 bytes, with ink 255 on background 0, and their N labels."""
+    images = _read_idx(FOLDER / f"{PREFIXES[split]}-images-idx3-ubyte.xz")
+    labels = _read_idx(FOLDER / f"{PREFIXES[split]}-labels-idx1-ubyte.xz")
+    return images, labels.long()
+
+
+def train_and_validation() -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor]]:
+    """The training split in two, each part as images and labels."""
+    images, labels = load("train")
+    held_out = torch.arange(len(labels)) % VALIDATION_EVERY == 0
+    return (images[~held_out], labels[~held_out]), (images[held_out], labels[held_out])
+
+
+def _read_idx(path: Path) -> Tensor:
+    """An IDX file is a four-byte header that ends in the number of axes, their sizes, and the values."""
+    data = lzma.decompress(path.read_bytes())
+    axes = data[3]
+    shape = np.frombuffer(data, ">u4", count=axes, offset=4)
+    return torch.tensor(np.frombuffer(data, np.uint8, offset=4 + 4 * axes).reshape(shape))

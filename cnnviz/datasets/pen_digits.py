@@ -1,0 +1,34 @@
+"""Digits recorded as pen strokes, from the UCI pen digits of E. Alpaydin and F. Alimoglu.
+
+The file is not bundled. It is gzipped JSON lines of `label`, `writer` and `strokes`, each stroke a
+list of [x, y] from 0 to 500 with y pointing down.
+"""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from cnnviz.inputs import Drawing
+
+Split = Literal["train", "validation", "test"]
+TABLET_SIDE = 500
+
+
+def split_of(writer: int) -> Split:
+    """Split by writer, because a model that has seen someone's 7s will read their other 7s."""
+    if writer % 6 == 0:
+        return "test"
+    return "validation" if writer % 6 == 3 else "train"
+
+
+def load(path: Path, split: Split) -> list[tuple[Drawing, int]]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        records = [json.loads(line) for line in lines]
+    return [
+        (Drawing([np.array(stroke) / TABLET_SIDE for stroke in record["strokes"]]), record["label"])
+        for record in records
+        if split_of(record["writer"]) == split
+    ]

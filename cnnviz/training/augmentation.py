@@ -1,0 +1,36 @@
+"""Random changes to a batch that leave its labels true."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Warp:
+    """Turn, stretch, shift and bend each picture. Each setting is a standard deviation."""
+
+    degrees: float = 6.0
+    stretch: float = 0.06
+    shift: float = 0.03
+    """As a share of the picture's side, like `bend`."""
+    bend: float = 0.025
+
+    def __call__(self, batch: Tensor, generator: torch.Generator) -> Tensor:
+        count, _, height, width = batch.shape
+
+        def normal(deviation: float, *shape: int) -> Tensor:
+            return deviation * torch.randn(count, *shape, generator=generator, device=batch.device)
+
+        angle = normal(math.radians(self.degrees))
+        turn = torch.stack([angle.cos(), -angle.sin(), angle.sin(), angle.cos()], dim=1).view(count, 2, 2)
+        linear = turn + normal(self.stretch, 2, 2)
+
+        # Say where a 4×4 lattice of points reads from, and interpolate the rest. A side runs from -1 to 1.
+        ticks = torch.linspace(-1, 1, 4, device=batch.device)
+        lattice = torch.stack(torch.meshgrid(ticks, ticks, indexing="xy")).view(2, 16)
+        moved = linear @ lattice + normal(2 * self.shift, 2, 1) + normal(2 * self.bend, 2, 16)
+        grid = F.interpolate(moved.view(count, 2, 4, 4), (height, width), mode="bilinear", align_corners=True)
+        return F.grid_sample(batch, grid.permute(0, 2, 3, 1), align_corners=True)
