@@ -1,0 +1,107 @@
+"""The bundled `digits` model, and the recipe that trains it.
+
+python -m cnnviz.zoo.digits --pen-digits pen-digits.jsonl.gz
+"""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cnnviz.datasets import mnist, pen_digits
+from cnnviz.datasets.variations import as_coarse_scan, in_another_hand
+from cnnviz.inputs import Drawing, Picture, prepare
+from cnnviz.network import Architecture, InputSpec, Network, choose_device
+from cnnviz.network.layers import BatchNorm, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Softmax
+from cnnviz.training import Examples, Settings, calibrate, evaluate, fold_batch_norm, train
+from cnnviz.training.augmentation import Warp
+
+ARCHITECTURE = Architecture(
+    InputSpec((1, 28, 28), "handwriting"),
+    [
+        Conv("conv1", filters=8, size=5),
+        ReLU("relu1"),
+        MaxPool("pool1"),
+        Conv("conv2", filters=24, size=5),
+        ReLU("relu2"),
+        MaxPool("pool2"),
+        Flatten("flatten"),
+        Dense("dense1", units=64),
+        ReLU("relu3"),
+        Dense("scores", units=10),
+        Softmax("softmax"),
+    ],
+    classes=tuple("0123456789"),
+)
+
+SETTINGS = Settings(epochs=40, batch_size=128, learning_rate=0.006, weight_decay=0.05, label_smoothing=0.05)
+WARP = Warp()
+HANDS_PER_PEN_DIGIT = 5
+SCANS_PER_SOURCE = 15_000
+
+
+def examples_from(sources: Iterable[tuple[Drawing | Picture, int]]) -> Examples:
+    """Prepared exactly as the app prepares them. One with no ink is left out."""
+    prepared = [(prepare(source, ARCHITECTURE.input), label) for source, label in sources]
+    inputs, labels = zip(*((x, label) for x, label in prepared if x is not None), strict=True)
+    return Examples(torch.stack(inputs), torch.tensor(labels))
+
+
+def varied_examples(
+    images: Tensor, labels: Tensor, drawings: list[tuple[Drawing, int]], hands: int, scans: int
+) -> dict[str, Examples]:
+    """MNIST as it is, pen digits in several hands, and coarse scans of both."""
+    random = np.random.default_rng(SETTINGS.seed)
+    plain = Examples(images[:, None] / 255, labels)
+    redrawn = [(in_another_hand(drawing, random), label) for drawing, label in drawings * (hands - 1)]
+    pen = examples_from(drawings + redrawn)
+    scanned = examples_from(
+        (as_coarse_scan(source.inputs[index, 0].numpy(), random), int(source.labels[index]))
+        for source in (plain, pen)
+        for index in random.permutation(len(source))[:scans]
+    )
+    return {"MNIST": plain, "pen": pen, "scans": scanned}
+
+
+def with_batch_norm(architecture: Architecture) -> Architecture:
+    """Batch norm before each ReLU speeds training up, and is folded away afterwards."""
+    layers: list[Layer] = []
+    for layer in architecture.layers:
+        if isinstance(layer, ReLU):
+            layers.append(BatchNorm(f"norm before {layer.name}", momentum=0.02))
+        layers.append(replace(layer, inputs=()))
+    return Architecture(architecture.input, layers, architecture.classes)
+
+
+def build(pen_path: Path, device: torch.device) -> Network:
+    """Train on the training splits and calibrate on the validation splits. No test split is read."""
+    mnist_train, mnist_validation = mnist.train_and_validation()
+    pen_train, pen_validation = pen_digits.load(pen_path, "train"), pen_digits.load(pen_path, "validation")
+    training = varied_examples(*mnist_train, pen_train, HANDS_PER_PEN_DIGIT, SCANS_PER_SOURCE)
+    validation = varied_examples(*mnist_validation, pen_validation, hands=1, scans=1000)
+
+    network = Network.untrained(with_batch_norm(ARCHITECTURE), SETTINGS.seed, "Digits", "mnist").to(device)
+    for progress in train(network, Examples.join(training.values()), SETTINGS, WARP):
+        network = progress.network
+        accuracies = (f"{name} {evaluate(network, part).accuracy:.2%}" for name, part in validation.items())
+        print(f"epoch {progress.epoch:.0f}: loss {progress.loss:.3f}, validation", *accuracies, flush=True)
+    # Label smoothing leaves even clear digits short of certainty. Calibration undoes that.
+    return calibrate(fold_batch_norm(network), Examples.join(validation.values()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the bundled digits model.")
+    parser.add_argument("--pen-digits", type=Path, required=True, help="the pen digits, as .jsonl.gz")
+    parser.add_argument("--out", type=Path, default=Path(__file__).with_suffix(".safetensors"))
+    parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)  # The result then does not depend on the number of cores.
+    build(arguments.pen_digits, choose_device(arguments.device)).save(arguments.out)
+
+
+if __name__ == "__main__":
+    main()
