@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
+from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network.explanation import Index, Region, Shape
@@ -37,6 +38,17 @@ class InputSpec:
     def __post_init__(self) -> None:
         if not {len(self.mean), len(self.std)} <= {1, self.shape[0]}:
             raise CnnvizError("The input's mean and std need one value, or one for each channel.")
+
+    def normalize(self, pixels: Tensor) -> Tensor:
+        """From pixels between 0 and 1 to the values that the network takes."""
+        return (pixels - _by_channel(self.mean, pixels)) / _by_channel(self.std, pixels)
+
+    def denormalize(self, x: Tensor) -> Tensor:
+        return x * _by_channel(self.std, x) + _by_channel(self.mean, x)
+
+
+def _by_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
+    return like.new_tensor(values).view(-1, 1, 1)
 
 
 class Architecture:

@@ -1,0 +1,19 @@
+import pytest
+
+from tests.harness import Server
+from tests.models import save_all
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """A CNNVIZ_HOME that holds the tests' own models."""
+    folder = tmp_path_factory.mktemp("home")
+    save_all(folder / "models")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(home):
+    with Server(home) as running:
+        yield running
+        assert "Traceback" not in running.output, running.output
