@@ -1,0 +1,1 @@
+"""Colours, colour scales and charts."""

@@ -1,0 +1,34 @@
+"""Where each layer's colour scale saturates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cnnviz.network import INPUT, Architecture, Network
+
+PERCENTILE = 98  # scaled to their maximum, maps look washed out
+
+
+def scale_owners(architecture: Architecture) -> dict[str, str]:
+    """For each layer, the layer whose scale it uses. So ReLU visibly erases a convolution's orange."""
+    owners = {INPUT: INPUT}
+    for layer in architecture.layers:
+        shares = layer.keeps_scale and layer.inputs[0] != INPUT
+        owners[layer.name] = owners[layer.inputs[0]] if shares else layer.name
+    return owners
+
+
+def limit_of(values: Tensor) -> float:
+    """A limit for these values, to two digits so that the legend can state it exactly."""
+    sizes = values.detach().abs().nan_to_num(0, posinf=0).cpu().numpy()
+    return float(f"{np.percentile(sizes, PERCENTILE) or sizes.max() or 1:.2g}")
+
+
+def activation_limits(network: Network, examples: Sequence[Tensor]) -> dict[str, float]:
+    """Each layer's limit, measured once on typical inputs, so that it holds still as the pen moves."""
+    owners = scale_owners(network.architecture)
+    traces = [network.trace(x) for x in examples]
+    limits = {name: limit_of(torch.stack([trace[name] for trace in traces])) for name in set(owners.values())}
+    return {name: limits[owner] for name, owner in owners.items()}

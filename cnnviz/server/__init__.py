@@ -1,0 +1,1 @@
+"""The server's own routes: the live socket, uploads, and the guard in front of everything."""

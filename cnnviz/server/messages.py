@@ -1,0 +1,89 @@
+"""What the browser may send. It sends its state whole, so the server need remember nothing."""
+
+import logging
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
+from pydantic.alias_generators import to_camel
+
+from cnnviz.errors import CnnvizError, first_problem
+
+PAD_UNITS = 1000  # the pad's width
+MAX_POINTS = 20_000
+
+Name = Annotated[str, Field(max_length=300)]
+Coordinate = Annotated[int, Field(ge=0, le=PAD_UNITS)]
+
+
+class Stale(CnnvizError):
+    """The browser spoke of something that the server no longer has. It can catch up by itself."""
+
+    def __init__(self, what: Literal["picture", "model"], text: str) -> None:
+        super().__init__(text)
+        self.what = what
+
+
+def failure(error: Exception) -> dict[str, str]:
+    """What the browser is told. Only errors meant for people keep their text."""
+    if isinstance(error, ValidationError):
+        return {"error": f"The request is not valid ({first_problem(error)})."}
+    if isinstance(error, CnnvizError):
+        return {"error": str(error)} | ({"stale": error.what} if isinstance(error, Stale) else {})
+    logging.error("A request failed", exc_info=error)
+    return {"error": "Something went wrong. The server's terminal has the details."}
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, alias_generator=to_camel)
+
+
+class Subject(Message):
+    """Which network."""
+
+    model: Name
+    stamp: Name | None = None  # which saving of its file the browser has laid out
+
+
+class Preparation(Message):
+    crop: bool = True
+    centre: bool = True
+    even_width: bool = True
+
+
+class Scene(Subject):
+    """A network, and what it is looking at: a picture's id, or else strokes as x, y, x, y, …"""
+
+    picture: Name | None = None
+    strokes: list[Annotated[list[Coordinate], Field(min_length=2)]] = []
+    steps: Preparation = Preparation()
+
+    @field_validator("strokes")
+    @classmethod
+    def whole_points(cls, strokes: list[list[int]]) -> list[list[int]]:
+        if any(len(stroke) % 2 for stroke in strokes) or sum(map(len, strokes)) > 2 * MAX_POINTS:
+            raise ValueError(f"a drawing is up to {MAX_POINTS:,} pairs of x and y")
+        return strokes
+
+
+class View(Message):
+    """Part of a layer that is on screen: the maps listed, or else the `count` most active."""
+
+    layer: Name
+    channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=512)] | None = None
+    count: Annotated[int, Field(ge=1, le=512)] = 512
+    side: Annotated[int, Field(ge=1, le=1024)] = 1024  # larger maps are averaged down to this
+
+
+class Look(Message):
+    """One request on the live socket."""
+
+    scene: Scene
+    views: Annotated[list[View], Field(max_length=1100)] = []
+
+
+class Filters(Subject):
+    """A page of one convolution's filters."""
+
+    layer: Name
+    first: NonNegativeInt = 0
+    count: Annotated[int, Field(ge=1, le=512)] = 512

@@ -1,0 +1,56 @@
+"""Uploaded pictures. They stay in memory only, and the browser sends again one that was forgotten."""
+
+import base64
+import io
+import secrets
+from collections import OrderedDict
+from collections.abc import AsyncIterator
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, cast
+
+import anyio
+from PIL import Image
+
+from cnnviz.inputs import MAX_FILE_BYTES, Picture, read_picture
+from cnnviz.server.messages import Stale
+
+KEPT = 64
+PREVIEW_SIDE = 400
+
+_kept: OrderedDict[tuple[str, str], Picture] = OrderedDict()
+_decoders = anyio.CapacityLimiter(2)  # decoding the largest picture takes hundreds of megabytes
+
+
+def data_url(image: Image.Image) -> str:
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def _decode(file: BinaryIO) -> tuple[Picture, str]:
+    picture = read_picture(file)
+    preview = picture.preview()
+    preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    return picture, data_url(preview)
+
+
+async def receive(chunks: AsyncIterator[bytes], workspace: str) -> dict[str, str]:
+    """Keep an uploaded picture, and return its id and a preview."""
+    with SpooledTemporaryFile(max_size=2**22) as file:
+        async for chunk in chunks:
+            file.write(chunk)
+            if file.tell() > MAX_FILE_BYTES:
+                break  # read_picture refuses it
+        file.seek(0)
+        picture, preview = await anyio.to_thread.run_sync(_decode, cast(BinaryIO, file), limiter=_decoders)
+    picture_id = secrets.token_hex(8)
+    _kept[workspace, picture_id] = picture
+    if len(_kept) > KEPT:
+        _kept.popitem(last=False)
+    return {"id": picture_id, "preview": preview}
+
+
+def get(picture_id: str, workspace: str) -> Picture:
+    if (picture := _kept.get((workspace, picture_id))) is None:
+        raise Stale("picture", "The server no longer has that picture. Please choose it again.")
+    return picture

@@ -1,0 +1,43 @@
+"""The gallery's drawings: smooth curves through a few points, on a pad 100 units wide."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import make_interp_spline
+
+from cnnviz.inputs import Drawing
+
+# A comma starts a new stroke.
+_DIGITS = {
+    "0": "51 17 37 27 30 52 36 77 50 83 65 72 70 46 63 23 47 19",
+    "1": "39 32 48 25 55 16, 55 16 52 50 48 84",
+    "2": "33 34 40 21 55 17 66 29 59 51 44 68 30 81, 30 81 50 79 73 80",
+    "3": "33 26 47 17 62 21 62 36 46 47, 46 47 63 52 68 67 57 81 41 83 29 74",
+    "4": "43 17 36 38 27 57, 27 57 50 57 74 55, 63 22 60 54 58 84",
+    "5": "40 19 38 33 35 47, 35 47 52 44 66 55 64 74 48 83 31 77, 40 19 55 19 70 17",
+    "6": "61 16 45 28 34 53 36 75 50 83 65 73 64 56 49 53 35 64",
+    "7": "28 21 50 21 71 19, 71 19 56 49 44 84",
+    "8": "62 22 50 16 37 24 42 40 59 55 65 72 51 84 35 74 42 56 59 38 64 22",
+    "9": "65 24 53 16 38 23 33 38 44 48 58 42 66 24, 66 24 63 54 56 84",
+}
+_PUZZLES = {
+    "A barred 7": "30 20 50 21 70 19, 70 19 57 50 46 84, 38 54 55 52 73 51",
+    "A 4 or a 9?": "51 17 38 27 32 43 45 49 61 44, 63 21 62 52 59 84",
+    "A 5 or a 6?": "64 18 46 21 37 46, 37 46 53 46 66 60 59 79 43 82 34 69",
+    "A face": "38 30 38 35 38 40, 62 30 62 35 62 40, 26 58 38 73 52 76 66 70 75 57",
+}
+
+
+def _drawing(text: str, scale: float = 1.0, shift: tuple[float, float] = (0, 0)) -> Drawing:
+    def curve(stroke: str) -> NDArray[np.float64]:
+        points = np.array(stroke.split(), dtype=float).reshape(-1, 2)
+        spline = make_interp_spline(np.linspace(0, 1, len(points)), points, bc_type="natural")
+        return np.asarray((spline(np.linspace(0, 1, 6 * len(points))) * scale + shift) / 100)
+
+    return Drawing([curve(stroke) for stroke in text.split(",")])
+
+
+DIGITS = {name: _drawing(text) for name, text in _DIGITS.items()}
+PUZZLES = {
+    "A 2 in the corner": _drawing(_DIGITS["2"], scale=0.5, shift=(52, 0)),
+    **{name: _drawing(text) for name, text in _PUZZLES.items()},
+}
