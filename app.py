@@ -1,0 +1,22 @@
+"""The app: its pages, and the server routes that they talk to. Start it with `cnnviz`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from cnnviz.server.guard import Guard
+from cnnviz.server.launch import lifespan
+from cnnviz.server.routes import mount
+from cnnviz.ui.page import WEB, frame
+
+
+def main() -> None:
+    frame()
+    pages = [
+        st.Page("pages/explore.py", title="Explore", default=True),
+        st.Page("pages/guide.py", title="Guide"),
+    ]
+    st.navigation(pages, position="top").run()
+
+
+# Given a function, Streamlit runs it for every link, and does not serve pages/ by itself.
+app = st.App(main, routes=[mount(WEB)], middleware=[Middleware(Guard)], lifespan=lifespan)

@@ -1,0 +1,1 @@
+"""Streamlit pieces. The browser's own code is in web/."""

@@ -1,0 +1,34 @@
+"""What the pages share: the frame around them, and a way to mount a module from web/."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from cnnviz.figures.colours import RAMPS
+from cnnviz.server.routes import prefix
+
+WEB = Path(__file__).with_name("web")
+
+_LOADER = """
+export default async function ({ data, parentElement }) {
+  try {
+    (await import(location.origin + data.module)).mount(parentElement, data);
+  } catch (error) {
+    console.error(error); // Streamlit would put the stack trace in the page
+    parentElement.append("The page could not be loaded. Please reload it.");
+  }
+}
+"""
+
+
+def frame() -> None:
+    st.set_page_config(page_icon=WEB / "icon.svg", layout="wide", menu_items={"About": "cnnviz"})
+    st.html(WEB / "page.css")
+
+
+def instrument(name: str) -> None:
+    """Mount web/NAME/main.js. Streamlit calls it again when the theme changes."""
+    sheets = [WEB / "shared" / "base.css", *sorted((WEB / name).rglob("*.css"))]
+    css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
+    component = st.components.v2.component(name, js=_LOADER, css=css, isolate_styles=False)
+    component(key=name, data={"module": f"{prefix()}/web/{name}/main.js", "ramps": RAMPS})

@@ -1,0 +1,62 @@
+// The left column: the model, the ways to give it something to read, and its answer.
+
+import { div, el, segmented, span } from "../../shared/dom.js";
+import { percent } from "../../shared/format.js";
+import { state, update, watch } from "../state.js";
+import { cameraFace } from "./camera.js";
+import { galleryFace } from "./gallery.js";
+import { pad } from "./pad.js";
+import { openPicture } from "./pictures.js";
+import { seen } from "./seen.js";
+import { uploadFace } from "./upload.js";
+
+/** @import { Start } from "../state.js" */
+
+/** @param {Start} start */
+function modelMenu({ models }) {
+  const menu = el(
+    "select",
+    { "aria-label": "Model", onchange: () => update({ model: menu.value, notice: "" }) },
+    ...models.map(({ name, caption }) => el("option", { value: name }, caption)),
+  );
+  watch(["model"], () => {
+    menu.value = state.model;
+  });
+  return menu;
+}
+
+function answer() {
+  const [label, chance] = [el("b"), span("muted")];
+  const element = el(
+    "div",
+    { class: "answer", "data-testid": "prediction", role: "status" },
+    label,
+    " ",
+    chance,
+  );
+  watch(["frame", "penDown"], () => {
+    const prediction = state.frame?.prediction;
+    element.dataset.label = label.textContent = (prediction && state.network?.classes[prediction.best]) ?? "";
+    chance.textContent = prediction ? percent(Math.max(...prediction.probabilities)) : "";
+    element.ariaBusy = String(state.penDown); // a screen reader waits for the pen to lift
+  });
+  return element;
+}
+
+/** @param {Start} start */
+export function inputPanel(start) {
+  const open = (/** @type {File} */ file) => openPicture(file, start.maxFileBytes);
+  const { surface, tools } = pad(start);
+  const faces = { upload: uploadFace(open), camera: cameraFace(open), samples: galleryFace(start, open) };
+  const reading = div("face prompt reading", "Reading the picture…");
+  const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
+  const tabs = segmented("Input", names, (tab) => update({ tab }));
+  surface.append(answer(), ...Object.values(faces), reading);
+
+  watch(["tab", "reading"], () => {
+    tabs.show(state.tab);
+    for (const [tab, face] of Object.entries(faces)) face.hidden = tab !== state.tab;
+    reading.hidden = !state.reading;
+  });
+  return div("input-panel", modelMenu(start), tabs.element, surface, tools, seen());
+}

@@ -1,0 +1,118 @@
+// The columns of heat maps: feature maps, vectors, and the first layer's filters.
+
+import { div, el, fill, range } from "../../shared/dom.js";
+import { heatmap, paint, wipe } from "../../shared/heatmap.js";
+import { post } from "../../shared/server.js";
+import { complain, state, subject, update } from "../state.js";
+import { kernelsOf } from "./layout.js";
+
+/** @import { Filter, Layer, View } from "../../shared/types.js" */
+/** @import { Plan } from "./layout.js" */
+
+/**
+ * @typedef {object} Column
+ * @property {HTMLElement} body
+ * @property {View} [view] What it needs in each frame.
+ * @property {() => void} paint
+ */
+
+/** @param {Plan} plan @param {HTMLElement[]} tiles */
+export const tileGrid = ({ across }, tiles) =>
+  el("div", { class: "tiles", style: `--across: ${across}` }, ...tiles);
+
+/** @param {Plan} plan @param {HTMLElement} content */
+const tile = ({ layer, width, height }, content) =>
+  el(
+    "div",
+    { class: "tile", "data-layer": layer.name, style: `width: ${width}px; height: ${height}px` },
+    content,
+  );
+
+/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: View}} */
+export function mapsColumn(plan, channels) {
+  const side = Math.ceil(Math.max(plan.width, plan.height) * devicePixelRatio);
+  const view = { layer: plan.layer.name, count: plan.shown, channels, side: Math.min(side, 1024) };
+  const canvases = range(plan.shown).map(() => el("canvas", { class: "heatmap" }));
+  const tiles = canvases.map((canvas) => tile(plan, canvas));
+  return {
+    body: tileGrid(plan, tiles),
+    view,
+    paint() {
+      const maps = state.frame?.maps.get(view);
+      for (const [i, canvas] of canvases.entries()) {
+        if (maps) paint(canvas, maps.cells[i], maps.width, "activation");
+        else wipe(canvas);
+        const channel = String((maps?.channels ?? channels)?.[i] ?? i);
+        if (tiles[i].dataset.channel !== channel) tiles[i].dataset.channel = channel;
+      }
+    },
+  };
+}
+
+/** A vector, folded into a strip and read like text. @param {Plan} plan @returns {Column} */
+export function vectorColumn(plan) {
+  const view = { layer: plan.layer.name };
+  const canvas = el("canvas", { class: "heatmap" });
+  const strip = tile(plan, canvas);
+  strip.dataset.across = String(plan.across);
+  return {
+    body: div("strip", strip),
+    view,
+    paint() {
+      const maps = state.frame?.maps.get(view);
+      if (maps) paint(canvas, maps.cells[0], plan.across, "activation");
+      else wipe(canvas);
+    },
+  };
+}
+
+/** One heat map for each channel that a filter reads. @param {Layer} layer @param {Filter} filter */
+export function kernelTiles(layer, { index, weights }) {
+  const [, kernels, rows, columns] = layer.weightShape ?? [];
+  return range(kernels).map((kernel) => {
+    const values = weights.slice(kernel * rows * columns, (kernel + 1) * rows * columns);
+    const attributes = {
+      class: "tile kernel",
+      "data-filter": index,
+      "data-kernel": kernel,
+      style: `aspect-ratio: ${columns} / ${rows}`,
+    };
+    return el("div", attributes, heatmap(values, columns, "weight", layer.weightLimit));
+  });
+}
+
+/** Each filter, beside the map that it makes. @param {Plan} plan @param {View} mapsView @returns {Column} */
+export function filtersColumn(plan, mapsView) {
+  const { layer } = plan;
+  const style = `height: ${plan.height}px; --tile: ${plan.width}px; --kernel: ${Math.floor(0.72 * plan.width)}px`;
+  const slots = range(plan.shown).map(() => el("div", { class: "filter", style }));
+  /** @type {Filter[]} */
+  const filters = [];
+  let painted = "";
+
+  function paintFilters() {
+    const channels = state.frame?.maps.get(mapsView)?.channels ?? range(plan.shown);
+    const wanted = `${channels} of ${filters.length} in ${state.theme}`;
+    if (wanted === painted) return;
+    painted = wanted;
+    for (const [i, channel] of channels.entries())
+      if (filters[channel]) fill(slots[i], ...kernelTiles(layer, filters[channel]));
+  }
+
+  async function fetchFilters() {
+    const asked = subject();
+    while (filters.length < layer.shape[0]) {
+      filters.push(
+        ...(await post("filters", { ...asked, layer: layer.name, first: filters.length })).filters,
+      );
+    }
+    paintFilters();
+  }
+
+  fetchFilters().catch(complain);
+  const body = tileGrid(plan, slots);
+  body.dataset.filters = layer.name;
+  body.style.setProperty("--kernels", String(kernelsOf(layer)));
+  body.onclick = () => update({ sheet: { layer, filters: true } });
+  return { body, paint: paintFilters };
+}

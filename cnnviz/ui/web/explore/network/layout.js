@@ -1,0 +1,120 @@
+// Fitting any network on the screen: which columns it has, and how large their tiles can be.
+
+import { clamp } from "../../shared/dom.js";
+
+/** @import { Layer, Network } from "../../shared/types.js" */
+
+/**
+ * @typedef {object} Plan One column of the picture.
+ * @property {"filters" | "wires" | "maps" | "vector" | "scores" | "probabilities"} type
+ * @property {Layer} layer
+ * @property {number} shown How many tiles, or for a vector how many cells.
+ * @property {number} across How many of them stand side by side.
+ * @property {number} width Of a tile, in pixels.
+ * @property {number} height
+ */
+
+export const TILE_GAP = 4;
+const COLUMN_GAP = 9;
+const HEADING_WIDTH = 54;
+const FIXED_WIDTHS = { filters: 50, wires: 52, vector: 46, scores: 54, probabilities: 140 };
+const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 26, 36];
+const STRIP_WIDTH = 32;
+const STACKED_ROWS = 3;
+
+/** @param {Network} network @returns {{type: Plan["type"], layer: Layer}[]} */
+function columnsOf({ layers, classes }) {
+  const last = classes.length ? layers[layers.length - 1] : null;
+  return layers.flatMap((layer) => {
+    /** @type {Plan["type"][]} */
+    const types = [layer.shape.length === 3 ? "maps" : "vector"];
+    if (layer === last) types[0] = "probabilities";
+    if (layer.name === last?.inputs[0]) types[0] = "scores";
+    // A filter on the picture itself has few enough kernels to stand beside its map.
+    if (layer.kind === "conv")
+      types.unshift(layer.inputs[0] === "input" && kernelsOf(layer) <= 3 ? "filters" : "wires");
+    return types.map((type) => ({ type, layer }));
+  });
+}
+
+/** @param {Layer} layer */
+export const kernelsOf = (layer) => layer.weightShape?.[1] ?? 0;
+
+/** A map's tile, with its longer side given. @param {Layer} layer @param {number} side */
+export function tileOf({ shape: [, rows = 1, columns = 1] }, side) {
+  const cell = side / Math.max(rows, columns);
+  return { width: Math.max(Math.round(cell * columns), 6), height: Math.max(Math.round(cell * rows), 6) };
+}
+
+/** A power of two, so that a flattened map's rows usually line up. @param {number} cells @param {number} aspect */
+const cellsAcross = (cells, aspect) =>
+  2 ** Math.max(Math.floor(Math.log2(1.3 * Math.sqrt(cells * aspect))), 0);
+
+/** @param {Network} network @param {number} height @param {number} side @param {number} mostAcross @returns {Plan[]} */
+function planColumns(network, height, side, mostAcross) {
+  return columnsOf(network).map(({ type, layer }) => {
+    const [count] = layer.shape;
+    if (type === "vector") {
+      return {
+        type,
+        layer,
+        shown: count,
+        across: cellsAcross(count, STRIP_WIDTH / height),
+        width: STRIP_WIDTH,
+        height,
+      };
+    }
+    // A layer with few maps fills its column's height, and a map of a few cells needs little room.
+    const roomiest = clamp(Math.floor(height / count) - TILE_GAP, side, 1.7 * side);
+    const tile = tileOf(layer, Math.min(roomiest, 16 + 14 * Math.max(...layer.shape.slice(1), 1)));
+    const down = Math.max(Math.floor((height + TILE_GAP) / (tile.height + TILE_GAP)), 1);
+    const across = Math.min(Math.ceil(count / down), mostAcross);
+    return { type, layer, shown: Math.min(count, down * across), across, ...tile };
+  });
+}
+
+/** @param {Plan} plan */
+export function widthOf({ type, layer, across, width }) {
+  if (type === "maps") return Math.max(across * (width + TILE_GAP) - TILE_GAP, HEADING_WIDTH);
+  if (type === "filters")
+    return Math.max(across * kernelsOf(layer) * (0.72 * width + 2), FIXED_WIDTHS.filters);
+  return FIXED_WIDTHS[type];
+}
+
+/**
+ * Side by side, with the largest tiles that show every map. If none do, wide layers show only
+ * their most active maps, and a deep network scrolls.
+ * @param {Network} network @param {number} width @param {number} height Of the tiles' area.
+ */
+export function sideBySide(network, width, height) {
+  const fits = (/** @type {Plan[]} */ plans) =>
+    plans.reduce((sum, plan) => sum + widthOf(plan) + COLUMN_GAP, -COLUMN_GAP) <= width;
+  for (let side = LARGEST_TILE; side >= SMALLEST_TILE; side--) {
+    const plans = planColumns(network, height, side, Number.POSITIVE_INFINITY);
+    // The first layer reads best as one column, each filter beside its map.
+    if (fits(plans) && (plans[0].across === 1 || side <= ROOMY_TILE)) return plans;
+  }
+  const tries = [4, 3, 2, 1].map((mostAcross) => planColumns(network, height, ROOMY_TILE, mostAcross));
+  return tries.find(fits) ?? tries[tries.length - 1];
+}
+
+/** One layer under another, for a phone. @param {Network} network @param {number} width @returns {Plan[]} */
+export function stacked(network, width) {
+  const across = Math.floor((width + TILE_GAP) / (38 + TILE_GAP));
+  return columnsOf(network).map(({ type, layer }) => {
+    const [count] = layer.shape;
+    if (type !== "vector") {
+      const tile = tileOf(layer, Math.floor((width + TILE_GAP) / across - TILE_GAP));
+      return { type, layer, shown: Math.min(count, STACKED_ROWS * across), across, ...tile };
+    }
+    const cells = Math.min(cellsAcross(count, 12), count);
+    return {
+      type,
+      layer,
+      shown: count,
+      across: cells,
+      width,
+      height: Math.ceil(count / cells) * Math.min(width / cells, 24),
+    };
+  });
+}

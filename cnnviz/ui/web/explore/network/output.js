@@ -1,0 +1,56 @@
+// A classifier's last two columns: the scores, and the probabilities.
+
+import { levelOf, tint } from "../../shared/colour.js";
+import { div, el, range, span } from "../../shared/dom.js";
+import { fixed, percent } from "../../shared/format.js";
+import { state } from "../state.js";
+
+/** @import { Prediction } from "../../shared/types.js" */
+/** @import { Column } from "./columns.js" */
+/** @import { Plan } from "./layout.js" */
+
+const MOST_ROWS = 10;
+
+/**
+ * A column with a row for each class on show.
+ * @param {Plan} plan
+ * @param {(row: HTMLElement, i: number) => (name: string, prediction?: Prediction) => void} makeRow
+ * @returns {Column}
+ */
+function classColumn({ type, layer }, makeRow) {
+  const rows = range(Math.min(layer.shape[0], MOST_ROWS)).map(() => el("div", { "data-layer": layer.name }));
+  const painters = rows.map(makeRow);
+  return {
+    body: el("div", { class: `classes ${type}`, style: `--rows: ${rows.length}` }, ...rows),
+    paint() {
+      const prediction = state.frame?.prediction;
+      for (const [i, row] of rows.entries()) {
+        const index = prediction?.classes[i] ?? i;
+        row.dataset.index = String(index);
+        painters[i](state.network?.classes[index] ?? "", prediction);
+      }
+    },
+  };
+}
+
+/** @param {Plan} plan */
+export const scoresColumn = (plan) =>
+  classColumn(plan, (row, i) => (name, prediction) => {
+    const score = prediction?.scores[i];
+    row.dataset.name = name;
+    row.textContent = score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1);
+    row.style.cssText = tint("activation", levelOf(score ?? 0, plan.layer.limit));
+  });
+
+/** @param {Plan} plan */
+export const probabilitiesColumn = (plan) =>
+  classColumn(plan, (row, i) => {
+    const [label, bar, value] = [span("name"), div("bar"), span("value")];
+    row.append(label, div("track", bar), value);
+    return (name, prediction) => {
+      label.textContent = label.title = name;
+      bar.style.width = `${100 * (prediction?.probabilities[i] ?? 0)}%`;
+      value.textContent = prediction ? percent(prediction.probabilities[i]) : "";
+      row.classList.toggle("best", Boolean(prediction && prediction.classes[i] === prediction.best));
+    };
+  });

@@ -1,0 +1,119 @@
+// A layer opened out over the page: all its maps, or all its filters, a page at a time.
+
+import { button, div, el, fill, range, span } from "../../shared/dom.js";
+import { counted, fixed, shapeText, significant } from "../../shared/format.js";
+import { cellUnder, legend } from "../../shared/heatmap.js";
+import { post } from "../../shared/server.js";
+import { complain, need, state, subject, update, watch } from "../state.js";
+import { kernelTiles, mapsColumn } from "./columns.js";
+import { kernelsOf, tileOf } from "./layout.js";
+
+/** @import { Filter, Layer } from "../../shared/types.js" */
+/** @import { Column } from "./columns.js" */
+
+const MAPS_A_PAGE = 64;
+const KERNELS_A_PAGE = 512;
+const WEIGHTS_A_PAGE = 20_000; // the server's limit
+
+/** @param {Layer} layer @param {Filter} filter @param {HTMLElement} readout */
+function filterCard(layer, filter, readout) {
+  const [, , rows, columns] = layer.weightShape ?? [];
+  const kernels = kernelTiles(layer, filter);
+  for (const [kernel, tile] of kernels.entries()) {
+    tile.onpointermove = (event) => {
+      const [row, column] = cellUnder(tile, event, rows, columns);
+      const weight = significant(filter.weights[(kernel * rows + row) * columns + column], 5);
+      const place = `kernel on map ${filter.firstChannel + kernel + 1}, row ${row + 1}, column ${column + 1}`;
+      readout.textContent = `Filter ${filter.index + 1}, ${place}: ${weight}`;
+    };
+  }
+  const bias = filter.bias !== null && span("muted", `bias ${fixed(filter.bias, 2)}`);
+  return div("card", div("row", el("b", {}, `Filter ${filter.index + 1}`), bias), div("kernels", ...kernels));
+}
+
+export function sheet() {
+  const dialog = el("dialog", {
+    class: "sheet",
+    onclose: () => update({ sheet: null }),
+    onclick: (/** @type {Event} */ event) => event.target === dialog && dialog.close(),
+  });
+  /** @type {Column | null} */
+  let maps = null;
+
+  /** @param {Layer} layer @param {number[]} channels */
+  function mapsPage(layer, channels) {
+    const tile = tileOf(layer, channels.length > 32 ? 88 : 120);
+    maps = mapsColumn({ type: "maps", layer, shown: channels.length, across: 8, ...tile }, channels);
+    maps.body.style.counterReset = `map ${channels[0]}`;
+    maps.paint();
+    return maps.body;
+  }
+
+  /** @param {Layer} layer @param {number[]} indices @param {HTMLElement} readout */
+  function filtersPage(layer, indices, readout) {
+    const kernels = kernelsOf(layer);
+    const style = `--kernel: ${kernels > 16 ? 28 : kernels > 3 ? 38 : 100}px; --across: ${kernels > 16 ? 32 : Math.min(kernels, 4)}`;
+    const page = el("div", { class: "cards", style, "data-filters": layer.name });
+    post("filters", { ...subject(), layer: layer.name, first: indices[0], count: indices.length })
+      .then((/** @type {{filters: Filter[]}} */ { filters }) =>
+        fill(page, ...filters.map((filter) => filterCard(layer, filter, readout))),
+      )
+      .catch(complain);
+    return page;
+  }
+
+  /** @param {Layer} layer @param {boolean} filters @param {number} first */
+  function show(layer, filters, first) {
+    const [total, kernels = 1, rows = 1, columns = 1] = filters
+      ? (layer.weightShape ?? [])
+      : [layer.shape[0]];
+    const filtersThatFit = Math.floor(Math.min(KERNELS_A_PAGE, WEIGHTS_A_PAGE / (rows * columns)) / kernels);
+    const aPage = filters ? Math.max(filtersThatFit, 1) : MAPS_A_PAGE;
+    const indices = range(Math.min(aPage, total - first)).map((i) => first + i);
+    const readout = span("readout", filters && "Point at a weight for its value.");
+    const title = `${layer.label} · ${counted(total)} ${filters ? "filters" : "maps"} of ${shapeText((filters ? layer.weightShape : layer.shape)?.slice(1) ?? [])}`;
+    const words =
+      filters && kernels > 1
+        ? `Each filter has ${kernels} kernels, one for each map that it reads. Their results are added.`
+        : layer.sentence;
+    const pager = total > aPage && [
+      button("Previous", () => show(layer, filters, first - aPage), { disabled: first === 0 }),
+      span("muted", `${first + 1} to ${first + indices.length}`),
+      button("Next", () => show(layer, filters, first + aPage), { disabled: first + aPage >= total }),
+    ];
+    const scale = filters
+      ? legend("weight", layer.weightLimit, true)
+      : legend("activation", layer.limit, true);
+    dialog.ariaLabel = title;
+    fill(
+      dialog,
+      div(
+        "paper",
+        el(
+          "header",
+          {},
+          div("", el("h2", {}, title), el("p", { class: "muted" }, words)),
+          button("Close", () => dialog.close()),
+        ),
+        div("page", filters ? filtersPage(layer, indices, readout) : mapsPage(layer, indices)),
+        el("footer", {}, scale, readout, ...(pager || [])),
+      ),
+    );
+    need("sheet", maps?.view ? [maps.view] : []);
+  }
+
+  watch(["sheet", "theme"], () => {
+    maps = null;
+    if (state.sheet) {
+      show(state.sheet.layer, state.sheet.filters, 0);
+      if (dialog.isConnected) dialog.showModal();
+    } else {
+      dialog.close();
+      fill(dialog);
+      need("sheet", []);
+    }
+  });
+  watch(["frame"], () => maps?.paint());
+  watch(["network"], () => update({ sheet: null }));
+  return dialog;
+}

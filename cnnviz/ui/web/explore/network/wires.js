@@ -1,0 +1,61 @@
+// The lines between columns: which maps feed which, and skip connections.
+
+import { svg } from "../../shared/dom.js";
+
+/** @import { Layer } from "../../shared/types.js" */
+
+const FAN = 8; // lines that stand for a whole vector
+const NARROWEST = 34; // pixels; in less, the lines are only a smudge
+
+/**
+ * @param {HTMLElement} stage
+ * @param {Layer[]} layers
+ * @param {Map<string, HTMLElement>} bodies Each layer's column, by name.
+ */
+export function wires(stage, layers, bodies) {
+  const origin = stage.getBoundingClientRect();
+
+  /** Where lines meet one side of a column: once for each row. @param {HTMLElement} body @param {"left" | "right"} side */
+  function ports(body, side) {
+    const boxes = [...body.children].map((child) => child.getBoundingClientRect());
+    const x = (side === "left" ? Math.min : Math.max)(...boxes.map((box) => box[side])) - origin.left;
+    const heights = body.classList.contains("strip")
+      ? Array.from({ length: FAN }, (_, i) => boxes[0].top + ((i + 0.5) * boxes[0].height) / FAN)
+      : boxes.map((box) => box.top + box.height / 2);
+    return [...new Set(heights)].map((y) => [x, y - origin.top]);
+  }
+
+  /** @param {Layer} layer @param {HTMLElement} from @param {HTMLElement} to */
+  function mesh(layer, from, to) {
+    const [starts, ends] = [ports(from, "right"), ports(to, "left")];
+    if (ends[0][0] - starts[0][0] < NARROWEST) return [];
+    const reads = layers.find(({ name }) => name === layer.inputs[0])?.shape[0] ?? 1;
+    const groups = Math.min(reads / (layer.weightShape?.[1] ?? reads), starts.length, ends.length);
+    const groupOf = (/** @type {number} */ i, /** @type {number} */ count) =>
+      Math.floor((i * groups) / count);
+    return starts.flatMap(([x0, y0], i) =>
+      ends
+        .filter((_, j) => groupOf(i, starts.length) === groupOf(j, ends.length))
+        .map(([x1, y1]) =>
+          svg("path", { d: `M${x0} ${y0}C${(x0 + x1) / 2} ${y0} ${(x0 + x1) / 2} ${y1} ${x1} ${y1}` }),
+        ),
+    );
+  }
+
+  /** Under the columns that it passes. @param {HTMLElement} from @param {HTMLElement} to */
+  function skip(from, to) {
+    const [a, b] = [from, to].map((body) => body.getBoundingClientRect());
+    const [x0, x1] = [a, b].map((box) => box.left + box.width / 2 - origin.left);
+    return svg("path", { class: "skip", d: `M${x0} ${a.bottom - origin.top}v5H${x1}v-5m-3 3l3 -3l3 3` });
+  }
+
+  const paths = layers.flatMap((layer, position) =>
+    layer.inputs.flatMap((name) => {
+      const [from, to] = [bodies.get(name), bodies.get(layer.name)];
+      if (!from || !to) return [];
+      if (name !== layers[position - 1].name) return [skip(from, to)];
+      return layer.weightShape && ["conv", "dense"].includes(layer.kind) ? mesh(layer, from, to) : [];
+    }),
+  );
+  return svg("svg", { class: "wires", "aria-hidden": "true" }, ...paths);
+}

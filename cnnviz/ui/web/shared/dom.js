@@ -1,0 +1,67 @@
+// Building elements. Strings always become text, never markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Record<string, any>} attributes A function is a listener; false and null are left out.
+ * @param {Child[]} children
+ */
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, any>} attributes @param {Child[]} children
+ */
+export const el = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+/** @param {string} tag @param {Record<string, any>} attributes @param {Child[]} children */
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** @param {string} className @param {Child[]} children */
+export const div = (className, ...children) => el("div", { class: className }, ...children);
+
+/** @param {string} className @param {Child[]} children */
+export const span = (className, ...children) => el("span", { class: className }, ...children);
+
+/** @param {Child} label @param {(event: MouseEvent) => void} onclick @param {Record<string, any>} attributes */
+export const button = (label, onclick, attributes = {}) =>
+  el("button", { type: "button", onclick, ...attributes }, label);
+
+/** Replace an element's children. @param {Element} element @param {Child[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.filter((child) => typeof child === "string" || child instanceof Node));
+}
+
+/** 0, 1, … up to but not including `count`. @param {number} count */
+export const range = (count) => Array.from({ length: count }, (_, i) => i);
+
+/** @param {number} value @param {number} low @param {number} high */
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/**
+ * A row of buttons of which one is chosen.
+ * @template {string} Key
+ * @param {string} label @param {Record<Key, string>} options @param {(key: Key) => void} choose
+ */
+export function segmented(label, options, choose) {
+  const keys = /** @type {Key[]} */ (Object.keys(options));
+  const buttons = keys.map((key) => button(options[key], () => choose(key), { "data-option": key }));
+  return {
+    element: el("div", { class: "segmented", role: "group", "aria-label": label }, ...buttons),
+    /** @param {Key} chosen */
+    show(chosen) {
+      for (const [i, key] of keys.entries()) buttons[i].ariaPressed = String(key === chosen);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+// Talking to the server: plain requests, and the live socket.
+
+const ROOT = new URL("../../", import.meta.url);
+const RETRY_MS = [100, 300, 1000, 2000];
+const SILENCE_MS = 20_000; // a link can die without closing
+
+/** Throws an Error whose message is fit to show. @param {string} route @param {object} body @returns {Promise<any>} */
+export async function post(route, body = {}) {
+  const request = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };
+  const answer = await fetch(new URL(route, ROOT), request)
+    .then((response) => response.json())
+    .catch(() => ({ error: "The server cannot be reached." }));
+  if (answer.error) throw new Error(answer.error);
+  return answer;
+}
+
+/** @param {ArrayBuffer} bytes */
+const inflate = (bytes) =>
+  new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+
+/**
+ * @typedef {object} Exchange
+ * @property {object} request
+ * @property {(header: any, cells: Int8Array) => void} answered
+ */
+
+/**
+ * Open the live socket, and keep it open. Only one request is ever in flight, and it is made up at
+ * the moment of sending, so a slow link skips states and never queues them.
+ * @param {() => Exchange | null} next
+ * @param {(connected: boolean) => void} report
+ * @returns {() => void} Call it when there is something new to ask.
+ */
+export function openChannel(next, report) {
+  /** @type {WebSocket} */
+  let socket;
+  /** @type {Exchange | null} */
+  let inFlight = null;
+  let [wanted, failures, silence] = [true, 0, 0];
+
+  function send() {
+    if (!wanted || inFlight || socket.readyState !== WebSocket.OPEN) return;
+    wanted = false;
+    inFlight = next();
+    if (!inFlight) return;
+    socket.send(JSON.stringify(inFlight.request));
+    silence = setTimeout(reconnect, SILENCE_MS);
+  }
+
+  /** @param {MessageEvent<ArrayBuffer>} event */
+  async function receive(event) {
+    clearTimeout(silence);
+    const exchange = inFlight;
+    const data = await inflate(event.data);
+    if (exchange !== inFlight) return; // the socket closed meanwhile
+    const length = new DataView(data).getUint32(0, true);
+    const header = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
+    [inFlight, failures] = [null, 0];
+    exchange?.answered(header, new Int8Array(data, 4 + length));
+    send();
+  }
+
+  function reconnect() {
+    clearTimeout(silence);
+    socket.onclose = socket.onmessage = null;
+    socket.close();
+    [inFlight, wanted] = [null, true];
+    report(false);
+    setTimeout(connect, RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)]);
+  }
+
+  function connect() {
+    socket = new WebSocket(new URL("live", ROOT).href.replace("http", "ws"));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => {
+      report(true);
+      send();
+    };
+    socket.onmessage = receive;
+    socket.onclose = reconnect;
+  }
+
+  connect();
+  return () => {
+    wanted = true;
+    queueMicrotask(send); // one gesture may change several things
+  };
+}

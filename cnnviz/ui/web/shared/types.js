@@ -1,0 +1,45 @@
+/**
+ * What the server sends.
+ *
+ * @typedef {object} Layer
+ * @property {string} name
+ * @property {string} kind
+ * @property {string} title As in "Conv".
+ * @property {string} label As in "Conv 2".
+ * @property {string} sentence
+ * @property {string[]} inputs
+ * @property {number[]} shape
+ * @property {string} scale The layer whose colour scale it shares.
+ * @property {number} limit Where that scale saturates.
+ * @property {number[] | null} weightShape
+ * @property {number} weightLimit
+ *
+ * @typedef {object} Network
+ * @property {string} model
+ * @property {string} stamp
+ * @property {{shape: number[], preparation: string, mean: number[], std: number[]}} input
+ * @property {Layer[]} layers
+ * @property {string[]} classes Empty unless it is a classifier.
+ * @property {string} device
+ *
+ * @typedef {object} Prediction
+ * @property {number} best
+ * @property {number[]} classes The classes that the next two lists are about.
+ * @property {number[]} scores
+ * @property {number[]} probabilities
+ *
+ * @typedef {{index: number, firstChannel: number, weights: number[], bias: number | null}} Filter
+ *
+ * @typedef {object} View Part of a layer that the page shows, and so asks for.
+ * @property {string} layer
+ * @property {number[]} [channels] These maps,
+ * @property {number} [count] or else this many of the most active,
+ * @property {number} [side] at no more than this many cells a side.
+ *
+ * @typedef {object} Maps The answer to a view. A vector comes as one map of one row.
+ * @property {number[]} channels
+ * @property {number} height
+ * @property {number} width
+ * @property {Int8Array[]} cells For each map, its cells from −127 to 127 of the layer's limit.
+ */
+export {};

@@ -1,0 +1,45 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.explore import Explore
+from tests.harness import launch_chromium
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch_chromium(
+            playwright,
+            "--use-fake-device-for-media-stream",
+            "--use-fake-ui-for-media-stream",
+            "--host-resolver-rules=MAP classroom.test 127.0.0.1",
+        )
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages, and fails the test if a script on one threw or asked another host for anything."""
+    contexts, problems = [], []
+
+    def own(url):
+        return url.split("/")[2].split(":")[0] in ("localhost", "127.0.0.1", "classroom.test")
+
+    def opened(width=1440, height=900, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: problems.append(error.stack))
+        page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
+        page.on("request", lambda r: r.url.startswith("http") and not own(r.url) and problems.append(r.url))
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def explore(new_page, server):
+    return Explore(new_page(), server.url)

@@ -1,0 +1,117 @@
+"""The Explore page, as a person uses it."""
+
+import json
+import time
+from urllib.parse import urljoin
+
+import numpy as np
+from playwright.sync_api import expect
+
+from cnnviz.figures.colours import RAMPS
+
+PIXELS = """canvases => canvases.map(canvas =>
+    [...canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data])"""
+
+
+def number(text):
+    return float(text.replace("−", "-").strip("+>% "))
+
+
+def colours_of(shares, ramp, theme="light"):
+    """The colours for values from −1 to 1 (0 to 1 for ink), worked out apart from the page."""
+    stops = np.array([list(bytes.fromhex(stop[1:])) for stop in RAMPS[theme][ramp]])
+    positions = np.linspace(0 if ramp == "ink" else -1, 1, len(stops))
+    return np.stack([np.interp(np.ravel(shares), positions, channel) for channel in stops.T], axis=1)
+
+
+def eventually(check):
+    """Repeat an assertion until it holds, since the page is a frame behind the pointer."""
+    deadline = time.monotonic() + 20
+    while True:
+        try:
+            return check()
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+class Explore:
+    def __init__(self, page, url):
+        self.page, self.requests = page, []
+        self.pad, self.prediction = page.get_by_test_id("pad"), page.get_by_test_id("prediction")
+        self.notice = page.get_by_test_id("notice")
+        page.on("websocket", self._listen)
+        page.goto(url)
+        self.reads("3")
+
+    def _listen(self, socket):
+        if socket.url.endswith("/live"):
+            socket.on("framesent", lambda text: self.requests.append(json.loads(text)))
+
+    @property
+    def strokes(self):
+        """The drawing, as it was last sent."""
+        self.page.wait_for_timeout(150)
+        return self.requests[-1]["scene"]["strokes"]
+
+    def reads(self, label):
+        expect(self.prediction).to_have_attribute("data-label", label)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def on_pad(self, stroke):
+        box = self.pad.bounding_box()
+        return (np.reshape(stroke, (-1, 2)) / 1000 * box["width"] + (box["x"], box["y"])).tolist()
+
+    def draw(self, strokes, lift=True):
+        for stroke in strokes:
+            first, *rest = self.on_pad(stroke)
+            self.page.mouse.move(*first)
+            self.page.mouse.down()
+            for point in rest:
+                self.page.mouse.move(*point, steps=4)
+            if lift:
+                self.page.mouse.up()
+
+    def upload(self, data, name="picture.png"):
+        self.page.get_by_test_id("upload").set_input_files({"name": name, "mimeType": "", "buffer": data})
+
+    def choose_model(self, name):
+        self.page.get_by_label("Model", exact=True).select_option(name)
+        expect(self.page.locator(".network")).to_have_attribute("data-model", name)
+
+    def tiles(self, layer):
+        return self.page.locator(f':is(.network, .seen) [data-layer="{layer}"]')
+
+    def pixels(self, canvases):
+        return np.concatenate(canvases.evaluate_all(PIXELS)).reshape(-1, 4)[:, :3]
+
+    def limits(self, model="digits"):
+        url = urljoin(self.page.url, "/cnnviz/describe")
+        return {
+            layer["name"]: layer
+            for layer in self.page.request.post(url, data={"model": model}).json()["layers"]
+        }
+
+    def shows(self, trace, theme="light", model="digits"):
+        """Every heat map, score and probability on screen is this trace's."""
+        limits = {name: layer["limit"] for name, layer in self.limits(model).items()}
+        *hidden, scores, softmax = limits
+
+        def check():
+            for name in hidden:
+                expected = colours_of(trace[name] / limits[name], "activation", theme)
+                painted = self.pixels(self.tiles(name).locator("canvas"))[: len(expected)]
+                assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2, name
+            if trace.architecture.input.preparation == "handwriting":
+                painted = self.pixels(self.tiles("input").locator("canvas"))
+                assert np.abs(painted - colours_of(trace["input"], "ink", theme)).max() <= 2
+            shown = [number(text) for text in self.tiles(scores).all_inner_texts()]
+            assert np.abs(shown - trace[scores].numpy()).max() <= 0.051
+            shown = [number(text) for text in self.tiles(softmax).locator(".value").all_inner_texts()]
+            assert np.abs(shown - 100 * trace[softmax].numpy()).max() <= 0.101
+
+        self.reads(trace.label)
+        eventually(check)

@@ -1,0 +1,81 @@
+import pytest
+from playwright.sync_api import expect
+
+from cnnviz.inputs import MAX_FILE_BYTES
+from tests.browser.explore import Explore
+from tests.harness import CNNVIZ, Server
+from tests.models import MARKUP
+from tests.sketches import FOUR, SEVEN, png
+
+HAND_OVER = """([type, bytes]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([new Uint8Array(bytes)], "digit.png"));
+    const options = {bubbles: true, cancelable: true, clipboardData: transfer, dataTransfer: transfer};
+    document.body.dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, options));
+}"""
+
+
+def test_a_picture_can_be_chosen_dropped_or_pasted(explore):
+    explore.press("Upload")
+    with explore.page.expect_file_chooser() as chooser:
+        explore.press("Choose a picture")
+    chooser.value.set_files({"name": "4.png", "mimeType": "image/png", "buffer": png(FOUR)})
+    explore.reads("4")
+    expect(explore.page.locator(".picture")).to_be_visible()
+    for event, strokes, label in [("drop", SEVEN, "7"), ("paste", FOUR, "4")]:
+        explore.page.evaluate(HAND_OVER, [event, list(png(strokes))])
+        explore.reads(label)
+
+
+def test_a_bad_file_gets_a_message_and_changes_nothing(explore, tmp_path):
+    for name, data in {"empty.png": b"", "cut.png": png(FOUR)[:200], MARKUP: b"words"}.items():
+        explore.upload(data, name)
+        expect(explore.notice).to_contain_text(name)
+        explore.reads("3")
+    with (tmp_path / "huge.jpg").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    explore.page.get_by_test_id("upload").set_input_files(tmp_path / "huge.jpg")
+    expect(explore.notice).to_contain_text("64 MB")
+    explore.reads("3")
+
+
+def test_a_blank_page_gives_no_prediction_and_says_why(explore):
+    explore.upload(png([]))
+    explore.reads("")
+    expect(explore.notice).to_contain_text("No ink")
+
+
+def test_every_digit_in_the_gallery_is_read(explore):
+    for digit in "0123456789":
+        for name in (digit, f"MNIST {digit}"):
+            explore.press("Clear")
+            explore.press("Samples")
+            explore.press(f"Sample: {name}")
+            explore.reads(digit)
+
+
+def test_the_camera_takes_a_shot_and_is_then_off(explore):
+    explore.press("Camera")
+    track = explore.page.wait_for_selector("video").evaluate_handle("video => video.srcObject.getTracks()[0]")
+    explore.press("Take the shot")
+    expect(explore.page.locator(".picture")).to_be_visible()
+    explore.page.wait_for_function("track => track.readyState === 'ended'", arg=track)
+
+
+@pytest.fixture
+def classroom(home):
+    """A server that listens widely, under a sub-path."""
+    command = [*CNNVIZ, "--host=0.0.0.0", "--port={port}", "--no-browser"]
+    with Server(home, command, env={"STREAMLIT_SERVER_BASE_URL_PATH": "cnn"}) as server:
+        yield server.link.replace("localhost", "classroom.test")
+
+
+def test_over_plain_http_the_pad_works_and_the_camera_app_is_offered(new_page, classroom):
+    explore = Explore(new_page(), classroom)
+    assert not explore.page.evaluate("isSecureContext")
+    explore.draw(SEVEN)
+    explore.reads("7")
+    explore.press("Camera")
+    photo = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": png(FOUR)}
+    explore.page.locator("input[capture]").set_input_files(photo)
+    explore.reads("4")
