@@ -1,0 +1,42 @@
+# Each target sets up what it needs, in .venv and node_modules.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint wheel-check benchmark chromium
+
+run: .venv/app
+	$(BIN)/cnnviz serve $(ARGS)
+
+test: .venv/dev chromium
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/dev node_modules/.package-lock.json
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	npx biome ci --error-on-warnings
+	npx tsc
+
+wheel-check: .venv/dev chromium
+	$(BIN)/python -m pytest tests/installed_wheel.py
+
+benchmark: .venv/dev chromium
+	$(BIN)/python -m benchmarks.latency
+
+chromium: .venv/dev
+	@command -v chromium || command -v chromium-browser || $(BIN)/playwright install --with-deps chromium || { \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); $$sudo apt-get update && $$sudo apt-get install -y chromium; }
+
+.venv/app: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cnnviz needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements.txt -e .
+	touch $@
+
+.venv/dev: .venv/app requirements-dev.txt
+	$(BIN)/pip install -r requirements-dev.txt
+	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci

@@ -1,0 +1,130 @@
+"""How soon Explore answers the pointer in Chromium, beside a plain rerun-and-Plotly page.
+
+python -m benchmarks.latency
+"""
+
+import math
+import random
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from tests.harness import ROOT, Server, launch_chromium
+
+HERE = Path(__file__).parent
+SLOW_LINK = {"offline": False, "latency": 50, "downloadThroughput": 125_000, "uploadThroughput": 125_000}
+CHARTS_REDRAWN = """() => {
+    const charts = [...document.querySelectorAll(".js-plotly-plot")];
+    const done = charts.every(chart => chart._fullLayout?.meta === window.points.length);
+    return done && performance.now() - window.movedAt;
+}"""
+
+
+def report(name: str, values: list[float], unit: str = "ms") -> float:
+    median, p95 = np.percentile(values, [50, 95])
+    print(f"{name:<52} median {median:8.1f} {unit}   p95 {p95:8.1f} {unit}   n = {len(values)}", flush=True)
+    return float(median)
+
+
+def open_explore(browser: Browser, url: str) -> Page:
+    """With an empty cache."""
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.add_init_script(path=HERE / "stopwatch.js")
+    page.goto(url)
+    page.wait_for_function("timings.visible.length")
+    return page
+
+
+def figure_of_eight(page: Page, moves: int) -> list[tuple[float, float]]:
+    box = page.get_by_test_id("pad").bounding_box()
+    assert box
+    left, top, side = box["x"], box["y"], box["width"]
+    angles = [step * 2 * math.pi / 60 for step in range(moves + 1)]
+    return [
+        (left + side * (0.5 + 0.2 * math.sin(2 * a)), top + side * (0.5 - 0.35 * math.cos(a))) for a in angles
+    ]
+
+
+def draw(page: Page, moves: int) -> dict[str, list[float]]:
+    """One long stroke that never waits for an answer. Random pauses keep it out of step with the display."""
+    first, *rest = figure_of_eight(page, moves)
+    page.mouse.move(*first)
+    page.mouse.down()
+    page.wait_for_timeout(500)
+    page.evaluate("for (const list of Object.values(timings)) list.length = 0")
+    for point in rest:
+        page.mouse.move(*point)
+        time.sleep(random.uniform(0, 1 / 60))
+    page.wait_for_function(f"timings.displayed.length >= {moves}")
+    page.mouse.up()
+    return dict(page.evaluate("timings"))
+
+
+def baseline(browser: Browser, home: str, moves: int) -> list[float]:
+    """It gets an easier task: each move waits until the last has been answered."""
+    script = shutil.copy(HERE / "plotly_page.py", home)  # away from cnnviz's own Streamlit settings
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        script,
+        "--server.port={port}",
+        "--server.headless=1",
+    ]
+    command += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=0"]
+    with Server(home, command, cwd=home, env={"PYTHONPATH": str(ROOT)}) as server:
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(server.url)
+        page.wait_for_selector(".js-plotly-plot")
+        page.wait_for_timeout(3000)
+        first, *rest = figure_of_eight(page, moves + 3)
+        page.mouse.move(*first)
+        page.mouse.down()
+        times = []
+        for point in rest:
+            page.mouse.move(*point)
+            times.append(page.wait_for_function(CHARTS_REDRAWN).json_value())
+        page.close()
+        return times[3:]  # after warming up
+
+
+def main() -> None:
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        browser = launch_chromium(playwright)
+        with Server(home) as server:
+            opening = []
+            for _ in range(7):
+                with open_explore(browser, server.url) as page:
+                    opening += page.evaluate("timings.visible")
+            report("Opening the page to the network visible", opening)
+
+            with open_explore(browser, server.url) as page:
+                timings = draw(page, 400)
+            painted = report("Pointer move to all layers painted", timings["painted"])
+            displayed = report("  and to the end of the browser's next frame", timings["displayed"])
+            print(f"Largest frame: {max(timings['bytes']):,} bytes")
+
+            with open_explore(browser, server.url) as page:
+                devtools = page.context.new_cdp_session(page)
+                devtools.send("Network.enable")
+                devtools.send("Network.emulateNetworkConditions", SLOW_LINK)
+                page.reload()  # an open socket keeps its old speed
+                page.wait_for_function("timings.visible.length", timeout=120_000)
+                timings = draw(page, 400)
+            report("1 Mbit/s, 50 ms: move to ink", timings["ink"])
+            report("  to layers painted, first 100 moves", timings["painted"][:100])
+            report("  to layers painted, last 100 moves", timings["painted"][-100:])
+
+        plain = report("Baseline: pointer move to all charts redrawn", baseline(browser, home, 30))
+        print(f"Speed-up: {plain / painted:.0f}× to painted, {plain / displayed:.0f}× to the next frame")
+
+
+if __name__ == "__main__":
+    main()

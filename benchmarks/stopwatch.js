@@ -1,0 +1,70 @@
+// Runs before the page, and times it from outside: pointer events in, requests out, pixels painted.
+
+/** @type {Record<string, number[]>} */
+const timings = { ink: [], painted: [], displayed: [], bytes: [], visible: [] };
+Object.assign(window, { timings });
+
+/** When each move happened that is not yet inked, not yet sent, or in the request in flight. */
+const moves = {
+  uninked: /** @type {number[]} */ ([]),
+  unsent: /** @type {number[]} */ ([]),
+  sent: /** @type {number[]} */ ([]),
+};
+
+/** @param {string} name @param {number[]} starts */
+const record = (name, starts) => timings[name].push(...starts.map((start) => performance.now() - start));
+
+/** Call `listener` after each call of a browser's method. @param {any} owner @param {string} method @param {(self: any) => void} listener */
+function after(owner, method, listener) {
+  const original = owner.prototype[method];
+  owner.prototype[method] = function (/** @type {unknown[]} */ ...args) {
+    const result = original.apply(this, args);
+    listener(this);
+    return result;
+  };
+}
+
+addEventListener(
+  "pointerrawupdate",
+  (event) => {
+    if (!(/** @type {PointerEvent} */ (event).buttons)) return;
+    moves.uninked.push(event.timeStamp);
+    moves.unsent.push(event.timeStamp);
+  },
+  true,
+);
+
+after(CanvasRenderingContext2D, "stroke", () => record("ink", moves.uninked.splice(0)));
+
+after(WebSocket, "send", (/** @type {WebSocket} */ socket) => {
+  if (!socket.url.endsWith("/live")) return;
+  const starts = moves.unsent.splice(0);
+  /** @param {MessageEvent} event */
+  const answered = (event) => {
+    if (starts.length) timings.bytes.push(event.data.byteLength);
+    moves.sent.push(...starts);
+  };
+  socket.addEventListener("message", answered, { once: true });
+});
+
+after(CanvasRenderingContext2D, "putImageData", (/** @type {CanvasRenderingContext2D} */ context) => {
+  if (!moves.sent.length || !context.canvas.closest(".network")) return;
+  const starts = moves.sent.splice(0);
+  // A frame is painted in one go, so a microtask runs after its last layer.
+  queueMicrotask(() => record("painted", starts));
+  afterNextFrame(() => record("displayed", starts));
+});
+
+/** Once the browser has styled, laid out and painted its next frame. @param {() => void} then */
+function afterNextFrame(then) {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = then;
+  requestAnimationFrame(() => port2.postMessage(null));
+}
+
+const opening = new MutationObserver(() => {
+  if (!document.querySelector('[data-label="3"]')) return;
+  opening.disconnect();
+  afterNextFrame(() => record("visible", [0]));
+});
+opening.observe(document, { subtree: true, attributeFilter: ["data-label"] });
