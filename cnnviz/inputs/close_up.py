@@ -5,76 +5,107 @@ split into two tones, and the shapes of the two say which is the ink.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from cnnviz.inputs.raster import Grey, Mask, bounding_box, rescale
 
 THUMBNAIL_SIDE = 48
+"""Shapes are judged at this size. A picture no larger has no room for a page, so it is a close-up."""
+
 MIN_CONTRAST = 0.1
 TOUCHING = np.ones((3, 3), bool)
 
 
 def close_up_ink(grey: Grey) -> Grey | None:
     """Ink 1 on paper 0, or None if the picture is not a close-up of a digit."""
-    scale = THUMBNAIL_SIDE / max(grey.shape)
-    small = rescale(grey, scale).clip(grey.min(), grey.max())
+    small = rescale(grey, THUMBNAIL_SIDE / max(grey.shape)).clip(grey.min(), grey.max())
     if np.ptp(small) < MIN_CONTRAST:
         return None
     is_ink = small > (small.min() + small.max()) / 2
     if _ink_score(~is_ink) > _ink_score(is_ink):
         grey, small, is_ink = 1 - grey, 1 - small, ~is_ink
-    low, paper, high = np.percentile(small[~is_ink], [10, 30, 50])
-    contrast = small.max() - paper
+    paper = np.percentile(small[~is_ink], 30)
 
-    has_room_for_a_page = scale < 1
-    if has_room_for_a_page and (high - low > 0.1 * contrast or not _is_one_large_digit(is_ink)):
+    if max(grey.shape) <= THUMBNAIL_SIDE:
+        is_close_up = not _is_noise_or_shading(grey)
+    else:
+        far_from_ink = small[~ndimage.binary_dilation(is_ink, TOUCHING, iterations=3)]
+        paper_is_even = np.sum(np.abs(far_from_ink - paper) > 0.2 * (small.max() - paper)) < 0.04 * small.size
+        is_close_up = paper_is_even and _fills_the_picture(is_ink) and not _is_scenery(is_ink)
+    if not is_close_up:
         return None
-    if not has_room_for_a_page and not _has_strokes(grey):
-        return None
-    # The faintest tenth is the paper's grain. The darkest few pixels need not set the level of the ink.
     ink = (grey - paper) / (grey.max() - paper)
-    ink /= np.percentile(ink[ink > 0.5], 75)
-    return np.where(ink > 0.1, ink.clip(0, 1), 0).astype(np.float32)
+    ink = (ink / np.percentile(ink[ink > 0.5], 75)).clip(0, 1)
+    return np.asarray(ink * _without_specks(ink > 0.1), np.float32)  # Below a tenth is the paper's grain.
 
 
 def _ink_score(tone: Mask) -> float:
     """Ink is one connected shape that keeps out of the corners and off most of the border."""
-    border = np.concatenate([tone[0], tone[-1], tone[:, 0], tone[:, -1]])
-    corners = tone[[0, 0, -1, -1], [0, -1, 0, -1]]
-    return _largest_share(tone) - 2 * float(border.mean()) - 0.5 * float(corners.mean())
+    return float(_largest(tone).sum() / tone.sum() - _border(tone).mean() - 0.7 * _corners(tone).mean())
 
 
-def _largest_share(tone: Mask) -> float:
-    areas = np.bincount(ndimage.label(tone, TOUCHING)[0].ravel())[1:]
-    return float(areas.max() / areas.sum())
-
-
-def _has_strokes(grey: Grey) -> bool:
-    """Neighbours are unrelated in noise and all but equal in a shadow. Strokes lie between."""
-    if min(grey.shape) < 3:
-        return False
+def _is_noise_or_shading(grey: Grey) -> bool:
+    """Neighbours are unrelated in noise and all but equal in shading. Strokes lie between."""
+    if min(grey.shape) < 2:
+        return True
     down, across = np.diff(grey, axis=0), np.diff(grey, axis=1)
     is_noise = min(down.var(), across.var()) > 1.5 * grey.var()
-    is_shadow = max(np.abs(down).max(), np.abs(across).max()) < 0.15 * np.ptp(grey)
-    return not (is_noise or is_shadow)
+    is_shading = max(np.abs(down).max(), np.abs(across).max()) < 0.15 * np.ptp(grey)
+    return bool(is_noise or is_shading)
 
 
-def _is_one_large_digit(ink: Mask) -> bool:
-    """Tell a digit from the other things that can fill a picture: a page, a frame, a shadow or a grid."""
-    shape = ink[bounding_box(ink)]
-    if max(np.divide(shape.shape, ink.shape)) < 0.6 or _largest_share(ink) < 0.8:
-        return False
-    paper_runs = np.concatenate([_runs(~ink), _runs(~ink.T)])
-    if (paper_runs > 1).mean() < 0.15 or paper_runs.mean() > 3.5:
-        return False  # A stroke has paper on both sides, unlike a shadow. A grid has it in many pieces.
-    if shape.shape[1] < 0.55 * shape.shape[0]:
-        return True  # Only a 1 is both solid and narrow.
-    pixel_corners = np.argwhere(shape)[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]
+def _fills_the_picture(ink: Mask) -> bool:
+    """One large shape, which reaches the border or is too fat to be told from a background."""
+    main = _largest(ink)
+    span = np.divide(ink[bounding_box(ink)].shape, ink.shape).max()
+    return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (_border(ink).any() or _depth(ink) > 0.075))
+
+
+def _is_scenery(ink: Mask) -> bool:
+    """Other things can fill a picture too: a grid, a shadow, the table, the page or a frame."""
+    if min(ink.shape) < 0.3 * THUMBNAIL_SIDE and ink.shape[0] > ink.shape[1]:
+        return False  # Only a 1 is cropped so narrowly.
+    main = _largest(ink)
+    shape = main[bounding_box(main)]
+    pixel_corners = np.argwhere(shape)[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     hull_area = ConvexHull(pixel_corners.reshape(-1, 2)).volume
-    return bool(shape.sum() < 0.85 * hull_area and hull_area < 0.98 * shape.size)
+    solidity = shape.sum() / hull_area
+
+    is_grid = max(_runs(ink).mean(), _runs(ink.T).mean()) > 4
+    edges = (main[0], main[-1], main[:, 0], main[:, -1])
+    is_shadow = _corners(main).any() and (solidity > 0.8 or _depth(main) > 0.3)
+    is_table = any(edge.all() for edge in edges)
+    is_narrow = shape.shape[1] < 0.55 * shape.shape[0] and shape.shape[0] > 0.5 * len(ink)
+    is_page_or_frame = not is_narrow and (solidity > 0.88 or hull_area > 0.985 * shape.size)
+    return bool(is_grid or is_shadow or is_table or is_page_or_frame)
 
 
-def _runs(tone: Mask) -> np.ndarray:
+def _largest(tone: Mask) -> Mask:
+    labels = ndimage.label(tone, TOUCHING)[0]
+    return np.asarray(labels == np.bincount(labels[tone]).argmax())
+
+
+def _without_specks(ink: Mask) -> Mask:
+    labels = ndimage.label(ink, TOUCHING)[0]
+    areas = np.bincount(labels[ink])
+    return np.asarray((areas > 0.04 * areas.max())[labels])
+
+
+def _depth(tone: Mask) -> float:
+    """The farthest that the tone gets from the other one, as a share of the picture."""
+    return float(ndimage.distance_transform_edt(tone).max() / max(tone.shape))
+
+
+def _border(tone: Mask) -> Mask:
+    return np.concatenate([tone[0], tone[-1], tone[:, 0], tone[:, -1]])
+
+
+def _corners(tone: Mask) -> Mask:
+    return tone[[0, 0, -1, -1], [0, -1, 0, -1]]
+
+
+def _runs(tone: Mask) -> NDArray[np.int_]:
     """How many separate stretches of the tone each row has."""
     return np.asarray(tone[:, 0] + (tone[:, 1:] & ~tone[:, :-1]).sum(axis=1))

@@ -41,6 +41,12 @@ class Mark:
         return self.size < max(MIN_SIZE, 3.2 * stroke_width(self.strength))
 
     @property
+    def is_rule(self) -> bool:
+        """A thin straight line that runs off the picture."""
+        width = stroke_width(self.strength / self.level)
+        return self.at_border and min(self.strength.shape) < 0.2 * self.size and self.size > 30 * width
+
+    @property
     def is_frame(self) -> bool:
         """An upright rectangle, far too regular for a 0."""
         inked = self.strength > 0
@@ -54,14 +60,17 @@ def pick_digit(strength: Grey, floor: float) -> Grey | None:
         return None
     # Now that the ink's level is known, look again without whatever is much fainter.
     level = max(marks, key=lambda mark: mark.prominence).level
-    marks = _marks(strength, max(floor, 0.35 * level))
+    marks = _marks(strength, max(floor, 0.3 * level))
     strokes = [mark for mark in marks if not mark.is_speck]
     if not strokes:
         return None
+    first = max(strokes, key=lambda mark: mark.prominence)
+    if first.size < 0.04 * max(strength.shape) and sum(mark.size > first.size / 4 for mark in marks) > 4:
+        return None  # Only the largest of many specks.
     ink = np.zeros_like(strength)
-    for mark in _gather(max(strokes, key=lambda mark: mark.prominence), marks):
+    for mark in _gather(first, marks):
         ink[mark.box] += mark.strength
-    return (ink / level).clip(0, 1)
+    return (ink / (0.85 * level)).clip(0, 1)
 
 
 def _marks(strength: Grey, threshold: float) -> list[Mark]:
@@ -77,7 +86,7 @@ def _marks(strength: Grey, threshold: float) -> list[Mark]:
             span.start <= 1 or span.stop >= side - 1 for span, side in zip(box, inked.shape, strict=True)
         )
         marks.append(Mark(box, strength[box] * (labels[box] == index + 1), at_border))
-    return [mark for mark in marks if not mark.is_frame]
+    return [mark for mark in marks if not (mark.is_frame or mark.is_rule)]
 
 
 def _gather(first: Mark, marks: list[Mark]) -> list[Mark]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.raster import Grey, bounding_box, rescale, resize
+from cnnviz.inputs.raster import Grey, Mask, bounding_box, rescale, resize
 from cnnviz.inputs.ruling import remove_ruling
 
 WIDEST_STROKE = 0.2
@@ -32,7 +32,17 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
 
     page = bounding_box(on_page)
     marks[page], ruling = remove_ruling(marks[page], floor)
-    return marks, max(floor, 0.25 * ruling)
+    floor = max(floor, 0.25 * ruling)
+    return marks * ~_slivers(marks > floor, grey, paper), floor
+
+
+def _slivers(marked: Mask, grey: Grey, paper: Grey) -> Mask:
+    """The narrow tips of shadows and of the table. Ink has paper all round it, and these do not."""
+    labels, count = ndimage.label(marked)
+    paper_edges, mark_edges = (
+        np.bincount(labels[marked], _edges(image)[marked] ** 2, count + 1) for image in (paper, paper - grey)
+    )
+    return np.asarray((paper_edges > 0.12 * mark_edges)[labels] & marked)
 
 
 def _without_dark_marks(grey: Grey) -> Grey:
@@ -49,6 +59,16 @@ def _ink_is_light(grey: Grey) -> bool:
     median = ndimage.median_filter(rescale(small, 32 / max(small.shape)), size=13)
     # A page's corner is lighter than the table on either side, but not than the page beside it.
     lightest_nearby = resize(ndimage.maximum_filter(median, size=11), *small.shape)
-    light = small - np.maximum(lightest_nearby, 1 - _without_dark_marks(1 - small))
-    dark = np.minimum(resize(median, *small.shape), _without_dark_marks(small)) - small
-    return bool((light.clip(0) ** 3).sum() > (dark.clip(0) ** 3).sum())
+    return _evidence(1 - small, 1 - lightest_nearby) > _evidence(small, resize(median, *small.shape))
+
+
+def _evidence(grey: Grey, median: Grey) -> float:
+    """How much sharp, dark outline there is that the background does not account for."""
+    paper = _without_dark_marks(grey)
+    marks = (np.minimum(paper, median) - grey).clip(0)
+    sharp = _edges(marks) * ~_slivers(marks > max(0.3 * marks.max(), 0.004), grey, paper)
+    return float(((sharp - 2 * _edges(paper)).clip(0) ** 3).sum())
+
+
+def _edges(grey: Grey) -> Grey:
+    return np.asarray(ndimage.morphological_gradient(grey, size=3))

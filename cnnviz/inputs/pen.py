@@ -8,16 +8,21 @@ from cnnviz.inputs.raster import Grey, bounding_box, disc, stroke_width
 
 def with_pen_width(ink: Grey, pen: float) -> Grey:
     """Thicken or thin the strokes towards `pen` pixels. The result is cropped to its ink."""
-    change = pen - stroke_width(ink)
+    # Thinning a blot all the way would invent a shape that the writer never drew.
+    change = max(pen - stroke_width(ink), -0.7 * pen)
     tip = disc(abs(change) + 1)
     ink = np.pad(ink, len(tip) // 2 + 1)
     if change > 0:
         ink = ndimage.grey_dilation(ink, footprint=tip)
     else:
-        # Erosion alone would wipe out a stroke thinner than the rest, so put back what it loses whole.
-        eroded = ndimage.grey_erosion(ink, footprint=tip)
-        lost = ink - ndimage.grey_dilation(eroded, footprint=tip)
-        ink = eroded + lost
-    # A hairline comes out of shrinking as a faint line.
-    ink = (ink / np.median(ink[ink > 0.3 * ink.max()])).clip(0, 1)
-    return ink[bounding_box(ink > 0.25)]
+        ink = np.maximum(ndimage.grey_erosion(ink, footprint=tip), _middles(ink, 0.7 * pen))
+    # Shrinking leaves a hairline faint and uneven. The thinner it was, the more of it counts as full ink.
+    full = np.median(ink[ink > 0.3 * ink.max()]) * (1 - 0.8 * max(0, change / pen) ** 2)
+    return np.asarray(ink[bounding_box(ink > 0.25 * full)] / full).clip(0, 1)
+
+
+def _middles(ink: Grey, width: float) -> Grey:
+    """A band along the middle of every stroke, so that erosion wipes out none of the thinner ones."""
+    depth = ndimage.distance_transform_edt(ink > 0.5 * ink.max())
+    ridge = (depth > 0) & (depth >= ndimage.maximum_filter(depth, size=3))
+    return np.asarray(ink * ndimage.binary_dilation(ridge, disc(width)))

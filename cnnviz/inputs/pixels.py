@@ -42,7 +42,8 @@ def _bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:
 
 def _shrink(image: Image.Image, factor: int) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "RGB"
-    return Image.fromarray(np.vstack([band.convert(mode).reduce(factor) for band in _bands(image, factor)]))
+    bands = [np.asarray(band.convert(mode).reduce(factor)) for band in _bands(image, factor)]
+    return Image.fromarray(np.vstack(bands))
 
 
 def _shrink_deep(image: Image.Image, factor: int) -> Image.Image:
@@ -51,8 +52,8 @@ def _shrink_deep(image: Image.Image, factor: int) -> Image.Image:
     for band in _bands(image, factor):
         values = np.asarray(band, np.float32)
         known = np.isfinite(values)
-        sums.append(Image.fromarray(np.where(known, values, 0)).reduce(factor))
-        shares.append(Image.fromarray(known.astype(np.float32)).reduce(factor))
+        sums.append(np.asarray(Image.fromarray(np.where(known, values, 0)).reduce(factor)))
+        shares.append(np.asarray(Image.fromarray(known.astype(np.float32)).reduce(factor)))
     alpha = np.vstack(shares) > 0
     grey = np.vstack(sums).astype(float) / np.where(alpha, np.vstack(shares), 1)
     low, high = (grey[alpha].min(), grey[alpha].max()) if alpha.any() else (0, 0)

@@ -53,4 +53,4 @@ def _lines(marks: Grey, floor: float) -> tuple[Grey, int]:
 
 
 def _drop(columns: NDArray[np.int_], slope: float) -> NDArray[np.int_]:
-    return np.rint(columns * slope).astype(int)
+    return np.asarray(np.rint(columns * slope), int)

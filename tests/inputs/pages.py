@@ -1,0 +1,68 @@
+"""Simulated phone photos of a page."""
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFilter
+from scipy.special import expit
+
+from cnnviz.inputs import Drawing
+from tests.inputs.digits import render
+
+Colour = tuple[int, int, int]
+BALLPOINT, PENCIL, CHALK = (30, 40, 120), (135, 135, 135), (225, 225, 215)
+PAPER, SLATE, TABLE = (232, 226, 212), (45, 70, 58), (55, 38, 28)
+WIDTH, HEIGHT = 840, 600
+
+
+def photograph(
+    digit: Drawing | None,
+    random: Generator,
+    ink: Colour = BALLPOINT,
+    paper: Colour = PAPER,
+    ruling: str | None = None,
+    specks: int = 0,
+    table: bool = False,
+) -> Image.Image:
+    """A slightly tilted page, in uneven light with a shadow across it, with blur and sensor noise."""
+    page = Image.new("RGB", (WIDTH, HEIGHT), paper)
+    canvas = ImageDraw.Draw(page)
+    if ruling:
+        _rule(canvas, random, squared=ruling == "squared")
+    for x, y, radius in random.uniform((0, 0, 0.5), (WIDTH, HEIGHT, 3), (specks, 3)):
+        canvas.circle((x, y), radius, fill=(40, 35, 30))
+    if digit is not None:
+        place = tuple(random.uniform(0.42, 0.58, 2))
+        page.paste(
+            ink, mask=render(digit, random.uniform(2, 7), int(random.integers(110, 300)), page.size, place)
+        )
+    if table:
+        zoom, tilt = random.uniform(0.65, 0.98), random.uniform(-6, 6)
+        scene = Image.new("RGB", page.size, TABLE)
+        scene.paste(page.resize((int(WIDTH * zoom), int(HEIGHT * zoom))), (int(WIDTH * (1 - zoom) / 2), 10))
+        page = scene.rotate(tilt, Image.Resampling.BILINEAR, fillcolor=TABLE)
+    lit = np.asarray(page.filter(ImageFilter.GaussianBlur(0.7))) * _light(random)[..., None]
+    noise = random.normal(0, random.uniform(1, 5), (HEIGHT, WIDTH, 1))
+    return Image.fromarray((lit + noise).clip(0, 255).astype(np.uint8))
+
+
+def _rule(canvas: ImageDraw.ImageDraw, random: Generator, squared: bool) -> None:
+    """Lines that fan out a little, as perspective makes them."""
+    spacing, slope, fan = (
+        int(random.integers(25, 80)),
+        random.uniform(-0.08, 0.08),
+        random.uniform(0.99, 1.01),
+    )
+    grey = int(random.integers(110, 190))
+    colour, width = (grey, grey + 15, min(grey + 50, 225)), int(random.integers(1, 4))
+    for y in range(-100, HEIGHT + 100, spacing):
+        canvas.line([0, y, WIDTH, y * fan + slope * WIDTH], colour, width)
+    for x in range(-100, WIDTH + 100, spacing) if squared else [110]:
+        canvas.line([x, 0, x - slope * HEIGHT, HEIGHT], colour if squared else (215, 110, 120), width)
+
+
+def _light(random: Generator) -> np.ndarray:
+    y, x = np.ogrid[-0.5 : 0.5 : HEIGHT * 1j, -0.5 : 0.5 : WIDTH * 1j]
+    angle = random.uniform(0, 2 * np.pi)
+    past_edge = x * np.cos(angle) + y * np.sin(angle) - random.uniform(-0.2, 0.3)
+    shadow = random.uniform(0.1, 0.5) * expit(past_edge / random.uniform(0.003, 0.06))
+    return np.asarray((0.88 + random.uniform(-0.24, 0.24) * x) * (1 - shadow))

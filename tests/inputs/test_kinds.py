@@ -1,0 +1,119 @@
+"""Whatever the file, the network must see what it would see had the digit been drawn on the pad."""
+
+import io
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image, ImageOps
+
+from cnnviz.inputs import Drawing, Picture, prepare, read_picture
+from tests.inputs import pages
+from tests.inputs.digits import DIGITS, SPEC, likeness, render
+from tests.inputs.kinds import COLOUR_PAIRS, KINDS, STORED, encode, oriented, photo
+
+THIN_ONE, FIVE_IN_TWO_STROKES, SEVEN = DIGITS[1], DIGITS[5], DIGITS[7]
+
+
+def seen(data: bytes) -> torch.Tensor | None:
+    return prepare(read_picture(io.BytesIO(data)), SPEC)
+
+
+def assert_shows(data: bytes, digit: Drawing) -> None:
+    x = seen(data)
+    assert x is not None
+    scores = [likeness(x, prepare(other, SPEC)) for other in DIGITS]
+    assert DIGITS[np.argmax(scores)] is digit
+    assert max(scores) > 0.85
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_file_shows_its_digit(kind):
+    random = np.random.default_rng(0)
+    for digit in (DIGITS[0], THIN_ONE, FIVE_IN_TWO_STROKES, SEVEN):
+        assert_shows(KINDS[kind](digit, random), digit)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_every_orientation_is_undone_exactly_once(orientation, format):
+    image = render(SEVEN, 6, 60, (96, 128)).convert("RGB")
+    data = oriented(image, orientation, format)
+    assert read_picture(io.BytesIO(data)).preview().size == (96, 128)
+    assert_shows(data, SEVEN)
+
+
+@pytest.mark.parametrize(("ink", "paper"), COLOUR_PAIRS)
+def test_any_colours(ink, paper):
+    assert_shows(encode(ImageOps.colorize(render(SEVEN, 12), paper, ink)), SEVEN)
+
+
+def test_the_name_of_a_file_does_not_matter(tmp_path):
+    path = tmp_path / "photo.jpg"
+    path.write_bytes(KINDS["HEIC"](SEVEN, np.random.default_rng(0)))
+    with path.open("rb") as file:
+        assert likeness(prepare(read_picture(file), SPEC), prepare(SEVEN, SPEC)) > 0.9
+
+
+def test_a_200_megapixel_jpeg_is_read_into_a_small_copy():
+    page = Image.new("L", (16320, 12240), 220)
+    page.paste(30, (6000, 4000), render(SEVEN, 10).resize((3000, 3000)))
+    data = encode(page, "JPEG")
+    assert read_picture(io.BytesIO(data)).pixels.nbytes < 5_000_000
+    assert_shows(data, SEVEN)
+
+
+def test_a_hairline_survives_shrinking_to_a_sixth():
+    page = Image.new("L", (7000, 5000), 255)
+    page.paste(0, (2000, 1000), render(SEVEN, 1, 2000, (2400, 2400)))
+    assert_shows(encode(page, compress_level=1), SEVEN)
+
+
+def test_nan_may_be_the_whole_background():
+    values = np.where(np.asarray(render(SEVEN, 12)) > 127, 7.5, np.nan).astype(np.float32)
+    assert_shows(encode(Image.fromarray(values), "TIFF"), SEVEN)
+
+
+@pytest.mark.parametrize("enlarged", [16, 256])
+@pytest.mark.parametrize("inverted", [False, True])
+def test_a_scan_with_more_ink_than_paper_keeps_its_polarity(inverted, enlarged):
+    image = render(DIGITS[8], 55)
+    image = image.crop(image.getbbox()).resize((16, 16)).resize((enlarged, enlarged))
+    assert np.mean(image) > 140
+    x = seen(encode(ImageOps.invert(image) if inverted else image))
+    shown = Image.fromarray(x[0, 4:24, 4:24].numpy()).resize(image.size)
+    assert np.corrcoef(np.ravel(shown), np.ravel(image))[0, 1] > 0.6
+
+
+@pytest.mark.parametrize(
+    "features",
+    [{}, {"ruling": "ruled"}, {"ruling": "squared"}, {"specks": 30}, {"table": True}, {"paper": pages.SLATE}],
+    ids=str,
+)
+def test_a_page_with_nothing_written_on_it_has_no_ink(features):
+    random = np.random.default_rng(0)
+    assert [seen(photo(**features)(None, random)) for _ in range(3)] == [None] * 3
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 300), (300, 1), (28, 28), (300, 200)])
+@pytest.mark.parametrize(
+    ("mode", "colour"), [("L", 0), ("L", 255), ("RGBA", 0), ("I;16", 900), ("F", np.nan)]
+)
+def test_a_plain_picture_has_no_ink(mode, colour, size):
+    assert seen(encode(Image.new(mode, size, colour), "TIFF")) is None
+
+
+@pytest.mark.parametrize("side", [28, 300])
+def test_noise_and_shading_are_not_ink(side):
+    noise = np.random.default_rng(0).normal(180, 12, (side, side))
+    shading = np.tile(np.linspace(90, 230, side), (side, 1))
+    for values in (noise, shading):
+        assert prepare(Picture.from_array(values.astype(np.uint8)), SPEC) is None
+
+
+@pytest.mark.parametrize("colour", ["black", "white", "yellow"])
+def test_the_preview_shows_ink_on_a_transparent_background(colour):
+    data = KINDS[f"{colour} on transparent"](SEVEN, np.random.default_rng(0))
+    preview = read_picture(io.BytesIO(data)).preview()
+    assert preview.mode == "RGB"
+    assert np.ptp(preview.convert("L")) > 200
