@@ -11,32 +11,33 @@ SCAN_SIDE = 48
 
 
 def in_another_hand(drawing: Drawing, random: Generator) -> Drawing:
-    """The same digit slanted, stretched and bent, with each stroke a little out of place."""
+    """The same digit slanted, stretched and bent, with each stroke a little out of place or cut short."""
     middle, size = drawing.points.mean(axis=0), np.ptp(drawing.points, axis=0).max()
     linear = np.array([[np.exp(random.normal(0, 0.18)), random.normal(0, 0.08)], [random.normal(0, 0.15), 1]])
     waves, phases = random.normal(0, 3, (2, 4)), random.uniform(0, 2 * np.pi, 4)
     heights = random.normal(0, 0.03, (4, 2))
     strokes = []
     for stroke in drawing.strokes:
-        points = (stroke - middle) / size + random.normal(0, 0.02, 2)
+        start, end = (len(stroke) * random.uniform(-0.2, 0.2, 2).clip(0)).astype(int)
+        points = (stroke[start : len(stroke) - end] - middle) / size + random.normal(0, 0.02, 2)
         points = points @ linear + np.sin(points @ waves + phases) @ heights
         strokes.append(0.5 + points / 2)
     return Drawing(strokes)
 
 
 def as_coarse_scan(ink: Grey, random: Generator) -> Picture:
-    """Ink 1 on paper 0, as archives keep digits: fat, cropped to the ink, stretched, and a few pixels high."""
+    """The digit as archives keep them: fat, cropped to the ink, stretched, and a few pixels high."""
     ink = ink[bounding_box(ink > 0.25)]
     ink = rescale(ink, SCAN_SIDE / max(ink.shape)).clip(0, 1)
-    ink = with_pen_width(ink, SCAN_SIDE * random.uniform(0.08, 0.2))
+    ink = with_pen_width(ink, SCAN_SIDE * random.uniform(0.08, 0.22))
 
     # Some archives keep the digit's proportions, some widen it, and some stretch it to a square.
     share = min(1, ink.shape[1] / ink.shape[0])
-    widened = random.choice([share, max(share, random.uniform(0.5, 0.8)), 1], p=[0.25, 0.45, 0.3])
-    ink = resize(ink, SCAN_SIDE, SCAN_SIDE * min(widened, share * random.uniform(2, 5)))
+    widened = random.choice([share, max(share, random.uniform(0.5, 0.8)), 1], p=[0.2, 0.4, 0.4])
+    ink = resize(ink, SCAN_SIDE, SCAN_SIDE * widened)
     spare = SCAN_SIDE - ink.shape[1]
     left = int(np.clip(spare / 2 + random.normal(0, 2), 0, spare))
     page = np.pad(ink > 0.5, ((0, 0), (left, spare - left))).astype(np.float32)
 
-    side = random.choice([8, 8, 8, 10, 12, 16, 16, 24])
+    side = random.choice([8, 8, 8, 12, 16, 16, 16, 24])
     return Picture.from_array(np.rint(255 * resize(page, side, side)).astype(np.uint8))
