@@ -1,7 +1,10 @@
 import pytest
+import torch
 
 from tests.harness import Server
 from tests.models import save_all
+
+torch.set_num_threads(1)  # the servers and the browser need the other cores
 
 
 @pytest.fixture(scope="session")

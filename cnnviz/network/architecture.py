@@ -96,6 +96,13 @@ class Architecture:
             raise CnnvizError(f"There is no layer named “{name}”.")
         return self._by_name[name]
 
+    @property
+    def scores(self) -> str:
+        """The name of the layer that feeds a classifier's softmax."""
+        if self.task != "classes":
+            raise CnnvizError("This network is not a classifier.")
+        return self.layers[-1].inputs[0]
+
     def shape_into(self, layer: Layer) -> Shape:
         return self.shapes[layer.inputs[0]]
 

@@ -87,27 +87,24 @@ class Network:
         """A network with some tensors replaced. It shares the others with this one."""
         return replace(self, weights={**self.weights, **changes})
 
-    def forward(self, batch: Tensor, training: bool = False) -> dict[str, Tensor]:
+    def forward(self, batch: Tensor, training: bool = False, until: str | None = None) -> dict[str, Tensor]:
         """Every layer's output for a batch on the network's device. Gradients flow through it.
 
+        It stops after the layer named `until`.
         Training updates batch norm's running statistics, so train on cloned weights.
         """
         outputs = {INPUT: batch}
         for layer in self.layers:
             inputs = [outputs[name] for name in layer.inputs]
             outputs[layer.name] = layer.forward(inputs, self.weights_of(layer), training)
+            if layer.name == until:
+                break
         return outputs
 
+    @torch.no_grad()
     def trace(self, x: Tensor) -> Trace:
         """Run one prepared C×H×W tensor, and keep every layer's output."""
-        return self.trace_batch(torch.as_tensor(x)[None])[0]
-
-    @torch.no_grad()
-    def trace_batch(self, batch: Tensor) -> list[Trace]:
-        architecture = self.architecture.resized(tuple(batch.shape[1:]))
-        outputs = self.forward(batch.to(self.device, torch.float32, copy=True))
-        outputs = {name: output.cpu() for name, output in outputs.items()}
-        return [
-            Trace(architecture, self.weights_of, {name: output[i] for name, output in outputs.items()})
-            for i in range(len(batch))
-        ]
+        x = torch.as_tensor(x).to(self.device, torch.float32, copy=True)
+        architecture = self.architecture.resized(tuple(x.shape))
+        outputs = {name: output[0].cpu() for name, output in self.forward(x[None]).items()}
+        return Trace(architecture, self.weights_of, outputs)

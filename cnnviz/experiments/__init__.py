@@ -1,0 +1,1 @@
+"""Changing a network or its input, to see what follows."""

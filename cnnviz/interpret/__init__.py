@@ -1,0 +1,1 @@
+"""Why did it say that? One method a file."""

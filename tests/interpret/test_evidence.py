@@ -1,0 +1,95 @@
+import itertools
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+import cnnviz
+from cnnviz.experiments.data import finish
+from cnnviz.interpret.gradcam import footprint, grad_cam
+from cnnviz.interpret.occlusion import occlusion
+from cnnviz.interpret.path import cell_on_path
+from cnnviz.interpret.saliency import saliency
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Dense, Flatten, Softmax
+from tests.models import MODELS, build
+from tests.sketches import SEVEN, trace_of
+
+METHODS = {
+    "gradcam": lambda network, x, target: grad_cam(network, x, target, "relu1"),
+    "saliency": saliency,
+    "occlusion": lambda network, x, target: finish(occlusion(network, x, target)),
+}
+
+
+@pytest.fixture(scope="module")
+def digits():
+    return cnnviz.load("digits", "cpu")
+
+
+def linear(shape):
+    spec = InputSpec(shape, "photo")
+    network = Network.untrained(Architecture(spec, [Flatten("f"), Dense("d", 2), Softmax("s")], "ab"))
+    x = torch.rand(shape, generator=torch.Generator().manual_seed(0))
+    return network, x, network.weights["d.weight"][1].view(shape)
+
+
+def test_grad_cam_before_a_global_pool_is_the_class_activation_map():
+    """The paper's own check: there the importances are the dense layer's weights."""
+    network = build("wide")
+    trace = trace_of(SEVEN, network)
+    for target in range(3):
+        maps = trace["relu2"]
+        cam = torch.einsum("k,khw->hw", network.weights["scores.weight"][target], maps).relu()
+        assert_close(grad_cam(network, trace["input"], target, "relu2") * maps[0].numel(), cam)
+
+
+def test_a_map_lies_over_the_middle_of_what_its_cells_read(digits):
+    architecture = digits.architecture
+    assert footprint(architecture, "conv1") == (2, 2, 24, 24)
+    assert footprint(architecture, "pool2") == (6, 6, 16, 16)
+    assert architecture.receptive_field("pool2", (0, 0, 0))[1] == range(16)  # its middle is 6 + 4 ÷ 2
+    assert (
+        footprint(MODELS["every-kind"], "relu") == footprint(MODELS["every-kind"], "input") == (0, 0, 20, 24)
+    )
+
+
+def test_a_linear_models_saliency_is_its_weights():
+    network, x, weights = linear((3, 4, 5))
+    found = saliency(network, x, 1)
+    assert_close(found.abs(), weights.abs().amax(0))
+    assert (found == weights).any(0).all()
+
+
+def test_a_linear_models_occlusion_is_what_its_patches_contributed():
+    network, x, weights = linear((3, 28, 28))
+    lost = F.avg_pool2d((weights * (x - 0.5)).sum(0, keepdim=True), 4, 2) * 16
+
+    def spread(values):
+        return F.conv_transpose2d(values, torch.ones(1, 1, 4, 4), stride=2)[0]
+
+    assert_close(finish(occlusion(network, x, 1)), spread(lost) / spread(torch.ones_like(lost)))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("key", ["conv1.weight", "conv2.weight", "dense1.weight", "scores.weight"])
+def test_evidence_changes_when_any_layers_weights_are_scrambled(digits, method, key):
+    x, weights = trace_of(SEVEN)["input"], digits.weights[key]
+    order = torch.randperm(weights.numel(), generator=torch.Generator().manual_seed(0))
+    scrambled = digits.with_weights({key: weights.flatten()[order].view_as(weights)})
+    before, after = (METHODS[method](network, x, 7).flatten() for network in (digits, scrambled))
+    assert before.any()
+    assert F.cosine_similarity(before, after, dim=0) < 0.9
+    assert not x.requires_grad
+
+
+@pytest.mark.parametrize("name", ["digits", "every-kind"])
+def test_each_cell_on_the_path_reads_the_one_before(digits, name):
+    network = digits if name == "digits" else build(name)
+    trace = trace_of(SEVEN, network)
+    cells = {name: cell_on_path(trace, name) for name in trace}
+    assert cells["softmax"] == cells["scores"] == (int(trace.output.argmax()),)
+    for layer in network.layers:
+        region = layer.reads(cells[layer.name], network.architecture.shape_into(layer))
+        assert cells[layer.inputs[-1]] in itertools.product(*region)
