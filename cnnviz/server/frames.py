@@ -8,24 +8,27 @@ from typing import Any
 import numpy as np
 import pydantic_core
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.scales import scale_owners
+from cnnviz.figures.scales import limit_of, scale_owners
 from cnnviz.network import INPUT, Trace
 from cnnviz.server.messages import View
 
 FULL = 127  # the byte for a value at its scale's limit
 MAX_CELLS = 4_000_000
 TOP_CLASSES = 10
+HEAT_SIDE = 112
 
 
 def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
     text = pydantic_core.to_json(header, inf_nan_mode="null")
     # Maps are full of runs, of zeros and of background. Looking only for those is several times quicker.
     deflate = zlib.compressobj(level=1, strategy=zlib.Z_RLE)
-    return deflate.compress(struct.pack("<I", len(text)) + text + cells) + deflate.flush()
+    header_block = deflate.compress(struct.pack("<I", len(text)) + text) + deflate.flush(zlib.Z_BLOCK)
+    return header_block + deflate.compress(cells) + deflate.flush()
 
 
 def numbers(values: Tensor) -> list[float]:
@@ -33,10 +36,23 @@ def numbers(values: Tensor) -> list[float]:
     return [float(f"{value:.7g}") for value in values.flatten().tolist()]
 
 
+def levels(values: Tensor, limit: float) -> NDArray[np.int8]:
+    return np.asarray((values.numpy() * (FULL / limit)).clip(-FULL, FULL).round(), np.int8)
+
+
+def heat(maps: Tensor, limit: float | None = None) -> dict[str, Any]:
+    """A few maps as JSON. With no limit given, they get a colour scale of their own."""
+    _, height, width = maps.shape
+    if (shrink := HEAT_SIDE / min(height, width)) < 1:
+        maps = adaptive_avg_pool2d(maps, (round(height * shrink), round(width * shrink)))
+    limit = limit or limit_of(maps)
+    return {"cells": levels(maps.flatten(1), limit).tolist(), "width": maps.shape[2], "limit": limit}
+
+
 def prediction(trace: Trace) -> dict[str, Any]:
     """Every class in order or, if there are many, the most probable first."""
     probabilities = trace.output
-    scores = trace[trace.architecture.layers[-1].inputs[0]]
+    scores = trace[trace.architecture.scores]
     few = len(probabilities) <= TOP_CLASSES
     shown = torch.arange(len(probabilities)) if few else probabilities.topk(TOP_CLASSES).indices
     return {
@@ -65,7 +81,7 @@ def maps(trace: Trace, views: Sequence[View], limits: dict[str, float]) -> tuple
                 values = adaptive_avg_pool2d(values, note["size"])
         if len(cells) + values.numel() > MAX_CELLS:
             raise CnnvizError(f"That is more than {MAX_CELLS:,} cells at once.")
-        cells += (values.numpy() * (FULL / limit)).clip(-FULL, FULL).round().astype(np.int8).tobytes()
+        cells += levels(values, limit).tobytes()
         notes.append(note)
     return notes, bytes(cells)
 

@@ -54,6 +54,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     # The first visitor should not wait for these.
     device = models.get(Subject(model=zoo.DEFAULT), guard.OWNER).network.device
     samples.gallery()
+    torch.optim.Adam([torch.zeros(1)])  # the first optimizer imports so much that it would stall every pen
     gc.freeze()  # the libraries' objects are here to stay, and walking them would stall the pen
 
     here, *elsewhere = links()

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from cnnviz.errors import CnnvizError, first_problem
+from cnnviz.experiments.distortion import NONE, Distortion
+from cnnviz.experiments.edits import Edit
 
 PAD_UNITS = 1000  # the pad's width
 MAX_POINTS = 20_000
@@ -38,10 +40,11 @@ class Message(BaseModel):
 
 
 class Subject(Message):
-    """Which network."""
+    """Which network, and this person's own edits to it."""
 
     model: Name
     stamp: Name | None = None  # which saving of its file the browser has laid out
+    edits: Annotated[list[Edit], Field(max_length=1024)] = []
 
 
 class Preparation(Message):
@@ -56,6 +59,7 @@ class Scene(Subject):
     picture: Name | None = None
     strokes: list[Annotated[list[Coordinate], Field(min_length=2)]] = []
     steps: Preparation = Preparation()
+    distortion: Distortion = NONE
 
     @field_validator("strokes")
     @classmethod
@@ -74,11 +78,34 @@ class View(Message):
     side: Annotated[int, Field(ge=1, le=1024)] = 1024  # larger maps are averaged down to this
 
 
+class Cell(Message):
+    """With no index, the layer's cell on the strongest path to the answer."""
+
+    layer: Name
+    index: Annotated[tuple[NonNegativeInt, ...], Field(max_length=3)] | None = None
+    kernel: NonNegativeInt = 0  # in a convolution, the input channel that is open
+    true_class: NonNegativeInt | None = None
+
+
 class Look(Message):
     """One request on the live socket."""
 
     scene: Scene
     views: Annotated[list[View], Field(max_length=1100)] = []
+    cell: Cell | None = None  # to work out in full
+    hover: Cell | None = None  # only to locate
+    extra: Literal["probes", "changes"] | None = None
+
+
+class Why(Scene):
+    method: Literal["gradcam", "saliency", "occlusion"]
+    target: NonNegativeInt | None = None  # None means the class predicted
+    layer: Name = ""  # for Grad-CAM
+
+
+class OneFilter(Subject):
+    layer: Name
+    filter: NonNegativeInt
 
 
 class Filters(Subject):

@@ -12,6 +12,7 @@ from torch.nn.functional import interpolate
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
+from cnnviz.experiments.data import has_data
 from cnnviz.figures.scales import activation_limits, limit_of, scale_owners
 from cnnviz.inputs import prepare
 from cnnviz.network import InputSpec, Network, model_file
@@ -94,6 +95,8 @@ def describe(model: Model) -> dict[str, Any]:
 
     def numbered(position: int) -> str:
         title, kind = network.layers[position].title, kinds[position]
+        if architecture.task == "classes" and network.layers[position].name == architecture.scores:
+            return "Scores"
         return f"{title} {kinds[: position + 1].count(kind)}" if kinds.count(kind) > 1 else title
 
     layers = [
@@ -118,5 +121,6 @@ def describe(model: Model) -> dict[str, Any]:
         "input": vars(architecture.input),
         "layers": layers,
         "classes": architecture.classes if architecture.task == "classes" else [],
+        "hasData": has_data(network),
         "device": describe_device(network.device),
     }

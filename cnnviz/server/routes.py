@@ -11,17 +11,19 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
 from cnnviz.errors import CnnvizError
+from cnnviz.experiments.data import Work
+from cnnviz.experiments.edits import conv_with_filter, edited
 from cnnviz.inputs import MAX_FILE_BYTES
-from cnnviz.network.layers import Conv
-from cnnviz.server import guard, models, pictures, samples
+from cnnviz.server import guard, jobs, models, pictures, samples, studies
 from cnnviz.server.frames import numbers
 from cnnviz.server.live import live
-from cnnviz.server.messages import MAX_POINTS, Filters, Message, Subject, failure
+from cnnviz.server.messages import MAX_POINTS, Filters, OneFilter, Subject, Why, failure
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_WEIGHTS_A_PAGE = 20_000
 
-M = TypeVar("M", bound=Message)
+S = TypeVar("S", bound=Subject)
+Handler = Callable[[Request], Awaitable[Any]]
 
 
 def prefix() -> str:
@@ -29,30 +31,47 @@ def prefix() -> str:
 
 
 def mount(web: Path) -> Mount:
-    handlers = {"start": start, "picture": picture, "describe": describe, "filters": filters}
-    routes = [
-        Route(f"/{name}", explaining_errors(handler), methods=["POST"]) for name, handler in handlers.items()
-    ]
+    handlers: dict[str, Handler] = {
+        "start": start,
+        "picture": picture,
+        "describe": describe,
+        "filters": filters,
+        "accuracy": job(Subject, studies.accuracy),
+        "probes": job(Subject, studies.probes),
+        "why": job(Why, studies.why),
+        "patches": job(OneFilter, studies.patches),
+        "ideal": job(OneFilter, studies.ideal),
+    }
+    posts = [Route(f"/{name}", endpoint(handler), methods=["POST"]) for name, handler in handlers.items()]
     return Mount(
-        prefix(), routes=[*routes, WebSocketRoute("/live", live), Mount("/web", StaticFiles(directory=web))]
+        prefix(), routes=[*posts, WebSocketRoute("/live", live), Mount("/web", StaticFiles(directory=web))]
     )
 
 
-def explaining_errors(
-    handler: Callable[[Request], Awaitable[Any]],
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
+def endpoint(handler: Handler) -> Handler:
+    """Answer in JSON, and turn any failure into a message."""
+
+    async def answer(request: Request) -> Response:
         try:
-            return JSONResponse(await handler(request))
+            result = await handler(request)
+            return result if isinstance(result, Response) else JSONResponse(result)
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:
             return JSONResponse(failure(error), 400)
 
-    return endpoint
+    return answer
 
 
-async def read(request: Request, kind: type[M]) -> M:
+def job(kind: type[S], study: Callable[[S, models.Model, str], Work[Any]]) -> Handler:
+    async def handler(request: Request) -> Response:
+        asked, workspace = await read(request, kind), request.scope["workspace"]
+        return jobs.stream(study(asked, await model_of(asked, request), workspace), workspace)
+
+    return handler
+
+
+async def read(request: Request, kind: type[S]) -> S:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -81,10 +100,8 @@ async def describe(request: Request) -> dict[str, Any]:
 async def filters(request: Request) -> dict[str, Any]:
     """As many of the filters asked for as fit in a page."""
     asked = await read(request, Filters)
-    network = (await model_of(asked, request)).network
-    layer = network.architecture.layer(asked.layer)
-    if not isinstance(layer, Conv):
-        raise CnnvizError(f"Layer “{layer.name}” has no filters.")
+    network = edited((await model_of(asked, request)).network, asked.edits)
+    layer = conv_with_filter(network.architecture, asked.layer, asked.first)
     weights = network.weights_of(layer)
     count = min(asked.count, max(1, MAX_WEIGHTS_A_PAGE // weights["weight"][0].numel()))
     page = range(layer.filters)[asked.first : asked.first + count]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cnnviz.errors import CnnvizError
+from cnnviz.experiments.distortion import NONE, distorted
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.network import Network, Trace
 from cnnviz.server import pictures
@@ -19,6 +20,8 @@ def trace_of(scene: Scene, network: Network, workspace: str) -> Trace | None:
     x = prepare(source, network.architecture.input, Steps(**vars(scene.steps)))
     if x is None:
         return None
+    if scene.distortion != NONE:
+        x = distorted(x, network.architecture.input, scene.distortion)
     trace = network.trace(x)
     if not trace.output.isfinite().all():
         raise CnnvizError("This network's numbers grow too large to hold.")

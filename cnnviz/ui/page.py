@@ -28,7 +28,7 @@ def frame() -> None:
 
 def instrument(name: str) -> None:
     """Mount web/NAME/main.js. Streamlit calls it again when the theme changes."""
-    sheets = [WEB / "shared" / "base.css", *sorted((WEB / name).rglob("*.css"))]
+    sheets = [sheet for folder in ("shared", name) for sheet in sorted((WEB / folder).rglob("*.css"))]
     css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
     component = st.components.v2.component(name, js=_LOADER, css=css, isolate_styles=False)
     component(key=name, data={"module": f"{prefix()}/web/{name}/main.js", "ramps": RAMPS})

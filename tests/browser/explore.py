@@ -41,6 +41,7 @@ class Explore:
         self.page, self.requests = page, []
         self.pad, self.prediction = page.get_by_test_id("pad"), page.get_by_test_id("prediction")
         self.notice = page.get_by_test_id("notice")
+        self.working, self.inspected = page.get_by_test_id("working"), page.get_by_test_id("inspected")
         page.on("websocket", self._listen)
         page.goto(url)
         self.reads("3")
@@ -84,6 +85,37 @@ class Explore:
 
     def tiles(self, layer):
         return self.page.locator(f':is(.network, .seen) [data-layer="{layer}"]')
+
+    def point_at(self, layer, index, shape):
+        """Move the mouse to the middle of a cell."""
+        tiles = self.tiles(layer)
+        if len(index) == 3:
+            tile, (row, column), (rows, columns) = tiles.nth(index[0] % tiles.count()), index[1:], shape[1:]
+        elif across := int(tiles.first.get_attribute("data-across") or 0):
+            tile, (row, column), (rows, columns) = (
+                tiles,
+                divmod(index[0], across),
+                (-(-shape[0] // across), across),
+            )
+        else:
+            tile, (row, column), (rows, columns) = tiles.nth(index[0]), (0, 0), (1, 1)
+        tile.scroll_into_view_if_needed()
+        box = tile.bounding_box()
+        x, y = (
+            box["x"] + box["width"] * (column + 0.5) / columns,
+            box["y"] + box["height"] * (row + 0.5) / rows,
+        )
+        self.page.mouse.move(x, y)
+        return x, y
+
+    def pin(self, layer, index, shape):
+        self.page.mouse.click(*self.point_at(layer, index, shape))
+
+    def numbers(self, name):
+        return [
+            number(text)
+            for text in self.working.locator(f'[data-numbers="{name}"] .number').all_inner_texts()
+        ]
 
     def pixels(self, canvases):
         return np.concatenate(canvases.evaluate_all(PIXELS)).reshape(-1, 4)[:, :3]

@@ -91,7 +91,7 @@ def test_the_drawing_survives_a_change_of_page_theme_and_model_and_a_reload(expl
     explore.shows(trace_of(strokes))
 
     page.get_by_test_id("stMainMenu").get_by_role("button").click()
-    page.get_by_text("Dark", exact=True).click()
+    page.get_by_role("menuitemradio", name="Dark").click()
     page.keyboard.press("Escape")
     explore.shows(trace_of(strokes), "dark")
 

@@ -1,11 +1,24 @@
-// Keeps `state.network` and `state.frame` up to date with the rest of the state.
+// Keeps the network and the server's answers up to date with the rest of the state.
 
 import { range } from "../shared/dom.js";
 import { openChannel, post } from "../shared/server.js";
 import { sendPictureAgain } from "./input/pictures.js";
-import { complain, isBlank, layerOf, scene, state, update, watch } from "./state.js";
+import { isSame } from "./inspector/selection.js";
+import {
+  complain,
+  isBlank,
+  layerOf,
+  NO_ANSWERS,
+  NO_CHOICES,
+  SCENE,
+  scene,
+  state,
+  update,
+  watch,
+} from "./state.js";
 
 /** @import { Maps, Network, View } from "../shared/types.js" */
+/** @import { Source } from "./state.js" */
 
 /**
  * Cut a frame's bytes into maps.
@@ -40,8 +53,15 @@ function held(view) {
 async function describe() {
   const { model } = state;
   try {
+    /** @type {Network} */
     const network = await post("describe", { model });
-    if (model === state.model) update({ network, frame: null });
+    if (model !== state.model) return;
+    const conv = network.layers.find(({ kind }) => kind === "conv");
+    const opening = {
+      cell: { layer: network.layers[0].name },
+      filter: conv ? { layer: conv.name, index: 0 } : null,
+    };
+    update({ network, ...NO_ANSWERS, ...NO_CHOICES, ...opening, views: { input: state.views.input ?? [] } });
   } catch (error) {
     if (model !== state.model) return;
     update({ model: state.network?.model ?? "digits" });
@@ -49,33 +69,59 @@ async function describe() {
   }
 }
 
-function nextExchange() {
-  const { network, source } = state;
-  if (!network || isBlank()) return null;
-  const views = Object.values(state.views).flat();
+/** The scene and views that `state.frame` answers. Pointing about needs no new maps. */
+let framed = { scene: "", views: state.views };
+
+/** What the open tab needs besides the maps. */
+function questions() {
+  const { panel, cell, hover, kernel, trueClass, probeAccuracies } = state;
+  const worked = panel === "arithmetic" && cell ? { ...cell, kernel, trueClass } : null;
   return {
-    request: { scene: scene(), views: views.map(held) },
+    cell: worked,
+    hover: isSame(hover, worked) ? null : hover,
+    extra: panel === "distort" ? "changes" : panel === "probes" && probeAccuracies ? "probes" : null,
+  };
+}
+
+function nextExchange() {
+  const { network, source, cell, frame } = state;
+  if (!network || isBlank()) return null;
+  const asked = { scene: JSON.stringify([scene(), state.penDown]), views: state.views };
+  const kept = asked.scene === framed.scene && asked.views === framed.views ? frame : null;
+  const views = kept ? [] : Object.values(state.views).flat();
+  return {
+    request: { scene: scene(), views: views.map(held), ...questions() },
     /** @param {any} header @param {Int8Array} bytes */
     answered(header, bytes) {
       if (network !== state.network || isBlank()) return;
-      if (header.views) {
-        update({
-          frame: { maps: unpack(network, views, header.views, bytes), prediction: header.prediction },
-        });
-        return;
-      }
-      update({ frame: null });
-      if (header.stale === "model") describe();
-      else if (header.stale === "picture") sendPictureAgain(source, header.error);
-      else update({ notice: header.error ?? "No ink was found in that picture." });
+      if (!header.views) return fail(header, source);
+      framed = asked;
+      const { prediction, working = null, hover: pointed = null, probes = null, changes = null } = header;
+      const frame = kept ?? { maps: unpack(network, views, header.views, bytes), prediction };
+      // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
+      const same = kept && JSON.stringify(working) === JSON.stringify(state.working);
+      update({ frame, working: same ? state.working : working, pointed, probes, changes });
+      if (working && cell === state.cell && !cell?.index)
+        update({ cell: { layer: working.layer, index: working.index } });
     },
   };
+}
+
+/** @param {{error?: string, stale?: string}} header @param {Source} source */
+function fail({ error = "No ink was found in that picture.", stale }, source) {
+  update(NO_ANSWERS);
+  if (stale === "model") describe();
+  else if (stale === "picture") sendPictureAgain(source, error);
+  else update({ notice: error });
 }
 
 export function startFeed() {
   const ask = openChannel(nextExchange, (connected) => update({ connected }));
   watch(["model"], () => state.model !== state.network?.model && describe());
-  watch(["network", "source", "steps", "views", "penDown"], ask);
+  watch(
+    [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],
+    ask,
+  );
   // The last frame is about another drawing now, and no new one is coming.
-  watch(["source", "steps", "network"], () => (isBlank() || !state.connected) && update({ frame: null }));
+  watch([...SCENE], () => (isBlank() || !state.connected) && update(NO_ANSWERS));
 }

@@ -1,12 +1,15 @@
-// The Explore page: the input on the left, and the whole network beside it.
+// The Explore page: the input on the left, the whole network beside it, and the inspector below.
 
 import { adoptTheme } from "../shared/colour.js";
 import { button, div, el, span } from "../shared/dom.js";
 import { post } from "../shared/server.js";
 import { startFeed } from "./feed.js";
 import { inputPanel } from "./input/panel.js";
+import { highlight } from "./inspector/highlights.js";
+import { listenForPointing } from "./inspector/pointing.js";
 import { sheet } from "./network/sheet.js";
 import { networkView } from "./network/view.js";
+import { panel } from "./panel/panel.js";
 import { isFirstVisit, state, update, watch } from "./state.js";
 
 /** @import { Ramps } from "../shared/colour.js" */
@@ -47,7 +50,15 @@ async function build() {
     const start = await post("start");
     const opening = start.drawings.find(({ name }) => name === OPENING_SAMPLE);
     if (isFirstVisit && opening) update({ source: { strokes: opening.strokes, sample: true } });
-    root.replaceChildren(inputPanel(start), networkView(), sheet(), notices());
+    root.replaceChildren(
+      inputPanel(start),
+      networkView(),
+      panel(),
+      sheet(),
+      notices(),
+      listenForPointing(root),
+    );
+    highlight(root);
   } catch (error) {
     root.replaceChildren(`${/** @type {Error} */ (error).message} Reload the page to try again.`);
   }

@@ -3,6 +3,7 @@
 import { createStore } from "../shared/store.js";
 
 /** @import { Layer, Maps, Network, Prediction, View } from "../shared/types.js" */
+/** @import { Located, Working } from "../shared/working/types.js" */
 
 /**
  * @typedef {number[]} Stroke x, y, x, y, … in whole pad units.
@@ -20,6 +21,12 @@ import { createStore } from "../shared/store.js";
  * @property {number} maxPoints
  * @property {number} maxFileBytes
  *
+ * @typedef {object} Cell
+ * @property {string} layer
+ * @property {number[]} [index] Without one, the server picks the cell on the strongest path to the answer.
+ *
+ * @typedef {{layer: string, filter: number, kernels: Record<number, number[]>, bias?: number, off?: boolean}} Edit
+ *
  * @typedef {object} Frame
  * @property {Map<View, Maps>} maps
  * @property {Prediction} [prediction]
@@ -27,6 +34,42 @@ import { createStore } from "../shared/store.js";
 
 const STORAGE_KEY = "cnnviz-explore";
 const KEPT = /** @type {const} */ (["model", "source", "steps"]);
+
+export const UNDISTORTED = { right: 0, down: 0, turn: 0, scale: 1, noise: 0 };
+/** The keys that a trace depends on. */
+export const SCENE = /** @type {const} */ (["network", "edits", "source", "steps", "distortion"]);
+
+/** What the server has answered. Each is null while there is nothing true to show. */
+export const NO_ANSWERS = {
+  frame: /** @type {Frame | null} */ (null),
+  working: /** @type {Working | null} */ (null),
+  pointed: /** @type {Located | null} */ (null),
+  probes: /** @type {Record<string, number[]> | null} */ (null),
+  changes: /** @type {Record<string, number> | null} */ (null),
+};
+
+/** What makes sense only for one network. */
+export const NO_CHOICES = {
+  cell: /** @type {Cell | null} */ (null),
+  hover: /** @type {Cell | null} */ (null),
+  pinned: false,
+  /** The cells that led here, by clicks on their terms. */
+  trail: /** @type {Cell[]} */ ([]),
+  /** The input channel that is open, in a convolution's working. */
+  kernel: 0,
+  /** How many parts of the working are revealed. */
+  part: Number.POSITIVE_INFINITY,
+  /** The map is hidden beyond the cell, so that stepping fills it in. */
+  filling: false,
+  walking: false,
+  trueClass: /** @type {number | null} */ (null),
+  target: /** @type {number | null} */ (null),
+  camLayer: "",
+  filter: /** @type {{layer: string, index: number} | null} */ (null),
+  edits: /** @type {Edit[]} */ ([]),
+  distortion: UNDISTORTED,
+  probeAccuracies: /** @type {Record<string, number> | null} */ (null),
+};
 
 const initial = {
   theme: "light",
@@ -41,8 +84,9 @@ const initial = {
   reading: false,
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, View[]>} */ ({}),
-  /** Null while there is nothing true to show. */
-  frame: /** @type {Frame | null} */ (null),
+  panel: /** @type {"arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ ("arithmetic"),
+  ...NO_ANSWERS,
+  ...NO_CHOICES,
   connected: true,
   notice: "",
 };
@@ -70,12 +114,16 @@ export const complain = (error) => update({ notice: error.message });
 export const isBlank = () => !state.source.picture && state.source.strokes.length === 0;
 
 /** The network, as requests name it. */
-export const subject = () => ({ model: state.network?.model, stamp: state.network?.stamp });
+export const subject = () => ({
+  model: state.network?.model,
+  stamp: state.network?.stamp,
+  edits: state.edits,
+});
 
 /** The network and its input, as requests name them. */
 export function scene() {
-  const { source, steps } = state;
-  return { ...subject(), strokes: source.strokes, picture: source.picture?.id, steps };
+  const { source, steps, distortion } = state;
+  return { ...subject(), strokes: source.strokes, picture: source.picture?.id, steps, distortion };
 }
 
 /** A layer by name. The input passes for one. @param {Network} network @param {string} name @returns {Layer} */
@@ -91,4 +139,10 @@ export function layerOf(network, name) {
       weightLimit: 1,
     }
   );
+}
+
+/** The class names, if this layer has a cell for each. @param {Network} network @param {Layer} layer */
+export function classesOf({ layers, classes }, layer) {
+  const last = layers[layers.length - 1];
+  return layer === last || layer.name === last.inputs[0] ? classes : [];
 }

@@ -11,8 +11,11 @@ export const FULL = 127;
 /** For each ramp, the RGBA bytes of every level from −FULL to FULL. @type {Record<string, Uint8ClampedArray>} */
 const tables = {};
 
-/** @param {number[]} colour */
-const isDark = ([red, green, blue]) => 0.299 * red + 0.587 * green + 0.114 * blue < 140;
+/** Whether white stands out more than black on a colour. @param {number[]} colour */
+function isDark(colour) {
+  const [red, green, blue] = colour.map((value) => (value / 255) ** 2.2);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.2;
+}
 
 /** @param {string} hex */
 const channels = (hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));

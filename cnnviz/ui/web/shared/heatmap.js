@@ -22,7 +22,7 @@ export function paint(canvas, levels, width, ramp) {
   show(canvas, image);
 }
 
-/** One plane as grey, or three as red, green and blue. @param {HTMLCanvasElement} canvas @param {Int8Array[]} planes @param {number} width */
+/** One plane as grey, or three as red, green and blue. @param {HTMLCanvasElement} canvas @param {ArrayLike<number>[]} planes @param {number} width */
 export function paintPhoto(canvas, planes, width) {
   const image = new ImageData(width, planes[0].length / width);
   for (let i = 0; i < image.data.length; i++) {
@@ -51,14 +51,14 @@ export function cellUnder(map, event, rows, columns) {
   ];
 }
 
-/** @param {Ramp} ramp @param {number} limit @param {boolean} roomy */
-export function legend(ramp, limit, roomy) {
+/** @param {Ramp} ramp @param {number} limit @param {boolean} roomy @param {boolean} signed */
+export function legend(ramp, limit, roomy, signed = true) {
   const end = significant(limit, 2);
-  const ticks = roomy ? [`−${end}`, "0", end] : [`±${end}`];
+  const ticks = !signed ? ["0", end] : roomy ? [`−${end}`, "0", end] : [`±${end}`];
   return el(
     "div",
-    { class: "legend", title: `Colours run from −${end} to ${end}. Values beyond get the strongest colour.` },
-    el("div", { class: "ramp", style: `background: var(--${ramp}-ramp)` }),
+    { class: "legend", title: `Colours are strongest at ${end} from zero, and beyond.` },
+    el("div", { class: "ramp", style: `background: var(--${ramp}-ramp) right / ${signed ? 100 : 200}%` }),
     div("ticks", ...ticks.map((tick) => span("", tick))),
   );
 }

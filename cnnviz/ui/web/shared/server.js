@@ -1,6 +1,6 @@
 // Talking to the server: plain requests, and the live socket.
 
-const ROOT = new URL("../../", import.meta.url);
+export const ROOT = new URL("../../", import.meta.url);
 const RETRY_MS = [100, 300, 1000, 2000];
 const SILENCE_MS = 20_000; // a link can die without closing
 

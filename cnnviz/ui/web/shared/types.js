@@ -20,6 +20,7 @@
  * @property {{shape: number[], preparation: string, mean: number[], std: number[]}} input
  * @property {Layer[]} layers
  * @property {string[]} classes Empty unless it is a classifier.
+ * @property {boolean} hasData
  * @property {string} device
  *
  * @typedef {object} Prediction

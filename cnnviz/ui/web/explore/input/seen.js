@@ -2,7 +2,8 @@
 
 import { div, el, span } from "../../shared/dom.js";
 import { shapeText } from "../../shared/format.js";
-import { paint, paintPhoto, wipe } from "../../shared/heatmap.js";
+import { wipe } from "../../shared/heatmap.js";
+import { paintPicture } from "../panel/picture.js";
 import { need, state, update, watch } from "../state.js";
 
 const STEPS = /** @type {const} */ ([
@@ -11,14 +12,13 @@ const STEPS = /** @type {const} */ ([
   ["evenWidth", "Even pen width", "Redraw the digit with a pen of the usual width"],
 ]);
 
-export const INPUT_VIEW = { layer: "input", side: 112 };
+const INPUT_VIEW = { layer: "input", side: 112 };
 
 /** @param {HTMLCanvasElement} canvas */
 export function paintInput(canvas) {
   const maps = state.frame?.maps.get(INPUT_VIEW);
-  if (!maps) wipe(canvas);
-  else if (state.network?.input.preparation === "photo") paintPhoto(canvas, maps.cells, maps.width);
-  else paint(canvas, maps.cells[0], maps.width, "ink");
+  if (maps) paintPicture(canvas, maps);
+  else wipe(canvas);
 }
 
 export function seen() {

@@ -1,6 +1,6 @@
 // The columns of heat maps: feature maps, vectors, and the first layer's filters.
 
-import { div, el, fill, range } from "../../shared/dom.js";
+import { div, el, range } from "../../shared/dom.js";
 import { heatmap, paint, wipe } from "../../shared/heatmap.js";
 import { post } from "../../shared/server.js";
 import { complain, state, subject, update } from "../state.js";
@@ -67,14 +67,12 @@ export function vectorColumn(plan) {
 }
 
 /** One heat map for each channel that a filter reads. @param {Layer} layer @param {Filter} filter */
-export function kernelTiles(layer, { index, weights }) {
+export function kernelTiles(layer, { weights }) {
   const [, kernels, rows, columns] = layer.weightShape ?? [];
   return range(kernels).map((kernel) => {
     const values = weights.slice(kernel * rows * columns, (kernel + 1) * rows * columns);
     const attributes = {
       class: "tile kernel",
-      "data-filter": index,
-      "data-kernel": kernel,
       style: `aspect-ratio: ${columns} / ${rows}`,
     };
     return el("div", attributes, heatmap(values, columns, "weight", layer.weightLimit));
@@ -87,32 +85,53 @@ export function filtersColumn(plan, mapsView) {
   const style = `height: ${plan.height}px; --tile: ${plan.width}px; --kernel: ${Math.floor(0.72 * plan.width)}px`;
   const slots = range(plan.shown).map(() => el("div", { class: "filter", style }));
   /** @type {Filter[]} */
-  const filters = [];
+  let filters = [];
+  /** @type {typeof state.edits | null} */
+  let fetchedFor = null;
   let painted = "";
 
   function paintFilters() {
+    if (fetchedFor !== state.edits) fetchFilters().catch(complain);
     const channels = state.frame?.maps.get(mapsView)?.channels ?? range(plan.shown);
-    const wanted = `${channels} of ${filters.length} in ${state.theme}`;
-    if (wanted === painted) return;
+    const wanted = `${channels} in ${state.theme}`;
+    if (wanted === painted || filters.length === 0) return;
     painted = wanted;
-    for (const [i, channel] of channels.entries())
-      if (filters[channel]) fill(slots[i], ...kernelTiles(layer, filters[channel]));
+    for (const [i, channel] of channels.entries()) {
+      slots[i].dataset.filter = String(channel);
+      for (const old of slots[i].querySelectorAll(".kernel")) old.remove();
+      slots[i].prepend(...kernelTiles(layer, filters[channel]));
+    }
   }
 
   async function fetchFilters() {
     const asked = subject();
-    while (filters.length < layer.shape[0]) {
-      filters.push(
-        ...(await post("filters", { ...asked, layer: layer.name, first: filters.length })).filters,
+    fetchedFor = asked.edits;
+    const fetched = [];
+    while (fetched.length < layer.shape[0]) {
+      fetched.push(
+        ...(await post("filters", { ...asked, layer: layer.name, first: fetched.length })).filters,
       );
     }
+    if (fetchedFor !== asked.edits) return;
+    [filters, painted] = [fetched, ""];
     paintFilters();
   }
 
-  fetchFilters().catch(complain);
+  for (const [i, slot] of slots.entries()) {
+    slot.dataset.filter = String(i);
+    slot.title = "Edit this filter";
+    slot.onclick = () => openFilter(layer, Number(slot.dataset.filter));
+  }
   const body = tileGrid(plan, slots);
   body.dataset.filters = layer.name;
   body.style.setProperty("--kernels", String(kernelsOf(layer)));
-  body.onclick = () => update({ sheet: { layer, filters: true } });
   return { body, paint: paintFilters };
 }
+
+/** @param {Layer} layer @param {number} index */
+export const openFilter = (layer, index) =>
+  update({
+    filter: { layer: layer.name, index },
+    panel: state.panel === "excite" ? "excite" : "edit",
+    sheet: null,
+  });

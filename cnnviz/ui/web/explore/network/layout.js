@@ -16,8 +16,8 @@ import { clamp } from "../../shared/dom.js";
 
 export const TILE_GAP = 4;
 const COLUMN_GAP = 9;
-const HEADING_WIDTH = 54;
-const FIXED_WIDTHS = { filters: 50, wires: 52, vector: 46, scores: 54, probabilities: 140 };
+const LETTER_WIDTH = 7;
+const FIXED_WIDTHS = { filters: 50, wires: 52, vector: 46, scores: 54, probabilities: 150 };
 const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 26, 36];
 const STRIP_WIDTH = 32;
 const STACKED_ROWS = 3;
@@ -75,7 +75,9 @@ function planColumns(network, height, side, mostAcross) {
 
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
-  if (type === "maps") return Math.max(across * (width + TILE_GAP) - TILE_GAP, HEADING_WIDTH);
+  const heading = LETTER_WIDTH * Math.max(layer.title.length, layer.shape.join("×").length);
+  if (type === "maps") return Math.max(across * (width + TILE_GAP) - TILE_GAP, heading, 52);
+  if (type === "vector") return Math.max(heading, FIXED_WIDTHS.vector);
   if (type === "filters")
     return Math.max(across * kernelsOf(layer) * (0.72 * width + 2), FIXED_WIDTHS.filters);
   return FIXED_WIDTHS[type];

@@ -35,11 +35,14 @@ function classColumn({ type, layer }, makeRow) {
 
 /** @param {Plan} plan */
 export const scoresColumn = (plan) =>
-  classColumn(plan, (row, i) => (name, prediction) => {
-    const score = prediction?.scores[i];
-    row.dataset.name = name;
-    row.textContent = score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1);
-    row.style.cssText = tint("activation", levelOf(score ?? 0, plan.layer.limit));
+  classColumn(plan, (row, i) => {
+    const value = row.appendChild(span(""));
+    return (name, prediction) => {
+      const score = prediction?.scores[i];
+      row.dataset.name = name;
+      value.textContent = score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1);
+      row.style.cssText = tint("activation", levelOf(score ?? 0, plan.layer.limit));
+    };
   });
 
 /** @param {Plan} plan */

@@ -5,7 +5,7 @@ import { counted, fixed, shapeText, significant } from "../../shared/format.js";
 import { cellUnder, legend } from "../../shared/heatmap.js";
 import { post } from "../../shared/server.js";
 import { complain, need, state, subject, update, watch } from "../state.js";
-import { kernelTiles, mapsColumn } from "./columns.js";
+import { kernelTiles, mapsColumn, openFilter } from "./columns.js";
 import { kernelsOf, tileOf } from "./layout.js";
 
 /** @import { Filter, Layer } from "../../shared/types.js" */
@@ -20,6 +20,7 @@ function filterCard(layer, filter, readout) {
   const [, , rows, columns] = layer.weightShape ?? [];
   const kernels = kernelTiles(layer, filter);
   for (const [kernel, tile] of kernels.entries()) {
+    tile.onclick = () => openFilter(layer, filter.index);
     tile.onpointermove = (event) => {
       const [row, column] = cellUnder(tile, event, rows, columns);
       const weight = significant(filter.weights[(kernel * rows + row) * columns + column], 5);
@@ -70,7 +71,7 @@ export function sheet() {
     const filtersThatFit = Math.floor(Math.min(KERNELS_A_PAGE, WEIGHTS_A_PAGE / (rows * columns)) / kernels);
     const aPage = filters ? Math.max(filtersThatFit, 1) : MAPS_A_PAGE;
     const indices = range(Math.min(aPage, total - first)).map((i) => first + i);
-    const readout = span("readout", filters && "Point at a weight for its value.");
+    const readout = span("readout", filters && "Point at a weight for its value. Click a filter to edit it.");
     const title = `${layer.label} · ${counted(total)} ${filters ? "filters" : "maps"} of ${shapeText((filters ? layer.weightShape : layer.shape)?.slice(1) ?? [])}`;
     const words =
       filters && kernels > 1

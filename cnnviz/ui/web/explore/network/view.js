@@ -113,7 +113,11 @@ export function networkView() {
       ...plans.flatMap((plan, i) => {
         const column = el(
           "div",
-          { class: `column ${plan.type}-column`, style: `grid-column: ${i + 1}` },
+          {
+            class: `column ${plan.type}-column`,
+            style: `grid-column: ${i + 1}`,
+            "data-position": network.layers.indexOf(plan.layer),
+          },
           heading(plan),
           columns[i].body,
         );
@@ -130,6 +134,11 @@ export function networkView() {
     paint();
     // A layer's own column comes after its filters', and so is the one that stays in the map.
     const bodies = new Map(plans.map(({ layer }, i) => [layer.name, columns[i].body]));
+    for (const { name, label } of network.layers) {
+      const body = /** @type {HTMLElement} */ (bodies.get(name));
+      Object.assign(body, { tabIndex: 0, role: "group", ariaLabel: `${label}. Press Enter to inspect it.` });
+      body.dataset.column = name;
+    }
     if (!narrow.matches) stage.prepend(wires(stage, network.layers, bodies));
     need(
       "network",
@@ -138,7 +147,7 @@ export function networkView() {
   }
 
   watch(["network"], layOut);
-  watch(["frame", "theme"], paint);
+  watch(["frame", "theme", "edits"], paint);
   new ResizeObserver(() => requestAnimationFrame(layOut)).observe(element);
   return element;
 }

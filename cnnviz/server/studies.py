@@ -1,0 +1,113 @@
+"""The slow questions that the page can ask about a network, and their answers as it shows them."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+from torch import Tensor
+
+from cnnviz.errors import CnnvizError
+from cnnviz.experiments.data import Work, accuracy_on_test_set
+from cnnviz.experiments.edits import conv_with_filter, edited
+from cnnviz.interpret.gradcam import footprint, grad_cam
+from cnnviz.interpret.ideal_input import ideal_input
+from cnnviz.interpret.occlusion import occlusion
+from cnnviz.interpret.probes import Probe, fit_probes
+from cnnviz.interpret.saliency import saliency
+from cnnviz.interpret.top_patches import Patch, top_patches
+from cnnviz.network import INPUT, Network
+from cnnviz.server import scenes
+from cnnviz.server.frames import heat
+from cnnviz.server.messages import OneFilter, Subject, Why
+from cnnviz.server.models import Model
+
+KEPT = 100
+
+T = TypeVar("T")
+# A key holds all that its result depends on, edits included, so sharing results reveals nobody's edits.
+_results: OrderedDict[Hashable, Any] = OrderedDict()
+
+
+def _key(model: Model, subject: Subject, *question: Hashable) -> Hashable:
+    return (model.name, model.stamp, repr(subject.edits), *question)
+
+
+def _remembered(key: Hashable, work: Work[T]) -> Work[T]:
+    """A whole class asks the same things. Whoever finishes first answers for those still at it."""
+    while key not in _results:
+        try:
+            yield next(work)
+        except StopIteration as stop:
+            _results[key] = stop.value
+    _results.move_to_end(key)
+    result: T = _results[key]
+    if len(_results) > KEPT:
+        _results.popitem(last=False)
+    return result
+
+
+def accuracy(asked: Subject, model: Model, workspace: str) -> Work[float]:
+    return (
+        yield from _remembered(
+            _key(model, asked, "accuracy"), accuracy_on_test_set(edited(model.network, asked.edits))
+        )
+    )
+
+
+def probes(asked: Subject, model: Model, workspace: str) -> Work[dict[str, float]]:
+    fitted = yield from _remembered(
+        _key(model, asked, "probes"), fit_probes(edited(model.network, asked.edits))
+    )
+    return {name: probe.accuracy for name, probe in fitted.items()}
+
+
+def fitted_probes(asked: Subject, model: Model) -> dict[str, Probe] | None:
+    return _results.get(_key(model, asked, "probes"))
+
+
+def _picture(network: Network, x: Tensor) -> dict[str, Any]:
+    return heat(network.architecture.input.denormalize(x), limit=1)
+
+
+def _patch(network: Network, patch: Patch) -> dict[str, Any]:
+    _, rows, columns = patch.field or map(range, patch.x.shape)
+    seen = patch.x[:, rows.start : rows.stop, columns.start : columns.stop]
+    return {"value": patch.value, "picture": _picture(network, seen)}
+
+
+def patches(asked: OneFilter, model: Model, workspace: str) -> Work[list[dict[str, Any]]]:
+    network = edited(model.network, asked.edits)
+    where = conv_with_filter(network.architecture, asked.layer, asked.filter).name, asked.filter
+    found = yield from _remembered(_key(model, asked, "patches", *where), top_patches(network, *where))
+    return [_patch(network, patch) for patch in found]
+
+
+def ideal(asked: OneFilter, model: Model, workspace: str) -> Work[dict[str, Any]]:
+    network = edited(model.network, asked.edits)
+    where = conv_with_filter(network.architecture, asked.layer, asked.filter).name, asked.filter
+    return _patch(
+        network, (yield from _remembered(_key(model, asked, "ideal", *where), ideal_input(network, *where)))
+    )
+
+
+def why(asked: Why, model: Model, workspace: str) -> Work[dict[str, Any] | None]:
+    """One map of evidence, with the input and the class that it is about."""
+    network = edited(model.network, asked.edits)
+    if (trace := scenes.trace_of(asked, network, workspace)) is None:
+        return None
+    x, scores = trace[INPUT], trace[network.architecture.scores]
+    target = int(scores.argmax()) if asked.target is None else asked.target
+    if target >= len(scores):
+        raise CnnvizError("There is no such class.")
+    if asked.method == "gradcam":
+        evidence = grad_cam(network, x, target, asked.layer)
+    elif asked.method == "saliency":
+        evidence = saliency(network, x, target)
+    else:
+        evidence = yield from occlusion(network, x, target)
+    return {
+        "target": target,
+        "picture": _picture(network, x),
+        "evidence": heat(evidence[None]),
+        "footprint": footprint(network.architecture, asked.layer if asked.method == "gradcam" else INPUT),
+    }

@@ -1,0 +1,164 @@
+"""A cell's explanation, cut down to what fits in the inspector."""
+
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cnnviz.errors import CnnvizError
+from cnnviz.interpret.path import cell_on_path
+from cnnviz.network import INPUT, Architecture, Trace
+from cnnviz.network.explanation import Curve, Formula, Index, Pooled, Region, Share, WeightedSum, gather
+from cnnviz.network.layers import Flatten, Layer
+from cnnviz.server.frames import TOP_CLASSES, heat, numbers
+from cnnviz.server.messages import Cell
+
+CHANNELS_A_PAGE = 8
+LARGEST_TERMS = 6
+MAX_WINDOW = 1024  # the values of a larger window are summed up, not listed
+MAX_FOLDED_MAPS = 64
+
+
+def _ranges(region: Region | None) -> list[list[int]] | None:
+    return [[axis.start, len(axis), axis.step] for axis in region] if region else None
+
+
+def located(trace: Trace, cell: Cell) -> dict[str, Any]:
+    """A cell's value, the cells that it reads, and its receptive field."""
+    architecture = trace.architecture
+    layer = None if cell.layer == INPUT else architecture.layer(cell.layer)
+    index = cell_on_path(trace, cell.layer) if cell.index is None else cell.index
+    architecture.check_cell(cell.layer, index)
+    return {
+        "layer": cell.layer,
+        "index": index,
+        "value": numbers(trace[cell.layer][index])[0],
+        "reads": _ranges(layer.reads(index, architecture.shape_into(layer))) if layer else None,
+        "field": _ranges(architecture.receptive_field(cell.layer, index)),
+    }
+
+
+def worked(trace: Trace, cell: Cell) -> dict[str, Any]:
+    found = located(trace, cell)
+    if cell.layer == INPUT:
+        return found | _pixel(trace[INPUT], found["index"])
+    explanation, layer = trace.explain(cell.layer, found["index"]), trace.architecture.layer(cell.layer)
+    match explanation:
+        case WeightedSum() if explanation.inputs.ndim == 3:
+            return found | _convolution(explanation, cell.kernel)
+        case WeightedSum():
+            return found | _dense(explanation, _unflattened(trace.architecture, layer))
+        case Pooled():
+            return found | _pooling(explanation)
+        case Share():
+            return found | _softmax(explanation, found["index"][0], cell.true_class)
+        case Formula():
+            return found | _formula(explanation)
+    raise TypeError(f"The inspector cannot show a {type(explanation).__name__}.")
+
+
+def _rest(terms: Tensor, shown: list[int]) -> dict[str, float] | None:
+    """The terms that are not listed, as one."""
+    hidden = terms.index_fill(0, torch.tensor(shown), 0)
+    return {"count": len(terms) - len(shown), "sum": float(hidden.sum())} if len(shown) < len(terms) else None
+
+
+def _pixel(x: Tensor, index: Index) -> dict[str, Any]:
+    """Nothing computes a pixel, so it is shown among its neighbours."""
+
+    def nearby(position: int, length: int) -> range:
+        return range(length)[max(min(position - 2, length - 5), 0) :][:5]
+
+    region = (range(index[0], index[0] + 1), nearby(index[1], x.shape[1]), nearby(index[2], x.shape[2]))
+    return {"form": "pixel", "around": _ranges(region), "inputs": numbers(gather(x, region))}
+
+
+def _convolution(explanation: WeightedSum, kernel: int) -> dict[str, Any]:
+    products = explanation.products
+    sums, first = products.sum((1, 2)), kernel % len(products) // CHANNELS_A_PAGE * CHANNELS_A_PAGE
+    shown = list(range(first, min(first + CHANNELS_A_PAGE, len(products))))
+    channels = [
+        {
+            "kernel": i,
+            "inputs": numbers(explanation.inputs[i]),
+            "weights": numbers(explanation.weights[i]),
+            "products": numbers(products[i]),
+            "sum": float(sums[i]),
+        }
+        for i in shown
+    ]
+    return {"form": "convolution", "channels": channels, "rest": _rest(sums, shown), "bias": explanation.bias}
+
+
+def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:
+    """The shape of the maps that a dense layer's input was flattened from, if it was."""
+    source = architecture.layer(layer.inputs[0])
+    while source.keeps_scale and len(architecture.shape_into(source)) == 1:
+        source = architecture.layer(source.inputs[0])
+    return architecture.shape_into(source if isinstance(source, Flatten) else layer)
+
+
+def _dense(explanation: WeightedSum, shape: tuple[int, ...]) -> dict[str, Any]:
+    products = explanation.products
+    shown = products.abs().topk(min(LARGEST_TERMS, len(products))).indices.tolist()
+    columns = (numbers(values[shown]) for values in (explanation.inputs, explanation.weights, products))
+    terms = [
+        dict(zip(("index", "input", "weight", "product"), term, strict=True))
+        for term in zip(shown, *columns, strict=True)
+    ]
+    maps = len(shape) == 3 and shape[1:] != (1, 1)
+    folded = explanation.weights.view(shape)[:MAX_FOLDED_MAPS] if maps else explanation.weights.view(1, 1, -1)
+    return {
+        "form": "dense",
+        "terms": terms,
+        "rest": _rest(products, shown),
+        "bias": explanation.bias,
+        "folded": heat(folded) | {"from": shape if maps else None},
+    }
+
+
+def _pooling(explanation: Pooled) -> dict[str, Any]:
+    window = explanation.inputs
+    listed = window.numel() <= MAX_WINDOW
+    return {
+        "form": "pooling",
+        "rule": explanation.rule,
+        "inputs": numbers(window) if listed else None,
+        "order": explanation.order if listed else None,
+        "chosen": [] if explanation.rule == "average" else explanation.chosen,
+        "sum": float(window.double().sum()),
+    }
+
+
+def _softmax(explanation: Share, own: int, true_class: int | None) -> dict[str, Any]:
+    scores, exponentials = explanation.inputs, explanation.exponentials
+    if true_class is not None and true_class >= len(scores):
+        raise CnnvizError("There is no such class.")
+    ranked = scores.topk(min(TOP_CLASSES, len(scores))).indices.tolist()
+    needed = [own] if true_class is None else [own, true_class]
+    shown = sorted(list(dict.fromkeys(needed + ranked))[:TOP_CLASSES])
+    return {
+        "form": "softmax",
+        "classes": shown,
+        "scores": numbers(scores[shown]),
+        "shift": explanation.shift,
+        "exponentials": exponentials[shown].tolist(),
+        "probabilities": numbers(exponentials[shown] / exponentials.sum()),
+        "rest": _rest(exponentials, shown),
+        "total": float(exponentials.sum()),
+        "trueClass": true_class,
+        "loss": None if true_class is None else explanation.cross_entropy(true_class),
+    }
+
+
+def _formula(explanation: Formula) -> dict[str, Any]:
+    return {
+        "form": "formula",
+        "inputs": numbers(explanation.inputs) if explanation.inputs.numel() <= MAX_WINDOW else None,
+        "given": explanation.given,
+        "lines": [asdict(line) for line in explanation.lines],
+        "curve": [numbers(explanation.xs), numbers(explanation.ys)]
+        if isinstance(explanation, Curve)
+        else None,
+    }

@@ -1,0 +1,94 @@
+// Marks on the network: the inspected cell, the cells that it reads, and its receptive field.
+
+import { div } from "../../shared/dom.js";
+import { regionOf, unfilled, windowMarks } from "../../shared/marks.js";
+import { layerOf, state, watch } from "../state.js";
+
+/** @import { Located, Region } from "../../shared/working/types.js" */
+/** @import { Layer } from "../../shared/types.js" */
+
+/** @param {HTMLElement} root */
+export function highlight(root) {
+  /** @type {Element[]} */
+  let added = [];
+  let drawnFor = "";
+
+  /** @param {Element} tile @param {Element[]} marks */
+  function add(tile, ...marks) {
+    tile.append(...marks);
+    added.push(...marks);
+  }
+
+  /** @param {string} selector @returns {HTMLElement[]} */
+  const all = (selector) =>
+    [...root.querySelectorAll(`:is(.network, .seen) ${selector}`)].filter((x) => x instanceof HTMLElement);
+
+  /** @param {string} layer @param {number} [channel] */
+  const tilesOf = (layer, channel) =>
+    all(`[data-layer="${CSS.escape(layer)}"]${channel === undefined ? "" : `[data-channel="${channel}"]`}`);
+
+  /** @param {Layer} layer @param {Region} region @param {string} className */
+  function markRegion({ name, shape }, [[first, count], ...window], className) {
+    for (const tile of tilesOf(name)) {
+      const { channel, index, across } = tile.dataset;
+      const own = Number(channel ?? index ?? first);
+      if (own < first || own >= first + count) continue;
+      if (window.length) add(tile, ...windowMarks(window, shape.slice(1), className));
+      else if (across && count === 1) {
+        const cell = [Math.floor(first / Number(across)), first % Number(across)];
+        add(
+          tile,
+          ...windowMarks(regionOf(cell), [Math.ceil(shape[0] / Number(across)), Number(across)], className),
+        );
+      } else add(tile, div(`mark whole ${className}`));
+    }
+  }
+
+  /** @param {string} layer @param {number} channel */
+  function ring(layer, channel) {
+    const filter = all(`[data-filters="${CSS.escape(layer)}"] [data-filter="${channel}"]`);
+    for (const tile of [...tilesOf(layer, channel), ...filter]) add(tile, div("mark whole"));
+  }
+
+  function draw() {
+    const { network, working, pointed, filling, filter, panel, edits, frame, views, walking } = state;
+    const places = [working, pointed].map((cell) => cell && [cell.layer, cell.index]);
+    const shown = frame && [
+      [...frame.maps.values()].map(({ channels }) => channels),
+      frame.prediction?.classes,
+    ];
+    const wanted = JSON.stringify([places, filling, filter, panel, edits, shown, views.network, walking]);
+    if (!network || (wanted === drawnFor && added.every((mark) => mark.isConnected))) return;
+    drawnFor = wanted;
+    for (const mark of added) mark.remove();
+    added = [];
+
+    /** @param {Located} cell @param {string} className */
+    const markCell = ({ layer: name, index, reads, field }, className) => {
+      const layer = layerOf(network, name);
+      markRegion(layer, regionOf(index), `own ${className}`);
+      for (const source of layer.inputs) markRegion(layerOf(network, source), reads, `reads ${className}`);
+      if (field && !layer.inputs.includes("input"))
+        markRegion(layerOf(network, "input"), field, `field ${className}`);
+    };
+    if (working) {
+      const [channel, ...cell] = working.index;
+      const size = layerOf(network, working.layer).shape.slice(1);
+      if (filling && cell.length)
+        for (const tile of tilesOf(working.layer, channel)) add(tile, unfilled(cell, size));
+      if (cell.length) ring(working.layer, channel);
+      markCell(working, "");
+    }
+    if (pointed) markCell(pointed, "pointed");
+    if (filter && (panel === "edit" || panel === "excite")) ring(filter.layer, filter.index);
+    for (const edit of edits)
+      for (const tile of tilesOf(edit.layer, edit.filter)) add(tile, div("badge", edit.off ? "off" : "edit"));
+
+    // During the walk, the layers not yet reached stand back.
+    const reached = network.layers.findIndex(({ name }) => name === working?.layer);
+    for (const column of all(".column"))
+      column.classList.toggle("ahead", walking && Number(column.dataset.position) > reached);
+  }
+
+  watch(["working", "pointed", "filling", "filter", "panel", "edits", "frame", "views", "walking"], draw);
+}

@@ -1,0 +1,65 @@
+// The two maps beside the arithmetic: the one read, with the window on it, and the one made.
+
+import { div, el } from "../../shared/dom.js";
+import { paint } from "../../shared/heatmap.js";
+import { regionOf, unfilled, windowMarks } from "../../shared/marks.js";
+import { paintInput } from "../input/seen.js";
+import { need, state } from "../state.js";
+
+/** @import { Layer, View } from "../../shared/types.js" */
+/** @import { Context, Working } from "../../shared/working/types.js" */
+
+/** One map from the frame, whichever part of the page asked for it. @param {string} layer @param {number} channel */
+function inFrame(layer, channel) {
+  for (const [view, { channels, cells, width }] of state.frame?.maps ?? []) {
+    if (view.layer === layer && channels.includes(channel))
+      return { cells: cells[channels.indexOf(channel)], width };
+  }
+  return null;
+}
+
+/** @param {string} title @param {string} className @param {Layer} layer @param {number} channel @param {Element[]} marks @param {View[]} missing */
+function figure(title, className, { name, shape }, channel, marks, missing) {
+  const [canvas, map] = [el("canvas", { class: "heatmap" }), inFrame(name, channel)];
+  if (name === "input") paintInput(canvas);
+  else if (map) paint(canvas, map.cells, map.width, "activation");
+  else missing.push({ layer: name, channels: [channel], side: 256 });
+  const longer = Math.max(shape[1], shape[2]);
+  const style = `width: calc(5 * var(--row) * ${shape[2] / longer}); height: calc(5 * var(--row) * ${shape[1] / longer})`;
+  const tile = el(
+    "div",
+    { class: "tile", style, "data-layer": name, "data-channel": channel },
+    canvas,
+    ...marks,
+  );
+  return div(className, el("h3", {}, title), tile);
+}
+
+/** @param {Working} working @param {Context} context */
+export function mapsFor({ index, reads }, { layer, sources: [source], kernel }) {
+  /** @type {View[]} */
+  const missing = [];
+  let [read, made] = /** @type {(HTMLElement | null)[]} */ ([null, null]);
+  if (source?.shape.length === 3) {
+    const channel =
+      layer.kind === "conv" ? reads[0][0] + kernel : index.length === 3 ? index[0] : reads[0][0];
+    read = figure(
+      source.label,
+      "map-read",
+      source,
+      channel,
+      windowMarks(reads.slice(1), source.shape.slice(1)),
+      missing,
+    );
+  }
+  if (index.length === 3) {
+    const [[channel, ...cell], size] = [index, layer.shape.slice(1)];
+    const marks = [...(state.filling ? [unfilled(cell, size)] : []), ...windowMarks(regionOf(cell), size)];
+    made = figure(source ? "Feature map" : "Input", "map-made", layer, channel, marks, missing);
+  }
+  // Keep the last one asked for too, since it may be the other of these two.
+  const asked = state.views.inspector ?? [];
+  const fresh = missing.filter((view) => !asked.some((old) => JSON.stringify(old) === JSON.stringify(view)));
+  if (fresh.length) queueMicrotask(() => need("inspector", [...asked.slice(-2), ...fresh]));
+  return [read, made];
+}

@@ -1,0 +1,82 @@
+// Pointing at cells: hover, click to pin, and the tip that shows the exact value.
+
+import { div, el, span } from "../../shared/dom.js";
+import { significant } from "../../shared/format.js";
+import { cellUnder } from "../../shared/heatmap.js";
+import { placeOf } from "../../shared/working/parts.js";
+import { classesOf, layerOf, state, update, watch } from "../state.js";
+import { isSame, select } from "./selection.js";
+
+/** @import { Cell } from "../state.js" */
+
+/** @param {MouseEvent} event @returns {Cell | null} */
+function cellAt(event) {
+  const tile = event.target instanceof Element && event.target.closest("[data-layer]");
+  if (!(tile instanceof HTMLElement) || !state.network || !state.frame) return null;
+  const { layer = "", channel = 0, index, across } = tile.dataset;
+  const { shape } = layerOf(state.network, layer);
+  if (index) return { layer, index: [Number(index)] };
+  if (!across) return { layer, index: [Number(channel), ...cellUnder(tile, event, shape[1], shape[2])] };
+  const [row, column] = cellUnder(tile, event, Math.ceil(shape[0] / Number(across)), Number(across));
+  const at = row * Number(across) + column;
+  return at < shape[0] ? { layer, index: [at] } : null;
+}
+
+/** A click means what the open tab makes of it. @param {Cell} cell */
+function choose(cell) {
+  const { network, panel } = state;
+  if (!network) return;
+  const layer = layerOf(network, cell.layer);
+  const conv = layerOf(network, layer.scale);
+  const index = cell.index?.[0] ?? 0;
+  const filter =
+    conv.kind === "conv" && layer.shape.length === 3 ? { layer: conv.name, index } : state.filter;
+  if (panel === "why" && classesOf(network, layer).length) update({ target: index });
+  else if ((panel === "edit" || panel === "excite") && filter !== state.filter) update({ filter });
+  else
+    select(cell, {
+      filter,
+      panel: "arithmetic",
+      pinned: !(panel === "arithmetic" && state.pinned && isSame(cell, state.cell)),
+    });
+  if (state.sheet) update({ sheet: null });
+}
+
+/** @param {HTMLElement} root */
+export function listenForPointing(root) {
+  const [place, value] = [span(""), el("b")];
+  // As a popover it shows above an open sheet too.
+  const tip = el("div", { class: "tip", popover: "manual", "data-testid": "tip" }, div("", place), value);
+
+  root.addEventListener("pointermove", (event) => {
+    const hover = event.pointerType === "touch" || event.buttons ? null : cellAt(event);
+    const flip = event.clientX > innerWidth - 260;
+    if (hover)
+      tip.style.translate = `calc(${event.clientX}px ${flip ? "- 100% - 14px" : "+ 14px"}) ${event.clientY + 16}px`;
+    if (isSame(hover, state.hover)) return;
+    const inPanel = event.target instanceof Element && event.target.closest(".panel");
+    if (hover && !state.pinned && !inPanel && state.panel === "arithmetic") select(hover, { hover });
+    else update({ hover });
+  });
+  root.addEventListener("pointerleave", () => update({ hover: null }));
+  root.addEventListener("click", (event) => {
+    const cell = cellAt(event);
+    if (cell) choose(cell);
+  });
+  root.addEventListener("keydown", (event) => {
+    const layer = event.target instanceof HTMLElement && event.target.dataset.column;
+    if (layer && event.key === "Enter") choose({ layer });
+  });
+
+  watch(["hover", "pointed", "working"], () => {
+    const { network, hover } = state;
+    const found = hover && (state.pointed ?? (isSame(hover, state.working) ? state.working : null));
+    if (found && network) {
+      const layer = layerOf(network, found.layer);
+      place.textContent = `${layer.label} · ${placeOf(layer, found.index, classesOf(network, layer))}`;
+      value.textContent = significant(found.value, 7);
+    }
+    if (tip.isConnected && (found || !hover)) tip.togglePopover(Boolean(found));
+  });
+  return tip;
+}

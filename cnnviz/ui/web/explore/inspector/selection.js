@@ -1,0 +1,58 @@
+// Which cell is being inspected, and how that moves.
+
+import { clamp } from "../../shared/dom.js";
+import { layerOf, state, update } from "../state.js";
+
+/** @import { Cell } from "../state.js" */
+
+/** The cell on screen may lag behind the one asked for. @param {Cell | null} a @param {Cell | null} b */
+export const isSame = (a, b) => a?.layer === b?.layer && String(a?.index) === String(b?.index);
+
+/** @param {Cell} cell @param {Partial<typeof state>} more */
+export function select(cell, more = {}) {
+  const kernel = cell.layer === state.cell?.layer ? state.kernel : 0;
+  update({
+    cell,
+    kernel,
+    part: Number.POSITIVE_INFINITY,
+    filling: false,
+    walking: false,
+    trail: [],
+    ...more,
+  });
+}
+
+/** Go to the cell that made a term, remembering the way back. @param {Cell} cell */
+export const follow = (cell) =>
+  select(cell, { pinned: true, trail: state.cell ? [...state.trail, state.cell] : [] });
+
+export function retrace() {
+  const cell = state.trail.at(-1);
+  if (cell) select(cell, { trail: state.trail.slice(0, -1) });
+}
+
+/** Stand on a layer during the walk. Its cell lies on the strongest path to the answer. @param {string} layer */
+export const walkTo = (layer) => select({ layer }, { walking: true, pinned: true, panel: "arithmetic" });
+
+/** @param {number} by */
+export function walk(by) {
+  const names = ["input", ...(state.network?.layers.map(({ name }) => name) ?? [])];
+  const next = names[names.indexOf(state.cell?.layer ?? "") + by];
+  if (next) walkTo(next);
+  return next !== undefined;
+}
+
+/** Move through a map in reading order, or to another map. False at the end. @param {number} cells @param {number} maps */
+export function slide(cells, maps = 0) {
+  const { network, cell } = state;
+  if (!network || !cell?.index) return false;
+  const { shape } = layerOf(network, cell.layer);
+  const [count, rows, columns] = shape.length === 3 ? shape : [1, 1, shape[0]];
+  const [map, row, column] = shape.length === 3 ? cell.index : [0, 0, cell.index[0]];
+  const at = row * columns + column + cells;
+  if (at < 0 || at >= rows * columns) return false;
+  const index =
+    shape.length === 3 ? [clamp(map + maps, 0, count - 1), Math.floor(at / columns), at % columns] : [at];
+  select({ layer: cell.layer, index }, { pinned: true, filling: state.filling });
+  return true;
+}

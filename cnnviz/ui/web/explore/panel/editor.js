@@ -1,0 +1,185 @@
+// The tab for editing filters. Edits live in this browser, and go with each request.
+
+import { levelOf, tint } from "../../shared/colour.js";
+import { button, div, el, fill, span } from "../../shared/dom.js";
+import { fixed } from "../../shared/format.js";
+import { job } from "../../shared/jobs.js";
+import { post } from "../../shared/server.js";
+import { parseNumber } from "../../shared/typed.js";
+import { digitsFor, grid } from "../../shared/working/parts.js";
+import { complain, layerOf, state, subject, update, watch } from "../state.js";
+import { CLASSICS, centred } from "./classics.js";
+import { filterMenus, menu, numbered } from "./menus.js";
+
+/** @import { Filter } from "../../shared/types.js" */
+/** @import { Edit } from "../state.js" */
+
+const isOpen = (/** @type {Edit} */ edit) =>
+  edit.layer === state.filter?.layer && edit.filter === state.filter.index;
+const currentEdit = () => state.edits.find(isOpen);
+
+/** Null restores the filter. @param {Partial<Edit> | null} changes */
+function change(changes) {
+  if (!state.filter) return;
+  const edit = {
+    layer: state.filter.layer,
+    filter: state.filter.index,
+    kernels: {},
+    ...currentEdit(),
+    ...changes,
+  };
+  const matters = changes && (edit.off || edit.bias !== undefined || Object.keys(edit.kernels).length);
+  update({
+    edits: [...state.edits.filter((other) => !isOpen(other)), ...(matters ? [edit] : [])],
+    notice: "",
+  });
+}
+
+/** A number to type over. The up and down arrows nudge it. @param {string} label @param {(value: number) => void} set */
+function numberBox(label, set) {
+  const input = el("input", {
+    type: "text",
+    class: "number",
+    "aria-label": label,
+    autocomplete: "off",
+    onfocus: () => input.select(),
+  });
+  let [value, digits] = [0, 2];
+  input.onchange = () => {
+    try {
+      set(parseNumber(input.value));
+    } catch (error) {
+      complain(/** @type {Error} */ (error));
+      input.value = fixed(value, digits);
+    }
+  };
+  input.onkeydown = (event) => {
+    const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!direction) return;
+    event.preventDefault();
+    set(value + direction * 10 ** (1 - digits));
+  };
+  return {
+    input,
+    /** @param {number} shown @param {number} limit */
+    show(shown, limit) {
+      [value, digits] = [shown, digitsFor(limit)];
+      input.value = fixed(value, digits);
+      input.style.cssText = tint("weight", levelOf(value, limit));
+    },
+  };
+}
+
+function accuracy() {
+  const [before, after] = [
+    el("b", { "data-testid": "accuracy-before" }),
+    el("b", { "data-testid": "accuracy-after", class: "result" }),
+  ];
+  const [stored, edited] = [before, after].map((element) =>
+    job("accuracy", "Testing…", (share, current) => {
+      if (current) element.textContent = `${(100 * share).toFixed(2)}%`;
+    }),
+  );
+  const withEdits = div("line", span("muted", "with your edits"), after, edited.status);
+  const element = div(
+    "accuracy",
+    el("h3", {}, "Accuracy on the test set"),
+    div("line", span("muted", "as stored"), before, stored.status),
+    withEdits,
+  );
+  watch(["network", "edits", "panel", "connected"], () => {
+    const open = state.panel === "edit" && state.network?.hasData && state.connected;
+    element.hidden = !state.network?.hasData;
+    withEdits.hidden = state.edits.length === 0;
+    if (stored.ask(open ? { ...subject(), edits: [] } : null)) before.textContent = "";
+    if (edited.ask(open && state.edits.length ? subject() : null)) after.textContent = "";
+  });
+  return element;
+}
+
+export function editor() {
+  /** The open filter as it is stored. @type {Filter | null} */
+  let stored = null;
+  let kernel = 0;
+  /** @type {ReturnType<typeof numberBox>[]} */
+  let boxes = [];
+  const weights = div("");
+  const kernels = menu("Kernel on map", (value) => {
+    kernel = Number(value);
+    show();
+  });
+  const bias = numberBox("Bias", (value) => change({ bias: value }));
+  const biasField = el("label", {}, "Bias", bias.input);
+  const off = button("Switch this map off", () => change({ off: !currentEdit()?.off }));
+  const restore = button("Restore this filter", () => change(null));
+
+  const shape = () =>
+    (state.network && state.filter && layerOf(state.network, state.filter.layer).weightShape) || [];
+  const values = () =>
+    currentEdit()?.kernels[kernel] ??
+    stored?.weights.slice(kernel * boxes.length, (kernel + 1) * boxes.length) ??
+    [];
+  const setKernel = (/** @type {number[]} */ changed) =>
+    change({ kernels: { ...currentEdit()?.kernels, [kernel]: changed }, off: false });
+  const classics = Object.entries(CLASSICS).map(([name, classic]) =>
+    button(name, () => setKernel(centred(classic, shape()[2], shape()[3]))),
+  );
+
+  function show() {
+    if (!stored || !state.network || !state.filter) return;
+    const [edit, { weightLimit }] = [currentEdit(), layerOf(state.network, state.filter.layer)];
+    for (const [i, value] of values().entries()) boxes[i].show(value, weightLimit);
+    bias.show(edit?.bias ?? stored.bias ?? 0, weightLimit);
+    off.ariaPressed = String(Boolean(edit?.off));
+    weights.classList.toggle("off", Boolean(edit?.off));
+    restore.disabled = !edit;
+  }
+
+  async function load() {
+    const { filter } = state;
+    stored = null;
+    fill(weights);
+    if (!filter || state.panel !== "edit") return;
+    const { filters } = await post("filters", {
+      ...subject(),
+      edits: [],
+      layer: filter.layer,
+      first: filter.index,
+      count: 1,
+    });
+    if (filter !== state.filter) return;
+    const [, count, rows, columns] = shape();
+    [stored, kernel] = [filters[0], 0];
+    boxes = numbered(rows * columns).map(([i]) =>
+      numberBox(`Weight at row ${Math.floor(i / columns) + 1}, column ${(i % columns) + 1}`, (value) =>
+        setKernel(values().with(i, value)),
+      ),
+    );
+    fill(
+      weights,
+      grid(
+        columns,
+        boxes.map(({ input }) => input),
+        "editable",
+      ),
+    );
+    kernels.show(numbered(count, filters[0].firstChannel), 0);
+    kernels.element.hidden = count === 1;
+    biasField.hidden = filters[0].bias === null;
+    for (const classic of classics) classic.disabled = Math.min(rows, columns) < 3;
+    show();
+  }
+
+  watch(["filter", "panel"], () => load().catch(complain));
+  watch(["edits", "theme"], show);
+  const fields = filterMenus();
+  fields.append(kernels.element, biasField);
+  return div(
+    "working spread",
+    div("", el("h3", {}, "Choose a filter, or click its map"), fields),
+    div("", el("h3", {}, "Type over a weight"), weights),
+    div("", el("h3", {}, "Or swap in a classic"), div("choices", ...classics)),
+    div("", el("h3", {}, "Does it matter?"), div("fields", off, restore)),
+    accuracy(),
+  );
+}

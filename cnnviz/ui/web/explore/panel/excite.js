@@ -1,0 +1,50 @@
+// The tab of what excites a filter: real patches, and an input made for it.
+
+import { div, el, fill, span } from "../../shared/dom.js";
+import { fixed } from "../../shared/format.js";
+import { job } from "../../shared/jobs.js";
+import { state, subject, watch } from "../state.js";
+import { filterMenus } from "./menus.js";
+import { pictureTile } from "./picture.js";
+
+/** @import { Heat } from "../../shared/working/types.js" */
+
+/** @param {"patches" | "ideal"} route @param {string} title @param {string} doing */
+function patchRow(route, title, doing) {
+  const row = el("div", { class: "patches", "data-testid": route });
+  /** @type {{value: number, picture: Heat}[]} */
+  let patches = [];
+  const show = () =>
+    fill(
+      row,
+      ...patches.map(({ value, picture }) => div("", pictureTile(picture), span("", fixed(value, 2)))),
+    );
+  const work = job(route, doing, (result, current) => {
+    if (current) patches = [result].flat();
+    show();
+  });
+  const element = div(route, el("h3", {}, title), work.status, row);
+
+  watch(["filter", "edits", "panel", "connected"], () => {
+    const { network, filter, panel, connected } = state;
+    element.hidden = route === "patches" && !network?.hasData;
+    const open = panel === "excite" && connected && filter && !element.hidden;
+    if (work.ask(open ? { ...subject(), layer: filter.layer, filter: filter.index } : null)) patches = [];
+    show();
+  });
+  watch(["theme"], show);
+  return element;
+}
+
+export function excite() {
+  return div(
+    "working spread excite",
+    div("", el("h3", {}, "Choose a filter, or click its map"), filterMenus()),
+    patchRow(
+      "patches",
+      "The nine patches of test images that excite it most, with its output on each",
+      "Searching the test set…",
+    ),
+    patchRow("ideal", "An input made to excite it", "Optimising…"),
+  );
+}

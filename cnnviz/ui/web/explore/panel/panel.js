@@ -1,0 +1,82 @@
+// The panel under the network, and its tabs.
+
+import { button, div, el, segmented } from "../../shared/dom.js";
+import { inspector } from "../inspector/inspector.js";
+import { state, UNDISTORTED, update, watch } from "../state.js";
+import { distort } from "./distort.js";
+import { editor } from "./editor.js";
+import { excite } from "./excite.js";
+import { probes } from "./probes.js";
+import { why } from "./why.js";
+
+const TABS = {
+  arithmetic: "Arithmetic",
+  edit: "Edit filters",
+  distort: "Move the input",
+  why: "Why?",
+  probes: "Probes",
+  excite: "What excites it",
+};
+
+/** Always in view while an experiment is on, so that nobody takes its numbers for the stored model's. */
+function resetButton() {
+  const reset = button("", () => update({ edits: [], distortion: UNDISTORTED }), {
+    class: "primary",
+    "data-testid": "reset",
+  });
+  watch(["edits", "distortion"], () => {
+    const { length } = state.edits;
+    const moved = JSON.stringify(state.distortion) !== JSON.stringify(UNDISTORTED);
+    const what = [length && `${length} ${length > 1 ? "filters" : "filter"}`, moved && "input"].filter(
+      Boolean,
+    );
+    reset.textContent = `Reset ${what.join(", ")}`;
+    reset.hidden = what.length === 0;
+  });
+  return reset;
+}
+
+export function panel() {
+  const tabs = segmented("Panel", TABS, (tab) => update({ panel: tab }));
+  const { element: arithmetic, controls } = inspector();
+  const others = Object.entries({
+    edit: editor(),
+    distort: distort(),
+    why: why(),
+    probes: probes(),
+    excite: excite(),
+  });
+  const bodies = [
+    /** @type {const} */ (["arithmetic", arithmetic]),
+    ...others.map(([tab, body]) => /** @type {const} */ ([tab, div("scroll", body)])),
+  ];
+  const element = el(
+    "section",
+    { class: "panel", "aria-label": "Inspector and experiments" },
+    div("row toolbar", tabs.element, resetButton(), controls),
+    ...bodies.map(([, body]) => body),
+  );
+
+  watch(["panel"], () => {
+    tabs.show(state.panel);
+    for (const [tab, body] of bodies) body.hidden = tab !== state.panel;
+    controls.hidden = state.panel !== "arithmetic";
+  });
+  watch(["panel", "pinned", "trail", "filter"], () => {
+    element.classList.toggle("raised", state.pinned || state.panel !== "arithmetic");
+  });
+  element.prepend(
+    button("Hide this panel", () => element.classList.remove("raised"), { class: "plain link lower" }),
+  );
+  watch(["network"], () => {
+    const { network, filter } = state;
+    /** @type {Record<string, unknown>} */
+    const offered = { edit: filter, excite: filter, why: network?.classes.length, probes: network?.hasData };
+    for (const tab of tabs.element.querySelectorAll("button")) {
+      const name = tab.dataset.option ?? "";
+      tab.hidden = name in offered && !offered[name];
+      if (tab.hidden && name === state.panel) update({ panel: "arithmetic" });
+    }
+  });
+  return element;
+}

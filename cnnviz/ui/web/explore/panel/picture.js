@@ -1,0 +1,21 @@
+// A picture in the network's input colours.
+
+import { el } from "../../shared/dom.js";
+import { paint, paintPhoto } from "../../shared/heatmap.js";
+import { state } from "../state.js";
+
+/** @import { Heat } from "../../shared/working/types.js" */
+
+/** @param {HTMLCanvasElement} canvas @param {{cells: ArrayLike<number>[], width: number}} picture */
+export function paintPicture(canvas, { cells, width }) {
+  if (state.network?.input.preparation === "photo") paintPhoto(canvas, cells, width);
+  else paint(canvas, cells[0], width, "ink");
+}
+
+/** @param {Heat} picture @param {Element[]} overlays */
+export function pictureTile(picture, ...overlays) {
+  const canvas = el("canvas", { class: "heatmap" });
+  paintPicture(canvas, picture);
+  const style = `aspect-ratio: ${picture.width} / ${picture.cells[0].length / picture.width}`;
+  return el("div", { class: "tile picture-tile", style }, canvas, ...overlays);
+}

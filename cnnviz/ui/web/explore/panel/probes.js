@@ -1,0 +1,64 @@
+// The tab of probes: what the network would answer if it stopped at each layer.
+
+import { div, el, fill, span } from "../../shared/dom.js";
+import { percent } from "../../shared/format.js";
+import { job } from "../../shared/jobs.js";
+import { layerOf, state, subject, update, watch } from "../state.js";
+
+/** @param {string} title @param {number[] | undefined} probabilities @param {string} note */
+function card(title, probabilities, note) {
+  const classes = state.network?.classes ?? [];
+  const best = probabilities?.indexOf(Math.max(...probabilities)) ?? -1;
+  const bars = classes.map((name, i) => {
+    const bar = el("div", { class: "bar", style: `height: ${100 * (probabilities?.[i] ?? 0)}%` });
+    return div("", div("track", bar), span(i === best ? "" : "muted", name));
+  });
+  const answer = probabilities
+    ? [el("b", {}, classes[best]), span("muted", percent(probabilities[best]))]
+    : [];
+  return el(
+    "div",
+    { class: "probe", "data-answer": classes[best] },
+    el("h2", {}, title),
+    div("verdict", ...answer),
+    div("bars", ...bars),
+    span("muted note", note),
+  );
+}
+
+export function probes() {
+  const cards = div("probes");
+  const work = job(
+    "probes",
+    "Fitting a probe to each layer…",
+    (accuracies, current) => current && update({ probeAccuracies: accuracies }),
+  );
+  const request = () =>
+    state.panel === "probes" && state.network?.hasData && state.connected ? subject() : null;
+  watch(
+    ["network", "edits", "panel", "connected"],
+    () => work.ask(request()) && update({ probeAccuracies: null }),
+  );
+
+  watch(["probes", "probeAccuracies"], () => {
+    const { network, probeAccuracies, probes: answers, frame } = state;
+    if (!network || !probeAccuracies) return fill(cards);
+    const probed = ["input", ...network.layers.map(({ name }) => name)].filter(
+      (name) => name in probeAccuracies,
+    );
+    fill(
+      cards,
+      ...probed.map((name) =>
+        card(
+          layerOf(network, name).label,
+          answers?.[name],
+          `test ${(100 * probeAccuracies[name]).toFixed(1)}%`,
+        ),
+      ),
+      card("The network", answers ? frame?.prediction?.probabilities : undefined, "its own answer"),
+    );
+  });
+  const words =
+    "A probe is not part of the network. It is one dense layer and a softmax, fitted to a layer afterwards: what would the answer be if we stopped here?";
+  return div("working stack", el("h3", {}, words), work.status, cards);
+}

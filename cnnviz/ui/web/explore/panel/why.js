@@ -1,0 +1,96 @@
+// The tab of evidence for a class: Grad-CAM, saliency and occlusion, laid over the input.
+
+import { div, el, fill } from "../../shared/dom.js";
+import { legend, paint } from "../../shared/heatmap.js";
+import { job } from "../../shared/jobs.js";
+import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
+import { classMenu, menu } from "./menus.js";
+import { pictureTile } from "./picture.js";
+
+/** @import { Heat } from "../../shared/working/types.js" */
+/** @typedef {{target: number, picture: Heat, evidence: Heat, footprint: number[]}} Evidence */
+
+const METHODS = {
+  gradcam: ["Grad-CAM", "Blue marks where the chosen layer's maps speak for the class."],
+  saliency: ["Saliency", "Raising a blue pixel would raise the class's score. An orange one would lower it."],
+  occlusion: [
+    "Occlusion",
+    "Covering a blue part lowers the class's score. Covering an orange part raises it.",
+  ],
+};
+
+/** @param {Evidence} found */
+function overlaid({ picture, evidence, footprint: [top, left, height, width] }) {
+  const [, rows = 1, columns = 1] = state.network?.input.shape ?? [];
+  const place = `top: ${(100 * top) / rows}%; left: ${(100 * left) / columns}%; height: ${(100 * height) / rows}%; width: ${(100 * width) / columns}%`;
+  const canvas = el("canvas", { class: "heatmap evidence", style: place });
+  paint(canvas, evidence.cells[0], evidence.width, "activation");
+  return pictureTile(picture, canvas);
+}
+
+/** @param {keyof typeof METHODS} method */
+function card(method) {
+  const [name, meaning] = METHODS[method];
+  const [title, figure, scale] = [el("h2", {}, name), div("figure"), div("")];
+  /** @type {Evidence | null} */
+  let found = null;
+
+  function show() {
+    title.textContent = found ? `${name} for ${state.network?.classes[found.target]}` : name;
+    fill(figure, found && overlaid(found));
+    const empty = found?.evidence.cells[0].every((level) => level === 0);
+    fill(
+      scale,
+      found &&
+        (empty
+          ? el("b", {}, "It is zero everywhere.")
+          : legend("activation", found.evidence.limit, true, method !== "gradcam")),
+    );
+  }
+
+  // A result carries its own picture and class, so one that is a moment old is still true.
+  const work = job("why", "Working…", (result) => {
+    found = result;
+    show();
+  });
+  watch([...SCENE, "panel", "target", "camLayer", "connected"], () => {
+    const { panel, connected, network, target, camLayer } = state;
+    const open =
+      panel === "why" &&
+      connected &&
+      network?.classes.length &&
+      !isBlank() &&
+      (method !== "gradcam" || camLayer);
+    work.ask(open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null);
+    if (!open) found = null;
+    if (!open) show();
+  });
+  watch(["theme"], show);
+  return el(
+    "div",
+    { class: "evidence-card", "data-method": method },
+    figure,
+    div("about", title, el("p", { class: "muted" }, meaning), work.status, scale),
+  );
+}
+
+export function why() {
+  const layers = menu("Grad-CAM at", (camLayer) => update({ camLayer }));
+  watch(["network"], () => {
+    const spatial =
+      state.network?.layers.filter(({ shape }) => shape.length === 3 && shape[1] * shape[2] > 1) ?? [];
+    // The usual choice: the last maps before they are pooled.
+    const camLayer = (spatial.findLast(({ kind }) => !kind.endsWith("pool")) ?? spatial.at(-1))?.name ?? "";
+    layers.show(
+      spatial.map(({ name, label }) => [name, label]),
+      camLayer,
+    );
+    update({ camLayer });
+  });
+  const choices = div(
+    "",
+    el("h3", {}, "Choose a class, or click its bar"),
+    div("fields", classMenu("Class", "the answer", "target"), layers.element),
+  );
+  return div("working spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
+}

@@ -1,0 +1,84 @@
+// Back, Play, Step and speed, with the arrow keys and space.
+
+import { button, div, el } from "./dom.js";
+
+const SPEEDS = { Slow: 1, Medium: 5, Fast: 20, Fastest: 60 }; // steps a second
+
+/** Keys that a control would use belong to it. @param {KeyboardEvent} event */
+export function isForControl({ target, key, ctrlKey, metaKey, altKey }) {
+  const controls =
+    key === " " || key === "Enter"
+      ? "input, select, textarea, button, a, summary"
+      : "input:not([type=checkbox]), select, textarea";
+  return (
+    ctrlKey ||
+    metaKey ||
+    altKey ||
+    (target instanceof Element && target.closest(`${controls}, dialog, [role=menu]`) !== null)
+  );
+}
+
+/**
+ * @param {object} steps
+ * @param {(by: number) => boolean} steps.move One step either way. False if there is none to take.
+ * @param {() => void} steps.rewind For Play at the last step.
+ * @param {() => boolean} steps.ready False while the last step is not yet on screen.
+ * @param {() => number} [steps.patience] How many times longer than usual to stay on a step.
+ */
+export function player({ move, rewind, ready, patience = () => 1 }) {
+  const speed = el(
+    "select",
+    { "aria-label": "Speed" },
+    ...Object.entries(SPEEDS).map(([name, value]) =>
+      el("option", { value, selected: name === "Medium" }, name),
+    ),
+  );
+  const toggleButton = button("Play", toggle, { class: "play", title: "Space" });
+  const element = div(
+    "row player",
+    button("‹ Back", () => step(-1), { "aria-label": "Back", title: "Left arrow" }),
+    toggleButton,
+    button("Step ›", () => step(1), { "aria-label": "Step", title: "Right arrow" }),
+    speed,
+  );
+  let timer = 0;
+
+  function pause() {
+    clearTimeout(timer);
+    timer = 0;
+    toggleButton.textContent = "Play";
+  }
+
+  function later() {
+    toggleButton.textContent = "Pause";
+    timer = setTimeout(
+      () => (element.checkVisibility() && (!ready() || move(1)) ? later() : pause()),
+      (1000 * patience()) / Number(speed.value),
+    );
+  }
+
+  function toggle() {
+    if (timer) return pause();
+    if (!move(1)) rewind();
+    later();
+  }
+
+  /** @param {number} by */
+  function step(by) {
+    pause();
+    move(by);
+  }
+
+  // After a click, space should play or pause, and not press the same control again.
+  element.addEventListener(
+    "click",
+    (event) => event.detail && event.target instanceof HTMLButtonElement && event.target.blur(),
+  );
+  addEventListener("keydown", (event) => {
+    const action = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), " ": toggle }[event.key];
+    if (!action || isForControl(event) || !element.checkVisibility()) return;
+    event.preventDefault();
+    action();
+  });
+  return { element, pause, isPlaying: () => timer !== 0 };
+}

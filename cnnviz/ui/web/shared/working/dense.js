@@ -1,0 +1,72 @@
+// A dense neuron: its weights, its largest terms, and the sum.
+
+import { div, el, span } from "../dom.js";
+import { counted } from "../format.js";
+import { cellUnder, legend, paint } from "../heatmap.js";
+import { digitsFor, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
+
+/** @import { Context, Dense } from "./types.js" */
+
+/** Every weight, where its input lies. Clicking one goes to that input. @param {Dense} working @param {Context} context */
+function weights({ folded }, { sources: [source], follow }) {
+  const [count] = source.shape;
+  const across = folded.from ? folded.width : Math.ceil(Math.sqrt(2 * count) / 4) * 4;
+  const [, rows, columns] = folded.from ?? [1, Math.ceil(count / across), across];
+  const tiles = folded.cells.map((levels, map) => {
+    const canvas = el("canvas", { class: "heatmap" });
+    paint(canvas, levels, across, "weight");
+    canvas.onclick = (event) => {
+      const [row, column] = cellUnder(canvas, event, rows, columns);
+      follow(source, [Math.min((map * rows + row) * columns + column, count - 1)]);
+    };
+    return el("div", { class: "tile", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);
+  });
+  const some = folded.from && folded.from[0] > tiles.length ? ` (the first ${tiles.length})` : "";
+  return part(
+    folded.from ? `Its weights, folded back into maps${some}` : `Its ${counted(count)} weights`,
+    el(
+      "div",
+      { class: "folded", style: `--across: ${Math.ceil(Math.sqrt(2.6 * tiles.length - 1.6))}` },
+      ...tiles,
+    ),
+    legend("weight", folded.limit, true),
+  );
+}
+
+/** @param {Dense} working @param {Context} context */
+export function dense(working, context) {
+  const { terms, rest, bias, value, folded } = working;
+  const digits = digitsFor(context.layer.limit / 5);
+  const largest = Math.max(...terms.map(({ product }) => Math.abs(product))) || 1;
+  const cells = [
+    span("label", "from cell"),
+    ...terms.map(({ index }) => span("heading", String(index + 1))),
+    span("label", "input"),
+    ...terms.map(({ index, input }) =>
+      inputTerm(context, [index], input, digitsFor(context.sources[0].limit) + 1),
+    ),
+    span("label", "× weight"),
+    ...terms.map(({ weight }) => swatch(weight, digitsFor(folded.limit) + 1, "weight", folded.limit)),
+    span("label", "≈ product"),
+    ...terms.map(({ product }) => swatch(product, digits, "activation", largest)),
+  ];
+  /** @type {[string, number][]} */
+  const lines = [
+    [
+      `these ${terms.length}`,
+      shownSum(
+        terms.map(({ product }) => product),
+        digits,
+      ),
+    ],
+  ];
+  if (rest) lines.push([`the other ${counted(rest.count)}`, rest.sum]);
+  return [
+    weights(working, context),
+    part(
+      rest ? `The ${terms.length} largest terms` : "The terms",
+      div("roomy", grid(terms.length + 1, cells, "terms")),
+    ),
+    part("Sum", ledger([...lines, ["bias", bias]], ["output", value], digits)),
+  ];
+}

@@ -1,0 +1,104 @@
+// The pieces that every form of working is made of.
+
+import { levelOf, tint } from "../colour.js";
+import { button, div, el, range, span } from "../dom.js";
+import { fixed } from "../format.js";
+
+/** @import { Ramp } from "../colour.js" */
+/** @import { Child } from "../dom.js" */
+/** @import { Layer } from "../types.js" */
+/** @import { Context, Region } from "./types.js" */
+
+/** How many decimals suit values of about this size. @param {number} limit */
+export const digitsFor = (limit) =>
+  limit >= 20 ? 1 : Math.min(Math.max(Math.ceil(1.7 - Math.log10(limit)), 2), 6);
+
+/** One numbered step of the working. @param {Child} title @param {Child[]} children */
+export const part = (title, ...children) =>
+  el("section", { class: "part" }, el("h3", {}, title), div("content", ...children));
+
+/** @param {string} symbol */
+export const sign = (symbol) => div("sign", symbol);
+
+/** @param {number} columns @param {Child[]} cells @param {string} name */
+export const grid = (columns, cells, name) =>
+  el("div", { class: "numbers", style: `--columns: ${columns}`, "data-numbers": name }, ...cells);
+
+/** A number on its colour. @param {number} value @param {number} digits @param {Ramp} ramp @param {number} limit */
+export const swatch = (value, digits, ramp, limit) =>
+  el("span", { class: "number", style: tint(ramp, levelOf(value, limit)) }, fixed(value, digits));
+
+/** Every index in a region, in reading order. @param {Region} region @returns {number[][]} */
+export const indicesIn = (region) =>
+  region.reduce(
+    (heads, [start, count, step]) =>
+      heads.flatMap((head) => range(count).map((i) => [...head, start + i * step])),
+    /** @type {number[][]} */ ([[]]),
+  );
+
+/** As people count, from 1. @param {Layer} layer @param {number[]} index @param {string[]} classes */
+export function placeOf(layer, index, classes = []) {
+  const [first, row, column] = index.map((i) => i + 1);
+  if (index.length === 1)
+    return classes.length
+      ? `class ${classes[index[0]]}`
+      : `${layer.kind === "dense" ? "neuron" : "cell"} ${first}`;
+  const map = layer.kind === "conv" ? "filter" : layer.kind === "input" ? "channel" : "map";
+  return `${layer.shape[0] > 1 ? `${map} ${first} · ` : ""}row ${row}, column ${column}`;
+}
+
+/** @param {Layer} source @param {number[]} index */
+export const isPadding = (source, index) => index.some((i, axis) => i < 0 || i >= source.shape[axis]);
+
+/**
+ * A value that the cell reads. Clicking it goes to the cell that made it.
+ * @param {Context} context @param {number[]} index @param {number} value @param {number} [digits] @param {Layer} source
+ */
+export function inputTerm(context, index, value, digits = undefined, source = context.sources[0]) {
+  if (isPadding(source, index)) {
+    const ignored = ["max_pool", "local_contrast_norm"].includes(context.layer.kind);
+    return el(
+      "span",
+      { class: "number padding", title: ignored ? "Padding, left out" : "Padding, which counts as 0" },
+      ignored ? "pad" : "0",
+    );
+  }
+  return button(fixed(value, digits ?? digitsFor(source.limit)), () => context.follow(source, index), {
+    class: "plain number",
+    style: context.styleOf(source, value, index[0]),
+    title: `${value}. Go to ${source.label}, ${placeOf(source, index)}`,
+  });
+}
+
+/** The sum of some values as they are shown, each already rounded. @param {number[]} values @param {number} digits */
+export const shownSum = (values, digits) =>
+  values.reduce((sum, value) => sum + Number(value.toFixed(digits)), 0);
+
+/**
+ * A column that adds up exactly as shown. What rounding has lost gets a line of its own.
+ * @param {[string, number][]} terms @param {[string, number]} total @param {number} digits
+ */
+export function ledger(terms, [name, total], digits) {
+  const lost =
+    shownSum([total], digits) -
+    shownSum(
+      terms.map(([, value]) => value),
+      digits,
+    );
+  /** @param {string} className @param {string} label @param {number} value */
+  const line = (className, label, value) =>
+    div(className, span("", label), span("amount", fixed(value, digits)));
+  return div(
+    "ledger",
+    ...terms.map(([label, value]) => line("", label, value)),
+    Number(lost.toFixed(digits)) !== 0 && line("muted rounding", "rounding", lost),
+    line("total", name, total),
+  );
+}
+
+/** The cell's own value, large. @param {string} text */
+export const result = (text) => span("result", text);
+
+/** "=" if nothing shown was rounded, and otherwise "≈". @param {number[]} values @param {number} digits */
+export const equals = (values, digits) =>
+  values.every((value) => Number(value.toFixed(digits)) === value) ? "=" : "≈";

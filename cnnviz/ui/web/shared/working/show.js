@@ -1,0 +1,44 @@
+// A cell's arithmetic, in whichever form its layer works it.
+
+import { div } from "../dom.js";
+import { significant } from "../format.js";
+import { convolution } from "./convolution.js";
+import { dense } from "./dense.js";
+import { formula } from "./formula.js";
+import { grid, indicesIn, inputTerm, part, result } from "./parts.js";
+import { pooling } from "./pooling.js";
+import { softmax } from "./softmax.js";
+
+/** @import { Child } from "../dom.js" */
+/** @import { Context, Pixel, Working } from "./types.js" */
+
+/** @param {Pixel} working @param {Context} context */
+function pixel({ around, inputs, index, value }, context) {
+  const terms = indicesIn(around).map((place, i) => {
+    const term = inputTerm(context, place, inputs[i], 2, context.layer);
+    term.classList.toggle("chosen", String(place) === String(index));
+    return term;
+  });
+  return [
+    part("Close up, the picture is numbers", grid(around[2][1], terms, "inputs")),
+    part("Nothing computes a pixel: the numbers start here", div("line", result(significant(value, 4)))),
+  ];
+}
+
+/** @param {Working} working @param {Context} context @returns {Child[]} */
+export function partsOf(working, context) {
+  switch (working.form) {
+    case "convolution":
+      return convolution(working, context);
+    case "dense":
+      return dense(working, context);
+    case "pooling":
+      return pooling(working, context);
+    case "softmax":
+      return softmax(working, context);
+    case "formula":
+      return formula(working, context);
+    case "pixel":
+      return pixel(working, context);
+  }
+}

@@ -1,0 +1,63 @@
+/**
+ * A cell's arithmetic, as server/working.py sends it.
+ *
+ * @import { Layer } from "../types.js"
+ *
+ * @typedef {number[][]} Region For each axis: start, count and step.
+ * @typedef {{cells: number[][], width: number, limit: number}} Heat
+ * @typedef {{count: number, sum: number} | null} Rest The terms that are not listed.
+ *
+ * @typedef {object} Located
+ * @property {string} layer
+ * @property {number[]} index
+ * @property {number} value
+ * @property {Region} reads In the layer before. The input has none.
+ * @property {Region | null} field On the input.
+ *
+ * @typedef {{kernel: number, inputs: number[], weights: number[], products: number[], sum: number}} Channel
+ * @typedef {Located & {form: "convolution", channels: Channel[], rest: Rest, bias: number}} Convolution
+ *
+ * @typedef {{index: number, input: number, weight: number, product: number}} Term
+ * @typedef {Heat & {from: number[] | null}} Folded
+ * @typedef {Located & {form: "dense", terms: Term[], rest: Rest, bias: number, folded: Folded}} Dense
+ *
+ * @typedef {object} PoolingParts
+ * @property {"max" | "average" | "median"} rule
+ * @property {number[] | null} inputs
+ * @property {number[] | null} order
+ * @property {number[]} chosen
+ * @property {number} sum
+ * @typedef {Located & {form: "pooling"} & PoolingParts} Pooling
+ *
+ * @typedef {object} SoftmaxParts
+ * @property {number[]} classes
+ * @property {number[]} scores
+ * @property {number} shift
+ * @property {number[]} exponentials
+ * @property {number[]} probabilities
+ * @property {Rest} rest
+ * @property {number} total
+ * @property {number | null} trueClass
+ * @property {number | null} loss
+ * @typedef {Located & {form: "softmax"} & SoftmaxParts} Softmax
+ *
+ * @typedef {object} FormulaParts
+ * @property {number[] | null} inputs
+ * @property {Record<string, number>} given
+ * @property {{name: string, formula: string, value: number}[]} lines
+ * @property {number[][] | null} curve Its xs, and its ys.
+ * @typedef {Located & {form: "formula"} & FormulaParts} Formula
+ *
+ * @typedef {Located & {form: "pixel", around: Region, inputs: number[]}} Pixel
+ * @typedef {Convolution | Dense | Pooling | Softmax | Formula | Pixel} Working
+ *
+ * @typedef {object} Context What a view needs from the page that it is on.
+ * @property {Layer} layer
+ * @property {Layer[]} sources The layers that it reads.
+ * @property {string[]} classes
+ * @property {(source: Layer, value: number, channel: number) => string} styleOf An input's colours.
+ * @property {(source: Layer, index: number[]) => void} follow Go to the cell that made a term.
+ * @property {number} kernel Which of a convolution's input channels is open.
+ * @property {(kernel: number) => void} openKernel
+ */
+export {};
