@@ -33,7 +33,11 @@ def close_up_ink(grey: Grey) -> Grey | None:
     else:
         far_from_ink = small[~ndimage.binary_dilation(is_ink, TOUCHING, iterations=3)]
         paper_is_even = np.sum(np.abs(far_from_ink - paper) > 0.2 * (small.max() - paper)) < 0.04 * small.size
-        is_close_up = paper_is_even and _fills_the_picture(is_ink) and not _is_scenery(is_ink)
+        # Wide ink keeps its full tone in a thumbnail. If something thin is far stronger, that is the ink.
+        is_outshone = _depth(is_ink) > 0.1 and grey.max() - paper > 1.5 * (small.max() - paper)
+        is_close_up = (
+            paper_is_even and _fills_the_picture(is_ink) and not (is_outshone or _is_scenery(is_ink))
+        )
     if not is_close_up:
         return None
     ink = (grey - paper) / (grey.max() - paper)
@@ -60,7 +64,7 @@ def _fills_the_picture(ink: Mask) -> bool:
     """One large shape, which reaches the border or is too fat to be told from a background."""
     main = _largest(ink)
     span = np.divide(ink[bounding_box(ink)].shape, ink.shape).max()
-    return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (_border(ink).any() or _depth(ink) > 0.075))
+    return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (_border(main).any() or _depth(ink) > 0.075))
 
 
 def _is_scenery(ink: Mask) -> bool:
@@ -74,9 +78,11 @@ def _is_scenery(ink: Mask) -> bool:
     solidity = shape.sum() / hull_area
 
     is_grid = max(_runs(ink).mean(), _runs(ink.T).mean()) > 4
-    edges = (main[0], main[-1], main[:, 0], main[:, -1])
+    sides = (ink[0], ink[:, 0], ink[-1], ink[:, -1])
     is_shadow = _corners(main).any() and (solidity > 0.8 or _depth(main) > 0.3)
-    is_table = any(edge.all() for edge in edges)
+    # The bar of a 7 can cover a whole side too, but then its foot just touches the opposite one.
+    covered = [index for index, side in enumerate(sides) if side.all()]
+    is_table = len(covered) > 1 or any(not 0 < sides[index - 2].mean() < 0.7 for index in covered)
     is_narrow = shape.shape[1] < 0.55 * shape.shape[0] and shape.shape[0] > 0.5 * len(ink)
     is_page_or_frame = not is_narrow and (solidity > 0.88 or hull_area > 0.985 * shape.size)
     return bool(is_grid or is_shadow or is_table or is_page_or_frame)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnviz.inputs.close_up import close_up_ink
+from cnnviz.inputs.close_up import THUMBNAIL_SIDE, close_up_ink
 from cnnviz.inputs.marks import pick_digit
 from cnnviz.inputs.paper import lift_off_paper
 from cnnviz.inputs.raster import Grey, bounding_box, rescale
@@ -16,29 +16,30 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    """A digit cut out of its picture. Sizes and places are (x, y), in the picture's pixels."""
+    """A digit cut out of its picture. Sizes and places are (x, y), in the units of `page`."""
 
     patch: Grey
     """The box round the digit, with ink 1 on paper 0, at a resolution of its own."""
     size: NDArray[np.float64]
     middle: NDArray[np.float64]
     page: NDArray[np.float64]
+    """The size of the whole picture."""
 
 
 def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:
-    grey = _grey(pixels)
+    grey = _without_blocks(_grey(pixels))
     ink = close_up_ink(grey)
     if ink is None:
         ink = pick_digit(*lift_off_paper(grey))
     if ink is None:
         return None
-    rows, columns = bounding_box(ink > 0.25)
-    patch = ink[rows, columns]
+    rows, columns = bounding_box(ink > 0.25 * ink.max())
+    patch = ink[rows, columns] / ink.max()
     size = np.array(patch.shape[::-1], float)
     if size.max() > PATCH_SIDE:
         patch = rescale(patch, PATCH_SIDE / size.max()).clip(0, 1)
     middle = np.array([columns.start, rows.start]) + size / 2
-    return Ink(patch.copy(), size, middle, np.array(grey.shape[::-1], float))
+    return Ink(patch, size, middle, np.array(grey.shape[::-1], float))
 
 
 def _grey(pixels: NDArray[np.uint8]) -> Grey:
@@ -47,3 +48,18 @@ def _grey(pixels: NDArray[np.uint8]) -> Grey:
     brightness = colour @ LUMA
     channel = max((colour[..., index] for index in range(3)), key=lambda channel: float(channel.std()))
     return np.ascontiguousarray(channel if channel.std() > 2 * brightness.std() else brightness)
+
+
+def _without_blocks(grey: Grey) -> Grey:
+    """A tiny scan that was enlarged by repeating its pixels, back at its own size. Others are unchanged."""
+    rows, columns = _unrepeated(grey), _unrepeated(grey.T)
+    is_tiny_scan = 8 <= min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= THUMBNAIL_SIDE
+    return grey[np.ix_(rows, columns)] if is_tiny_scan else grey
+
+
+def _unrepeated(grey: Grey) -> NDArray[np.int_]:
+    """The number of one row from each block. The shortest runs of equal rows give the blocks' height."""
+    changes = np.flatnonzero((grey[1:] != grey[:-1]).any(axis=1)) + 1
+    runs = np.diff([0, *changes, len(grey)])
+    block = runs[runs <= runs.min() + 1].mean() if runs.min() > 1 else 1
+    return np.repeat(np.cumsum(runs) - 1, np.rint(runs / block).astype(int))

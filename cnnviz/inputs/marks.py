@@ -24,7 +24,7 @@ class Mark:
 
     @property
     def size(self) -> int:
-        return max(self.strength.shape)
+        return int(max(self.strength.shape))
 
     @property
     def level(self) -> float:
@@ -50,7 +50,8 @@ class Mark:
     def is_frame(self) -> bool:
         """An upright rectangle, far too regular for a 0."""
         inked = self.strength > 0
-        return min(inked.shape) > 20 and inked.mean() < 0.3 and ndimage.binary_fill_holes(inked).mean() > 0.96
+        is_hollow = min(inked.shape) > 20 and inked.mean() < 0.3
+        return bool(is_hollow and ndimage.binary_fill_holes(inked).mean() > 0.96)
 
 
 def pick_digit(strength: Grey, floor: float) -> Grey | None:

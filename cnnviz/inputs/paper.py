@@ -1,5 +1,7 @@
 """Separate marks from the page they are on: its colour, its shadows and the table round it."""
 
+import math
+
 import numpy as np
 from scipy import ndimage
 
@@ -16,13 +18,16 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
     """How far each pixel stands out from the paper, and how far it must to be more than grain."""
     if max(grey.shape) > 200:
         grey = ndimage.gaussian_filter(grey, 0.7)
+    is_table = _patterned(grey)
     if _ink_is_light(grey):
         grey = 1 - grey
     paper = _without_dark_marks(grey)
     brightest = max(float(paper.max()), 0.1)
     # A shadow dims ink and paper alike, so their ratio stays the same.
     marks = (paper - grey) / np.maximum(paper, 0.4 * brightest)
-    on_page = paper >= 0.3 * paper.max()
+    on_page = ~is_table & (paper >= 0.3 * paper.max())
+    if not on_page.any():
+        return np.zeros_like(grey), MIN_CONTRAST
 
     sample = marks[on_page][::7]
     usual = np.median(sample)
@@ -34,6 +39,23 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
     marks[page], ruling = remove_ruling(marks[page], floor)
     floor = max(floor, 0.25 * ruling)
     return marks * ~_slivers(marks > floor, grey, paper), floor
+
+
+def _patterned(grey: Grey) -> Mask:
+    """Wide areas at the border that are far rougher than the paper, such as a wooden table."""
+    step = math.ceil(max(grey.shape) / 100)
+    if step < 4:  # In so small a picture, the digit itself would look like a pattern.
+        return np.zeros(grey.shape, bool)
+    # A shadow dims the ruling but not the sensor's noise. The square root is halfway between the two.
+    tone = np.sqrt(grey + 0.1)
+    detail = np.abs(tone - ndimage.uniform_filter(tone, step))[::step, ::step]
+    roughness = ndimage.uniform_filter(ndimage.median_filter(detail, size=7), size=5)
+    rough = roughness > 2 * np.percentile(roughness, 20) + 0.0015
+    labels, count = ndimage.label(rough)
+    on_border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    is_table = np.bincount(on_border, minlength=count + 1) > 0.1 * len(on_border)
+    table = ndimage.maximum_filter(is_table[labels] & rough, size=7)
+    return np.asarray(table.repeat(step, axis=0).repeat(step, axis=1)[: len(grey), : grey.shape[1]])
 
 
 def _slivers(marked: Mask, grey: Grey, paper: Grey) -> Mask:

@@ -1,6 +1,7 @@
 """Bring a picture of any size, colour mode and orientation to small, upright, opaque RGB."""
 
 import math
+import struct
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,8 +30,15 @@ def working_copy(image: Image.Image) -> Image.Image:
     is_deep = image.mode.startswith(("I", "F"))
     small = _shrink_deep(image, factor) if is_deep else _shrink(image, factor)
     small = _opaque(small) if small.has_transparency_data else small
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
-    return small.transpose(UPRIGHT[orientation]) if orientation in UPRIGHT else small
+    turn = _turn_upright(image)
+    return small if turn is None else small.transpose(turn)
+
+
+def _turn_upright(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, struct.error):  # Garbled EXIF data does not spoil the pixels.
+        return None
 
 
 def _bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:

@@ -14,16 +14,18 @@ MIN_LINES = 3
 
 def remove_ruling(marks: Grey, floor: float) -> tuple[Grey, float]:
     """The marks without the lines that cross the whole page, and how strong those lines were."""
-    across, count_across = _lines(marks, floor)
-    down, count_down = _lines(marks.T, floor)
+    across, count_across = _lines(marks, floor, coverage=0.75)
+    down, count_down = _lines(marks.T, floor, coverage=0.75)
     if count_across + count_down < MIN_LINES:
         return marks, 0.0
+    if count_down < MIN_LINES:  # A margin runs the page's whole height, unlike the stem of a tall digit.
+        down, _ = _lines(marks.T, floor, coverage=0.93)
     ruling = np.maximum(across, down.T)
     return (marks - 1.2 * ruling).clip(0), float(ruling.max())
 
 
-def _lines(marks: Grey, floor: float) -> tuple[Grey, int]:
-    """A picture of the roughly level lines alone, and their number."""
+def _lines(marks: Grey, floor: float, coverage: float) -> tuple[Grey, int]:
+    """A picture of the roughly level lines that cover this share of the width, and their number."""
     height, width = marks.shape
     columns = np.linspace(0, width - 1, SAMPLED_COLUMNS).astype(int)
     margin = int(MAX_SLOPE * width) + 2
@@ -40,13 +42,13 @@ def _lines(marks: Grey, floor: float) -> tuple[Grey, int]:
     rough = max(np.linspace(-MAX_SLOPE, MAX_SLOPE, 51), key=sharpness)
     slope = max((rough + np.linspace(-0.006, 0.006, 13)).clip(-MAX_SLOPE, MAX_SLOPE), key=sharpness)
 
-    # A printed line is dark along nearly all its length, so even its lower quartile is dark.
+    # A printed line is dark along nearly all its length, so even a low quantile of its row is dark.
     rows = np.sort(ndimage.maximum_filter1d(np.nan_to_num(follow(slope)), 3, axis=0), axis=1)
     off_page = np.isnan(follow(slope)).sum(axis=1)
     on_page = SAMPLED_COLUMNS - off_page
-    ranks = (off_page + on_page * np.array([[0.25], [0.6]])).astype(int).clip(max=SAMPLED_COLUMNS - 1)
-    quartile, typical = rows[np.arange(len(rows)), ranks]
-    is_line = (quartile > floor / 2) & (typical > floor * 0.75) & (on_page > 1)
+    ranks = (off_page + on_page * np.array([[1 - coverage], [0.6]])).astype(int).clip(max=SAMPLED_COLUMNS - 1)
+    low, typical = rows[np.arange(len(rows)), ranks]
+    is_line = (low > floor / 2) & (typical > floor * 0.75) & (on_page > 1)
     profile = ndimage.maximum_filter1d(typical * is_line, 3)
     count = ndimage.label(is_line & (on_page > SAMPLED_COLUMNS / 2))[1]
     return profile[np.arange(height)[:, None] + margin - _drop(np.arange(width), slope)], count

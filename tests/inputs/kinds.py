@@ -171,5 +171,6 @@ KINDS: dict[str, Kind] = {
     "squared paper": photo(ruling="squared"),
     "specks": photo(specks=30),
     "page on a dark table": photo(table=True),
+    "page on a wooden table": photo(table=True, wood_grain=5),
     "chalkboard": photo(ink=pages.CHALK, paper=pages.SLATE),
 }

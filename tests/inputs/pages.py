@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFilter
+from scipy.ndimage import gaussian_filter
 from scipy.special import expit
 
 from cnnviz.inputs import Drawing
@@ -22,6 +23,7 @@ def photograph(
     ruling: str | None = None,
     specks: int = 0,
     table: bool = False,
+    wood_grain: float = 0,
 ) -> Image.Image:
     """A slightly tilted page, in uneven light with a shadow across it, with blur and sensor noise."""
     page = Image.new("RGB", (WIDTH, HEIGHT), paper)
@@ -37,7 +39,9 @@ def photograph(
         )
     if table:
         zoom, tilt = random.uniform(0.65, 0.98), random.uniform(-6, 6)
-        scene = Image.new("RGB", page.size, TABLE)
+        grain = gaussian_filter(random.normal(0, wood_grain, (HEIGHT, WIDTH, 1)), (1.5, 20, 0))
+        wood = np.multiply(TABLE, 2 + grain if wood_grain else np.ones_like(grain))
+        scene = Image.fromarray(wood.clip(0, 255).astype(np.uint8))
         scene.paste(page.resize((int(WIDTH * zoom), int(HEIGHT * zoom))), (int(WIDTH * (1 - zoom) / 2), 10))
         page = scene.rotate(tilt, Image.Resampling.BILINEAR, fillcolor=TABLE)
     lit = np.asarray(page.filter(ImageFilter.GaussianBlur(0.7))) * _light(random)[..., None]

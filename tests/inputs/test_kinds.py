@@ -117,3 +117,22 @@ def test_the_preview_shows_ink_on_a_transparent_background(colour):
     preview = read_picture(io.BytesIO(data)).preview()
     assert preview.mode == "RGB"
     assert np.ptp(preview.convert("L")) > 200
+
+
+@pytest.mark.parametrize("side", [64, 100])
+def test_a_tiny_scan_enlarged_into_blocks_reads_as_the_original(side):
+    image = render(DIGITS[3], 30)
+    scan = ImageOps.pad(image.crop(image.getbbox()), (8, 8))
+    assert torch.equal(seen(encode(scan.resize((side, side), Image.Resampling.NEAREST))), seen(encode(scan)))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_garbled_exif_data_is_ignored(format):
+    assert_shows(encode(render(SEVEN, 12), format, exif=b"Exif\0\0not what EXIF looks like"), SEVEN)
+
+
+@pytest.mark.parametrize("width", [3, 25])
+def test_a_dark_edge_along_two_sides_is_not_ink(width):
+    page = np.array(ImageOps.invert(render(SEVEN, 25)))
+    page[:, :3] = page[-width:] = 30
+    assert_shows(encode(Image.fromarray(page)), SEVEN)
