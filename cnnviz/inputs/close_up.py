@@ -34,7 +34,8 @@ def close_up_ink(grey: Grey) -> Grey | None:
         far_from_ink = small[~ndimage.binary_dilation(is_ink, TOUCHING, iterations=3)]
         paper_is_even = np.sum(np.abs(far_from_ink - paper) > 0.2 * (small.max() - paper)) < 0.04 * small.size
         # Wide ink keeps its full tone in a thumbnail. If something thin is far stronger, that is the ink.
-        is_outshone = _depth(is_ink) > 0.1 and grey.max() - paper > 1.5 * (small.max() - paper)
+        is_wide = _depth(is_ink) > 0.1 or is_ink.mean() > 0.15
+        is_outshone = is_wide and grey.max() - paper > 1.5 * (small.max() - paper)
         is_close_up = (
             paper_is_even and _fills_the_picture(is_ink) and not (is_outshone or _is_scenery(is_ink))
         )

@@ -33,7 +33,7 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
     """Resize and crop to the centre. A drawing becomes dark ink on white."""
     channels, height, width = spec.shape
     if isinstance(source, Drawing):
-        return np.asarray(1 - lay_out(source, height, width, NO_STEPS), np.float32)
+        return 1 - lay_out(source, height, width, NO_STEPS)
     image = source.preview().convert("RGB" if channels == 3 else "L")
     fitted = ImageOps.fit(image, (width, height), Image.Resampling.BILINEAR)
-    return np.atleast_3d(np.asarray(fitted, np.float32) / 255).transpose(2, 0, 1).copy()
+    return np.ascontiguousarray(np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1) / 255, np.float32)

@@ -18,7 +18,8 @@ def remove_ruling(marks: Grey, floor: float) -> tuple[Grey, float]:
     down, count_down = _lines(marks.T, floor, coverage=0.75)
     if count_across + count_down < MIN_LINES:
         return marks, 0.0
-    if count_down < MIN_LINES:  # A margin runs the page's whole height, unlike the stem of a tall digit.
+    if count_down < MIN_LINES <= count_across:
+        # On ruled paper, a margin runs the page's whole height, unlike the stem of a tall digit.
         down, _ = _lines(marks.T, floor, coverage=0.93)
     ruling = np.maximum(across, down.T)
     return (marks - 1.2 * ruling).clip(0), float(ruling.max())
