@@ -34,3 +34,10 @@ class Warp:
         moved = linear @ lattice + normal(2 * self.shift, 2, 1) + normal(2 * self.bend, 2, 16)
         grid = F.interpolate(moved.view(count, 2, 4, 4), (height, width), mode="bilinear", align_corners=True)
         return F.grid_sample(batch, grid.permute(0, 2, 3, 1), align_corners=True)
+
+
+def vary_ink(batch: Tensor, generator: torch.Generator) -> Tensor:
+    """Make strokes a little fatter or thinner, by moving the level at which their soft edges become ink."""
+    fade, gain = torch.rand(2, len(batch), 1, 1, 1, generator=generator, device=batch.device)
+    cut = 0.4 * (2 * fade - 1).clamp(min=0)
+    return torch.clamp((batch - cut) / (1 - cut) * (1 + 1.5 * gain**2), 0, 1)

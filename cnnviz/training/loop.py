@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cnnviz.network import Network
 from cnnviz.training.evaluation import Examples, scores_name
+from cnnviz.training.muon import Muon
 
 Augment = Callable[[Tensor, torch.Generator], Tensor]
 """Takes a batch and gives a randomly changed one with the same labels."""
@@ -25,6 +26,8 @@ class Settings:
     """The peak. The rate climbs to it and then falls to zero."""
     weight_decay: float = 0.02
     label_smoothing: float = 0.0
+    muon: bool = False
+    """Update the hidden layers with Muon. Everything else always uses AdamW."""
     seed: int = 0
     report_every: int | None = None
     """In steps. The end of an epoch is always reported."""
@@ -44,15 +47,14 @@ class Progress:
 def train(
     start: Network, examples: Examples, settings: Settings, augment: Augment | None = None
 ) -> Iterator[Progress]:
-    """Train a copy of a classifier with AdamW, on its device. Stop iterating to stop training."""
+    """Train a copy of a classifier, on its device. Stop iterating to stop training."""
     # With channels last, convolution and pooling are several times faster on a CPU.
     network = _copy(start, torch.channels_last)
     inputs, labels = examples.inputs.to(network.device), examples.labels.to(network.device)
     # Batches of nearly equal size, since batch norm cannot work on a last batch of one.
     batches = max(1, len(examples) // settings.batch_size)
     steps = settings.epochs * batches
-    optimizer = _optimizer(network, settings)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate_share(step, steps))
+    optimizers = _optimizers(network, settings)
     generator = torch.Generator(network.device).manual_seed(settings.seed)
     torch.manual_seed(settings.seed)  # Dropout draws from the global generator.
 
@@ -63,10 +65,12 @@ def train(
             x = augment(inputs[batch], generator) if augment else inputs[batch]
             logits = network.forward(x, training=True)[scores_name(network)]
             loss = F.cross_entropy(logits, labels[batch], label_smoothing=settings.label_smoothing)
-            optimizer.zero_grad()
             loss.backward()
-            optimizer.step()
-            schedule.step()
+            for optimizer in optimizers:
+                for group in optimizer.param_groups:
+                    group["lr"] = settings.learning_rate * _rate_share(step, steps)
+                optimizer.step()
+                optimizer.zero_grad()
 
             step += 1
             losses.append(loss.detach())  # Reading the number now would make the CPU wait for the GPU.
@@ -84,13 +88,17 @@ def _copy(network: Network, layout: torch.memory_format = torch.contiguous_forma
     )
 
 
-def _optimizer(network: Network, settings: Settings) -> torch.optim.Optimizer:
+def _optimizers(network: Network, settings: Settings) -> list[torch.optim.Optimizer]:
     learnt = [network.weights[key].requires_grad_() for key in network.learnt]
-    groups = [
-        {"params": [tensor for tensor in learnt if tensor.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [tensor for tensor in learnt if tensor.ndim == 1], "weight_decay": 0.0},  # Biases.
-    ]
-    return torch.optim.AdamW(groups, lr=settings.learning_rate)
+    matrices = [tensor for tensor in learnt if tensor.ndim > 1]
+    biases = [tensor for tensor in learnt if tensor.ndim == 1]
+    rate, decay = settings.learning_rate, settings.weight_decay
+    optimizers: list[torch.optim.Optimizer] = []
+    if settings.muon and len(matrices) > 2:
+        optimizers.append(Muon(matrices[1:-1], rate, decay))
+        matrices = [matrices[0], matrices[-1]]
+    groups = [{"params": matrices, "weight_decay": decay}, {"params": biases, "weight_decay": 0.0}]
+    return [*optimizers, torch.optim.AdamW(groups, lr=rate)]
 
 
 def _rate_share(step: int, steps: int) -> float:

@@ -8,7 +8,8 @@ from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import BatchNorm, Conv, Dense, Dropout, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.training import Examples, Settings, calibrate, evaluate, fold_batch_norm, train
-from cnnviz.training.augmentation import Warp
+from cnnviz.training.augmentation import Warp, vary_ink
+from cnnviz.training.muon import orthogonalize
 
 SMALL = Architecture(
     InputSpec((1, 28, 28)),
@@ -105,3 +106,25 @@ def test_a_warp_of_zero_changes_nothing_and_a_real_one_moves_each_picture_its_ow
     first, second = Warp()(batch, generator)
     assert (first - second).abs().max() > 0.5
     assert float(first.sum()) == pytest.approx(float(batch[0].sum()), rel=0.35)
+
+
+def test_varying_the_ink_fattens_some_digits_and_thins_others(parts):
+    batch = parts[0].inputs[:100]
+    varied = vary_ink(batch, torch.Generator().manual_seed(0))
+    ratios = varied.sum(dim=(1, 2, 3)) / batch.sum(dim=(1, 2, 3))
+    assert ratios.min() < 0.9 and ratios.max() > 1.1
+    assert varied[batch == 0].max() == 0 and varied.max() == 1
+
+
+@pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
+def test_muon_evens_out_the_singular_values(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, 1, shape[1])
+    update = orthogonalize(matrix)
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    torch.testing.assert_close(left.T @ update @ right.T, torch.eye(8), atol=0.35, rtol=0)
+
+
+def test_muon_learns_too(trained, parts):
+    *_, last = train(Network.untrained(SMALL), parts[0], replace(SETTINGS, muon=True), Warp())
+    assert evaluate(last.network, parts[1]).accuracy > 0.8
+    assert not same_weights(last.network, trained)
