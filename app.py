@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from cnnviz.lessons import COURSE
 from cnnviz.server.guard import Guard
 from cnnviz.server.launch import lifespan
 from cnnviz.server.routes import mount
@@ -11,10 +12,17 @@ from cnnviz.ui.page import WEB, frame
 
 def main() -> None:
     frame()
-    pages = [
-        st.Page("pages/explore.py", title="Explore", default=True),
-        st.Page("pages/guide.py", title="Guide"),
+    lessons = [
+        st.Page("pages/lesson.py", title=f"{number} · {lesson.title}", url_path=path)
+        for number, (path, lesson) in enumerate(COURSE.items(), 1)
     ]
+    pages = {
+        "": [
+            st.Page("pages/explore.py", title="Explore", default=True),
+            st.Page("pages/guide.py", title="Guide"),
+        ],
+        "Lessons": [st.Page("pages/lesson.py", title="All lessons", url_path="lessons"), *lessons],
+    }
     st.navigation(pages, position="top").run()
 
 

@@ -5,22 +5,17 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pydantic_core
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.scales import limit_of, scale_owners
+from cnnviz.figures.encoding import TOP_CLASSES, levels, numbers
+from cnnviz.figures.scales import scale_owners
 from cnnviz.network import INPUT, Trace
 from cnnviz.server.messages import View
 
-FULL = 127  # the byte for a value at its scale's limit
 MAX_CELLS = 4_000_000
-TOP_CLASSES = 10
-HEAT_SIDE = 112
 
 
 def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
@@ -29,24 +24,6 @@ def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
     deflate = zlib.compressobj(level=1, strategy=zlib.Z_RLE)
     header_block = deflate.compress(struct.pack("<I", len(text)) + text) + deflate.flush(zlib.Z_BLOCK)
     return header_block + deflate.compress(cells) + deflate.flush()
-
-
-def numbers(values: Tensor) -> list[float]:
-    """A flat list, with no more digits than a 32-bit float has."""
-    return [float(f"{value:.7g}") for value in values.flatten().tolist()]
-
-
-def levels(values: Tensor, limit: float) -> NDArray[np.int8]:
-    return np.asarray((values.numpy() * (FULL / limit)).clip(-FULL, FULL).round(), np.int8)
-
-
-def heat(maps: Tensor, limit: float | None = None) -> dict[str, Any]:
-    """A few maps as JSON. With no limit given, they get a colour scale of their own."""
-    _, height, width = maps.shape
-    if (shrink := HEAT_SIDE / min(height, width)) < 1:
-        maps = adaptive_avg_pool2d(maps, (round(height * shrink), round(width * shrink)))
-    limit = limit or limit_of(maps)
-    return {"cells": levels(maps.flatten(1), limit).tolist(), "width": maps.shape[2], "limit": limit}
 
 
 def prediction(trace: Trace) -> dict[str, Any]:

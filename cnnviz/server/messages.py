@@ -103,6 +103,15 @@ class Why(Scene):
     layer: Name = ""  # for Grad-CAM
 
 
+class LessonRequest(Message):
+    """One request on the lessons' socket."""
+
+    lesson: Name
+    settings: Annotated[dict[Name, Annotated[str, Field(max_length=4000)]], Field(max_length=40)] = {}
+    picture: Name | None = None  # the learner's own
+    have: Annotated[list[int], Field(max_length=100)] = []  # pictures that need not be sent again
+
+
 class OneFilter(Subject):
     layer: Name
     filter: NonNegativeInt

@@ -13,7 +13,8 @@ from torch.nn.functional import interpolate
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.experiments.data import has_data
-from cnnviz.figures.scales import activation_limits, limit_of, scale_owners
+from cnnviz.figures.description import describe_layers
+from cnnviz.figures.scales import activation_limits, limit_of
 from cnnviz.inputs import prepare
 from cnnviz.network import InputSpec, Network, model_file
 from cnnviz.network.devices import describe_device
@@ -91,35 +92,11 @@ def menu(workspace: str) -> list[dict[str, str]]:
 def describe(model: Model) -> dict[str, Any]:
     """All that the browser needs to lay a network out."""
     network, architecture = model.network, model.network.architecture
-    owners, kinds = scale_owners(architecture), [layer.kind for layer in network.layers]
-
-    def numbered(position: int) -> str:
-        title, kind = network.layers[position].title, kinds[position]
-        if architecture.task == "classes" and network.layers[position].name == architecture.scores:
-            return "Scores"
-        return f"{title} {kinds[: position + 1].count(kind)}" if kinds.count(kind) > 1 else title
-
-    layers = [
-        {
-            "name": layer.name,
-            "kind": layer.kind,
-            "title": layer.title,
-            "label": numbered(position),
-            "sentence": layer.sentence,
-            "inputs": layer.inputs,
-            "shape": architecture.shapes[layer.name],
-            "scale": owners[layer.name],
-            "limit": model.limits[layer.name],
-            "weightShape": architecture.weight_shapes.get(f"{layer.name}.weight"),
-            "weightLimit": model.weight_limits.get(layer.name),
-        }
-        for position, layer in enumerate(network.layers)
-    ]
     return {
         "model": model.name,
         "stamp": model.stamp,
         "input": vars(architecture.input),
-        "layers": layers,
+        "layers": describe_layers(architecture, model.limits, model.weight_limits),
         "classes": architecture.classes if architecture.task == "classes" else [],
         "hasData": has_data(network),
         "device": describe_device(network.device),

@@ -1,23 +1,24 @@
 """cnnviz's own routes, under /cnnviz."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from cnnviz.errors import CnnvizError
 from cnnviz.experiments.data import Work
 from cnnviz.experiments.edits import conv_with_filter, edited
-from cnnviz.inputs import MAX_FILE_BYTES
-from cnnviz.server import guard, jobs, models, pictures, samples, studies
-from cnnviz.server.frames import numbers
-from cnnviz.server.live import live
+from cnnviz.figures.encoding import numbers
+from cnnviz.server import course, guard, jobs, models, pictures, samples, studies
+from cnnviz.server.live import live_route
 from cnnviz.server.messages import MAX_POINTS, Filters, OneFilter, Subject, Why, failure
+from cnnviz.server.viewer import Viewer
 
 MAX_REQUEST_BYTES = 1_000_000
 MAX_WEIGHTS_A_PAGE = 20_000
@@ -34,6 +35,7 @@ def mount(web: Path) -> Mount:
     handlers: dict[str, Handler] = {
         "start": start,
         "picture": picture,
+        "course": course.overview,
         "describe": describe,
         "filters": filters,
         "accuracy": job(Subject, studies.accuracy),
@@ -43,9 +45,11 @@ def mount(web: Path) -> Mount:
         "ideal": job(OneFilter, studies.ideal),
     }
     posts = [Route(f"/{name}", endpoint(handler), methods=["POST"]) for name, handler in handlers.items()]
-    return Mount(
-        prefix(), routes=[*posts, WebSocketRoute("/live", live), Mount("/web", StaticFiles(directory=web))]
-    )
+    sockets = [
+        live_route("/live", lambda workspace: Viewer(workspace).reply),
+        live_route("/lesson", lambda workspace: partial(course.reply, workspace)),
+    ]
+    return Mount(prefix(), routes=[*posts, *sockets, Mount("/web", StaticFiles(directory=web))])
 
 
 def endpoint(handler: Handler) -> Handler:
@@ -86,7 +90,7 @@ async def model_of(subject: Subject, request: Request) -> models.Model:
 
 async def start(request: Request) -> dict[str, Any]:
     menu = await anyio.to_thread.run_sync(models.menu, request.scope["workspace"])
-    return {"models": menu, "maxFileBytes": MAX_FILE_BYTES, "maxPoints": MAX_POINTS, **samples.gallery()}
+    return {"models": menu, "maxPoints": MAX_POINTS, **samples.gallery()}
 
 
 async def picture(request: Request) -> dict[str, str]:

@@ -9,6 +9,7 @@ from torch import Tensor
 from cnnviz.errors import CnnvizError
 from cnnviz.experiments.data import Work, accuracy_on_test_set
 from cnnviz.experiments.edits import conv_with_filter, edited
+from cnnviz.figures.encoding import heat
 from cnnviz.interpret.gradcam import footprint, grad_cam
 from cnnviz.interpret.ideal_input import ideal_input
 from cnnviz.interpret.occlusion import occlusion
@@ -17,7 +18,6 @@ from cnnviz.interpret.saliency import saliency
 from cnnviz.interpret.top_patches import Patch, top_patches
 from cnnviz.network import INPUT, Network
 from cnnviz.server import scenes
-from cnnviz.server.frames import heat
 from cnnviz.server.messages import OneFilter, Subject, Why
 from cnnviz.server.models import Model
 

@@ -31,4 +31,7 @@ def instrument(name: str) -> None:
     sheets = [sheet for folder in ("shared", name) for sheet in sorted((WEB / folder).rglob("*.css"))]
     css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
     component = st.components.v2.component(name, js=_LOADER, css=css, isolate_styles=False)
-    component(key=name, data={"module": f"{prefix()}/web/{name}/main.js", "ramps": RAMPS})
+    # The address is part of the data so that the module hears of each move between pages that share it.
+    component(
+        key=name, data={"page": st.context.url, "module": f"{prefix()}/web/{name}/main.js", "ramps": RAMPS}
+    )

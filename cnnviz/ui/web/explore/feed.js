@@ -116,7 +116,7 @@ function fail({ error = "No ink was found in that picture.", stale }, source) {
 }
 
 export function startFeed() {
-  const ask = openChannel(nextExchange, (connected) => update({ connected }));
+  const ask = openChannel("live", nextExchange, (connected) => update({ connected }));
   watch(["model"], () => state.model !== state.network?.model && describe());
   watch(
     [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],

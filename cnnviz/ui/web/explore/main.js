@@ -1,7 +1,9 @@
 // The Explore page: the input on the left, the whole network beside it, and the inspector below.
 
 import { adoptTheme } from "../shared/colour.js";
-import { button, div, el, span } from "../shared/dom.js";
+import { div } from "../shared/dom.js";
+import { notices } from "../shared/notices.js";
+import { releaseFocus } from "../shared/player.js";
 import { post } from "../shared/server.js";
 import { startFeed } from "./feed.js";
 import { inputPanel } from "./input/panel.js";
@@ -21,25 +23,12 @@ const OPENING_SAMPLE = "3";
 const root = div("cnnviz explore");
 let built = false;
 
-function notices() {
-  const text = span("");
-  const notice = el(
-    "div",
-    { class: "notice", role: "alert", "data-testid": "notice" },
-    text,
-    button("×", () => update({ notice: "" }), { class: "plain", "aria-label": "Dismiss" }),
-  );
-  const offline = el(
-    "div",
-    { class: "notice", role: "status" },
-    "Reconnecting to the server… Your drawing is safe.",
-  );
-  watch(["notice", "connected"], () => {
-    text.textContent = state.notice;
-    notice.hidden = !state.notice;
-    offline.hidden = state.connected;
-  });
-  return div("notices", notice, offline);
+/** A link may name a model, and a layer to inspect or a tab to open. */
+function followLink() {
+  const link = new URLSearchParams(location.search);
+  if (!["model", "layer", "tab"].some((key) => link.has(key))) return;
+  history.replaceState(history.state, "", location.pathname); // or a reload would undo later choices
+  update({ model: link.get("model") ?? "digits", link: { layer: link.get("layer"), tab: link.get("tab") } });
 }
 
 async function build() {
@@ -50,15 +39,18 @@ async function build() {
     const start = await post("start");
     const opening = start.drawings.find(({ name }) => name === OPENING_SAMPLE);
     if (isFirstVisit && opening) update({ source: { strokes: opening.strokes, sample: true } });
+    const messages = notices(() => update({ notice: "" }));
+    watch(["notice", "connected"], () => messages.show(state));
     root.replaceChildren(
       inputPanel(start),
       networkView(),
       panel(),
       sheet(),
-      notices(),
+      messages.element,
       listenForPointing(root),
     );
     highlight(root);
+    releaseFocus(root);
   } catch (error) {
     root.replaceChildren(`${/** @type {Error} */ (error).message} Reload the page to try again.`);
   }
@@ -68,5 +60,6 @@ async function build() {
 export function mount(parent, { ramps }) {
   if (root.parentNode !== parent) parent.append(root);
   update({ theme: adoptTheme(root, ramps) });
+  followLink();
   if (!built) build();
 }

@@ -19,7 +19,6 @@ import { createStore } from "../shared/store.js";
  * @property {{name: string, url: string}[]} pictures
  * @property {number} penWidth
  * @property {number} maxPoints
- * @property {number} maxFileBytes
  *
  * @typedef {object} Cell
  * @property {string} layer
@@ -82,6 +81,8 @@ const initial = {
   /** The layer whose maps or filters are opened out. */
   sheet: /** @type {{layer: Layer, filters: boolean} | null} */ (null),
   reading: false,
+  /** Where a link asked to go, until the network has arrived. */
+  link: /** @type {{layer: string | null, tab: string | null} | null} */ (null),
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, View[]>} */ ({}),
   panel: /** @type {"arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ ("arithmetic"),
@@ -137,6 +138,7 @@ export function layerOf(network, name) {
       shape: network.input.shape,
       weightShape: null,
       weightLimit: 1,
+      hasBias: false,
     }
   );
 }

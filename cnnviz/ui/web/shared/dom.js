@@ -10,7 +10,7 @@
  */
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
+    if (typeof value === "function") Object.assign(element, { [name]: value });
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
   fill(element, ...children);

@@ -18,6 +18,23 @@ export function isForControl({ target, key, ctrlKey, metaKey, altKey }) {
   );
 }
 
+/** After a control is used with the pointer, space and the arrows should go to the player. @param {HTMLElement} controls */
+export function releaseFocus(controls) {
+  let byPointer = false;
+  controls.addEventListener("pointerdown", () => {
+    byPointer = true;
+  });
+  controls.addEventListener("keydown", () => {
+    byPointer = false;
+  });
+  for (const [type, kind] of /** @type {const} */ ([
+    ["click", HTMLButtonElement],
+    ["change", HTMLSelectElement],
+  ])) {
+    controls.addEventListener(type, ({ target }) => byPointer && target instanceof kind && target.blur());
+  }
+}
+
 /**
  * @param {object} steps
  * @param {(by: number) => boolean} steps.move One step either way. False if there is none to take.
@@ -69,16 +86,11 @@ export function player({ move, rewind, ready, patience = () => 1 }) {
     move(by);
   }
 
-  // After a click, space should play or pause, and not press the same control again.
-  element.addEventListener(
-    "click",
-    (event) => event.detail && event.target instanceof HTMLButtonElement && event.target.blur(),
-  );
   addEventListener("keydown", (event) => {
     const action = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), " ": toggle }[event.key];
     if (!action || isForControl(event) || !element.checkVisibility()) return;
     event.preventDefault();
     action();
   });
-  return { element, pause, isPlaying: () => timer !== 0 };
+  return { element, pause };
 }

@@ -27,11 +27,12 @@ const inflate = (bytes) =>
 /**
  * Open the live socket, and keep it open. Only one request is ever in flight, and it is made up at
  * the moment of sending, so a slow link skips states and never queues them.
+ * @param {string} route
  * @param {() => Exchange | null} next
  * @param {(connected: boolean) => void} report
  * @returns {() => void} Call it when there is something new to ask.
  */
-export function openChannel(next, report) {
+export function openChannel(route, next, report) {
   /** @type {WebSocket} */
   let socket;
   /** @type {Exchange | null} */
@@ -70,7 +71,7 @@ export function openChannel(next, report) {
   }
 
   function connect() {
-    socket = new WebSocket(new URL("live", ROOT).href.replace("http", "ws"));
+    socket = new WebSocket(new URL(route, ROOT).href.replace("http", "ws"));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       report(true);

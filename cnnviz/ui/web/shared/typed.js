@@ -1,17 +1,25 @@
 // Numbers as people type them.
 
-const LIMIT = 1000;
+/** With ordinary digits, spaces, minus signs and fractions. @param {string} text */
+export function plain(text) {
+  /** @param {string} _ @param {string} whole @param {string} fraction */
+  function mixed(_, whole, fraction) {
+    const [top, bottom] = fraction.normalize("NFKC").split("⁄").map(Number);
+    return `${Number(whole) * bottom + top}/${bottom}`;
+  }
+  return text
+    .replace(/(\d*)([¼-¾⅐-⅞])/g, mixed)
+    .replace(/[\s！-～]/g, (character) => character.normalize("NFKC")) // not all of it, or 2² would be 22
+    .replace(/[−–—‐]/g, "-")
+    .replaceAll("⁄", "/");
+}
 
 /**
  * Reads 0.5, −2, 1e-3, 1/9 and 0,5. Throws an Error that names the cause.
- * @param {string} typed
+ * @param {string} typed @param {number} limit
  */
-export function parseNumber(typed) {
-  const text = typed
-    .normalize("NFKC")
-    .replace(/[−–—‐]/g, "-")
-    .replace("⁄", "/")
-    .trim();
+export function parseNumber(typed, limit = 1000) {
+  const text = plain(typed).trim();
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
     throw new Error(
       `“${typed}” could mean ${text.replace(",", "")} or ${text.replace(",", ".")}. Write one of those.`,
@@ -28,7 +36,7 @@ export function parseNumber(typed) {
   }
   const [top, bottom = 1] = parts.map(Number);
   if (bottom === 0) throw new Error(`“${typed}” divides by zero.`);
-  if (!(Math.abs(top / bottom) <= LIMIT))
-    throw new Error(`“${typed}” is outside the range from −${LIMIT} to ${LIMIT}.`);
+  if (!(Math.abs(top / bottom) <= limit))
+    throw new Error(`“${typed}” is outside the range from −${limit} to ${limit}.`);
   return top / bottom;
 }

@@ -13,6 +13,7 @@
  * @property {number} limit Where that scale saturates.
  * @property {number[] | null} weightShape
  * @property {number} weightLimit
+ * @property {boolean} hasBias
  *
  * @typedef {object} Network
  * @property {string} model

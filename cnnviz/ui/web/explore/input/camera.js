@@ -1,7 +1,7 @@
 // A camera shot. The camera is on only while its picture is on screen.
 
 import { button, div, el, fill } from "../../shared/dom.js";
-import { fileButton } from "./upload.js";
+import { fileButton } from "../../shared/files.js";
 
 /** @param {(file: File) => void} open */
 export function cameraFace(open) {

@@ -45,9 +45,12 @@ function answer() {
 
 /** @param {Start} start */
 export function inputPanel(start) {
-  const open = (/** @type {File} */ file) => openPicture(file, start.maxFileBytes);
   const { surface, tools } = pad(start);
-  const faces = { upload: uploadFace(open), camera: cameraFace(open), samples: galleryFace(start, open) };
+  const faces = {
+    upload: uploadFace(openPicture),
+    camera: cameraFace(openPicture),
+    samples: galleryFace(start, openPicture),
+  };
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
   const tabs = segmented("Input", names, (tab) => update({ tab }));

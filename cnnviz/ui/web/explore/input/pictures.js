@@ -1,6 +1,6 @@
 // Sending a picture to the server. If it is refused, what is on the pad stays.
 
-import { post } from "../../shared/server.js";
+import { sendPicture } from "../../shared/files.js";
 import { state, update } from "../state.js";
 import { replaceSource } from "./history.js";
 
@@ -12,19 +12,16 @@ let latest = 0;
 
 /** @param {File} file @returns {Promise<Source>} */
 async function send(file) {
-  const source = { strokes: [], picture: { ...(await post("picture", file)), name: file.name } };
+  const source = { strokes: [], picture: { ...(await sendPicture(file)), name: file.name } };
   files.set(source, file);
   return source;
 }
 
-/** @param {File} file @param {number} maxBytes */
-export async function openPicture(file, maxBytes) {
+/** @param {File} file */
+export async function openPicture(file) {
   const turn = ++latest;
   update({ reading: true, notice: "" });
   try {
-    // Refused here, so that a slow link does not carry it first.
-    if (file.size > maxBytes)
-      throw new Error(`The file is over the limit of ${Math.floor(maxBytes / 2 ** 20)} MB.`);
     const source = await send(file);
     if (turn !== latest || state.penDown) return;
     replaceSource(source);

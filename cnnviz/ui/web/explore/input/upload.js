@@ -1,29 +1,7 @@
 // Choosing, dropping or pasting a picture file.
 
-import { button, div, el } from "../../shared/dom.js";
-
-/**
- * A button that opens the file chooser or, given `capture`, a phone's own camera.
- * @param {string} label @param {(file: File) => void} open @param {boolean} capture
- */
-export function fileButton(label, open, capture = false) {
-  const input = el("input", {
-    type: "file",
-    hidden: true,
-    accept: capture ? "image/*" : "image/*,.heic,.heif,.avif,.tif,.tiff",
-    capture: capture && "environment",
-    "data-testid": capture ? "capture" : "upload",
-    onchange() {
-      if (input.files?.length) open(input.files[0]);
-      input.value = ""; // so that the same file can be chosen again
-    },
-  });
-  return div(
-    "",
-    input,
-    button(label, () => input.click(), { class: "primary" }),
-  );
-}
+import { div, el } from "../../shared/dom.js";
+import { fileButton } from "../../shared/files.js";
 
 /** @param {(file: File) => void} open */
 export function uploadFace(open) {

@@ -2,6 +2,7 @@
 
 import { div } from "../../shared/dom.js";
 import { regionOf, unfilled, windowMarks } from "../../shared/marks.js";
+import { narrow } from "../network/view.js";
 import { layerOf, state, watch } from "../state.js";
 
 /** @import { Located, Region } from "../../shared/working/types.js" */
@@ -87,8 +88,20 @@ export function highlight(root) {
     // During the walk, the layers not yet reached stand back.
     const reached = network.layers.findIndex(({ name }) => name === working?.layer);
     for (const column of all(".column"))
-      column.classList.toggle("ahead", walking && Number(column.dataset.position) > reached);
+      column.classList.toggle(
+        "ahead",
+        walking && working !== null && Number(column.dataset.position) > reached,
+      );
+  }
+
+  // On a phone the panel covers the lower half of the screen, so bring the cell above it.
+  let followed = "";
+  function keepInView() {
+    const layer = (state.pinned && state.working?.layer) || "";
+    if (narrow.matches && layer !== followed) all(".mark.own")[0]?.scrollIntoView({ block: "start" });
+    followed = layer;
   }
 
   watch(["working", "pointed", "filling", "filter", "panel", "edits", "frame", "views", "walking"], draw);
+  watch(["working", "pinned"], keepInView);
 }

@@ -7,7 +7,7 @@ import { isForControl, player } from "../../shared/player.js";
 import { placeOf } from "../../shared/working/parts.js";
 import { partsOf } from "../../shared/working/show.js";
 import { classMenu } from "../panel/menus.js";
-import { classesOf, layerOf, state, update, watch } from "../state.js";
+import { classesOf, isBlank, layerOf, state, update, watch } from "../state.js";
 import { mapsFor } from "./maps.js";
 import { follow, isSame, retrace, select, slide, walk, walkTo } from "./selection.js";
 
@@ -77,6 +77,8 @@ function controls(body) {
   element.append(by);
   by.onchange = () => update({ part: by.value === "part" ? 1 : Number.POSITIVE_INFINITY });
   watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
+  watch(["working"], () => state.working || pause());
+  watch(["source", "steps"], () => update({ filling: false }));
   watch(["trail"], () => state.trail.length && pause());
   watch(["walking"], () => {
     by.hidden = state.walking;
@@ -122,7 +124,11 @@ export function inspector() {
       title.textContent = sentence.textContent = "";
       return fill(
         body,
-        el("p", { class: "empty" }, "Draw something, and then point at any cell to see how it was computed."),
+        el(
+          "p",
+          { class: "empty" },
+          isBlank() ? "Draw something, and then point at any cell to see how it was computed." : "",
+        ),
       );
     }
 
@@ -141,6 +147,7 @@ export function inspector() {
     if (hadFocus) body.focus({ preventScroll: true });
   }
 
+  watch(["source"], () => state.working || show());
   watch(["working", "kernel", "part", "pinned", "filling", "walking", "theme"], show);
   return {
     element: div("inspector", div("row caption", title, pin, back, sentence, truth), div("scroll", body)),

@@ -55,7 +55,14 @@ export function mapsFor({ index, reads }, { layer, sources: [source], kernel }) 
   if (index.length === 3) {
     const [[channel, ...cell], size] = [index, layer.shape.slice(1)];
     const marks = [...(state.filling ? [unfilled(cell, size)] : []), ...windowMarks(regionOf(cell), size)];
-    made = figure(source ? "Feature map" : "Input", "map-made", layer, channel, marks, missing);
+    made = figure(
+      state.filling ? "Map, so far" : source ? "Feature map" : "Input",
+      "map-made",
+      layer,
+      channel,
+      marks,
+      missing,
+    );
   }
   // Keep the last one asked for too, since it may be the other of these two.
   const asked = state.views.inspector ?? [];

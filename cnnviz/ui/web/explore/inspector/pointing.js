@@ -59,10 +59,13 @@ export function listenForPointing(root) {
     else update({ hover });
   });
   root.addEventListener("pointerleave", () => update({ hover: null }));
-  root.addEventListener("click", (event) => {
-    const cell = cellAt(event);
-    if (cell) choose(cell);
+  // A click's own position is rounded to whole pixels, and may fall in the next cell.
+  /** @type {Cell | null} */
+  let pressed = null;
+  root.addEventListener("pointerdown", (event) => {
+    pressed = cellAt(event);
   });
+  root.addEventListener("click", (event) => event.detail && pressed && choose(pressed));
   root.addEventListener("keydown", (event) => {
     const layer = event.target instanceof HTMLElement && event.target.dataset.column;
     if (layer && event.key === "Enter") choose({ layer });

@@ -15,10 +15,10 @@ import { clamp } from "../../shared/dom.js";
  */
 
 export const TILE_GAP = 4;
-const COLUMN_GAP = 9;
+const COLUMN_GAPS = [13, 4]; // comfortable, and the least
 const LETTER_WIDTH = 7;
-const FIXED_WIDTHS = { filters: 50, wires: 52, vector: 46, scores: 54, probabilities: 150 };
-const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 26, 36];
+const FIXED_WIDTHS = { filters: 42, wires: 50, vector: 40, scores: 50, probabilities: 108 };
+const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 24, 36];
 const STRIP_WIDTH = 32;
 const STACKED_ROWS = 3;
 
@@ -89,15 +89,17 @@ export function widthOf({ type, layer, across, width }) {
  * @param {Network} network @param {number} width @param {number} height Of the tiles' area.
  */
 export function sideBySide(network, width, height) {
-  const fits = (/** @type {Plan[]} */ plans) =>
-    plans.reduce((sum, plan) => sum + widthOf(plan) + COLUMN_GAP, -COLUMN_GAP) <= width;
-  for (let side = LARGEST_TILE; side >= SMALLEST_TILE; side--) {
-    const plans = planColumns(network, height, side, Number.POSITIVE_INFINITY);
-    // The first layer reads best as one column, each filter beside its map.
-    if (fits(plans) && (plans[0].across === 1 || side <= ROOMY_TILE)) return plans;
+  /** @param {Plan[]} plans @param {number} gap */
+  const fits = (plans, gap) => plans.reduce((sum, plan) => sum + widthOf(plan) + gap, -gap) <= width;
+  for (const gap of COLUMN_GAPS) {
+    for (let side = LARGEST_TILE; side >= SMALLEST_TILE; side--) {
+      const plans = planColumns(network, height, side, Number.POSITIVE_INFINITY);
+      // The first layer reads best as one column, each filter beside its map.
+      if (fits(plans, gap) && (plans[0].across === 1 || side <= ROOMY_TILE)) return plans;
+    }
   }
   const tries = [4, 3, 2, 1].map((mostAcross) => planColumns(network, height, ROOMY_TILE, mostAcross));
-  return tries.find(fits) ?? tries[tries.length - 1];
+  return tries.find((plans) => fits(plans, COLUMN_GAPS[1])) ?? tries[tries.length - 1];
 }
 
 /** One layer under another, for a phone. @param {Network} network @param {number} width @returns {Plan[]} */

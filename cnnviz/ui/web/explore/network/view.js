@@ -13,7 +13,7 @@ import { wires } from "./wires.js";
 /** @import { Plan } from "./layout.js" */
 
 const HEADING_AND_LEGEND = 74; // pixels, as in network.css
-export const narrow = matchMedia("(max-width: 820px)");
+export const narrow = matchMedia("(max-width: 1000px)");
 
 /** @param {Plan} plan */
 function heading({ type, layer, shown }) {
@@ -80,8 +80,13 @@ function legendAfter(plans, i) {
 }
 
 export function networkView() {
-  const stage = div("stage");
-  const element = el("section", { class: "network", "aria-label": "The network, layer by layer" }, stage);
+  const [stage, device] = [div("stage"), div("device muted")];
+  const element = el(
+    "section",
+    { class: "network", "aria-label": "The network, layer by layer" },
+    stage,
+    device,
+  );
   /** @type {Column[]} */
   let columns = [];
   let laidOutFor = "";
@@ -124,13 +129,7 @@ export function networkView() {
         return [column, legendAfter(plans, i)];
       }),
     );
-    stage.append(
-      el(
-        "div",
-        { class: "device muted", style: `grid-column: ${plans.length}` },
-        `PyTorch on ${network.device}`,
-      ),
-    );
+    device.textContent = `PyTorch on ${network.device}`;
     paint();
     // A layer's own column comes after its filters', and so is the one that stays in the map.
     const bodies = new Map(plans.map(({ layer }, i) => [layer.name, columns[i].body]));
@@ -153,4 +152,4 @@ export function networkView() {
 }
 
 /** A column's share of the spare width. @param {Plan} plan */
-const share = (plan) => widthOf(plan) * (plan.type === "maps" || plan.type === "filters" ? 1 : 1.08);
+const share = (plan) => widthOf(plan) * (plan.type === "probabilities" ? 1.35 : 1) + 12;

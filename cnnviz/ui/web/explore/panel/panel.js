@@ -1,8 +1,9 @@
 // The panel under the network, and its tabs.
 
-import { button, div, el, segmented } from "../../shared/dom.js";
+import { button, div, el, segmented, span } from "../../shared/dom.js";
 import { inspector } from "../inspector/inspector.js";
-import { state, UNDISTORTED, update, watch } from "../state.js";
+import { select } from "../inspector/selection.js";
+import { isBlank, state, UNDISTORTED, update, watch } from "../state.js";
 import { distort } from "./distort.js";
 import { editor } from "./editor.js";
 import { excite } from "./excite.js";
@@ -20,7 +21,7 @@ const TABS = {
 
 /** Always in view while an experiment is on, so that nobody takes its numbers for the stored model's. */
 function resetButton() {
-  const reset = button("", () => update({ edits: [], distortion: UNDISTORTED }), {
+  const reset = button("Reset", () => update({ edits: [], distortion: UNDISTORTED }), {
     class: "primary",
     "data-testid": "reset",
   });
@@ -30,7 +31,7 @@ function resetButton() {
     const what = [length && `${length} ${length > 1 ? "filters" : "filter"}`, moved && "input"].filter(
       Boolean,
     );
-    reset.textContent = `Reset ${what.join(", ")}`;
+    reset.title = `Changed: ${what.join(", ")}`;
     reset.hidden = what.length === 0;
   });
   return reset;
@@ -39,6 +40,19 @@ function resetButton() {
 export function panel() {
   const tabs = segmented("Panel", TABS, (tab) => update({ panel: tab }));
   const { element: arithmetic, controls } = inspector();
+  const hint = span("muted");
+  watch(["panel", "source", "filter", "edits"], () => {
+    const { panel, filter, edits } = state;
+    const off = edits.some(
+      (edit) => edit.off && edit.layer === filter?.layer && edit.filter === filter.index,
+    );
+    hint.textContent =
+      isBlank() && ["distort", "why", "probes"].includes(panel)
+        ? "Draw something first."
+        : off && panel === "excite"
+          ? "This map is switched off, so nothing excites it."
+          : "";
+  });
   const others = Object.entries({
     edit: editor(),
     distort: distort(),
@@ -53,7 +67,7 @@ export function panel() {
   const element = el(
     "section",
     { class: "panel", "aria-label": "Inspector and experiments" },
-    div("row toolbar", tabs.element, resetButton(), controls),
+    div("row toolbar", tabs.element, resetButton(), hint, controls),
     ...bodies.map(([, body]) => body),
   );
 
@@ -77,6 +91,14 @@ export function panel() {
       tab.hidden = name in offered && !offered[name];
       if (tab.hidden && name === state.panel) update({ panel: "arithmetic" });
     }
+  });
+  watch(["network", "link"], () => {
+    const { network, model, link } = state;
+    if (!link || network?.model !== model) return;
+    const offered = tabs.element.querySelector(`[data-option="${CSS.escape(link.tab ?? "")}"]:not([hidden])`);
+    update({ link: null, panel: offered ? /** @type {keyof typeof TABS} */ (link.tab) : "arithmetic" });
+    if (link.layer && ["input", ...network.layers.map(({ name }) => name)].includes(link.layer))
+      select({ layer: link.layer }, { pinned: true });
   });
   return element;
 }

@@ -11,7 +11,10 @@ import { pictureTile } from "./picture.js";
 /** @typedef {{target: number, picture: Heat, evidence: Heat, footprint: number[]}} Evidence */
 
 const METHODS = {
-  gradcam: ["Grad-CAM", "Blue marks where the chosen layer's maps speak for the class."],
+  gradcam: [
+    "Grad-CAM",
+    "Blue marks where the chosen layer's maps speak for the class. They cover the dotted box.",
+  ],
   saliency: ["Saliency", "Raising a blue pixel would raise the class's score. An orange one would lower it."],
   occlusion: [
     "Occlusion",

@@ -4,7 +4,7 @@ import { button, div, el, span } from "../dom.js";
 import { fixed } from "../format.js";
 import { heatmap } from "../heatmap.js";
 import {
-  digitsFor,
+  decimals,
   equals,
   grid,
   indicesIn,
@@ -28,7 +28,7 @@ function channelList({ channels, reads }, { layer, sources: [source], openKernel
       "aria-pressed": String(kernel === open.kernel),
       "aria-label": `Input map ${name}`,
     };
-    const row = button(span("muted", String(name)), () => openKernel(kernel), attributes);
+    const row = button(span("muted", String(name)), () => openKernel?.(kernel), attributes);
     row.append(
       div("tile", heatmap(inputs, columns, "activation", source.limit)),
       div("tile", heatmap(weights, columns, "weight", layer.weightLimit)),
@@ -38,7 +38,7 @@ function channelList({ channels, reads }, { layer, sources: [source], openKernel
   });
   const after = channels[channels.length - 1].kernel + 1;
   const more =
-    channels.length < count && button("Next", () => openKernel(after % count), { class: "plain link" });
+    channels.length < count && button("Next", () => openKernel?.(after % count), { class: "plain link" });
   return part(span("", "Each input map's partial sum ", more), div("channels", ...rows));
 }
 
@@ -49,7 +49,7 @@ export function convolution(working, context) {
   const open = channels.find(({ kernel }) => kernel === context.kernel) ?? channels[0];
   const [[firstChannel, count], rows, columns] = reads;
   const [across, map, limit] = [columns[1], firstChannel + open.kernel, layer.weightLimit * sources[0].limit];
-  const digits = Math.max(digitsFor(limit), digitsFor(layer.limit));
+  const digits = Math.max(decimals(context, limit), decimals(context, layer.limit));
   const places = indicesIn([[map, 1, 1], rows, columns]);
   const products = shownSum(open.products, digits);
 
@@ -65,7 +65,9 @@ export function convolution(working, context) {
     count > 1 ? "The filter's kernel for that map" : "Filter",
     grid(
       across,
-      open.weights.map((weight) => swatch(weight, digitsFor(layer.weightLimit), "weight", layer.weightLimit)),
+      open.weights.map((weight) =>
+        swatch(weight, decimals(context, layer.weightLimit), "weight", layer.weightLimit),
+      ),
       "weights",
     ),
   );
@@ -100,11 +102,11 @@ export function convolution(working, context) {
     sign(
       equals(
         [...open.inputs, ...open.weights, ...open.products],
-        Math.min(digits, digitsFor(sources[0].limit), digitsFor(layer.weightLimit)),
+        Math.min(digits, decimals(context, sources[0].limit), decimals(context, layer.weightLimit)),
       ),
     ),
     multiplied,
     count > 1 && channelList(working, context, open, digits),
-    part("Sum", ledger([...terms, ["bias", bias]], ["output", value], digits)),
+    part("Sum", ledger(layer.hasBias ? [...terms, ["bias", bias]] : terms, ["output", value], digits)),
   ];
 }

@@ -3,7 +3,7 @@
 import { div, el, span } from "../dom.js";
 import { counted } from "../format.js";
 import { cellUnder, legend, paint } from "../heatmap.js";
-import { digitsFor, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
+import { decimals, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
 
 /** @import { Context, Dense } from "./types.js" */
 
@@ -17,7 +17,7 @@ function weights({ folded }, { sources: [source], follow }) {
     paint(canvas, levels, across, "weight");
     canvas.onclick = (event) => {
       const [row, column] = cellUnder(canvas, event, rows, columns);
-      follow(source, [Math.min((map * rows + row) * columns + column, count - 1)]);
+      follow?.(source, [Math.min((map * rows + row) * columns + column, count - 1)]);
     };
     return el("div", { class: "tile", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);
   });
@@ -36,18 +36,18 @@ function weights({ folded }, { sources: [source], follow }) {
 /** @param {Dense} working @param {Context} context */
 export function dense(working, context) {
   const { terms, rest, bias, value, folded } = working;
-  const digits = digitsFor(context.layer.limit / 5);
+  const digits = decimals(context, context.layer.limit / 5);
   const largest = Math.max(...terms.map(({ product }) => Math.abs(product))) || 1;
   const cells = [
     span("label", "from cell"),
     ...terms.map(({ index }) => span("heading", String(index + 1))),
     span("label", "input"),
     ...terms.map(({ index, input }) =>
-      inputTerm(context, [index], input, digitsFor(context.sources[0].limit) + 1),
+      inputTerm(context, [index], input, decimals(context, context.sources[0].limit, 1)),
     ),
     span("label", "× weight"),
-    ...terms.map(({ weight }) => swatch(weight, digitsFor(folded.limit) + 1, "weight", folded.limit)),
-    span("label", "≈ product"),
+    ...terms.map(({ weight }) => swatch(weight, decimals(context, folded.limit, 1), "weight", folded.limit)),
+    span("label", `${context.digits === undefined ? "≈" : "="} product`),
     ...terms.map(({ product }) => swatch(product, digits, "activation", largest)),
   ];
   /** @type {[string, number][]} */

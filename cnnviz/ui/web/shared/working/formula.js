@@ -2,7 +2,7 @@
 
 import { div, el, span, svg } from "../dom.js";
 import { significant } from "../format.js";
-import { digitsFor, indicesIn, inputTerm, part, placeOf, result, sign } from "./parts.js";
+import { decimals, indicesIn, inputTerm, part, placeOf, result, sign } from "./parts.js";
 import { windowOf } from "./pooling.js";
 
 /** @import { Context, Formula } from "./types.js" */
@@ -40,9 +40,9 @@ function graph([xs, ys], x, y) {
 /** What the cell reads: one value from each input, or a neighbourhood. @param {Formula} working @param {Context} context */
 function reading(working, context) {
   const { inputs, reads, given } = working;
-  const digits = digitsFor(context.sources[0].limit) + 1;
+  const digits = decimals(context, context.sources[0].limit, 1);
   if (reads.some(([, count]) => count > 1))
-    return part("The cells that it reads", windowOf(working, context, digits - 1));
+    return part("The cells that it reads", windowOf(working, context, digits));
   const [index] = indicesIn(reads);
   const names = context.sources.length > 1 ? Object.keys(given) : ["x"];
   const rows = context.sources.map((source, i) =>
@@ -54,7 +54,12 @@ function reading(working, context) {
       span("from", `${source.label}, ${placeOf(source, index)}`),
     ),
   );
-  return part("It comes from", ...rows);
+  const [, height, width] = context.sources[0].shape;
+  const counting =
+    working.index.length < index.length &&
+    `cell ${index[0]} × ${height * width} + ${index[1]} × ${width} + ${index[2] + 1} = ${working.index[0] + 1}`;
+  const why = counting && `After ${index[0]} whole maps and ${index[1]} whole rows, this is ${counting}.`;
+  return part("It comes from", ...rows, why && el("p", { class: "muted" }, why));
 }
 
 /** @param {Formula} working @param {Context} context */

@@ -13,6 +13,9 @@ import { fixed } from "../format.js";
 export const digitsFor = (limit) =>
   limit >= 20 ? 1 : Math.min(Math.max(Math.ceil(1.7 - Math.log10(limit)), 2), 6);
 
+/** @param {Context} context @param {number} limit @param {number} more Decimals to add where there is room. */
+export const decimals = (context, limit, more = 0) => context.digits ?? digitsFor(limit) + more;
+
 /** One numbered step of the working. @param {Child} title @param {Child[]} children */
 export const part = (title, ...children) =>
   el("section", { class: "part" }, el("h3", {}, title), div("content", ...children));
@@ -63,9 +66,15 @@ export function inputTerm(context, index, value, digits = undefined, source = co
       ignored ? "pad" : "0",
     );
   }
-  return button(fixed(value, digits ?? digitsFor(source.limit)), () => context.follow(source, index), {
+  const { follow } = context;
+  const [text, style] = [
+    fixed(value, digits ?? decimals(context, source.limit)),
+    context.styleOf(source, value, index[0]),
+  ];
+  if (!follow) return el("span", { class: "number", style }, text);
+  return button(text, () => follow(source, index), {
     class: "plain number",
-    style: context.styleOf(source, value, index[0]),
+    style,
     title: `${value}. Go to ${source.label}, ${placeOf(source, index)}`,
   });
 }

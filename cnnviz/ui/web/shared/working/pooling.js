@@ -4,7 +4,7 @@ import { div, el } from "../dom.js";
 import { counted, fixed } from "../format.js";
 import { heatmap } from "../heatmap.js";
 import {
-  digitsFor,
+  decimals,
   equals,
   grid,
   indicesIn,
@@ -39,7 +39,7 @@ export function windowOf({ inputs, reads }, context, digits, chosen = []) {
 /** @param {Pooling} working @param {Context} context */
 export function pooling(working, context) {
   const { rule, inputs, order, chosen, reads, sum, value } = working;
-  const digits = digitsFor(context.sources[0].limit) + 1;
+  const digits = decimals(context, context.sources[0].limit, 1);
   const count = reads[1][1] * reads[2][1];
   const listed = inputs && order && count <= MOST_LISTED;
   const window = part("The window", windowOf(working, context, digits, chosen));

@@ -11,7 +11,7 @@ export function softmax(working, context) {
   const { classes, scores, shift, exponentials, probabilities, rest, total, trueClass, loss, index, value } =
     working;
   const own = classes.indexOf(index[0]);
-  const digits = total >= 1e5 ? 1 : total >= 100 ? 2 : 3;
+  const digits = total >= 1e5 ? 0 : total >= 1000 ? 1 : total >= 100 ? 2 : 3;
   const nameOf = (/** @type {number} */ i) => context.classes[i] ?? String(i + 1);
   /** @param {string} text @param {boolean} chosen */
   const plain = (text, chosen) => span(chosen ? "number bare chosen" : "number bare", text);
@@ -20,7 +20,7 @@ export function softmax(working, context) {
     span("label", "class"),
     ...classes.map((i) => el("span", { class: "heading", title: nameOf(i) }, nameOf(i))),
     span("label", "score"),
-    ...classes.map((i, n) => inputTerm(context, [i], scores[n], 2)),
+    ...classes.map((i, n) => inputTerm(context, [i], scores[n], context.digits ?? 3)),
     span("label", shift ? `exp(score ${shift < 0 ? "+" : "−"} ${fixed(Math.abs(shift), 2)})` : "exp(score)"),
     ...exponentials.map((exponential, n) => plain(fixed(exponential, digits), n === own)),
     span("label", "÷ sum"),
@@ -42,7 +42,9 @@ export function softmax(working, context) {
   const truth = trueClass === null ? 0 : probabilities[classes.indexOf(trueClass)];
   return [
     part(
-      shift ? "Exponentials (moving all scores alike changes no quotient)" : "Exponentials",
+      shift
+        ? "Exponentials, rounded (moving all scores alike changes no quotient)"
+        : "Exponentials, worked out before the scores were rounded",
       grid(classes.length + 1, cells, "classes"),
     ),
     part("Their sum", ledger(terms, ["sum", total], digits)),

@@ -56,8 +56,9 @@
  * @property {Layer[]} sources The layers that it reads.
  * @property {string[]} classes
  * @property {(source: Layer, value: number, channel: number) => string} styleOf An input's colours.
- * @property {(source: Layer, index: number[]) => void} follow Go to the cell that made a term.
+ * @property {number} [digits] The decimals for every number, where so few show them all exactly.
+ * @property {(source: Layer, index: number[]) => void} [follow] Go to the cell that made a term.
  * @property {number} kernel Which of a convolution's input channels is open.
- * @property {(kernel: number) => void} openKernel
+ * @property {(kernel: number) => void} [openKernel]
  */
 export {};

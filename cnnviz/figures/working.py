@@ -7,15 +7,13 @@ import torch
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.interpret.path import cell_on_path
+from cnnviz.figures.encoding import TOP_CLASSES, heat, numbers
 from cnnviz.network import INPUT, Architecture, Trace
 from cnnviz.network.explanation import Curve, Formula, Index, Pooled, Region, Share, WeightedSum, gather
 from cnnviz.network.layers import Flatten, Layer
-from cnnviz.server.frames import TOP_CLASSES, heat, numbers
-from cnnviz.server.messages import Cell
 
 CHANNELS_A_PAGE = 8
-LARGEST_TERMS = 6
+LARGEST_TERMS = 8
 MAX_WINDOW = 1024  # the values of a larger window are summed up, not listed
 MAX_FOLDED_MAPS = 64
 
@@ -24,35 +22,36 @@ def _ranges(region: Region | None) -> list[list[int]] | None:
     return [[axis.start, len(axis), axis.step] for axis in region] if region else None
 
 
-def located(trace: Trace, cell: Cell) -> dict[str, Any]:
+def located(trace: Trace, name: str, index: Index) -> dict[str, Any]:
     """A cell's value, the cells that it reads, and its receptive field."""
     architecture = trace.architecture
-    layer = None if cell.layer == INPUT else architecture.layer(cell.layer)
-    index = cell_on_path(trace, cell.layer) if cell.index is None else cell.index
-    architecture.check_cell(cell.layer, index)
+    layer = None if name == INPUT else architecture.layer(name)
+    architecture.check_cell(name, index)
     return {
-        "layer": cell.layer,
+        "layer": name,
         "index": index,
-        "value": numbers(trace[cell.layer][index])[0],
+        "value": numbers(trace[name][index])[0],
         "reads": _ranges(layer.reads(index, architecture.shape_into(layer))) if layer else None,
-        "field": _ranges(architecture.receptive_field(cell.layer, index)),
+        "field": _ranges(architecture.receptive_field(name, index)),
     }
 
 
-def worked(trace: Trace, cell: Cell) -> dict[str, Any]:
-    found = located(trace, cell)
-    if cell.layer == INPUT:
-        return found | _pixel(trace[INPUT], found["index"])
-    explanation, layer = trace.explain(cell.layer, found["index"]), trace.architecture.layer(cell.layer)
+def worked(
+    trace: Trace, name: str, index: Index, kernel: int = 0, true_class: int | None = None
+) -> dict[str, Any]:
+    found = located(trace, name, index)
+    if name == INPUT:
+        return found | _pixel(trace[INPUT], index)
+    explanation, layer = trace.explain(name, index), trace.architecture.layer(name)
     match explanation:
         case WeightedSum() if explanation.inputs.ndim == 3:
-            return found | _convolution(explanation, cell.kernel)
+            return found | _convolution(explanation, kernel)
         case WeightedSum():
             return found | _dense(explanation, _unflattened(trace.architecture, layer))
         case Pooled():
             return found | _pooling(explanation)
         case Share():
-            return found | _softmax(explanation, found["index"][0], cell.true_class)
+            return found | _softmax(explanation, index[0], true_class)
         case Formula():
             return found | _formula(explanation)
     raise TypeError(f"The inspector cannot show a {type(explanation).__name__}.")
@@ -101,7 +100,8 @@ def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:
 
 def _dense(explanation: WeightedSum, shape: tuple[int, ...]) -> dict[str, Any]:
     products = explanation.products
-    shown = products.abs().topk(min(LARGEST_TERMS, len(products))).indices.tolist()
+    few = len(products) <= LARGEST_TERMS
+    shown = list(range(len(products))) if few else products.abs().topk(LARGEST_TERMS).indices.tolist()
     columns = (numbers(values[shown]) for values in (explanation.inputs, explanation.weights, products))
     terms = [
         dict(zip(("index", "input", "weight", "product"), term, strict=True))

@@ -1,0 +1,38 @@
+"""A network's layers, as the browser needs to know them."""
+
+from typing import Any
+
+from cnnviz.figures.scales import scale_owners
+from cnnviz.network import Architecture
+
+
+def describe_layers(
+    architecture: Architecture, limits: dict[str, float], weight_limits: dict[str, float]
+) -> list[dict[str, Any]]:
+    owners, kinds = scale_owners(architecture), [layer.kind for layer in architecture.layers]
+
+    shapes = architecture.weight_shapes
+
+    def numbered(position: int) -> str:
+        title, kind = architecture.layers[position].title, kinds[position]
+        if architecture.task == "classes" and architecture.layers[position].name == architecture.scores:
+            return "Scores"
+        return f"{title} {kinds[: position + 1].count(kind)}" if kinds.count(kind) > 1 else title
+
+    return [
+        {
+            "name": layer.name,
+            "kind": layer.kind,
+            "title": layer.title,
+            "label": numbered(position),
+            "sentence": layer.sentence,
+            "inputs": layer.inputs,
+            "shape": architecture.shapes[layer.name],
+            "scale": owners[layer.name],
+            "limit": limits[layer.name],
+            "weightShape": shapes.get(f"{layer.name}.weight"),
+            "hasBias": f"{layer.name}.bias" in shapes,
+            "weightLimit": weight_limits.get(layer.name),
+        }
+        for position, layer in enumerate(architecture.layers)
+    ]

@@ -1,0 +1,32 @@
+"""Tensors in the forms that the browser takes: exact numbers, and colour levels of one byte."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
+
+from cnnviz.figures.scales import limit_of
+
+FULL = 127  # the level of a value at its scale's limit
+HEAT_SIDE = 112
+TOP_CLASSES = 10
+
+
+def numbers(values: Tensor) -> list[float]:
+    """A flat list, with no more digits than a 32-bit float has."""
+    return [float(f"{value:.7g}") for value in values.flatten().tolist()]
+
+
+def levels(values: Tensor, limit: float) -> NDArray[np.int8]:
+    return np.asarray((values.numpy() * (FULL / limit)).clip(-FULL, FULL).round(), np.int8)
+
+
+def heat(maps: Tensor, limit: float | None = None) -> dict[str, Any]:
+    """A few maps as JSON. With no limit given, they get a colour scale of their own."""
+    _, height, width = maps.shape
+    if (shrink := HEAT_SIDE / min(height, width)) < 1:
+        maps = adaptive_avg_pool2d(maps, (round(height * shrink), round(width * shrink)))
+    limit = limit or limit_of(maps)
+    return {"cells": levels(maps.flatten(1), limit).tolist(), "width": maps.shape[2], "limit": limit}

@@ -1,0 +1,176 @@
+"""One filter spans every channel, and each filter makes one map."""
+
+import random
+from typing import Annotated, Literal
+
+from pydantic import Field
+from torch import Tensor
+
+from cnnviz.lessons.kit.blocks import (
+    column,
+    formula,
+    largest,
+    matrix,
+    readout,
+    row,
+    sign,
+)
+from cnnviz.lessons.kit.controls import buttons, counter, editable
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
+from cnnviz.lessons.kit.maths import equals, literal, num, products, run, tensor, term
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.sliding import Slide
+from cnnviz.network import Trace
+from cnnviz.network.explanation import WeightedSum
+from cnnviz.network.layers import Conv
+
+COLOURS = ("red", "green", "blue")
+Plane = Annotated[Matrix, sized((6, 6))]
+Kernel = Annotated[Matrix, sized((3, 3))]
+VERTICAL, HORIZONTAL = rows("1,0,-1;1,0,-1;1,0,-1"), rows("1,1,1;0,0,0;-1,-1,-1")
+MIDDLE, MINUS_MIDDLE, NOTHING = (rows(f"0,0,0;0,{weight},0;0,0,0") for weight in (1, -1, 0))
+
+
+class ChannelsSettings(Settings):
+    red: Plane = rows(";".join(["3,3,0,0,0,0"] * 6))
+    green: Plane = rows(";".join(["2,1,0,0,0,0"] * 2 + ["2,2,1,2,2,2"] * 4))
+    blue: Plane = rows("0,0,1,3,3,3;0,1,1,3,3,3;0,0,2,1,3,3;1,0,0,0,1,3;0,0,0,0,0,1;0,0,0,0,0,0")
+    filters: Annotated[int, Field(ge=1, le=4)] = 2
+    shown: Literal["1", "2", "3", "4"] = "1"
+    biases: Annotated[Matrix, sized((1, 4))] = rows("1,0,0,0")
+    red1: Kernel = VERTICAL
+    green1: Kernel = VERTICAL
+    blue1: Kernel = VERTICAL
+    red2: Kernel = HORIZONTAL
+    green2: Kernel = HORIZONTAL
+    blue2: Kernel = HORIZONTAL
+    red3: Kernel = MIDDLE
+    green3: Kernel = MINUS_MIDDLE
+    blue3: Kernel = MINUS_MIDDLE
+    red4: Kernel = NOTHING
+    green4: Kernel = NOTHING
+    blue4: Kernel = VERTICAL
+
+
+def partial_sums(trace: Trace, index: tuple[int, ...]) -> Tensor:
+    explanation = trace.explain("output", index)
+    assert isinstance(explanation, WeightedSum)
+    return explanation.products.sum((1, 2))
+
+
+def view(s: ChannelsSettings) -> View:
+    image, biases = tensor([s.red, s.green, s.blue]), s.biases[0][: s.filters]
+    kernels = tensor([[getattr(s, f"{colour}{n + 1}") for colour in COLOURS] for n in range(s.filters)])
+    trace = run(image, [Conv("output", s.filters, 3)], {"output.weight": kernels, "output.bias": biases})
+    n = min(int(s.shown), s.filters) - 1
+    slide = Slide(s, trace, "output", channel=n)
+    sums, total = partial_sums(trace, slide.index), trace.output[slide.index]
+
+    planes = [
+        column(
+            editable(
+                s,
+                colour,
+                colour.title(),
+                "plain",
+                limit=largest(image),
+                light=channel,
+                cell=25,
+                **slide.window,
+            ),
+            editable(
+                s, f"{colour}{n + 1}", f"∗ its {colour} kernel", "weight", limit=largest(kernels), cell=27
+            ),
+            readout("Partial sum", sums[channel], f"{colour}_sum"),
+        )
+        for channel, colour in enumerate(COLOURS)
+    ]
+    maps = [
+        matrix(
+            f"Map {i + 1}",
+            values,
+            f"map{i + 1}",
+            limit=largest(trace.output),
+            cell=26,
+            **(slide.filling if i == n else {}),
+        )
+        for i, values in enumerate(trace.output)
+    ]
+    numbers = {str(i + 1): str(i + 1) for i in range(s.filters)}
+    section = Section(
+        "",
+        [
+            "A colour picture has three channels, so its filter has three grids of weights too, called "
+            "**kernels**. Together they are one 3×3×3 filter.",
+            "Each kernel is laid on its own channel, multiplied and summed. That gives a **partial sum**. "
+            "The three partial sums and the filter's bias make one number.",
+            formula(f"{' + '.join(map(term, [*sums, biases[n]]))} {equals(sums, total)} {num(total)}"),
+            "So one filter makes one map, however many channels it reads. More filters make more maps, "
+            "and those are the channels of the next layer.",
+            formula(f"6×6×3 → {trace.output.shape[1]}×{trace.output.shape[2]}×{len(trace.output)}"),
+            "That is height × width × channels. PyTorch and the Explore page put the channels first.",
+        ],
+        [
+            row(
+                counter(s, "filters", "Filters"),
+                buttons("Show filter", {key: {"shown": key} for key in numbers}, str(n + 1)),
+            ),
+            row(
+                *planes,
+                sign("→"),
+                column(
+                    row(*maps[:2]),
+                    row(*maps[2:]),
+                    row(
+                        editable(s, "biases", "Biases of filters 1 to 4", "weight"),
+                        readout("Total", total, "total"),
+                    ),
+                ),
+            ),
+        ],
+    )
+    names = ", ".join(f"map{i + 1}" for i in range(s.filters))
+    code = [
+        *(literal(colour, getattr(s, colour)) for colour in COLOURS),
+        literal("filters", kernels.flatten(2), after=f").view({s.filters}, 3, 3, 3"),
+        "image = torch.stack([red, green, blue])",
+        f"[{names}] = F.conv2d(image, filters, torch.tensor({list(map(float, biases))}))",
+    ]
+    return View([section], code, slide.steps, first_step=1, patience=3)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    image = [random_rows(rng, 1, 2, 0, 4) for _ in COLOURS]
+    kernels, bias = [random_rows(rng, 1, 2, -1, 2) for _ in COLOURS], rng.randint(1, 3)
+    trace = run(image, [Conv("output", 1, (1, 2))], {"output.weight": kernels, "output.bias": bias})
+    sums = partial_sums(trace, (0, 0, 0))
+    lines = [
+        f"{name}: {products(x[0], k[0])} = {num(total)}"
+        for name, x, k, total in zip(COLOURS, image, kernels, sums, strict=True)
+    ]
+    return Exercise(
+        f"A filter with a bias of {bias} lies on a window of just two pixels. What is its output?",
+        [
+            matrix("Window", [x[0] for x in image], "window", rowLabels=COLOURS),
+            matrix("Kernels", [k[0] for k in kernels], "kernels", "weight", rowLabels=COLOURS),
+        ],
+        float(trace.output),
+        [*map(formula, lines), formula(f"{' + '.join(map(term, sums))} + {bias} = {num(trace.output)}")],
+    )
+
+
+LESSON = Lesson(
+    "channels",
+    "Channels",
+    "One filter reads red, green and blue, and makes one map.",
+    ChannelsSettings,
+    view,
+    exercise,
+    {
+        "Two filters of 3×3×3": {},
+        "One filter": {"filters": "1"},
+        "A filter that looks for red": {"filters": "4", "shown": "3"},
+    },
+    ("See a real filter add up eight channels", "layer=conv2"),
+    list(COLOURS),
+)

@@ -1,0 +1,169 @@
+"""Convolution: overlay, multiply, sum, repeat."""
+
+import random
+from typing import Annotated, Any
+
+from cnnviz.figures.scales import limit_of
+from cnnviz.lessons.kit.blocks import Block, column, matrix, picture, row, sign, text, working
+from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, problem
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
+from cnnviz.lessons.kit.maths import literal, run, tensor
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.sliding import Slide
+from cnnviz.network import Trace
+from cnnviz.network.layers import Conv
+
+SIDE = 160
+PHASES = [
+    "**Overlay** the filter on the image.",
+    "**Multiply** each pixel by the weight on top of it.",
+    "**Sum** the products, and write the total down. Then slide along, and repeat.",
+]
+FILTERS = {
+    "Vertical edges": "1,0,-1;1,0,-1;1,0,-1",
+    "Horizontal edges": "1,1,1;0,0,0;-1,-1,-1",
+    "Blur": ";".join([",".join(["0.1111111"] * 3)] * 3),
+    "Sharpen": "0,-1,0;-1,5,-1;0,-1,0",
+}
+
+
+class ConvolutionSettings(Settings):
+    image: Annotated[Matrix, sized((1, 1), (10, 10))] = rows(";".join(["10,10,10,0,0,0"] * 6))
+    filter: Annotated[Matrix, sized((1, 1), (5, 5))] = rows(FILTERS["Vertical edges"])
+    photo: Photo = "astronaut"
+
+
+def convolve(image: Any, kernel: Any) -> Trace:
+    return run(
+        image, [Conv("output", 1, (len(kernel), len(kernel[0])), bias=False)], {"output.weight": kernel}
+    )
+
+
+def filter_buttons(s: ConvolutionSettings) -> Block:
+    chosen = next((name for name, kernel in FILTERS.items() if rows(kernel) == s.filter), None)
+    return buttons("Filter", {name: {"filter": kernel} for name, kernel in FILTERS.items()}, chosen)
+
+
+def on_a_picture(s: ConvolutionSettings) -> Section:
+    colour, chooser = photo(s, s.photo, SIDE)
+    grey = colour.mean(0, keepdim=True)
+    output = convolve(grey, s.filter).output
+    if (
+        abs(float(tensor(s.filter).sum()) - 1) < 0.01
+    ):  # it keeps the brightness, so the result is still a photo
+        result = picture("Feature map, in grey", output.clamp(0, 1), side=280)
+    else:
+        result = picture(
+            "Feature map", output, ramp="activation", limit=limit_of(output), side=280, legend=True
+        )
+    return Section(
+        "The same filter on a picture",
+        [
+            "An edge filter's weights add up to 0, so it gives 0 wherever the picture is even. It answers "
+            "only where light meets dark: blue one way round, orange the other.",
+            "People designed these filters. A convolutional network starts with random ones, and learns "
+            "its own.",
+        ],
+        [
+            row(chooser, filter_buttons(s)),
+            row(
+                picture("The picture, in grey", grey, side=280),
+                sign("∗"),
+                matrix("Filter", s.filter, ramp="weight"),
+                sign("="),
+                result,
+            ),
+        ],
+    )
+
+
+def too_large(s: ConvolutionSettings) -> Block:
+    height, width = min(len(s.filter), len(s.image)), min(len(s.filter[0]), len(s.image[0]))
+    cut = ";".join(",".join(map(str, line[:width])) for line in s.filter[:height])
+    return problem(
+        f"A {len(s.filter)}×{len(s.filter[0])} filter does not fit on a {len(s.image)}×{len(s.image[0])} "
+        "image.",
+        {
+            f"Cut the filter down to {height}×{width}": {"filter": cut},
+            "Go back to the 6×6 image": {"image": None},
+        },
+    )
+
+
+def view(s: ConvolutionSettings) -> View:
+    words: list[str | Block] = [
+        "A **filter** is a small grid of weights. **Convolution**, written ∗, slides it over an image and "
+        "asks at each place: how much does this part look like me? The part under the filter is the "
+        "**window**.",
+    ]
+    code = [
+        literal("image", s.image),
+        literal("filter", s.filter),
+        "output = F.conv2d(image[None], filter[None, None])[0]",
+    ]
+    kernel = editable(s, "filter", "Filter", "weight")
+    if len(s.filter) > len(s.image) or len(s.filter[0]) > len(s.image[0]):
+        instrument = [row(editable(s, "image", "Image"), sign("∗"), kernel), too_large(s)]
+        return View([Section("", words, instrument), on_a_picture(s)], code[:2])
+
+    trace = convolve(s.image, s.filter)
+    slide = Slide(s, trace, "output", phases=len(PHASES))
+    words += [
+        column(text(phase), dim=s.step is not None and i != slide.phase) for i, phase in enumerate(PHASES)
+    ]
+    words += [
+        "The totals make a **feature map**. It is large where the image has the pattern that the filter "
+        "looks for.",
+        "Press **Step**, or click a cell of the feature map. You can type over any number, or paste a "
+        "whole matrix in.",
+    ]
+    instrument = [
+        row(
+            editable(s, "image", "Image", **slide.window),
+            sign("∗"),
+            kernel,
+            sign("="),
+            matrix("Feature map", trace.output[0], "output", **slide.filling),
+        ),
+        working(trace, "output", slide.index, parts=2 + slide.phase),
+        filter_buttons(s),
+    ]
+    return View([Section("", words, instrument), on_a_picture(s)], code, slide.steps, patience=2)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    image, kernel = (
+        random_rows(rng, 3, 4, 0, 5),
+        [[rng.randint(1, 3), 0], [rng.randint(-2, -1), rng.randint(1, 2)]],
+    )
+    trace, (down, across) = convolve(image, kernel), (rng.randrange(2), rng.randrange(3))
+    return Exercise(
+        "The filter lies on the marked window. What number goes into the feature map?",
+        [
+            matrix("Image", image, "image", window=[[down, 2, 1], [across, 2, 1]]),
+            sign("∗"),
+            matrix("Filter", kernel, "filter", "weight"),
+        ],
+        float(trace.output[0, down, across]),
+        [working(trace, "output", (0, down, across))],
+    )
+
+
+LESSON = Lesson(
+    "convolution",
+    "Convolution",
+    "Slide a filter over an image, and find its edges.",
+    ConvolutionSettings,
+    view,
+    exercise,
+    {
+        "A vertical edge": {},
+        "The wrong filter for it": {"filter": FILTERS["Horizontal edges"]},
+        "A horizontal edge": {
+            "image": ";".join(["10,10,10,10,10,10"] * 3 + ["0,0,0,0,0,0"] * 3),
+            "filter": FILTERS["Horizontal edges"],
+        },
+    },
+    ("See a learnt filter slide over your own drawing", "layer=conv1"),
+    ["image", "filter", "output"],
+)

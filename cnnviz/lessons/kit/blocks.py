@@ -1,0 +1,139 @@
+"""The blocks that a lesson's page is made of. web/lessons/ draws each type.
+
+In text, **bold** marks a new term and $…$ a formula. A formula knows \\frac{a}{b}, a^{b} and a_{b}.
+A block's `name` is what the lesson's PyTorch calls the same numbers.
+"""
+
+import base64
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from torch import Tensor
+
+from cnnviz.figures.description import describe_layers
+from cnnviz.figures.encoding import levels, numbers
+from cnnviz.figures.working import worked
+from cnnviz.lessons.kit.maths import num, tensor
+from cnnviz.network import Trace
+from cnnviz.network.explanation import Index, WeightedSum
+
+Block = dict[str, Any]
+Ramp = Literal["activation", "weight", "ink", "plain"]
+
+
+def walk(tree: Any) -> Iterator[Block]:
+    if isinstance(tree, dict):
+        if "type" in tree:
+            yield tree
+        tree = list(tree.values())
+    if isinstance(tree, list | tuple):
+        for branch in tree:
+            yield from walk(branch)
+
+
+def row(*blocks: Block | None, **style: Any) -> Block:
+    """Styles: `title`, `dim`, and `top` to line the tops up."""
+    return {"type": "row", "blocks": list(filter(None, blocks)), **style}
+
+
+def column(*blocks: Block | None, **style: Any) -> Block:
+    return row(*blocks, **style) | {"type": "column"}
+
+
+def text(words: str) -> Block:
+    return {"type": "text", "text": words}
+
+
+def formula(maths: str, dim: bool = False) -> Block:
+    return {"type": "formula", "text": maths, "dim": dim}
+
+
+def sign(symbol: str, label: str = "", **style: Any) -> Block:
+    """Styles: `dim`, and `flowing` to set an arrow in motion."""
+    return {"type": "sign", "text": symbol, "label": label, **style}
+
+
+def readout(label: str, value: float | Tensor, name: str, **style: Any) -> Block:
+    shown = f"{value:,}" if isinstance(value, int) else num(value)
+    return {"type": "readout", "label": label, "text": shown, "values": [float(value)], "name": name, **style}
+
+
+def largest(*values: Any) -> float:
+    """A colour limit that suits all of these."""
+    return max(float(tensor(x).abs().max()) for x in values) or 1.0
+
+
+def matrix(
+    title: str, values: Any, name: str = "", ramp: Ramp = "activation", limit: float = 0, **style: Any
+) -> Block:
+    """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js."""
+    x, decimals = tensor(values).detach(), style.pop("decimals", 2)
+    return {
+        "type": "matrix",
+        "title": title,
+        "name": name,
+        "columns": x.shape[-1] if x.ndim > 1 else 1,
+        "values": numbers(x),
+        # What was typed is never shown as 0 unless it is 0.
+        "texts": [
+            num(v, decimals) if abs(v) >= 0.01 or "key" not in style else num(v, 6)
+            for v in x.flatten().tolist()
+        ],
+        "ramp": ramp,
+        "limit": limit or largest(x),
+        **style,
+    }
+
+
+def picture(
+    title: str, maps: Tensor, name: str = "", ramp: Ramp = "plain", limit: float = 1, **style: Any
+) -> Block:
+    """C×H×W values. With the plain ramp they are grey or RGB, from 0 to 1. See web/lessons/picture.js."""
+    planes = [levels(plane, limit).tobytes() for plane in maps]
+    return {
+        "type": "picture",
+        "title": title,
+        "name": name,
+        "id": zlib.crc32(b"".join(planes)),
+        "planes": [base64.b64encode(plane).decode() for plane in planes],
+        "shape": list(maps.shape[1:]),
+        "ramp": ramp,
+        "limit": limit,
+        **style,
+    }
+
+
+def curve(xs: Tensor, ys: Tensor, style: Literal["main", "target", "tangent"] = "main") -> Block:
+    return {"xs": numbers(xs), "ys": numbers(ys), "style": style}
+
+
+def plot(
+    title: str,
+    x: tuple[str, float, float],
+    y: tuple[float, float],
+    curves: Sequence[Block],
+    points: Sequence[tuple[Any, Any]] = (),
+    name: str = "",
+) -> Block:
+    """`x` is the axis's label and ends."""
+    dots = [(float(across), float(up)) for across, up in points]
+    return {"type": "plot", "title": title, "name": name, "x": x, "y": y, "curves": curves, "points": dots}
+
+
+def diagram(
+    title: str, size: tuple[int, int], nodes: Sequence[Block], edges: Sequence[Block], **style: Any
+) -> Block:
+    """Neurons and wires. See web/lessons/diagram.js."""
+    return {"type": "diagram", "title": title, "size": size, "nodes": nodes, "edges": edges, **style}
+
+
+def working(trace: Trace, layer: str, index: Index, **style: Any) -> Block:
+    """The inspector's own view of one cell. Styles: `parts`, how many are revealed, and `classes`."""
+    explanation = trace.explain(layer, index)
+    limits = {name: largest(values) for name, values in trace.items()}
+    weight_limits = {layer: largest(explanation.weights)} if isinstance(explanation, WeightedSum) else {}
+    layers = describe_layers(trace.architecture, limits, weight_limits)
+    source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
+    cell = worked(trace, layer, index, style.get("kernel", 0), style.pop("true_class", None))
+    return {"type": "working", "working": cell, "layers": [source, *layers], **style}

@@ -1,0 +1,77 @@
+"""The blocks that change a lesson's settings."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from torch import Tensor
+
+from cnnviz.datasets import photos
+from cnnviz.lessons.kit.blocks import Block, Ramp, matrix, row, text
+from cnnviz.lessons.kit.maths import num
+from cnnviz.lessons.kit.settings import Settings
+
+# New values by key. None restores a setting's default.
+Changes = Mapping[str, str | float | None]
+PHOTO_IMPORTS = "from PIL import Image\nfrom cnnviz.datasets import photos\n"
+Photo = Literal["astronaut", "cat", "coffee", "own"]
+
+
+def slider(settings: Settings, key: str, label: str, step: float = 1, **style: Any) -> Block:
+    (least, most), value = settings.bounds(key), getattr(settings, key)
+    return {
+        "type": "slider",
+        "key": key,
+        "label": label,
+        "min": least,
+        "max": most,
+        "step": step,
+        "value": value,
+        "text": num(value),
+        **style,
+    }
+
+
+def counter(settings: Settings, key: str, label: str, **style: Any) -> Block:
+    """A whole number with − and +. Style: `clears`, a key that changing it restores."""
+    return slider(settings, key, label, **style) | {"type": "counter"}
+
+
+def buttons(label: str, options: Mapping[str, Changes], chosen: str | None = None) -> Block:
+    return {"type": "buttons", "label": label, "options": list(options.items()), "chosen": chosen}
+
+
+def choice(settings: Settings, key: str, label: str, captions: Mapping[str, str]) -> Block:
+    options = {caption: {key: value} for value, caption in captions.items()}
+    return buttons(label, options, captions.get(getattr(settings, key)))
+
+
+def editable(settings: Settings, key: str, title: str, ramp: Ramp = "activation", **style: Any) -> Block:
+    return matrix(title, getattr(settings, key), key, ramp, key=key, **style)
+
+
+def problem(words: str, offers: Mapping[str, Changes]) -> Block:
+    """Why a setting does not work, and the nearest that do."""
+    return {"type": "problem", "blocks": [text(words), buttons("", offers)]}
+
+
+def photo(settings: Settings, name: Photo, side: int) -> tuple[Tensor, Block]:
+    """The chosen picture as 3×side×side, and the control that chooses it."""
+    own = settings.own_picture
+    captions = {"astronaut": "Astronaut", "cat": "Cat", "coffee": "Coffee"} | (
+        {"own": "Yours"} if own else {}
+    )
+    missing = (
+        text("Links never carry anyone's own picture, so this is a sample.")
+        if name == "own" and not own
+        else None
+    )
+    control = row(choice(settings, "photo", "Picture", captions), {"type": "upload"}, missing)
+    if name == "own" and own:
+        return photos.square(own, side), control
+    return photos.load("astronaut" if name == "own" else name, side), control
+
+
+def photo_code(name: Photo, side: int) -> str:
+    if name == "own":
+        return f'photos.square(Image.open("your-picture.jpg").convert("RGB"), {side})'
+    return f'photos.load("{name}", {side})'

@@ -1,0 +1,75 @@
+"""What a lesson is."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from cnnviz.lessons.kit.blocks import Block, text
+from cnnviz.lessons.kit.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+IMPORTS = "import torch\nimport torch.nn.functional as F\n"
+
+
+@dataclass(frozen=True)
+class Section:
+    """An instrument, with a few sentences beside it."""
+
+    title: str
+    words: Sequence[str | Block]
+    instrument: Sequence[Block | None]
+
+
+@dataclass(frozen=True)
+class View:
+    sections: Sequence[Section]  # the first is on the first screen
+    code: Sequence[str]  # lines of PyTorch that compute what is shown
+    steps: int = 0  # how many the player has
+    first_step: int = 0  # where Step goes from the finished picture
+    patience: float = 1  # how many times longer than usual Play stays on a step
+
+
+@dataclass(frozen=True)
+class Exercise:
+    question: str
+    given: Sequence[Block]
+    answer: float
+    steps: Sequence[Block]  # shown after a wrong guess
+    tolerance: float = 0.001
+
+
+@dataclass(frozen=True)
+class Lesson(Generic[S]):
+    path: str
+    title: str
+    blurb: str
+    settings: type[S]
+    view: Callable[[S], View]
+    exercise: Callable[[random.Random], Exercise]
+    examples: Mapping[str, Mapping[str, str]]  # each caption's settings; the first has none
+    explore: tuple[str, str]  # what to look for in a real network, and the query that opens it
+    cover: Sequence[str] = field(default=())  # the names of the blocks on its card
+
+    def page(self, settings: S) -> dict[str, Any]:
+        view = self.view(settings)
+        return {
+            "title": self.title,
+            "examples": list(self.examples.items()),
+            "sections": [
+                {
+                    "title": section.title,
+                    "words": [text(x) if isinstance(x, str) else x for x in section.words],
+                    "instrument": list(filter(None, section.instrument)),
+                }
+                for section in view.sections
+            ],
+            "player": {"steps": view.steps, "first": view.first_step, "patience": view.patience},
+            "exercise": vars(self.exercise(random.Random(settings.exercise))),
+            "code": "\n".join([IMPORTS, *view.code]),
+            "explore": self.explore,
+        }
+
+
+def random_rows(rng: random.Random, height: int, width: int, least: int, most: int) -> list[list[int]]:
+    return [[rng.randint(least, most) for _ in range(width)] for _ in range(height)]

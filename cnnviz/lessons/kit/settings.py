@@ -1,0 +1,90 @@
+"""A lesson's settings. They are its whole state, and each is one parameter of its URL."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from PIL import Image
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+)
+
+from cnnviz.errors import CnnvizError
+
+Rows = tuple[tuple[float, ...], ...]
+Number = Annotated[float, Field(ge=-1000, le=1000)]
+
+
+def rows(text: str) -> Rows:
+    """A matrix as a URL has it: 1,2;3,4. The browser brings whatever was pasted into this form."""
+    matrix = tuple(tuple(map(float, row.split(","))) for row in text.split(";"))
+    if len(set(map(len, matrix))) > 1:
+        raise ValueError("Its rows are not all the same length.")
+    return matrix
+
+
+Matrix = Annotated[tuple[tuple[Number, ...], ...], BeforeValidator(rows)]
+
+
+def sized(
+    least: tuple[int, int], most: tuple[int, int] | None = None, square: bool = False
+) -> AfterValidator:
+    """Limits on a matrix's rows and columns. A column is taken where a row is wanted."""
+    high = most or least
+
+    def check(matrix: Rows) -> Rows:
+        if high[0] == 1 and len(matrix[0]) == 1:
+            matrix = (tuple(row[0] for row in matrix),)
+        found = f"That matrix is {len(matrix)}×{len(matrix[0])}"
+        if not (least[0] <= len(matrix) <= high[0] and least[1] <= len(matrix[0]) <= high[1]):
+            span = "" if most is None else f" to {high[0]}×{high[1]}"
+            raise ValueError(f"{found}, and this one must be {least[0]}×{least[1]}{span} (rows × columns).")
+        if square and len(matrix) != len(matrix[0]):
+            raise ValueError(f"{found}, and this one must be square.")
+        return matrix
+
+    return AfterValidator(check)
+
+
+class Settings(BaseModel):
+    """A lesson adds its own fields. Their defaults are its first worked example."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    step: Annotated[int, Field(ge=0, le=1000)] | None = None  # None shows the finished picture
+    exercise: Annotated[int, Field(ge=0, le=10**9)] = 0  # the seed of its numbers
+    _own_picture: Image.Image | None = PrivateAttr(None)  # an upload never goes into a link
+
+    @classmethod
+    def read(cls, parameters: Mapping[str, str], own_picture: Image.Image | None = None) -> Self:
+        try:
+            settings = cls.model_validate(parameters)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ").removesuffix(".")
+            raise CnnvizError(f"“{problem['loc'][0]}”: {reason}.") from error
+        settings._own_picture = own_picture
+        return settings
+
+    @property
+    def own_picture(self) -> Image.Image | None:
+        return self._own_picture
+
+    @classmethod
+    def bounds(cls, key: str) -> tuple[Any, Any]:
+        limits = {
+            name: getattr(x, name)
+            for x in cls.model_fields[key].metadata
+            for name in ("ge", "le")
+            if hasattr(x, name)
+        }
+        return limits["ge"], limits["le"]
+
+    def at(self, count: int, resting: int = 0) -> int:
+        """The step, kept in range when a change leaves fewer of them."""
+        return min(resting if self.step is None else self.step, count - 1)

@@ -1,0 +1,36 @@
+"""Showing a window as it slides over a map."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cnnviz.lessons.kit.settings import Settings
+from cnnviz.network import Trace
+from cnnviz.network.explanation import Index
+
+
+class Slide:
+    """Where the player's step puts the window of one layer. A cell may take several steps."""
+
+    def __init__(
+        self, settings: Settings, trace: Trace, layer: str, channel: int = 0, phases: int = 1
+    ) -> None:
+        size = trace[layer].shape[1:]
+        self.steps = math.prod(size) * phases
+        self.cell, self.phase = divmod(settings.at(self.steps, resting=phases - 1), phases)
+        self.index: Index = (channel, *map(int, np.unravel_index(self.cell, size)))
+        architecture, made_by = trace.architecture, trace.architecture.layer(layer)
+        self.region = made_by.reads(self.index, architecture.shape_into(made_by))
+        self._phases, self._stepping = phases, settings.step is not None
+
+    @property
+    def window(self) -> dict[str, Any]:
+        """The style for the map that is read."""
+        return {"window": [[axis.start, len(axis), axis.step] for axis in self.region[1:]]}
+
+    @property
+    def filling(self) -> dict[str, Any]:
+        """The style for the map that is made: filled as far as the window has come."""
+        filled = self.cell + (self.phase == self._phases - 1) if self._stepping else None
+        return {"window": [[i, 1, 1] for i in self.index[1:]], "filled": filled, "stepsACell": self._phases}

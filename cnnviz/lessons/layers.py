@@ -1,0 +1,227 @@
+"""Layers of neurons, and why they need an activation function."""
+
+import math
+import random
+from typing import Annotated, Any, Literal
+
+import torch
+from torch import Tensor
+
+from cnnviz.lessons.kit.blocks import (
+    Block,
+    column,
+    curve,
+    diagram,
+    formula,
+    largest,
+    matrix,
+    picture,
+    plot,
+    row,
+    text,
+)
+from cnnviz.lessons.kit.controls import (
+    choice,
+    editable,
+)
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
+from cnnviz.lessons.kit.maths import equals, literal, num, products, tensor, term, tiny
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.network import Network, Trace
+from cnnviz.network.layers import (
+    Dense,
+    Flatten,
+    ReLU,
+)
+
+CORNERS = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)]
+XOR = [0, 1, 1, 0]
+SIDE = 60
+
+
+class LayersSettings(Settings):
+    hidden_weights: Annotated[Matrix, sized((2, 2))] = rows("1,1;1,1")
+    hidden_biases: Annotated[Matrix, sized((1, 2))] = rows("0,-1")
+    output_weights: Annotated[Matrix, sized((1, 2))] = rows("1,-2")
+    output_bias: Annotated[Matrix, sized((1, 1))] = rows("0")
+    activation: Literal["relu", "none"] = "relu"
+
+
+def perceptron(s: LayersSettings) -> Network:
+    bend = [ReLU("bent")] if s.activation == "relu" else []
+    weights = {
+        "hidden.weight": s.hidden_weights,
+        "hidden.bias": s.hidden_biases,
+        "output.weight": s.output_weights,
+        "output.bias": s.output_bias,
+    }
+    return tiny((2,), [Flatten("x"), Dense("hidden", 2), *bend, Dense("output", 1)], weights)
+
+
+def outputs_at(network: Network, points: Any) -> Tensor:
+    return network.forward(tensor(points).reshape(-1, 1, 1, 2))["output"].flatten()
+
+
+def wiring(s: LayersSettings, trace: Trace) -> Block:
+    hidden = trace.get("bent", trace["hidden"])
+    columns = [
+        (34, "inputs", trace["x"], (48, 148)),
+        (195, "hidden layer", hidden, (48, 148)),
+        (340, "output", trace.output, (98,)),
+    ]
+    nodes = [
+        {"x": x, "y": y, "value": float(value), "text": num(value, 2), "label": label if y < 100 else ""}
+        for x, label, values, ys in columns
+        for value, y in zip(values, ys, strict=True)
+    ]
+    wires = [(i, 2 + j, s.hidden_weights[j][i]) for i in (0, 1) for j in (0, 1)]
+    wires += [(2 + j, 4, s.output_weights[0][j]) for j in (0, 1)]
+    edges = [
+        {
+            "from": a,
+            "to": b,
+            "weight": w,
+            "text": f"× {term(w)}",
+            "along": 0.33,
+            "flowing": s.step is not None,
+        }
+        for a, b, w in wires
+    ]
+    return diagram("", (375, 180), nodes, edges, limit=2, name="perceptron")
+
+
+def worked(s: LayersSettings, trace: Trace) -> list[Block]:
+    hidden = trace.get("bent", trace["hidden"])
+    sums = [
+        f"{products(trace['x'], w)} + {term(b)}"
+        for w, b in zip(s.hidden_weights, s.hidden_biases[0], strict=True)
+    ]
+    lines = [
+        f"h_{{{j + 1}}} = {f'max(0, {x})' if s.activation == 'relu' else x} {equals(hidden[j])} "
+        f"{num(hidden[j])}"
+        for j, x in enumerate(sums)
+    ]
+    output = f"{products(hidden, s.output_weights[0])} + {term(s.output_bias[0][0])}"
+    return [
+        formula(line)
+        for line in [*lines, f"output = {output} {equals(hidden, trace.output)} {num(trace.output)}"]
+    ]
+
+
+def view(s: LayersSettings) -> View:
+    network, case = perceptron(s), s.at(4, resting=3)
+    trace, answers = network.trace(tensor([[CORNERS[case]]])), outputs_at(network, CORNERS)
+    solved = bool(((answers - tensor(XOR)).abs() < 0.5).all())
+    axis = torch.linspace(0, 1, SIDE)
+    plane = outputs_at(network, torch.cartesian_prod(axis.flip(0), axis).flip(1)).view(1, SIDE, SIDE)
+    diagonal = outputs_at(network, torch.stack([axis, axis], 1))
+    heights = (min(0, math.floor(diagonal.min())), max(1, math.ceil(diagonal.max())))
+    if s.activation == "relu":
+        moral = [
+            text("ReLU puts a bend in the output, and XOR needs one. Switch it off, and see what is lost.")
+        ]
+    else:
+        c, (b, a) = answers[0], answers[1:3] - answers[0]
+        moral = [
+            text(
+                "With no activation, sums of sums are just another sum. The layers collapse into one neuron:"
+            ),
+            formula(f"output {equals(a, b, c)} {num(a)} x_{{1}} + {term(b)} x_{{2}} + {term(c)}"),
+            text("Its graph is straight, so no choice of weights can solve XOR."),
+        ]
+    table = row(
+        matrix("Inputs", CORNERS, ramp="plain", window=[[case, 1, 1], [0, 2, 1]]),
+        matrix("XOR", XOR, limit=2),
+        matrix("Output", answers, "outputs", limit=2, stepsACell=1),
+        top=True,
+    )
+    section = Section(
+        "",
+        [
+            "Neurons side by side make a **layer**, and each layer feeds the next. With no loops, that is "
+            "a **feed-forward** network, or **multilayer perceptron**. A layer in the middle is called "
+            "**hidden**.",
+            "The task here is **XOR**: answer 1 if exactly one input is 1, and 0 otherwise. Step through "
+            "the four cases.",
+            *worked(s, trace),
+            *moral,
+        ],
+        [
+            row(
+                wiring(s, trace),
+                column(
+                    choice(s, "activation", "Activation", {"relu": "ReLU", "none": "None"}),
+                    row(
+                        editable(
+                            s, "hidden_weights", "Hidden weights", "weight", limit=2, rowLabels=["h₁", "h₂"]
+                        ),
+                        column(
+                            editable(s, "hidden_biases", "Hidden biases", "weight", limit=2),
+                            editable(s, "output_weights", "Output weights", "weight", limit=2),
+                        ),
+                        editable(s, "output_bias", "Output bias", "weight", limit=2),
+                        top=True,
+                    ),
+                ),
+            ),
+            row(
+                column(table, text("**XOR is solved.**" if solved else "**XOR is not solved.**")),
+                picture(
+                    "The output for inputs from 0 to 1",
+                    plane,
+                    "plane",
+                    "activation",
+                    largest(plane, 1),
+                    side=150,
+                    axes=["input 1 →", "input 2 →"],
+                ),
+                plot(
+                    "The output along the diagonal", ("both inputs", 0, 1), heights, [curve(axis, diagonal)]
+                ),
+            ),
+        ],
+    )
+    hidden = "F.linear(inputs, hidden_weights, hidden_biases)"
+    code = [
+        literal("inputs", CORNERS),
+        literal("hidden_weights", s.hidden_weights),
+        literal("hidden_biases", s.hidden_biases[0]),
+        literal("output_weights", s.output_weights),
+        f"hidden = F.relu({hidden})" if s.activation == "relu" else f"hidden = {hidden}",
+        f"outputs = F.linear(hidden, output_weights) + {s.output_bias[0][0]}",
+    ]
+    return View([section], code, steps=4, patience=8)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    x, hidden, last = (
+        random_rows(rng, 1, 2, 1, 3),
+        [[rng.randint(1, 3), 1], [rng.randint(-3, -1), 1]],
+        random_rows(rng, 1, 2, 1, 3),
+    )
+    given = {"hidden_weights": hidden, "hidden_biases": [[0, 0]], "output_weights": last}
+    s = LayersSettings().model_copy(update=given)
+    trace = perceptron(s).trace(tensor([x]))
+    return Exercise(
+        "Two ReLU neurons, h₁ and h₂, feed one output. Every bias is 0. What is the output?",
+        [
+            matrix("Inputs", x, "inputs"),
+            matrix("Hidden weights", hidden, "hidden", "weight", rowLabels=["h₁", "h₂"]),
+            matrix("Output weights", last, "last", "weight"),
+        ],
+        float(trace.output),
+        worked(s, trace),
+    )
+
+
+LESSON = Lesson(
+    "layers",
+    "Layers of neurons",
+    "Two hidden neurons do what one cannot.",
+    LayersSettings,
+    view,
+    exercise,
+    {"XOR with ReLU": {}, "Without the ReLU": {"activation": "none"}},
+    ("See the hidden layer of a real network", "layer=relu3"),
+    ["plane", "outputs"],
+)

@@ -1,0 +1,249 @@
+"""One neuron: a weighted sum, a bias and an activation function."""
+
+import math
+import random
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from cnnviz.lessons.kit.blocks import (
+    Block,
+    column,
+    curve,
+    diagram,
+    formula,
+    matrix,
+    plot,
+    readout,
+    row,
+    text,
+)
+from cnnviz.lessons.kit.controls import (
+    choice,
+    slider,
+)
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
+from cnnviz.lessons.kit.maths import equals, literal, num, products, run, tensor, term, tiny
+from cnnviz.lessons.kit.settings import Settings
+from cnnviz.network import Trace
+from cnnviz.network.layers import (
+    Dense,
+    Flatten,
+    ReLU,
+    Sigmoid,
+    Tanh,
+    Threshold,
+)
+from cnnviz.network.layers.activations import Activation
+
+Small = Annotated[float, Field(ge=-5, le=5)]
+ACTIVATIONS: dict[str, Activation] = {kind.kind: kind("output") for kind in (Threshold, Sigmoid, Tanh, ReLU)}
+WRITTEN = {
+    "threshold": ("1 if # > 0, or else 0", "(total > 0).float()"),
+    "sigmoid": (r"\frac{1}{1 + e^{−#}}", "torch.sigmoid(total)"),
+    "tanh": ("tanh #", "torch.tanh(total)"),
+    "relu": ("max(0, #)", "F.relu(total)"),
+}
+XS = torch.linspace(-6, 6, 121)
+
+
+class NeuronSettings(Settings):
+    x1: Small = 1
+    x2: Small = 2
+    w1: Small = 0.5
+    w2: Small = -1
+    bias: Small = 2
+    activation: Literal["threshold", "sigmoid", "tanh", "relu"] = "sigmoid"
+    fit_weight: Small = 1
+    fit_bias: Annotated[float, Field(ge=-8, le=8)] = 0
+    with_bias: Literal["no", "yes"] = "no"
+
+
+def neuron(inputs: list[float], weights: list[float], bias: float, activation: str) -> Trace:
+    layers = [Flatten("x"), Dense("total", 1), ACTIVATIONS[activation]]
+    return run(inputs, layers, {"total.weight": weights, "total.bias": bias})
+
+
+def response(weight: float, bias: float) -> Tensor:
+    """A sigmoid neuron's output at every input in XS."""
+    network = tiny((1,), [Flatten("x"), Dense("z", 1), Sigmoid("y")], {"z.weight": weight, "z.bias": bias})
+    return network.forward(XS.view(-1, 1, 1, 1))["y"].flatten()
+
+
+def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
+    total, output = float(trace["total"]), float(trace.output)
+    nodes: list[Block] = [
+        {"x": 34, "y": 42, "value": s.x1, "label": "inputs"},
+        {"x": 34, "y": 132, "value": s.x2},
+        {"x": 230, "y": 87, "value": total, "label": "sum", "dim": stage < 1},
+        {"x": 365, "y": 87, "value": output, "label": "output", "dim": stage < 2},
+        {"x": 230, "y": 160, "value": s.bias, "ramp": "weight", "beside": "bias", "r": 19},
+    ]
+    edges: list[Block] = [
+        {"from": 0, "to": 2, "weight": s.w1, "text": f"× {term(s.w1)}", "flowing": stage == 0},
+        {"from": 1, "to": 2, "weight": s.w2, "text": f"× {term(s.w2)}", "flowing": stage == 0},
+        {"from": 4, "to": 2, "flowing": stage == 1},
+        {
+            "from": 2,
+            "to": 3,
+            "text": ACTIVATIONS[s.activation].title,
+            "flowing": stage == 2 and s.step is not None,
+        },
+    ]
+    return diagram(
+        "Its engineered copy",
+        (400, 182),
+        [x | {"text": num(x["value"])} for x in nodes],
+        edges,
+        limit=3,
+        name="neuron",
+    )
+
+
+def fitting(s: NeuronSettings) -> Section:
+    bias = s.fit_bias if s.with_bias == "yes" else 0
+    target, own = response(2, -4), response(s.fit_weight, bias)
+    gap = (own - target).abs().max()
+    verdict = (
+        "They match."
+        if gap < 0.02
+        else "Try the bias."
+        if s.with_bias == "yes"
+        else "No weight can close this gap."
+    )
+    return Section(
+        "Why a bias?",
+        [
+            "This sigmoid neuron has one input. Try to lay its curve on the dashed one.",
+            "The weight only makes the curve steeper or flatter. With no bias, an input of 0 always gives "
+            "a sum of 0, and so an output of 0.5. Only a bias can slide the curve sideways.",
+        ],
+        [
+            row(
+                plot(
+                    "Output",
+                    ("input", -6, 6),
+                    (0, 1),
+                    [curve(XS, target, "target"), curve(XS, own)],
+                    [(0, own[60])],
+                ),
+                column(
+                    choice(s, "with_bias", "", {"no": "No bias", "yes": "With a bias"}),
+                    slider(s, "fit_weight", "Its weight", 0.1),
+                    slider(s, "fit_bias", "Its bias", 0.1) if s.with_bias == "yes" else None,
+                ),
+                column(readout("Largest gap", gap, "gap"), text(verdict)),
+            )
+        ],
+    )
+
+
+def view(s: NeuronSettings) -> View:
+    activation, stage = ACTIVATIONS[s.activation], s.at(3, resting=2)
+    trace = neuron([s.x1, s.x2], [s.w1, s.w2], s.bias, s.activation)
+    total, output = trace["total"][0], trace.output[0]
+    at = total.clone().requires_grad_()
+    (slope,) = torch.autograd.grad(activation.function(at), at)
+    reach = max(4, math.ceil(abs(total)) + 1)
+    xs, nearby = torch.linspace(-reach, reach, 241), tensor([-0.3, 0.3]) * reach
+    ys = activation.function(xs)
+    curves = [curve(xs, ys), curve(total + nearby, output + slope * nearby, "tangent")]
+    written, code = WRITTEN[s.activation]
+    first = Section(
+        "",
+        [
+            "A nerve cell collects signals, some through stronger links than others, and fires if the "
+            "total is large enough. A **neuron** copies that idea in arithmetic.",
+            "It multiplies each input by a **weight**, adds the results, and adds a constant, the **bias**.",
+            formula(
+                f"sum = {products([s.x1, s.x2], [s.w1, s.w2])} + {term(s.bias)} {equals(total)} {num(total)}",
+                stage < 1,
+            ),
+            "An **activation function** then turns the sum into the output.",
+            formula(
+                f"output = {written.replace('#', term(total))} {equals(total, output)} {num(output)}",
+                stage < 2,
+            ),
+            "The curve's **slope** says how far the output moves when the sum moves a little. Learning "
+            "needs a slope, which is why networks no longer use the flat threshold.",
+            "Blue values are positive and orange ones negative. For weights, the colours are teal and brown.",
+        ],
+        [
+            row({"type": "nerve", "title": "A nerve cell"}, wiring(s, trace, stage)),
+            row(
+                column(
+                    *(
+                        slider(s, key, label, 0.1)
+                        for key, label in {
+                            "x1": "Input 1",
+                            "x2": "Input 2",
+                            "w1": "Weight 1",
+                            "w2": "Weight 2",
+                            "bias": "Bias",
+                        }.items()
+                    )
+                ),
+                column(
+                    choice(s, "activation", "", {name: layer.title for name, layer in ACTIVATIONS.items()}),
+                    plot(
+                        "",
+                        ("sum", -reach, reach),
+                        (round(float(ys.min())), round(float(ys.max()))),
+                        curves,
+                        [(total, output)],
+                    ),
+                ),
+                column(
+                    readout("Sum", total, "total"),
+                    readout("Output", output, "output"),
+                    readout("Slope", slope, "slope"),
+                ),
+            ),
+        ],
+    )
+    lines = [
+        literal("inputs", [s.x1, s.x2]),
+        literal("weights", [s.w1, s.w2]),
+        f"total = inputs @ weights + {s.bias}",
+        f"output = {code}",
+    ]
+    return View([first, fitting(s)], lines, steps=3, patience=8)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    inputs, weights, bias = (
+        [rng.randint(1, 4) for _ in "12"],
+        [rng.randint(1, 3), rng.randint(-2, -1)],
+        rng.randint(1, 5),
+    )
+    trace = neuron(list(map(float, inputs)), list(map(float, weights)), bias, "relu")
+    total, output = trace["total"][0], trace.output[0]
+    return Exercise(
+        f"A ReLU neuron has these inputs and weights, and a bias of {bias}. What is its output?",
+        [matrix("Inputs", [inputs], "inputs"), matrix("Weights", [weights], "weights", "weight")],
+        float(output),
+        [
+            formula(f"sum = {products(inputs, weights)} + {bias} = {num(total)}"),
+            text("ReLU keeps a positive sum, and turns a negative one into 0."),
+            formula(f"output = max(0, {num(total)}) = {num(output)}"),
+        ],
+    )
+
+
+LESSON = Lesson(
+    "neuron",
+    "One neuron",
+    "Multiply, add, and bend the result.",
+    NeuronSettings,
+    view,
+    exercise,
+    {
+        "Sigmoid of 0.5": {},
+        "A silent ReLU": {"activation": "relu", "bias": "0.5"},
+        "Almost no slope": {"w2": "2"},
+    },
+    ("See one neuron of a real network", "layer=dense1"),
+    ["neuron"],
+)

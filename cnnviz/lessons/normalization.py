@@ -1,0 +1,170 @@
+"""Local contrast normalization undoes dim and uneven light."""
+
+import random
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from cnnviz.experiments.distortion import changes
+from cnnviz.figures.scales import limit_of
+from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text, working
+from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, counter, editable, photo, photo_code, slider
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
+from cnnviz.lessons.kit.maths import fraction, literal, num, run
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.network import Trace
+from cnnviz.network.explanation import Formula
+from cnnviz.network.layers import Conv, LocalContrastNorm, MaxPool
+
+SIDE = 80
+
+
+class NormalizationSettings(Settings):
+    photo: Photo = "cat"
+    contrast: Annotated[float, Field(ge=0.1, le=1)] = 0.4
+    shadow: Annotated[float, Field(ge=0, le=0.9)] = 0
+    reach: Annotated[int, Field(ge=1, le=7)] = 3
+    filter: Annotated[Matrix, sized((3, 3))] = rows("0,0.125,0;0.125,0.5,0.125;0,0.125,0")
+
+
+def between_conv_and_pool(x: Tensor, s: NormalizationSettings) -> Trace:
+    layers = [
+        Conv("conv", 1, 3, bias=False),
+        LocalContrastNorm("norm", 2 * s.reach + 1, 1e-6),
+        MaxPool("pool"),
+    ]
+    return run(x, layers, {"conv.weight": s.filter})
+
+
+def view(s: NormalizationSettings) -> View:
+    colour, chooser = photo(s, s.photo, SIDE)
+    bright = colour.mean(0, keepdim=True)
+    dim = bright * s.contrast * torch.linspace(1, 1 - s.shadow, SIDE)
+    traces = {"bright": between_conv_and_pool(bright, s), "dim": between_conv_and_pool(dim, s)}
+    difference, limit = changes(*traces.values()), limit_of(traces["bright"]["conv"])
+    side = SIDE - 2
+    cell = s.at(side, resting=side // 2)  # the window slides along one row
+    index = (0, side // 2, cell)
+    window = [[i - s.reach, 2 * s.reach + 1, 1] for i in index[1:]]
+
+    def pipeline(name: str, title: str) -> Block:
+        trace = traces[name]
+        return row(
+            picture(title, trace["input"], name, side=132),
+            sign("→"),
+            picture(
+                "Convolved",
+                trace["conv"],
+                f"{name}_conv",
+                "activation",
+                limit,
+                side=132,
+                window=window,
+            ),
+            sign("→"),
+            picture(
+                "Normalized",
+                trace["norm"],
+                f"{name}_norm",
+                "activation",
+                2,
+                side=132,
+                window=[[i, 1, 1] for i in index[1:]],
+            ),
+            sign("→"),
+            picture("Pooled", trace["pool"], f"{name}_pool", "activation", 2, side=132),
+            tight=True,
+        )
+
+    def worked(name: str) -> Block:
+        explanation = traces[name].explain("norm", index)
+        assert isinstance(explanation, Formula)
+        x, mean, deviation = explanation.given["x"], explanation.given["mean"], explanation.lines[0].value
+        top = f"{num(x, 4)} {'−' if mean >= 0 else '+'} {num(abs(mean), 4)}"
+        return formula(f"{name}: {fraction(top, num(deviation, 4))} ≈ {num(explanation.value, 2)}")
+
+    first = Section(
+        "",
+        [
+            "A cat in a dim room is still a cat, but all its numbers are smaller. **Local contrast "
+            "normalization** takes the lighting out.",
+            "For each cell it looks at a window around it. It subtracts the window's mean, and divides by "
+            "the window's **deviation**: how far its values typically lie from that mean.",
+            formula(r"output = \frac{value − mean}{deviation}"),
+            worked("bright"),
+            worked("dim"),
+            "Dimming shrinks the top and the bottom of the fraction alike, so the output hardly changes.",
+        ],
+        [
+            row(chooser),
+            row(
+                column(pipeline("bright", "Bright"), pipeline("dim", "Dim")),
+                column(
+                    readout("Difference before", difference["conv"], "before"),
+                    readout("Difference after", difference["norm"], "after"),
+                    text("0 means the same."),
+                    editable(s, "filter", "Filter", "weight", decimals=3, cell=26),
+                ),
+            ),
+            row(
+                slider(s, "contrast", "Contrast", 0.05),
+                slider(s, "shadow", "Shadow", 0.05),
+                counter(s, "reach", "Window reach"),
+            ),
+        ],
+    )
+    second = Section(
+        "One cell, worked out",
+        [
+            "This is the marked cell of the dim picture. The **variance** is the mean of the squared "
+            "distances from the mean, and the deviation is its square root.",
+            "The tiny number ε keeps a perfectly even window from dividing by zero.",
+        ],
+        [working(traces["dim"], "norm", index)],
+    )
+    code = [
+        PHOTO_IMPORTS,
+        f"bright = {photo_code(s.photo, SIDE)}.mean(0, keepdim=True)",
+        f"dim = bright * {s.contrast} * torch.linspace(1, 1 - {s.shadow}, {SIDE})",
+        literal("filter", s.filter),
+        "x = F.conv2d(dim, filter[None, None]).double()",
+        f"local = torch.nn.AvgPool2d({2 * s.reach + 1}, 1, {s.reach}, count_include_pad=False)",
+        "variance = local(x * x) - local(x) ** 2",
+        "dim_norm = (x - local(x)) / (variance + 1e-6).sqrt()",
+        "dim_pool = F.max_pool2d(dim_norm, 2)",
+    ]
+    return View([first, second], code, side, first_step=side // 2 + 1)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    mean, deviation, distance = rng.randint(10, 30), rng.choice([2, 4, 5]), rng.choice([-1.5, -1, 1, 2])
+    value, times = mean + distance * deviation, rng.choice([2, 3, 10])
+    brighter = fraction(f"{num(value * times)} − {mean * times}", deviation * times)
+    return Exercise(
+        f"A cell's value is {num(value)}. Its window has a mean of {mean} and a deviation of {deviation}. "
+        f"Now the light gets {times} times brighter. What is the cell's normalized output?",
+        [],
+        distance,
+        [
+            text(f"The value, the mean and the deviation all grow {times} times."),
+            formula(f"{brighter} = {fraction(f'{num(value)} − {mean}', deviation)} = {num(distance)}"),
+        ],
+    )
+
+
+LESSON = Lesson(
+    "normalization",
+    "Normalization",
+    "The same answer in bright light and in dim.",
+    NormalizationSettings,
+    view,
+    exercise,
+    {"Two contrasts": {}, "A deep shadow": {"contrast": "1", "shadow": "0.9"}},
+    (
+        "The digits model has no such layer, because its input is evened out first: see what it is given",
+        "layer=input",
+    ),
+    ["dim", "dim_norm"],
+)

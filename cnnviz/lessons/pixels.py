@@ -1,0 +1,163 @@
+"""A picture is a grid of numbers."""
+
+import random
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from cnnviz.datasets import mnist
+from cnnviz.lessons.kit.blocks import Block, formula, matrix, picture, readout, row, sign, text
+from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, buttons, counter, photo, photo_code
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
+from cnnviz.lessons.kit.settings import Settings
+
+SIDE = 512
+ZOOMS = [256, 128, 64, 32, 16, 8, 5]  # how many pixels the close-up spans
+COLOURS = {"red": 0, "green": 1, "blue": 2}
+STRIP = 12
+PATCH = 8
+
+
+class PixelsSettings(Settings):
+    photo: Photo = "astronaut"
+    row: Annotated[int, Field(ge=0, le=SIDE - 1)] = 359
+    column: Annotated[int, Field(ge=0, le=SIDE - 1)] = 146
+    digit: Annotated[int, Field(ge=1, le=70_000)] = 1
+    digit_row: Annotated[int, Field(ge=0, le=27)] = 10
+    digit_column: Annotated[int, Field(ge=0, le=27)] = 12
+
+
+def around(centre: int, span: int, length: int) -> slice:
+    start = min(max(centre - span // 2, 0), length - span)
+    return slice(start, start + span)
+
+
+def box(*spans: slice) -> list[list[int]]:
+    return [[span.start, span.stop - span.start, 1] for span in spans]
+
+
+def plane(close_up: Tensor, name: str) -> Block:
+    """One colour by itself: as numbers once they fit."""
+    channel = COLOURS[name]
+    if close_up.shape[1] == ZOOMS[-1]:
+        return matrix(name.title(), (close_up[channel] * 255).round(), name, limit=255, light=channel)
+    return picture(name.title(), close_up * (torch.arange(3) == channel).view(3, 1, 1), name, side=150)
+
+
+def digits(s: PixelsSettings) -> Section:
+    (images, labels), (test_images, test_labels) = mnist.load("train"), mnist.load("test")
+    total = len(labels) + len(test_labels)
+
+    def digit(number: int) -> tuple[Tensor, int]:
+        at = number - 1 - len(labels)
+        return (
+            (images[number - 1], int(labels[number - 1]))
+            if at < 0
+            else (test_images[at], int(test_labels[at]))
+        )
+
+    image, label = digit(s.digit)
+    first = min((s.digit - 1) // STRIP * STRIP + 1, total - STRIP + 1)
+    strip = [
+        picture("", digit(n)[0][None] / 255, ramp="ink", side=46, sets={"digit": n}, chosen=n == s.digit)
+        for n in range(first, first + STRIP)
+    ]
+    down, across = around(s.digit_row, PATCH, 28), around(s.digit_column, PATCH, 28)
+    return Section(
+        "A data set of digits",
+        [
+            f"**MNIST** is a collection of {total:,} handwritten digits. Each is 28×28 pixels with one "
+            "channel, from 0 for paper to 255 for ink. Each comes with its **label**, the right answer.",
+            f"A network learns from the first {len(labels):,}. The other {len(test_labels):,} are kept "
+            "back, to test it.",
+        ],
+        [
+            row(counter(s, "digit", "Image number"), *strip),
+            row(
+                picture(
+                    f"Labelled {label}. Click to move the box",
+                    image[None] / 255,
+                    ramp="ink",
+                    side=224,
+                    window=box(down, across),
+                    point=["digit_row", "digit_column"],
+                ),
+                sign("→"),
+                matrix("Inside the box", image[down, across], "patch", "ink", 255, cell=28),
+                readout("Images in MNIST", total, "images"),
+            ),
+        ],
+    )
+
+
+def view(s: PixelsSettings) -> View:
+    (whole, chooser), zoom = photo(s, s.photo, SIDE), s.at(len(ZOOMS), resting=2)
+    span = ZOOMS[zoom]
+    down, across = around(s.row, span, SIDE), around(s.column, span, SIDE)
+    close_up = whole[:, down, across]
+    zooms = {f"{size}": {"step": step} for step, size in enumerate(ZOOMS)}
+    first = Section(
+        "",
+        [
+            "Press **Step** to zoom in. A picture is a grid of tiny squares, the **pixels**, and each has "
+            "one colour.",
+            "A colour is three numbers from 0 to 255: how much red, green and blue light there is. So a "
+            "colour picture is three grids of numbers, called **channels**.",
+            formula(f"{SIDE} × {SIDE} × 3 = {whole.numel():,}"),
+            "Those numbers are all that a network is given. It has to find edges, eyes and faces in them "
+            "by arithmetic.",
+        ],
+        [
+            row(chooser, buttons("Pixels across", zooms, str(span))),
+            row(
+                picture(
+                    f"{SIDE}×{SIDE} pixels. Click to move the box",
+                    whole,
+                    "whole",
+                    side=230,
+                    window=box(down, across),
+                    point=["row", "column"],
+                ),
+                sign("→"),
+                picture(f"Inside the box: {span}×{span} pixels", close_up, "close_up", side=230),
+                readout("Numbers in the picture", whole.numel(), "count"),
+            ),
+            row(*(plane(close_up, name) for name in COLOURS)),
+        ],
+    )
+    code = [
+        PHOTO_IMPORTS,
+        f"picture = (255 * {photo_code(s.photo, SIDE)}).round()",
+        "count = picture.numel()",
+        f"red, green, blue = picture[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
+    ]
+    return View([first, digits(s)], code, steps=len(ZOOMS), first_step=3, patience=4)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    height, width = rng.choice([10, 20, 30, 50]), rng.choice([8, 12, 40, 100])
+    return Exercise(
+        f"A colour picture is {height} pixels high and {width} wide. How many numbers is it made of?",
+        [],
+        height * width * 3,
+        [
+            formula(f"pixels = {height} × {width} = {height * width:,}"),
+            text("Each pixel has a red, a green and a blue number."),
+            formula(f"{height * width:,} × 3 = {height * width * 3:,}"),
+        ],
+    )
+
+
+LESSON = Lesson(
+    "pixels",
+    "Pictures are numbers",
+    "Zoom in until there is nothing but red, green and blue.",
+    PixelsSettings,
+    view,
+    exercise,
+    {"A 512×512 photo": {}, "Down to the numbers": {"step": "6"}},
+    ("See the pixels that a real network is given", "layer=input"),
+    ["close_up", "red"],
+)

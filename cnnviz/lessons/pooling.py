@@ -1,0 +1,168 @@
+"""Max, average and median pooling, side by side."""
+
+import random
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import Field
+
+from cnnviz.lessons.kit.blocks import (
+    Block,
+    formula,
+    largest,
+    matrix,
+    picture,
+    row,
+    sign,
+    working,
+)
+from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, problem, slider
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
+from cnnviz.lessons.kit.maths import equals, literal, num, run
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.sliding import Slide
+from cnnviz.network import Trace
+from cnnviz.network.layers import AvgPool, Layer, MaxPool, MedianPool
+
+POOLS: dict[str, Callable[..., Layer]] = {"max": MaxPool, "average": AvgPool, "median": MedianPool}
+CAPTIONS = {rule: rule.title() for rule in POOLS}
+SIDE = 96
+
+
+class PoolingSettings(Settings):
+    image: Annotated[Matrix, sized((1, 1), (8, 8))] = rows("1,2,5,6;3,4,2,8;3,4,4,2;1,5,6,3")
+    window: Annotated[int, Field(ge=1, le=7)] = 2
+    stride: Annotated[int, Field(ge=1, le=7)] = 2
+    rule: Literal["max", "average", "median"] = "max"
+    photo: Photo = "astronaut"
+    photo_window: Annotated[int, Field(ge=1, le=24)] = 4
+
+
+def pool(image: Any, window: int | tuple[int, int], stride: int) -> Trace:
+    """All three kinds, each reading the input."""
+    return run(image, [kind(rule, window, stride, inputs=("input",)) for rule, kind in POOLS.items()])
+
+
+def on_a_picture(s: PoolingSettings) -> Section:
+    colour, chooser = photo(s, s.photo, SIDE)
+    trace = pool(colour, s.photo_window, s.photo_window)
+    side = trace["max"].shape[1]
+    planes = [
+        picture(f"{name}, pooled", trace[s.rule] * torch.eye(3)[i].view(3, 1, 1), side=110)
+        for i, name in enumerate(("Red", "Green", "Blue"))
+    ]
+    return Section(
+        "Pooling a picture",
+        [
+            "A small window keeps the gist. A large one destroys the picture, which is why networks pool "
+            "by 2 at a time.",
+            "Unlike a filter, pooling never mixes channels. Each is pooled apart, so three go in and three "
+            "come out.",
+            formula(f"{SIDE}×{SIDE}×3 → {side}×{side}×3"),
+        ],
+        [
+            row(chooser, slider(s, "photo_window", "Window and stride")),
+            row(
+                picture("Picture", colour, side=180),
+                sign("→"),
+                *(
+                    picture(caption, trace[rule], f"{rule}_photo", side=180)
+                    for rule, caption in CAPTIONS.items()
+                ),
+            ),
+            row(choice(s, "rule", "The channels of", CAPTIONS), *planes),
+        ],
+    )
+
+
+def view(s: PoolingSettings) -> View:
+    height, width = len(s.image), len(s.image[0])
+    window = (1 if height == 1 else s.window, s.window)  # a single row of numbers gets a window one row high
+    words: list[str | Block] = [
+        "**Pooling** shrinks a feature map. A window slides over it, and one number stands for all those "
+        "in the window. There are no weights to learn.",
+        "**Max** keeps the largest, and is the usual choice: it says that a feature was there, and forgets "
+        "exactly where. **Average** takes the mean. **Median** sorts the numbers and takes the middle one, "
+        "or the mean of the middle two.",
+    ]
+    controls = row(
+        counter(s, "window", "Window"),
+        counter(s, "stride", "Stride"),
+        choice(s, "rule", "Work out", CAPTIONS),
+    )
+    code = [literal("image", s.image)]
+    if window[0] > height or window[1] > width:
+        fits = width if height == 1 else min(height, width)
+        why = problem(
+            f"A window of {s.window} does not fit on a {height}×{width} map.",
+            {f"Window {fits}": {"window": fits}},
+        )
+        return View(
+            [Section("", words, [controls, why, editable(s, "image", "Feature map")]), on_a_picture(s)], code
+        )
+
+    trace = pool(s.image, window, s.stride)
+    slide = Slide(s, trace, "max")
+    values = trace.explain("max", slide.index).inputs.flatten()
+    listed = ", ".join(map(num, values)) if len(values) <= 9 else f"{len(values)} numbers"
+    for rule in POOLS:
+        words.append(
+            formula(f"{rule}({listed}) {equals(trace[rule][slide.index])} {num(trace[rule][slide.index])}")
+        )
+    if s.stride < s.window and slide.steps > 1:
+        words.append("The stride is less than the window, so the windows **overlap**.")
+    else:
+        words.append("Make the stride less than the window, and the windows will overlap.")
+    if (width - window[1]) % s.stride or (height - window[0]) % s.stride:
+        words.append("This stride does not fit, so the last rows or columns are never read.")
+    limit, cell = largest(s.image), min(44, 230 // max(height, width))
+    outputs = [
+        matrix(caption, trace[rule][0], f"{rule}_pooled", limit=limit, cell=cell, **slide.filling)
+        for rule, caption in CAPTIONS.items()
+    ]
+    instrument = [
+        controls,
+        row(editable(s, "image", "Feature map", cell=cell, **slide.window), sign("→"), *outputs),
+        working(trace, s.rule, slide.index),
+    ]
+    code += [
+        f"max_pooled = F.max_pool2d(image[None], {window}, {s.stride})",
+        f"average_pooled = F.avg_pool2d(image[None], {window}, {s.stride})",
+        "# Not torch.median, which takes the lower of the middle two.",
+        f"windows = F.unfold(image[None], {window}, stride={s.stride})",
+        "median_pooled = windows.quantile(0.5, dim=0)",
+    ]
+    return View(
+        [Section("", words, instrument), on_a_picture(s)], code, slide.steps, first_step=1, patience=4
+    )
+
+
+def exercise(rng: random.Random) -> Exercise:
+    image, rule = random_rows(rng, 2, 4, 0, 9), rng.choice(list(POOLS))
+    trace = pool(image, 2, 2)
+    return Exercise(
+        f"What does {rule} pooling give for the marked window?",
+        [matrix("Feature map", image, "image", window=[[0, 2, 1], [2, 2, 1]])],
+        float(trace[rule][0, 0, 1]),
+        [working(trace, rule, (0, 0, 1))],
+    )
+
+
+LESSON = Lesson(
+    "pooling",
+    "Pooling",
+    "Shrink a map by its largest, average or middle values.",
+    PoolingSettings,
+    view,
+    exercise,
+    {
+        "Max pooling": {},
+        "Overlapping windows": {"stride": "1"},
+        "One block, three answers": {"image": "5,1;8,2", "rule": "median"},
+        "Median of four": {"image": "2,4,6,9", "window": "4", "rule": "median"},
+        "Median of five": {"image": "1,4,7,8,10", "window": "5", "rule": "median"},
+    },
+    ("See max pooling on your own drawing", "layer=pool1"),
+    ["image", "max_pooled"],
+)

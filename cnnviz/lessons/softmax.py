@@ -1,0 +1,184 @@
+"""From scores to probabilities, and from probabilities to a loss."""
+
+import math
+import random
+from typing import Annotated, Any, Literal
+
+import torch
+
+from cnnviz.lessons.kit.blocks import (
+    column,
+    curve,
+    formula,
+    largest,
+    matrix,
+    plot,
+    readout,
+    row,
+    sign,
+    text,
+    working,
+)
+from cnnviz.lessons.kit.controls import (
+    buttons,
+    editable,
+)
+from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
+from cnnviz.lessons.kit.maths import equals, literal, num, run, softmax_fraction, term
+from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.network import Trace
+from cnnviz.network.explanation import Share
+from cnnviz.network.layers import (
+    Flatten,
+    Softmax,
+)
+
+ANIMALS = ("dog", "cat", "horse", "bird", "fish", "frog")
+
+
+class SoftmaxSettings(Settings):
+    scores: Annotated[Matrix, sized((1, 2), (1, len(ANIMALS)))] = rows("2,1,0.1")
+    truth: Literal["dog", "cat", "horse", "bird", "fish", "frog"] = "dog"
+
+
+def share(scores: Any, index: int) -> tuple[Trace, Share]:
+    trace = run(scores, [Flatten("scores"), Softmax("probabilities")])
+    explanation = trace.explain("probabilities", (index,))
+    assert isinstance(explanation, Share)
+    return trace, explanation
+
+
+def view(s: SoftmaxSettings) -> View:
+    scores = s.scores[0]
+    classes = ANIMALS[: len(scores)]
+    truth, shown = classes.index(s.truth) if s.truth in classes else 0, s.at(len(scores))
+    trace, explanation = share(scores, shown)
+    probabilities, one_hot, loss = trace.output, torch.eye(len(scores)), explanation.cross_entropy(truth)
+    misses = probabilities - one_hot[truth]
+
+    reach = max(6, math.ceil(largest(scores)))
+    sliders = [
+        {
+            "type": "slider",
+            "key": "scores",
+            "label": name,
+            "min": -reach,
+            "max": reach,
+            "step": 0.1,
+            "value": score,
+            "text": num(score),
+            "within": scores,
+            "at": i,
+        }
+        for i, (name, score) in enumerate(zip(classes, scores, strict=True))
+    ]
+    bars = {
+        "type": "bars",
+        "title": "Probabilities",
+        "name": "probabilities",
+        "labels": classes,
+        "values": probabilities.tolist(),
+        "texts": [f"{p:.3f}" for p in probabilities],
+        "chosen": shown,
+    }
+    chance = probabilities[shown]
+    first = Section(
+        "",
+        [
+            "A network's last layer gives each **class**, each possible answer, a **score**. Scores can be "
+            "any size, and negative. **Softmax** turns them into **probabilities**: all positive, and "
+            "adding up to 1.",
+            "It raises $e ≈ 2.718$ to the power of each score. That is the **exponential**, also written "
+            "exp. Then it divides each by their sum.",
+            formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {equals(chance)} {num(chance)}"),
+            "Drag a score. When one probability rises, the others must fall.",
+            "The right answer is the **true class**. The **loss** says how far the probabilities are from "
+            "it: 0 is perfect.",
+        ],
+        [
+            row(editable(s, "scores", "Scores", decimals=3), column(*sliders), sign("→", "softmax"), bars),
+            working(trace, "probabilities", (shown,), classes=classes, true_class=truth),
+            row(
+                buttons("True class", {name: {"truth": name} for name in classes}, classes[truth]),
+                readout("Cross-entropy", loss, "cross_entropy"),
+                readout("Squared error", misses.square().sum(), "squared_error"),
+            ),
+        ],
+    )
+    ps = torch.logspace(math.log10(0.007), 0, 80)
+    second = Section(
+        "Two ways to measure the loss",
+        [
+            "The true class is written as a **one-hot** row: 1 for that class and 0 for the rest. "
+            "**Squared error** adds up the squared distances from that row.",
+            formula(f"{' + '.join(f'{term(miss)}^{{2}}' for miss in misses)} ≈ {num(misses.square().sum())}"),
+            "**Cross-entropy** looks only at the true class's probability, and takes −ln of it. The "
+            "**natural logarithm**, ln, undoes the exponential.",
+            formula(
+                f"−ln {num(probabilities[truth]) if probabilities[truth] >= 0.01 else '(under 0.01)'} ≈ "
+                f"{num(loss)}"
+            ),
+            "It is the usual choice, because it punishes a confident mistake without limit.",
+        ],
+        [
+            row(
+                matrix(
+                    "One-hot rows",
+                    one_hot,
+                    "one_hot",
+                    rowLabels=classes,
+                    window=[[truth, 1, 1], [0, len(scores), 1]],
+                ),
+                plot(
+                    "Cross-entropy",
+                    ("probability of the true class", 0, 1),
+                    (0, 5),
+                    [curve(ps, -ps.log())],
+                    [(probabilities[truth], loss)],
+                ),
+            )
+        ],
+    )
+    code = [
+        literal("scores", scores),
+        f"truth = torch.tensor({truth})  # {classes[truth]}",
+        "probabilities = scores.softmax(0)",
+        "cross_entropy = F.cross_entropy(scores, truth)",
+        f"squared_error = (probabilities - F.one_hot(truth, {len(scores)})).square().sum()",
+    ]
+    return View([first, second], code, len(scores), first_step=1, patience=8)
+
+
+def exercise(rng: random.Random) -> Exercise:
+    scores, index = rng.sample(range(-1, 4), 3), rng.randrange(3)
+    trace, explanation = share(scores, index)
+    return Exercise(
+        f"What probability does softmax give to {ANIMALS[index]}? Answer between 0 and 1, to two decimals.",
+        [
+            matrix("Score", scores, "scores", rowLabels=ANIMALS[:3]),
+            matrix("Its exponential", explanation.exponentials, ramp="plain"),
+        ],
+        explanation.value,
+        [
+            text("Divide its exponential by the sum of all three."),
+            working(trace, "probabilities", (index,), classes=ANIMALS[:3]),
+        ],
+        tolerance=0.011,
+    )
+
+
+LESSON = Lesson(
+    "softmax",
+    "Softmax and loss",
+    "Turn scores into probabilities, and measure how wrong they are.",
+    SoftmaxSettings,
+    view,
+    exercise,
+    {
+        "Scores 2, 1, 0.1": {},
+        "0.8 on the true class": {"scores": "2.079442,0,0"},
+        "A confident mistake": {"scores": "5,1,0.1", "truth": "cat"},
+    },
+    ("See softmax choose between ten digits", "layer=softmax"),
+    ["probabilities"],
+)

@@ -1,0 +1,80 @@
+// From the server's blocks to elements.
+
+import { levelOf, tint } from "../shared/colour.js";
+import { div, el, span } from "../shared/dom.js";
+import { partsOf } from "../shared/working/show.js";
+import { buttons, counter, slider, upload } from "./controls.js";
+import { diagram, nerve } from "./diagram.js";
+import { matrix } from "./matrix.js";
+import { picture } from "./picture.js";
+import { bars, plot } from "./plot.js";
+import { maths, prose } from "./typeset.js";
+
+/** @import { Layer } from "../shared/types.js" */
+/** @import { Working } from "../shared/working/types.js" */
+
+/** Styles that any block may have. Each is a class in lessons.css. */
+const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "current"];
+
+/** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */
+function exactDigits(cell) {
+  const numbers = (JSON.stringify({ ...cell, folded: null }).match(/-?\d[\d.e+-]*/g) ?? []).map(Number);
+  return [0, 1, 2, 3].find((digits) =>
+    numbers.every((x) => Math.abs(x - Number(x.toFixed(digits))) <= 1e-6 * Math.abs(x)),
+  );
+}
+
+/** @param {{working: Working, layers: Layer[], classes?: string[], parts?: number}} block */
+function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY }) {
+  const named = (/** @type {string} */ name) =>
+    /** @type {Layer} */ (layers.find((layer) => layer.name === name));
+  const layer = named(cell.layer);
+  /** @param {Layer} source @param {number} value */
+  const styleOf = (source, value) => tint("activation", levelOf(value, source.limit));
+  const context = {
+    layer,
+    sources: layer.inputs.map(named),
+    classes,
+    kernel: 0,
+    styleOf,
+    digits: exactDigits(cell),
+  };
+  const element = el("div", { class: "working", "data-form": cell.form }, ...partsOf(cell, context));
+  for (const part of [...element.querySelectorAll(".part")].slice(parts)) part.classList.add("later");
+  return element;
+}
+
+/** @param {{type: string, title?: string, blocks: any[]}} block */
+const group = ({ type, title, blocks }) =>
+  div(`group ${type}-group`, title && el("h3", {}, title), ...blocks.map(draw));
+
+/** @type {Record<string, (block: any) => HTMLElement>} */
+const DRAWERS = {
+  row: group,
+  column: group,
+  problem: group,
+  text: ({ text }) => el("p", {}, ...prose(text)),
+  formula: ({ text }) => div("maths formula", ...maths(text)),
+  sign: ({ text, label }) => div("symbol", span("", text), label && el("small", {}, label)),
+  readout: ({ label, text }) =>
+    div("readout", el("h3", {}, label), el("output", { class: "amount", "aria-live": "off" }, text)),
+  working,
+  matrix,
+  picture,
+  plot,
+  bars,
+  diagram,
+  nerve,
+  slider,
+  counter,
+  buttons,
+  upload,
+};
+
+/** @param {any} block @returns {HTMLElement} */
+export function draw(block) {
+  const element = DRAWERS[block.type](block);
+  element.classList.add(...STYLES.filter((style) => block[style] === true));
+  if (block.name) element.dataset.name = block.name;
+  return element;
+}

@@ -1,0 +1,105 @@
+// Sliders, counters and buttons. Each changes settings.
+
+import { button, clamp, div, el, span } from "../shared/dom.js";
+import { fileButton, sendPicture } from "../shared/files.js";
+import { parseNumber } from "../shared/typed.js";
+import { change, state, update, written } from "./state.js";
+
+/**
+ * @typedef {object} Slider
+ * @property {string} key
+ * @property {string} label
+ * @property {number} min
+ * @property {number} max
+ * @property {number} step
+ * @property {number} value
+ * @property {string} text
+ * @property {number[]} [within] It moves one number of this row,
+ * @property {number} [at] this one.
+ * @property {string | null} [clears] A setting that changing it restores.
+ */
+
+/** The value as a box to type in. @param {Slider} block @param {(value: number) => void} set */
+function valueBox({ label, text, min, max, step }, set) {
+  /** @param {{target: HTMLInputElement}} event */
+  function onchange({ target }) {
+    const typed = target.value;
+    target.value = target.defaultValue;
+    try {
+      const whole = /^\s*\d+(,\d{3})*\s*$/.test(typed) && step === 1; // a count has no decimal comma
+      const value = whole ? Number(typed.replaceAll(",", "")) : parseNumber(typed);
+      if (value < min || value > max || (step === 1 && !Number.isInteger(value))) {
+        const nearest = clamp(step === 1 ? Math.round(value) : value, min, max);
+        throw new Error(
+          `${label} takes ${step === 1 ? "whole " : ""}numbers from ${min} to ${max}. The nearest is ${nearest}.`,
+        );
+      }
+      set(value);
+    } catch (error) {
+      update({ notice: /** @type {Error} */ (error).message });
+    }
+  }
+  const style = `width: ${Math.max(text.length, step === 1 ? String(max).length : 4) + 1.5}ch`;
+  return el("input", {
+    type: "text",
+    class: "amount",
+    style,
+    value: text,
+    onchange,
+    autocomplete: "off",
+    "aria-label": label,
+  });
+}
+
+/** @param {Slider} block */
+export function slider(block) {
+  const { key, label, min, max, step, value, within, at = 0 } = block;
+  const set = (/** @type {number} */ to) => change({ [key]: within ? written([within.with(at, to)]) : to });
+  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => set(target.valueAsNumber);
+  return div(
+    "slider",
+    span("", label),
+    el("input", { type: "range", min, max, step, value, oninput, "aria-label": `${label} slider` }),
+    valueBox(block, set),
+  );
+}
+
+/** @param {Slider} block */
+export function counter(block) {
+  const { key, label, min, max, value, clears } = block;
+  const set = (/** @type {number} */ to) =>
+    change({ [key]: clamp(to, min, max), ...(clears && { [clears]: null }) });
+  // Quick clicks count from the newest value, which the server may not have answered yet.
+  const newest = () =>
+    state.settings[key] === state.shown?.settings[key] ? value : Number(state.settings[key] ?? value);
+  return div(
+    "counter",
+    span("", label),
+    button("−", () => set(newest() - 1), { disabled: value <= min, "aria-label": `Lower ${label}` }),
+    valueBox(block, set),
+    button("+", () => set(newest() + 1), { disabled: value >= max, "aria-label": `Raise ${label}` }),
+  );
+}
+
+/** @param {{label: string, options: [string, import("./state.js").Changes][], chosen: string | null}} block */
+export function buttons({ label, options, chosen }) {
+  const all = options.map(([caption, changes]) =>
+    button(caption, () => change(changes), { "aria-pressed": String(caption === chosen) }),
+  );
+  return el(
+    "div",
+    { class: "options", role: "group", "aria-label": label || null },
+    label && span("", label),
+    ...all,
+  );
+}
+
+export const upload = () =>
+  fileButton("Use your own picture", async (file) => {
+    try {
+      update({ picture: (await sendPicture(file)).id });
+      change({ photo: "own" });
+    } catch (error) {
+      update({ notice: `${file.name}: ${/** @type {Error} */ (error).message}` });
+    }
+  });

@@ -1,0 +1,113 @@
+// One lesson's page: its examples and player, its instruments, the exercise, the code, and the way on.
+
+import { button, div, el, span } from "../shared/dom.js";
+import { pageLink } from "../shared/links.js";
+import { refill } from "../shared/morph.js";
+import { player, releaseFocus } from "../shared/player.js";
+import { draw } from "./blocks.js";
+import { exercise } from "./exercise.js";
+import { change, state, update, watch } from "./state.js";
+
+/** @import { Page, Settings } from "./state.js" */
+
+/** The example that these settings come from: the most exact match, whatever step it has reached. @param {Page} page @param {Settings} settings */
+function exampleOf({ examples }, settings) {
+  const others = Object.keys(settings).filter((key) => key !== "step" && key !== "exercise");
+  return examples.findLast(([, own]) =>
+    [...others, ...Object.keys(own)].every((key) => own[key] === settings[key]),
+  )?.[0];
+}
+
+function stepper() {
+  /** @param {number} by */
+  function move(by) {
+    const { steps = 0, first = 0 } = state.shown?.page.player ?? {};
+    const now = state.settings.step;
+    const next =
+      now === undefined
+        ? Math.min(by > 0 ? first : Math.max(first - 2, 0), steps - 1)
+        : Math.min(Number(now), steps - 1) + by;
+    if (next < 0 || next >= steps) return false;
+    change({ step: next });
+    return true;
+  }
+  const { element, pause } = player({
+    move,
+    rewind: () => change({ step: 0 }),
+    ready: () => state.shown?.settings === state.settings,
+    patience: () => state.shown?.page.player.patience ?? 1,
+  });
+  watch(["lesson", "pasting"], pause);
+  watch(["settings"], () => "step" in state.settings || pause());
+  return element;
+}
+
+/** @param {Page["sections"][number]} section */
+const sectionOf = ({ title, words, instrument }) =>
+  el(
+    "section",
+    { class: "lesson-section" },
+    div("words", title && el("h2", {}, title), ...words.map(draw)),
+    div("card instrument", ...instrument.map(draw)),
+  );
+
+/** @param {Page} page @param {string} className */
+const neighbours = ({ previous, next }, className) =>
+  el(
+    "nav",
+    { class: className, "aria-label": className === "onward" ? "Onward" : "Course" },
+    previous && pageLink(previous.path, "previous", `‹ ${previous.title}`),
+    pageLink("lessons", "", "All lessons"),
+    next ? pageLink(next.path, "next", `${next.title} ›`) : pageLink("", "next", "Explore a real network ›"),
+  );
+
+export function lesson() {
+  const [head, examples, body, controls] = [
+    el("header"),
+    div("options examples"),
+    div("lesson-body"),
+    stepper(),
+  ];
+  const element = div("lesson", head, div("toolbar", examples, controls), body);
+
+  releaseFocus(element);
+  watch(["shown", "guess", "theme", "connected"], () => {
+    element.hidden = !state.shown;
+    if (!state.shown) return;
+    const { page, settings } = state.shown;
+    const chosen = exampleOf(page, settings);
+    refill(head, el("h1", {}, span("count", String(page.number)), page.title), neighbours(page, "course"));
+    refill(
+      examples,
+      span("muted", "Examples"),
+      ...page.examples.map(([caption, own]) =>
+        button(caption, () => update({ settings: { ...own }, guess: null, notice: "" }), {
+          "aria-pressed": String(caption === chosen),
+        }),
+      ),
+    );
+    controls.style.visibility = page.player.steps > 0 ? "" : "hidden";
+    body.classList.toggle("dim", !state.connected);
+    const code = el(
+      "section",
+      { class: "card" },
+      el("h2", {}, "The same in PyTorch"),
+      el("pre", { tabindex: 0, "data-testid": "code" }, page.code),
+    );
+    refill(
+      body,
+      ...page.sections.map(sectionOf),
+      div("pair", exercise(page.exercise), code),
+      div(
+        "closing",
+        pageLink(`?${page.explore[1]}`, "into-explore", `${page.explore[0]} →`),
+        span(
+          "muted",
+          "Long decimals are rounded. The address holds every setting, so a link opens this very page.",
+        ),
+      ),
+      neighbours(page, "onward"),
+    );
+  });
+  return element;
+}

@@ -1,0 +1,73 @@
+// The lessons. The address says which one and how it is set; the server computes what it shows.
+
+import { adoptTheme } from "../shared/colour.js";
+import { div, fill } from "../shared/dom.js";
+import { notices } from "../shared/notices.js";
+import { openChannel, post } from "../shared/server.js";
+import { lesson } from "./lesson.js";
+import { fitCovers, overview } from "./overview.js";
+import { pasteBox } from "./paste-box.js";
+import { picturesKept } from "./picture.js";
+import { lessonInAddress, settingsInAddress, state, update, watch, writeAddress } from "./state.js";
+
+const OVERVIEW = "lessons";
+const ADDRESS_DELAY_MS = 120; // browsers refuse to rewrite the address for every move of a slider
+
+const cards = div("");
+const messages = notices(() => update({ notice: "" }));
+const root = div("cnnviz lessons", cards, lesson(), pasteBox(), messages.element);
+
+function nextExchange() {
+  const { lesson, settings, picture } = state;
+  if (!lesson || lesson === OVERVIEW) return null;
+  return {
+    request: { lesson, settings, picture, have: picturesKept() },
+    /** @param {any} page */
+    answered(page) {
+      if (lesson !== state.lesson) return;
+      if (!page.error) update({ shown: { settings, page } });
+      else if (state.shown)
+        update({ settings: state.shown.settings, notice: `${page.error} The old values stay.` });
+      else if (Object.keys(settings).length === 0) update({ notice: page.error });
+      else
+        update({
+          settings: {},
+          notice: `That link is damaged, so this is the lesson's first example. ${page.error}`,
+        });
+    },
+  };
+}
+
+async function showOverview() {
+  if (state.lesson !== OVERVIEW) return fill(cards);
+  const { lessons } = await post("course");
+  if (state.lesson !== OVERVIEW) return;
+  fill(cards, overview(lessons));
+  fitCovers(cards);
+}
+
+function followAddress() {
+  const lesson = lessonInAddress();
+  update({ lesson, settings: settingsInAddress(), shown: null, guess: null, notice: "" });
+  root.scrollIntoView({ block: "start" });
+}
+
+const ask = openChannel("lesson", nextExchange, (connected) => update({ connected }));
+let addressTimer = 0;
+watch(["lesson", "settings", "picture"], ask);
+watch(["notice", "connected"], () => messages.show(state));
+watch(["lesson", "theme"], () => showOverview().catch((error) => update({ notice: error.message })));
+watch(["shown"], () => {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => {
+    if (state.shown && root.isConnected) writeAddress(state.shown.settings);
+  }, ADDRESS_DELAY_MS);
+});
+
+/** @param {HTMLElement} parent @param {{ramps: import("../shared/colour.js").Ramps}} data */
+export function mount(parent, { ramps }) {
+  const arrived = root.parentNode !== parent || lessonInAddress() !== state.lesson;
+  if (root.parentNode !== parent) parent.append(root);
+  update({ theme: adoptTheme(root, ramps) });
+  if (arrived) followAddress();
+}

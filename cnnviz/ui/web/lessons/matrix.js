@@ -1,0 +1,154 @@
+// A grid of numbers: to read, to type over, or to paste into.
+
+import { levelOf, tint } from "../shared/colour.js";
+import { button, div, el, range, span } from "../shared/dom.js";
+import { windowMarks } from "../shared/marks.js";
+import { parseNumber } from "../shared/typed.js";
+import { parseMatrix } from "./pasted.js";
+import { change, state, update, written } from "./state.js";
+
+/**
+ * @typedef {object} Matrix
+ * @property {string} title
+ * @property {number[]} values Row by row.
+ * @property {string[]} texts
+ * @property {number} columns
+ * @property {import("../shared/colour.js").Ramp | "plain"} ramp
+ * @property {number} limit
+ * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
+ * @property {string} [key] The setting that it edits.
+ * @property {number} [cell] A cell's height in pixels.
+ * @property {number} [chars] How many characters to leave room for.
+ * @property {string[]} [rowLabels]
+ * @property {number} [padding] The width of a border of zeros.
+ * @property {number} [dropped] How many of the last rows and columns are never read.
+ * @property {number[][]} [window] The rows and columns to mark, each as start, count and step.
+ * @property {number | null} [filled] How many cells have been worked out so far.
+ * @property {number} [stepsACell] With this, clicking a cell moves the player to it,
+ * @property {number} [firstStep] counting from here.
+ */
+
+const PASTELS = ["#f0322c", "#13a83f", "#2f6bff"];
+
+/** With any edit that the server has not yet answered. @param {Matrix} block */
+function rowsOf({ key = "", values, columns }) {
+  if (state.settings[key] && state.settings[key] !== state.shown?.settings[key]) {
+    return state.settings[key].split(";").map((row) => row.split(",").map(Number));
+  }
+  return range(values.length / columns).map((row) => values.slice(row * columns, (row + 1) * columns));
+}
+
+/** @param {() => void} edit */
+function attempt(edit) {
+  try {
+    edit();
+  } catch (error) {
+    update({ notice: /** @type {Error} */ (error).message });
+  }
+}
+
+/** @param {Matrix} block @param {number} row @param {number} column @param {Record<string, any>} look */
+function box(block, row, column, look) {
+  const key = block.key ?? "";
+  return el("input", {
+    ...look,
+    type: "text",
+    value: block.texts[row * block.columns + column],
+    autocomplete: "off",
+    "aria-label": `${block.title}, row ${row + 1}, column ${column + 1}`,
+    onfocus: (/** @type {{target: HTMLInputElement}} */ { target }) => target.select(),
+    /** @param {{target: HTMLInputElement}} event */
+    onchange({ target }) {
+      const [typed, rows] = [target.value, rowsOf(block)];
+      target.value = target.defaultValue; // until the server has accepted the new one
+      attempt(() => change({ [key]: written(rows.with(row, rows[row].with(column, parseNumber(typed)))) }));
+    },
+    /** @param {ClipboardEvent} event */
+    onpaste(event) {
+      const text = event.clipboardData?.getData("text") ?? "";
+      if (/^[^\s,;[]*(,\d+)?$/.test(text.trim())) return; // one number is typed in as usual
+      event.preventDefault();
+      attempt(() => change({ [key]: written(parseMatrix(text)) }));
+    },
+  });
+}
+
+/** @param {Matrix} block @param {number} value */
+function colours({ ramp, limit, light }, value) {
+  if (light === undefined) return ramp === "plain" ? "" : tint(ramp, levelOf(value, limit));
+  if (ramp === "plain")
+    return `background: color-mix(in srgb, ${PASTELS[light]} ${55 * Math.max(value / limit, 0)}%, var(--well))`;
+  const strength = 255 * Math.max(value / limit, 0);
+  return `background: rgb(${range(3).map((i) => (i === light ? strength : 0))}); color: ${light === 1 && strength > 135 ? "#000" : "#fff"}`;
+}
+
+/** @param {Matrix} block */
+export function matrix(block) {
+  const {
+    title,
+    values,
+    texts,
+    columns,
+    key,
+    cell = 32,
+    chars = 0,
+    padding = 0,
+    dropped = 0,
+    window,
+    filled,
+    stepsACell,
+    firstStep = 0,
+  } = block;
+  const [height, width] = [values.length / columns + 2 * padding, columns + 2 * padding];
+  const cells = range(height * width).map((at) => {
+    const [down, across] = [Math.floor(at / width), at % width];
+    const [row, column] = [down - padding, across - padding];
+    const i = row * columns + column;
+    const className = down >= height - dropped || across >= width - dropped ? "cell dropped" : "cell";
+    if (Math.min(row, column) < 0 || column >= columns || i >= values.length)
+      return span(`${className} padding`, "0");
+    const known = filled == null || i < filled;
+    const look = { class: `plain ${className}`, style: known && colours(block, values[i]) };
+    if (key) return box(block, row, column, look);
+    const text = known ? texts[i] : "";
+    if (!stepsACell) return el("span", look, text);
+    const label = `${title}, row ${row + 1}, column ${column + 1}: ${text}`;
+    return button(text, () => change({ step: firstStep + (i + 1) * stepsACell - 1 }), {
+      ...look,
+      "aria-label": label,
+    });
+  });
+
+  const font = cell >= 24 ? 14 : 12;
+  const wide = Math.max(
+    cell,
+    Math.ceil(0.62 * font * Math.max(chars, ...texts.map((text) => text.length))) + 5,
+  );
+  const style = `grid-template: repeat(${height}, ${cell}px) / repeat(${width}, ${wide}px); font-size: ${font}px`;
+  const marks = window
+    ? windowMarks(
+        window.map(([start, ...rest]) => [start + padding, ...rest]),
+        [height, width],
+      )
+    : [];
+  const open = () =>
+    update({
+      pasting: {
+        key: key ?? "",
+        title,
+        text: rowsOf(block)
+          .map((row) => row.join("\t"))
+          .join("\n"),
+      },
+    });
+  const paste =
+    key &&
+    values.length > 1 &&
+    button("paste", open, { class: "plain link", "aria-label": `Paste into ${title}` });
+  const labels = block.rowLabels && div("row-labels", ...block.rowLabels.map((label) => span("", label)));
+  return div(
+    "figure",
+    title && el("h3", {}, title, paste),
+    div("labelled", labels, el("div", { class: "matrix", style }, ...cells, div("marks", ...marks))),
+  );
+}

@@ -1,0 +1,44 @@
+// A box to paste a whole matrix into.
+
+import { button, div, el } from "../shared/dom.js";
+import { parseMatrix } from "./pasted.js";
+import { change, state, update, watch, written } from "./state.js";
+
+export function pasteBox() {
+  const [title, problem] = [el("h2"), el("p", { role: "alert", class: "refusal" })];
+  const text = el("textarea", { rows: 8, spellcheck: "false", "aria-label": "The matrix" });
+
+  function use() {
+    try {
+      change({ [state.pasting?.key ?? ""]: written(parseMatrix(text.value)) });
+      dialog.close();
+    } catch (error) {
+      problem.textContent = /** @type {Error} */ (error).message;
+    }
+  }
+
+  const dialog = el(
+    "dialog",
+    { class: "card paste-box", onclose: () => update({ pasting: null }) },
+    title,
+    el(
+      "p",
+      { class: "muted" },
+      "Paste from a spreadsheet, NumPy, MATLAB or a slide. Fractions such as 1/9 are fine.",
+    ),
+    text,
+    problem,
+    div(
+      "options",
+      button("Use these numbers", use, { class: "primary" }),
+      button("Cancel", () => dialog.close()),
+    ),
+  );
+  watch(["pasting"], () => {
+    if (!state.pasting) return;
+    [title.textContent, text.value, problem.textContent] = [state.pasting.title, state.pasting.text, ""];
+    dialog.showModal();
+    text.select();
+  });
+  return dialog;
+}

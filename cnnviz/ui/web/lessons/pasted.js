@@ -1,0 +1,98 @@
+// Matrices as people paste them.
+
+import { parseNumber, plain } from "../shared/typed.js";
+
+const MAX_PASTE = 20_000; // characters
+const MAX_SIDE = 12;
+
+/** Take away what programs and slides put round the numbers. Returns them, and any factor in front. @param {string} pasted */
+function unwrap(pasted) {
+  let text = plain(pasted)
+    .replace(/\r\n?/g, "\n")
+    .replace(/"(-?\d+),(\d{1,2}|\d{4,})"/g, "$1.$2") // a CSV quotes its decimal commas
+    .replace(/[\u200b-\u200f\ufeff"]/g, "")
+    .replace(/\\(begin|end)\{\w+\}/g, "")
+    .replaceAll("\\\\", "\n")
+    .replaceAll("&", "\t")
+    .replace(/^\s*(>>>?)?\s*[a-z_]\w*\s*=(\s*\d+[×x]\d+[^\n]*\n)?/i, "") // "ans =", and MATLAB's size line
+    .replace(/^\s*[a-z_][\w.]*\(/i, "") // "np.array(", "tensor("
+    .replace(/,\s*[a-z_]+\s*=[^\]]*$/i, "") // ", dtype=int32)"
+    .replace(/ *\/ */g, "/")
+    .replace(/(^|[\s[(,;])([+-]) +(?=[\d.])/g, "$1$2");
+  if (/\.\.\.|…|columns? \d/i.test(text))
+    throw new Error("That is only part of a matrix: it was printed in pieces, or with “...”.");
+  // "1/9 × [...]" from a slide, or MATLAB's "1.0e+03 *"
+  const factor = text.match(/^\s*\(?([\d.e+/-]+)\)?\s*(?:[*×·]|(?=\[))/i);
+  if (factor) text = text.slice(factor[0].length);
+  return { text, factor: factor ? parseNumber(factor[1]) : 1 };
+}
+
+/** The rows of a matrix, each as text. @param {string} text */
+function rowsOf(text) {
+  if (/\]\s*\]\s*,?\s*\[\s*\[/.test(text)) throw new Error("That is several matrices. Paste one at a time.");
+  const bracketed = [...text.matchAll(/[[({]([^[\](){}]*)[\])}]/g)].map((match) => match[1]);
+  const between = text.replace(/[[({][^[\](){}]*[\])}]/g, "");
+  if (bracketed.length > 1 && /[^\s[\](){},;]/.test(between))
+    throw new Error("Some of that lies outside the rows' brackets.");
+  if (bracketed.length > 1) return bracketed.map((row) => row.replace(/\s+/g, " ")); // NumPy wraps long rows
+  const lines = text
+    .replace(/[[\](){}|⎛-⎭]/g, " ")
+    .split("\n")
+    .map((line) => line.replace(/[;,] *$/, ""))
+    .filter((line) => /[^\s;,]/.test(line));
+  if (lines.length !== 1) return lines;
+  // In one line, semicolons end rows, as in MATLAB. In several, they part cells, as in a European CSV.
+  if (!bracketed.length && /^ *-?\d+,\d+( *; *-?\d+,\d+)+ *$/.test(lines[0])) {
+    throw new Error(
+      "Those commas could part numbers or be decimal commas. Put a space after each, or use decimal points.",
+    );
+  }
+  return lines[0].split(";");
+}
+
+/** @param {string} row */
+function cellsOf(row) {
+  if (/[\t;]/.test(row)) return row.split(/[\t;]/).map((cell) => cell.trim().replace(/,$/, ""));
+  const text = row.trim();
+  if (!/\s/.test(text)) return text.split(",");
+  if (/,\s/.test(text) && /\d,\d/.test(text)) {
+    throw new Error(
+      `In “${text}”, some commas part numbers and some may be decimal commas. Use decimal points.`,
+    );
+  }
+  return text.split(/\s*,\s+|\s+/);
+}
+
+/**
+ * Reads a matrix from a spreadsheet, NumPy, PyTorch, MATLAB, LaTeX or a slide. Throws an Error that names the cause.
+ * @param {string} pasted
+ */
+export function parseMatrix(pasted) {
+  if (pasted.length > MAX_PASTE)
+    throw new Error(`That is too large. A matrix here is at most ${MAX_SIDE}×${MAX_SIDE}.`);
+  const { text, factor } = unwrap(pasted);
+  let rows = rowsOf(text).map(cellsOf);
+  if (rows.length === 0) throw new Error("There are no numbers in that.");
+  // A selection in a spreadsheet often takes in empty columns.
+  while (rows.every((row) => row[0] === "")) rows = rows.map((row) => row.slice(1));
+  while (rows.every((row) => row.at(-1) === "")) rows = rows.map((row) => row.slice(0, -1));
+  const odd = rows.findIndex((row) => row.length !== rows[0].length);
+  if (odd > 0)
+    throw new Error(
+      `The rows are not the same length: row 1 has ${rows[0].length} numbers, and row ${odd + 1} has ${rows[odd].length}.`,
+    );
+  if (Math.max(rows.length, rows[0].length) > MAX_SIDE) {
+    throw new Error(
+      `That is too large, at ${rows.length}×${rows[0].length}. A matrix here is at most ${MAX_SIDE}×${MAX_SIDE}.`,
+    );
+  }
+  return rows.map((row, i) =>
+    row.map((cell, j) => {
+      try {
+        return factor * parseNumber(cell);
+      } catch (error) {
+        throw new Error(`Row ${i + 1}, column ${j + 1}: ${/** @type {Error} */ (error).message}`);
+      }
+    }),
+  );
+}

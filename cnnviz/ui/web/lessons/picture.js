@@ -1,0 +1,69 @@
+// A picture or a feature map.
+
+import { div, el, span } from "../shared/dom.js";
+import { cellUnder, legend, paint, paintPhoto } from "../shared/heatmap.js";
+import { windowMarks } from "../shared/marks.js";
+import { change } from "./state.js";
+
+/**
+ * @typedef {object} Picture
+ * @property {string} title
+ * @property {number} id
+ * @property {string[] | null} planes Levels in base 64, or null if the browser said that it has them.
+ * @property {number[]} shape
+ * @property {import("../shared/colour.js").Ramp | "plain"} ramp
+ * @property {number} limit
+ * @property {number} side Its width on the page.
+ * @property {boolean} [legend]
+ * @property {string[]} [axes] Labels for across and up.
+ * @property {number[][]} [window]
+ * @property {string[]} [point] The settings that a click puts its row and column in.
+ * @property {import("./state.js").Changes} [sets] What a click changes otherwise.
+ * @property {boolean} [chosen]
+ */
+
+const KEPT = 60;
+
+/** Pictures seen lately, the newest last, so that stepping does not send them all again. @type {Map<number, Int8Array[]>} */
+const recent = new Map();
+
+export function picturesKept() {
+  for (const id of [...recent.keys()].slice(0, -KEPT)) recent.delete(id);
+  return [...recent.keys()];
+}
+
+/** @param {Picture} block */
+export function picture(block) {
+  const { title, id, shape, ramp, limit, side, window, point, sets, axes } = block;
+  const planes =
+    recent.get(id) ??
+    block.planes?.map((text) => Int8Array.from(atob(text), (letter) => letter.charCodeAt(0)));
+  const canvas = el("canvas", { class: "heatmap" });
+  if (planes) {
+    recent.delete(id);
+    recent.set(id, planes);
+    if (ramp === "plain") paintPhoto(canvas, planes, shape[1]);
+    else paint(canvas, planes[0], shape[1], ramp);
+  }
+
+  /** @param {MouseEvent} event */
+  function onclick(event) {
+    const place = cellUnder(/** @type {Element} */ (event.currentTarget), event, shape[0], shape[1]);
+    change(sets ?? Object.fromEntries((point ?? []).map((key, axis) => [key, place[axis]])));
+  }
+  const attributes = {
+    class: `plain tile${block.chosen ? " chosen" : ""}${point ? " pointable" : ""}`,
+    style: `width: ${side}px; aspect-ratio: ${shape[1]} / ${shape[0]}`,
+    "aria-label": sets && `Choose ${Object.entries(sets).flat().join(" ")}`,
+    onclick: (point || sets) && onclick,
+  };
+  const tile = el(sets ? "button" : "div", attributes, canvas, ...(window ? windowMarks(window, shape) : []));
+  const key = block.legend && ramp !== "plain" && legend(ramp, limit, true);
+  return div(
+    "figure",
+    title && el("h3", {}, title),
+    div("labelled", axes && span("upright", axes[1]), tile),
+    axes && el("h3", {}, axes[0]),
+    key,
+  );
+}

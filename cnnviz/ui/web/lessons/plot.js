@@ -1,0 +1,66 @@
+// Curves and bars that move with a slider.
+
+import { div, el, span, svg } from "../shared/dom.js";
+import { significant } from "../shared/format.js";
+
+const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [280, 138, 30, 8, 22];
+
+/**
+ * @param {object} block
+ * @param {string} block.title
+ * @param {[string, number, number]} block.x Its label and its ends.
+ * @param {number[]} block.y
+ * @param {{xs: number[], ys: number[], style: string}[]} block.curves
+ * @param {number[][]} block.points
+ */
+export function plot({ title, x: [label, left, right], y: [low, high], curves, points }) {
+  const across = (/** @type {number} */ x) => LEFT + ((x - left) / (right - left)) * (WIDTH - LEFT - 10);
+  const up = (/** @type {number} */ y) =>
+    HEIGHT - BOTTOM - ((y - low) / (high - low)) * (HEIGHT - BOTTOM - TOP);
+  /** @param {string} text @param {number} x @param {number} y @param {string} anchor */
+  const tick = (text, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, text);
+  const lines = curves.map(({ xs, ys, style }) =>
+    svg("polyline", { class: style, points: xs.flatMap((x, i) => [across(x), up(ys[i])]) }),
+  );
+  return div(
+    "figure",
+    title && el("h3", {}, title),
+    svg(
+      "svg",
+      {
+        class: "curve",
+        width: WIDTH,
+        height: HEIGHT,
+        role: "img",
+        "aria-label": `${title || "Output"} against ${label}`,
+      },
+      svg("path", {
+        class: "axis",
+        d: `M${LEFT} ${up(0)}H${across(right)}M${across(0)} ${up(low)}V${up(high)}`,
+      }),
+      ...[low, high].map((y) => tick(significant(y, 3), LEFT - 6, up(y) + 4, "end")),
+      ...[left, right].map((x) => tick(significant(x, 3), across(x), HEIGHT - 5, "middle")),
+      tick(label, across((left + right) / 2), HEIGHT - 5, "middle"),
+      // An inner picture cuts off what leaves the axes.
+      svg(
+        "svg",
+        { width: WIDTH, height: HEIGHT - BOTTOM + 6 },
+        ...lines,
+        ...points.map(([x, y]) => svg("circle", { cx: across(x), cy: up(y), r: 5 })),
+      ),
+    ),
+  );
+}
+
+/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number}} block Values from 0 to 1. */
+export function bars({ title, labels, values, texts, chosen }) {
+  const rows = labels.map((label, i) =>
+    div(
+      i === chosen ? "share current" : "share",
+      span("", label),
+      div("track", el("div", { style: `width: ${100 * values[i]}%` })),
+      span("amount", texts[i]),
+    ),
+  );
+  return div("figure", el("h3", {}, title), div("", ...rows));
+}

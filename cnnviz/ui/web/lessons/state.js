@@ -1,0 +1,62 @@
+// A lesson's state is its settings, and they live in the address.
+
+import { createStore } from "../shared/store.js";
+
+/** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
+/** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
+/** @typedef {{path: string, title: string} | null} Neighbour */
+
+/**
+ * What the server sends. The blocks are described where they are drawn.
+ * @typedef {object} Page
+ * @property {string} title
+ * @property {number} number
+ * @property {Neighbour} previous
+ * @property {Neighbour} next
+ * @property {[string, Settings][]} examples
+ * @property {{title: string, words: any[], instrument: any[]}[]} sections
+ * @property {{steps: number, first: number, patience: number}} player
+ * @property {{question: string, given: any[], answer: number, steps: any[], tolerance: number}} exercise
+ * @property {string} code
+ * @property {[string, string]} explore
+ */
+
+export const { state, update, watch } = createStore({
+  theme: "light",
+  lesson: "",
+  settings: /** @type {Settings} */ ({}),
+  /** The last settings that worked, and their page. */
+  shown: /** @type {{settings: Settings, page: Page} | null} */ (null),
+  /** The id of the learner's own picture. */
+  picture: /** @type {string | null} */ (null),
+  /** The matrix that the paste box is open for. */
+  pasting: /** @type {{key: string, title: string, text: string} | null} */ (null),
+  guess: /** @type {number | null} */ (null),
+  connected: true,
+  notice: "",
+});
+
+/** @param {Changes} changes */
+export function change(changes) {
+  const entries = Object.entries({ ...state.settings, ...changes }).filter(([, value]) => value !== null);
+  update({ settings: Object.fromEntries(entries.map(([key, value]) => [key, String(value)])), notice: "" });
+}
+
+/** A matrix as the address has it. @param {number[][]} rows */
+export const written = (rows) =>
+  rows.map((row) => row.map((value) => Number(value.toPrecision(7))).join(",")).join(";");
+
+/** Mail and social sites add parameters of their own to a link. */
+export function settingsInAddress() {
+  const entries = [...new URLSearchParams(location.search)];
+  return Object.fromEntries(entries.filter(([key]) => !/^(utm_|fbclid$|gclid$|embed)/.test(key)));
+}
+
+export const lessonInAddress = () => location.pathname.split("/").findLast(Boolean) ?? "";
+
+/** @param {Settings} settings */
+export function writeAddress(settings) {
+  const query = String(new URLSearchParams(settings)).replaceAll("%2C", ",").replaceAll("%3B", ";");
+  if (lessonInAddress() === state.lesson)
+    history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
+}

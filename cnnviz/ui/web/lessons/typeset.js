@@ -1,0 +1,35 @@
+// Prose with **terms** and $formulas$. A formula knows \frac{a}{b}, a^{b} and a_{b}.
+
+import { el, span } from "../shared/dom.js";
+
+/** @import { Child } from "../shared/dom.js" */
+
+/** @param {string} formula @returns {Child[]} */
+export function maths(formula) {
+  const tokens = formula.match(/\\frac|[{}^_]|[A-Za-z]+|[^\\{}^_A-Za-z]+/g) ?? [];
+
+  /** Everything up to the closing brace. @returns {Child[]} */
+  function run() {
+    const parts = [];
+    for (let token = tokens.shift(); token && token !== "}"; token = tokens.shift()) {
+      if (token === "\\frac") parts.push(span("fraction", span("", ...group()), span("", ...group())));
+      else if (token === "^" || token === "_") parts.push(el(token === "^" ? "sup" : "sub", {}, ...group()));
+      else parts.push(/^[a-z]$/.test(token) && token !== "a" ? el("i", {}, token) : token);
+    }
+    return parts;
+  }
+
+  function group() {
+    tokens.shift(); // its opening brace
+    return run();
+  }
+
+  return run();
+}
+
+/** @param {string} words @returns {Child[]} */
+export const prose = (words) =>
+  words.split(/(\*\*.+?\*\*|\$.+?\$)/).map((piece) => {
+    if (piece.startsWith("**")) return el("b", {}, piece.slice(2, -2));
+    return piece.startsWith("$") ? span("maths", ...maths(piece.slice(1, -1))) : piece;
+  });

@@ -1,0 +1,38 @@
+// Updating the page in place. Focus, a drag in progress and CSS transitions all survive it.
+
+const HANDLERS = ["onclick", "onchange", "oninput", "onfocus", "onpaste", "onkeydown", "onsubmit"];
+
+/** @param {Element} live @param {Element} fresh */
+function morph(live, fresh) {
+  const busy =
+    live instanceof HTMLInputElement &&
+    live === document.activeElement &&
+    (live.type === "range" || live.value !== live.defaultValue);
+  for (const { name } of [...live.attributes]) if (!fresh.hasAttribute(name)) live.removeAttribute(name);
+  for (const { name, value } of fresh.attributes)
+    if (live.getAttribute(name) !== value) live.setAttribute(name, value);
+  for (const name of HANDLERS)
+    if (Reflect.get(live, name) !== Reflect.get(fresh, name))
+      Reflect.set(live, name, Reflect.get(fresh, name));
+  if (live instanceof HTMLInputElement && !busy && live.type !== "file" && live.value !== live.defaultValue)
+    live.value = live.defaultValue;
+  refill(live, ...fresh.childNodes);
+}
+
+/**
+ * Make an element's children look like these. The old elements stay where they can, so a handler
+ * must find its element through the event. Canvases are always replaced.
+ * @param {Element} parent @param {import("./dom.js").Child[]} children
+ */
+export function refill(parent, ...children) {
+  const wanted = children.flatMap((child) => (typeof child === "string" ? new Text(child) : child || []));
+  const present = [...parent.childNodes];
+  for (const [i, fresh] of wanted.entries()) {
+    const live = present[i];
+    if (!live) parent.append(fresh);
+    else if (live.nodeName !== fresh.nodeName || live.nodeName === "CANVAS") live.replaceWith(fresh);
+    else if (live instanceof Element && fresh instanceof Element) morph(live, fresh);
+    else if (live.nodeValue !== fresh.nodeValue) live.nodeValue = fresh.nodeValue;
+  }
+  for (const spare of present.slice(wanted.length)) spare.remove();
+}

@@ -1,0 +1,36 @@
+import base64
+
+import numpy as np
+
+from cnnviz.lessons import COURSE
+from cnnviz.lessons.kit.blocks import walk
+
+
+class Shown:
+    """What a lesson puts on its page, for one of its examples or for settings as a link would give them."""
+
+    def __init__(self, path, example=None, **settings):
+        lesson = COURSE[path]
+        given = (lesson.examples[example] if example else {}) | {key: str(x) for key, x in settings.items()}
+        self.page = lesson.page(lesson.settings.read(given))
+        self.blocks = list(walk(self.page["sections"]))
+        self.named = {block["name"]: block for block in self.blocks if block.get("name")}
+        self.text = " ".join(block.get("text", "") for block in self.blocks)
+
+    def __getitem__(self, name):
+        """A block's numbers: rows for a matrix or a picture, and one number for a readout."""
+        block = self.named[name]
+        if block["type"] == "picture":
+            levels = np.array([np.frombuffer(base64.b64decode(plane), np.int8) for plane in block["planes"]])
+            return (levels.reshape(-1, *block["shape"]) * (block["limit"] / 127)).squeeze().tolist()
+        values = np.reshape(block["values"], (-1, block.get("columns", 1)))
+        return values.squeeze().tolist()
+
+    @property
+    def offers(self):
+        return {
+            caption: changes
+            for block in self.blocks
+            if block["type"] == "problem"
+            for caption, changes in block["blocks"][1]["options"]
+        }

@@ -1,0 +1,158 @@
+"""What holds for every lesson."""
+
+import json
+import math
+import random
+import re
+
+import numpy as np
+import pytest
+
+from cnnviz.errors import CnnvizError
+from cnnviz.lessons import COURSE
+from cnnviz.lessons.kit.blocks import walk
+from tests.lessons.shown import Shown
+
+EXAMPLES = [(path, example) for path, lesson in COURSE.items() for example in lesson.examples]
+AS_PYTHON = str.maketrans({"×": "*", "−": "-"})
+
+
+def check_code(shown):
+    """Run the PyTorch on the page. Whatever it names must equal the block of that name."""
+    variables = {}
+    exec(shown.page["code"], variables)
+    comparable = [name for name, block in shown.named.items() if name in variables and "key" not in block]
+    for name in comparable:
+        block, expected = shown.named[name], variables[name]
+        expected = np.ravel(expected.detach() if hasattr(expected, "detach") else expected)
+        if block["type"] != "picture":
+            assert np.ravel(shown[name]) == pytest.approx(expected, rel=1e-4, abs=1e-4), name
+        elif block["ramp"] != "plain":
+            limit = block["limit"]
+            assert np.abs(np.ravel(shown[name]) - expected.clip(-limit, limit)).max() < limit / 50, name
+    return comparable
+
+
+def check_formulas(shown):
+    """Each "arithmetic = number" that a student could put into a calculator holds."""
+    checked = 0
+    for block in shown.blocks:
+        text = block["text"] if block["type"] == "formula" else ""
+        text = re.sub(r"(?<=\d),(?=\d{3})", "", text.rpartition(": ")[2]).translate(AS_PYTHON)
+        text = re.sub(r"e\^\{([^{}]*)\}", r"exp(\1)", text).replace("^{2}", "**2")
+        text = re.sub(
+            r"(ln|tanh) (\S+)", r"\1(\2)", re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", text)
+        )
+        sides = [
+            side for side in re.split("[=≈]", text) if re.fullmatch(r"([-+*/(), .\d]|exp|max|ln|tanh)+", side)
+        ]
+        if len(sides) == 2:
+            left, right = (
+                eval(side, {"exp": math.exp, "ln": math.log, "tanh": math.tanh, "max": lambda *x: max(x)})
+                for side in sides
+            )
+            assert (
+                left == pytest.approx(right, rel=0.03, abs=0.03)
+                if "≈" in text
+                else left == pytest.approx(right, rel=1e-6, abs=1e-6)
+            ), text
+            checked += 1
+    return checked
+
+
+def wander(path, rng):
+    """Settings reached by using the controls at random."""
+    settings = {}
+    for _ in range(12):
+        shown = Shown(path, **settings)
+        yield shown
+        block = rng.choice([x for x in shown.blocks if "key" in x or x["type"] == "buttons"])
+        if block["type"] == "buttons":
+            changes = rng.choice(block["options"])[1]
+        elif block["type"] == "matrix" or "within" in block:
+            values = block.get("within") or block["values"]
+            rows = np.reshape(
+                [rng.randint(-30, 30) / 10 for _ in values], (-1, block.get("columns", len(values)))
+            )
+            changes = {block["key"]: ";".join(",".join(map(str, row)) for row in rows)}
+        else:
+            value = rng.choice(
+                [block["min"], block["max"], (block["min"] + block["max"]) // 2 or block["min"]]
+            )
+            changes = {block["key"]: value, block.get("clears"): None}
+        settings = {
+            key: x for key, x in (settings | changes | {"step": rng.randrange(20)}).items() if x is not None
+        }
+
+
+@pytest.mark.parametrize(("path", "example"), EXAMPLES)
+def test_the_pytorch_on_the_page_computes_what_is_shown(path, example):
+    assert check_code(Shown(path, example))
+
+
+@pytest.mark.parametrize("path", COURSE)
+def test_the_page_stays_true_whatever_the_controls_do(path):
+    for seed in range(3):
+        for shown in wander(path, random.Random(seed)):
+            check_code(shown)
+            check_formulas(shown)
+            assert not re.search(r"\b(nan|inf)\b", json.dumps(shown.page, allow_nan=False))
+
+
+@pytest.mark.parametrize("path", [path for path in COURSE if path != "convolution"])
+def test_the_formulas_hold_at_every_step(path):
+    steps = min(Shown(path).page["player"]["steps"], 16)
+    assert sum(check_formulas(Shown(path, step=step)) for step in range(steps)) >= steps / 2
+
+
+@pytest.mark.parametrize("path", COURSE)
+def test_exercises_have_fresh_numbers_and_their_steps_end_in_the_answer(path):
+    exercises = [COURSE[path].exercise(random.Random(seed)) for seed in range(20)]
+    assert len({exercise.answer for exercise in exercises}) >= 4
+    for exercise in exercises:
+        ends = [
+            block["working"]["value"]
+            if block["type"] == "working"
+            else float(number.replace("−", "-").replace(",", ""))
+            for block in walk(exercise.steps)
+            for number in re.findall(r"−?[\d,.]*\d", block.get("text", "0"))[-1:]
+        ]
+        assert pytest.approx(exercise.answer, abs=1e-4) in ends[-2:]
+
+
+@pytest.mark.parametrize(
+    ("path", "settings"),
+    [
+        ("stride-and-padding", {"size": 3}),
+        ("stride-and-padding", {"size": 1, "window": 7, "dilation": 3, "stride": 6}),
+        ("stride-and-padding", {"size": 12, "window": 2, "dilation": 3, "stride": 5}),
+        ("stride-and-padding", {"image": "1,2;3,4", "filter": "1,1,1;1,1,1;1,1,1"}),
+        ("convolution", {"image": "1,2;3,4"}),
+        ("pooling", {"window": 6}),
+        ("pooling", {"image": "1,2,3", "window": 6}),
+    ],
+)
+def test_an_impossible_setting_offers_ones_that_work(path, settings):
+    offers = Shown(path, **settings).offers
+    assert offers
+    for changes in offers.values():
+        mended = Shown(path, **{key: x for key, x in (settings | changes).items() if x is not None})
+        assert not mended.offers and mended.page["player"]["steps"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"image": "1,2;3"}, "not all the same length"),
+        ({"image": "1,2;3,"}, "image"),
+        ({"image": "nan"}, "image"),
+        ({"image": "1e9"}, "1000"),
+        ({"filter": ";".join(["1"] * 6)}, "6×1, and this one must be 1×1 to 5×5"),
+        ({"step": "-1"}, "step"),
+        ({"photo": "../secret"}, "photo"),
+        ({"imge": "1"}, "imge"),
+    ],
+)
+def test_a_setting_that_cannot_be_read_is_named(settings, reason):
+    with pytest.raises(CnnvizError, match=reason):
+        Shown("convolution", **settings)
