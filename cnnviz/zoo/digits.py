@@ -16,9 +16,11 @@ from cnnviz.datasets import mnist, pen_digits
 from cnnviz.datasets.variations import as_coarse_scan, in_another_hand
 from cnnviz.inputs import Drawing, Picture, prepare
 from cnnviz.network import Architecture, InputSpec, Network, choose_device
-from cnnviz.network.layers import BatchNorm, Conv, Dense, Flatten, Layer, MaxPool, ReLU, Softmax
+from cnnviz.network.layers import BatchNorm, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.training import Examples, Settings, calibrate, evaluate, fold_batch_norm, train
-from cnnviz.training.augmentation import Warp
+from cnnviz.training.augmentation import Warp, vary_ink
+
+WEIGHTS = Path(__file__).with_suffix(".safetensors")
 
 ARCHITECTURE = Architecture(
     InputSpec((1, 28, 28), "handwriting"),
@@ -38,9 +40,18 @@ ARCHITECTURE = Architecture(
     classes=tuple("0123456789"),
 )
 
-SETTINGS = Settings(epochs=40, batch_size=128, learning_rate=0.006, weight_decay=0.05, label_smoothing=0.05)
-WARP = Warp()
-HANDS_PER_PEN_DIGIT = 5
+# The same network, as it is trained. Batch norm helps it learn and is folded away afterwards. ReLU
+# and max pooling give the same result in either order, and pooling first is quicker.
+TRAINING_ORDER = [
+    *("conv1", "pool1", "relu1"),
+    *("conv2", "norm2", "pool2", "relu2"),
+    *("flatten", "dense1", "norm3", "relu3", "scores", "softmax"),
+]
+
+SETTINGS = Settings(
+    epochs=40, batch_size=192, learning_rate=0.005, weight_decay=0.03, label_smoothing=0.05, muon=True
+)
+HANDS_PER_PEN_DIGIT = 4
 SCANS_PER_SOURCE = 15_000
 
 
@@ -62,19 +73,25 @@ def varied_examples(
     scanned = examples_from(
         (as_coarse_scan(source.inputs[index, 0].numpy(), random), int(source.labels[index]))
         for source in (plain, pen)
-        for index in random.permutation(len(source))[:scans]
+        for index in _rows_to_scan(source.labels, scans, random)
     )
     return {"MNIST": plain, "pen": pen, "scans": scanned}
 
 
-def with_batch_norm(architecture: Architecture) -> Architecture:
-    """Batch norm before each ReLU speeds training up, and is folded away afterwards."""
-    layers: list[Layer] = []
-    for layer in architecture.layers:
-        if isinstance(layer, ReLU):
-            layers.append(BatchNorm(f"norm before {layer.name}", momentum=0.02))
-        layers.append(replace(layer, inputs=()))
-    return Architecture(architecture.input, layers, architecture.classes)
+def _rows_to_scan(labels: Tensor, count: int, random: np.random.Generator) -> list[int]:
+    """Stretching changes a 1 far more than any other digit, so 1s are picked three times as often."""
+    odds = np.where(labels.numpy() == 1, 3.0, 1.0)
+    return list(random.choice(len(labels), count, p=odds / odds.sum()))
+
+
+def training_architecture() -> Architecture:
+    layers = {layer.name: replace(layer, inputs=()) for layer in ARCHITECTURE.layers}
+    layers |= {name: BatchNorm(name, momentum=0.02) for name in ("norm2", "norm3")}
+    return Architecture(ARCHITECTURE.input, [layers[name] for name in TRAINING_ORDER], ARCHITECTURE.classes)
+
+
+def augment(batch: Tensor, generator: torch.Generator) -> Tensor:
+    return vary_ink(Warp(degrees=6, stretch=0.055, shift=0.025, bend=0.022)(batch, generator), generator)
 
 
 def build(pen_path: Path, device: torch.device) -> Network:
@@ -82,21 +99,24 @@ def build(pen_path: Path, device: torch.device) -> Network:
     mnist_train, mnist_validation = mnist.train_and_validation()
     pen_train, pen_validation = pen_digits.load(pen_path, "train"), pen_digits.load(pen_path, "validation")
     training = varied_examples(*mnist_train, pen_train, HANDS_PER_PEN_DIGIT, SCANS_PER_SOURCE)
+    images, labels = mnist.harder_training_digits()
+    training["harder MNIST, a second time"] = Examples(images[:, None] / 255, labels)
     validation = varied_examples(*mnist_validation, pen_validation, hands=1, scans=1000)
 
-    network = Network.untrained(with_batch_norm(ARCHITECTURE), SETTINGS.seed, "Digits", "mnist").to(device)
-    for progress in train(network, Examples.join(training.values()), SETTINGS, WARP):
+    network = Network.untrained(training_architecture(), SETTINGS.seed, "Digits", "mnist").to(device)
+    for progress in train(network, Examples.join(training.values()), SETTINGS, augment):
         network = progress.network
         accuracies = (f"{name} {evaluate(network, part).accuracy:.2%}" for name, part in validation.items())
         print(f"epoch {progress.epoch:.0f}: loss {progress.loss:.3f}, validation", *accuracies, flush=True)
+    network = replace(fold_batch_norm(network), architecture=ARCHITECTURE)
     # Label smoothing leaves even clear digits short of certainty. Calibration undoes that.
-    return calibrate(fold_batch_norm(network), Examples.join(validation.values()))
+    return calibrate(network, Examples.join(validation.values()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train the bundled digits model.")
     parser.add_argument("--pen-digits", type=Path, required=True, help="the pen digits, as .jsonl.gz")
-    parser.add_argument("--out", type=Path, default=Path(__file__).with_suffix(".safetensors"))
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # The result then does not depend on the number of cores.

@@ -35,7 +35,9 @@ def test_mnist_loads_as_bytes_and_labels():
 def test_validation_digits_are_not_trained_on():
     (training, _), (validation, labels) = mnist.train_and_validation()
     assert (len(training), len(validation), len(labels)) == (55_000, 5_000, 5_000)
-    assert {image.tobytes() for image in training.numpy()}.isdisjoint(map(bytes, validation.numpy()))
+    held_out = {image.tobytes() for image in validation.numpy()}
+    for images in (training, mnist.harder_training_digits()[0]):
+        assert held_out.isdisjoint(image.tobytes() for image in images.numpy())
 
 
 def test_each_pen_writer_is_in_one_split(tmp_path):
