@@ -3,13 +3,16 @@
 python -m benchmarks.latency
 """
 
+import json
 import math
 import random
 import shutil
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
+from urllib.request import urlopen
 
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -65,6 +68,25 @@ def draw(page: Page, moves: int) -> dict[str, list[float]]:
     return dict(page.evaluate("timings"))
 
 
+def hover(page: Page, moves: int) -> list[float]:
+    """Cells at random, in every layer."""
+    tiles = [tile.bounding_box() for tile in page.locator(".network [data-layer]").all()]
+    page.evaluate("timeHovering()")
+    for count, box in enumerate(random.sample([box for box in tiles if box], moves), 1):
+        page.mouse.move(box["x"] + box["width"] * random.uniform(0.1, 0.9), box["y"] + box["height"] / 2)
+        page.wait_for_function(f"timings.hover.length >= {count}")
+    return list(page.evaluate("timings.hover"))
+
+
+def keep_busy(url: str, until: threading.Event) -> None:
+    """Someone else fits probes again and again, each time to a new edit. It is the heaviest job."""
+    for attempt in range(20):
+        edit = {"layer": "conv1", "filter": 0, "bias": attempt}
+        urlopen(f"{url}/cnnviz/probes", json.dumps({"model": "digits", "edits": [edit]}).encode()).read()
+        if until.is_set():
+            return
+
+
 def baseline(browser: Browser, home: str, moves: int) -> list[float]:
     """It gets an easier task: each move waits until the last has been answered."""
     script = shutil.copy(HERE / "plotly_page.py", home)  # away from cnnviz's own Streamlit settings
@@ -110,6 +132,15 @@ def main() -> None:
             painted = report("Pointer move to all layers painted", timings["painted"])
             displayed = report("  and to the end of the browser's next frame", timings["displayed"])
             print(f"Largest frame: {max(timings['bytes']):,} bytes")
+
+            with open_explore(browser, server.url) as page:
+                report("Hover to numbers, to the end of the next frame", hover(page, 100))
+                drawn = threading.Event()
+                neighbour = threading.Thread(target=keep_busy, args=(server.url, drawn))
+                neighbour.start()
+                report("Move to painted, while probes are being fitted", draw(page, 200)["painted"])
+                drawn.set()
+                neighbour.join()
 
             with open_explore(browser, server.url) as page:
                 devtools = page.context.new_cdp_session(page)

@@ -1,7 +1,7 @@
 // Runs before the page, and times it from outside: pointer events in, requests out, pixels painted.
 
 /** @type {Record<string, number[]>} */
-const timings = { ink: [], painted: [], displayed: [], bytes: [], visible: [] };
+const timings = { ink: [], painted: [], displayed: [], bytes: [], visible: [], hover: [] };
 Object.assign(window, { timings });
 
 /** When each move happened that is not yet inked, not yet sent, or in the request in flight. */
@@ -61,6 +61,27 @@ function afterNextFrame(then) {
   port1.onmessage = then;
   requestAnimationFrame(() => port2.postMessage(null));
 }
+
+let hovered = 0;
+addEventListener(
+  "pointermove",
+  (event) => {
+    hovered = event.timeStamp;
+  },
+  true,
+);
+
+// The inspector's title and its numbers change together.
+Object.assign(window, {
+  timeHovering() {
+    const title = /** @type {Element} */ (document.querySelector('[data-testid="inspected"]'));
+    const changed = () => {
+      const start = hovered;
+      afterNextFrame(() => record("hover", [start]));
+    };
+    new MutationObserver(changed).observe(title, { childList: true, characterData: true, subtree: true });
+  },
+});
 
 const opening = new MutationObserver(() => {
   if (!document.querySelector('[data-label="3"]')) return;

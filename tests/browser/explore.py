@@ -12,6 +12,18 @@ from cnnviz.figures.colours import RAMPS
 PIXELS = """canvases => canvases.map(canvas =>
     [...canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data])"""
 
+UNDER_TILES = """(tiles, [rows, columns]) => tiles.flatMap(tile => {
+    const canvas = tile.parentElement.querySelector("canvas");
+    const [own, whole] = [tile.getBoundingClientRect(), canvas.getBoundingClientRect()];
+    const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return Array.from({length: rows * columns}, (_, i) => {
+        const x = Math.round(own.left - whole.left) + (own.width * (i % columns + 0.5)) / columns;
+        const y = Math.round(own.top - whole.top) + (own.height * (Math.floor(i / columns) + 0.5)) / rows;
+        const at = 4 * (Math.floor(y) * canvas.width + Math.floor(x));
+        return [...image.data.subarray(at, at + 4)];
+    });
+})"""
+
 
 def number(text):
     return float(text.replace("−", "-").strip("+>% "))
@@ -120,6 +132,10 @@ class Explore:
     def pixels(self, canvases):
         return np.concatenate(canvases.evaluate_all(PIXELS)).reshape(-1, 4)[:, :3]
 
+    def maps(self, tiles, shape):
+        """The colour on screen at the middle of each cell of these tiles."""
+        return np.reshape(tiles.evaluate_all(UNDER_TILES, list(shape[1:])), (-1, 4))[:, :3]
+
     def limits(self, model="digits"):
         url = urljoin(self.page.url, "/cnnviz/describe")
         return {
@@ -135,7 +151,10 @@ class Explore:
         def check():
             for name in hidden:
                 expected = colours_of(trace[name] / limits[name], "activation", theme)
-                painted = self.pixels(self.tiles(name).locator("canvas"))[: len(expected)]
+                if trace[name].ndim == 3:
+                    painted = self.maps(self.tiles(name), trace[name].shape)
+                else:
+                    painted = self.pixels(self.tiles(name).locator("canvas"))[: len(expected)]
                 assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2, name
             if trace.architecture.input.preparation == "handwriting":
                 painted = self.pixels(self.tiles("input").locator("canvas"))

@@ -49,7 +49,7 @@ def test_a_blank_pad_gives_no_prediction_and_undo_brings_the_drawing_back(explor
     explore.page.get_by_test_id("clear").click()
     explore.reads("")
     assert set(explore.tiles("scores").all_inner_texts()) == {""}
-    assert not explore.pixels(explore.tiles("conv1").locator("canvas")).any()
+    assert not explore.maps(explore.tiles("conv1"), (8, 24, 24)).any()
     explore.press("Undo")
     explore.reads("4")
     explore.page.keyboard.press("Control+z")

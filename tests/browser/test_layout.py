@@ -65,7 +65,7 @@ def test_a_wide_layer_says_how_many_maps_are_hidden_and_opens_into_a_sheet(explo
 
     def check():
         painted, expected = (
-            explore.pixels(explore.page.locator(".sheet canvas")),
+            explore.maps(explore.page.locator(".sheet .tile"), maps.shape),
             colours_of(maps, "activation"),
         )
         assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2

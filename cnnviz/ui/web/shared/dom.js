@@ -43,6 +43,26 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.filter((child) => typeof child === "string" || child instanceof Node));
 }
 
+/** For every frame's text: setting the same words again would still cost a layout. @param {Element} element @param {string} text */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** Likewise. @param {Element} element @param {string} name @param {string} value */
+export function set(element, name, value) {
+  if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+}
+
+/**
+ * Hear of each move of the pointer as early as the browser allows, and perhaps twice.
+ * The raw event does not wait for the next frame, but not every browser has it.
+ * @param {HTMLElement} element @param {(event: PointerEvent) => void} listener
+ */
+export function onPointerMove(element, listener) {
+  for (const type of ["pointerrawupdate", "pointermove"])
+    element.addEventListener(type, /** @type {EventListener} */ (listener));
+}
+
 /** 0, 1, … up to but not including `count`. @param {number} count */
 export const range = (count) => Array.from({ length: count }, (_, i) => i);
 

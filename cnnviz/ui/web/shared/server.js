@@ -15,8 +15,22 @@ export async function post(route, body = {}) {
 }
 
 /** @param {ArrayBuffer} bytes */
-const inflate = (bytes) =>
-  new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+async function inflate(bytes) {
+  // Read by hand, since a Response would take several more turns of the event loop.
+  const { readable, writable } = new DecompressionStream("deflate");
+  const [writer, reader] = [writable.getWriter(), readable.getReader()];
+  const chunks = [];
+  writer.write(bytes);
+  writer.close();
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) chunks.push(chunk.value);
+  const whole = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, at);
+    at += chunk.length;
+  }
+  return whole.buffer;
+}
 
 /**
  * @typedef {object} Exchange
@@ -67,6 +81,10 @@ export function openChannel(route, next, report) {
     socket.close();
     [inFlight, wanted] = [null, true];
     report(false);
+    // Streamlit's own dialog about this would block the page, and gives advice meant for developers.
+    document
+      .querySelector('[data-testid="stDialog"] [aria-label="Close"]')
+      ?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
     setTimeout(connect, RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)]);
   }
 

@@ -1,6 +1,6 @@
 // The drawing pad, for mouse, touch and pen. The ink never waits for the server.
 
-import { button, clamp, div, el } from "../../shared/dom.js";
+import { button, clamp, div, el, onPointerMove, set, write } from "../../shared/dom.js";
 import { counted } from "../../shared/format.js";
 import { isBlank, state, update, watch } from "../state.js";
 import { canUndo, replaceSource, undo } from "./history.js";
@@ -53,9 +53,8 @@ export function pad({ penWidth, maxPoints }) {
 
   /** @param {PointerEvent} event */
   function move(event) {
-    const [x, y] = pointOf(event);
-    ring.style.left = `${(100 * x) / PAD_UNITS}%`;
-    ring.style.top = `${(100 * y) / PAD_UNITS}%`;
+    if (erasing)
+      [ring.style.left, ring.style.top] = pointOf(event).map((units) => `${(100 * units) / PAD_UNITS}%`);
     if (gesture?.pointer !== event.pointerId) return;
     // A fast pen makes several points a frame.
     const coalesced = event.getCoalescedEvents?.() ?? [];
@@ -80,15 +79,12 @@ export function pad({ penWidth, maxPoints }) {
 
   canvas.addEventListener("pointerdown", press);
   canvas.addEventListener("lostpointercapture", lift);
-  // The raw event, where a browser has it, does not wait for the next frame.
-  canvas.addEventListener("onpointerrawupdate" in canvas ? "pointerrawupdate" : "pointermove", (event) =>
-    move(/** @type {PointerEvent} */ (event)),
-  );
+  onPointerMove(canvas, move);
 
   /** @param {boolean} on */
   function setErasing(on) {
     erasing = on;
-    eraseButton.ariaPressed = String(on);
+    set(eraseButton, "aria-pressed", String(on));
     canvas.classList.toggle("erasing", on);
   }
 
@@ -111,7 +107,7 @@ export function pad({ penWidth, maxPoints }) {
     drawStrokes(canvas, source.strokes, penWidth);
     picture.hidden = !source.picture;
     if (source.picture) picture.src = source.picture.preview;
-    hint.textContent = isBlank() ? "Draw here" : source.sample ? "A sample. Draw your own over it." : "";
+    write(hint, isBlank() ? "Draw here" : source.sample ? "A sample. Draw your own over it." : "");
     hint.classList.toggle("alone", isBlank());
     undoButton.disabled = !canUndo();
     eraseButton.disabled = source.strokes.length === 0;

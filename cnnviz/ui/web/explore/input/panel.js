@@ -1,6 +1,6 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
-import { div, el, segmented, span } from "../../shared/dom.js";
+import { div, el, segmented, set, span, write } from "../../shared/dom.js";
 import { percent } from "../../shared/format.js";
 import { state, update, watch } from "../state.js";
 import { cameraFace } from "./camera.js";
@@ -36,9 +36,11 @@ function answer() {
   );
   watch(["frame", "penDown"], () => {
     const prediction = state.frame?.prediction;
-    element.dataset.label = label.textContent = (prediction && state.network?.classes[prediction.best]) ?? "";
-    chance.textContent = prediction ? percent(Math.max(...prediction.probabilities)) : "";
-    element.ariaBusy = String(state.penDown); // a screen reader waits for the pen to lift
+    const name = (prediction && state.network?.classes[prediction.best]) ?? "";
+    set(element, "data-label", name);
+    write(label, name);
+    write(chance, prediction ? percent(Math.max(...prediction.probabilities)) : "");
+    set(element, "aria-busy", String(state.penDown)); // a screen reader waits for the pen to lift
   });
   return element;
 }

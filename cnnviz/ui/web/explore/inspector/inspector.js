@@ -3,6 +3,7 @@
 import { levelOf, tint } from "../../shared/colour.js";
 import { button, div, el, fill, span } from "../../shared/dom.js";
 import { shapeText } from "../../shared/format.js";
+import { refill } from "../../shared/morph.js";
 import { isForControl, player } from "../../shared/player.js";
 import { placeOf } from "../../shared/working/parts.js";
 import { partsOf } from "../../shared/working/show.js";
@@ -14,6 +15,7 @@ import { follow, isSame, retrace, select, slide, walk, walkTo } from "./selectio
 /** @import { Layer, Network } from "../../shared/types.js" */
 /** @import { Context } from "../../shared/working/types.js" */
 
+const WHILE_DRAWING_MS = 70;
 const WALKING_PATIENCE = 15; // a sentence takes longer to read than a window does to slide
 
 /** @param {Network} network @param {Layer} layer @returns {Context} */
@@ -142,13 +144,25 @@ export function inspector() {
 
     const [read, made] = mapsFor(working, context);
     body.dataset.form = working.form;
-    fill(body, read, ...partsOf(working, context), made);
-    for (const part of [...body.querySelectorAll(".part")].slice(state.part)) part.classList.add("later");
-    if (hadFocus) body.focus({ preventScroll: true });
+    const parts = div("", read, ...partsOf(working, context), made);
+    for (const part of [...parts.querySelectorAll(".part")].slice(state.part)) part.classList.add("later");
+    refill(body, ...parts.children);
+    if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });
   }
 
   watch(["source"], () => state.working || show());
-  watch(["working", "kernel", "part", "pinned", "filling", "walking", "theme"], show);
+  // Under a moving pen the maps come first. Nobody reads numbers that change faster than this.
+  let due = false;
+  function showSoon() {
+    if (!state.penDown) return show();
+    if (due) return;
+    due = true;
+    setTimeout(() => {
+      due = false;
+      show();
+    }, WHILE_DRAWING_MS);
+  }
+  watch(["working", "kernel", "part", "pinned", "filling", "walking", "theme", "penDown"], showSoon);
   return {
     element: div("inspector", div("row caption", title, pin, back, sentence, truth), div("scroll", body)),
     controls: div("row controls", walkButton, controls(body)),

@@ -1,6 +1,6 @@
 // Pointing at cells: hover, click to pin, and the tip that shows the exact value.
 
-import { div, el, span } from "../../shared/dom.js";
+import { div, el, onPointerMove, span } from "../../shared/dom.js";
 import { significant } from "../../shared/format.js";
 import { cellUnder } from "../../shared/heatmap.js";
 import { placeOf } from "../../shared/working/parts.js";
@@ -48,7 +48,7 @@ export function listenForPointing(root) {
   // As a popover it shows above an open sheet too.
   const tip = el("div", { class: "tip", popover: "manual", "data-testid": "tip" }, div("", place), value);
 
-  root.addEventListener("pointermove", (event) => {
+  onPointerMove(root, (event) => {
     const hover = event.pointerType === "touch" || event.buttons ? null : cellAt(event);
     const flip = event.clientX > innerWidth - 260;
     if (hover)

@@ -1,4 +1,4 @@
-// The columns of heat maps: feature maps, vectors, and the first layer's filters.
+// The columns of heat maps: vectors, and the first layer's filters.
 
 import { div, el, range } from "../../shared/dom.js";
 import { heatmap, paint, wipe } from "../../shared/heatmap.js";
@@ -20,34 +20,13 @@ import { kernelsOf } from "./layout.js";
 export const tileGrid = ({ across }, tiles) =>
   el("div", { class: "tiles", style: `--across: ${across}` }, ...tiles);
 
-/** @param {Plan} plan @param {HTMLElement} content */
-const tile = ({ layer, width, height }, content) =>
+/** @param {Plan} plan @param {HTMLElement} [content] */
+export const tile = ({ layer, width, height }, content) =>
   el(
     "div",
     { class: "tile", "data-layer": layer.name, style: `width: ${width}px; height: ${height}px` },
     content,
   );
-
-/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: View}} */
-export function mapsColumn(plan, channels) {
-  const side = Math.ceil(Math.max(plan.width, plan.height) * devicePixelRatio);
-  const view = { layer: plan.layer.name, count: plan.shown, channels, side: Math.min(side, 1024) };
-  const canvases = range(plan.shown).map(() => el("canvas", { class: "heatmap" }));
-  const tiles = canvases.map((canvas) => tile(plan, canvas));
-  return {
-    body: tileGrid(plan, tiles),
-    view,
-    paint() {
-      const maps = state.frame?.maps.get(view);
-      for (const [i, canvas] of canvases.entries()) {
-        if (maps) paint(canvas, maps.cells[i], maps.width, "activation");
-        else wipe(canvas);
-        const channel = String((maps?.channels ?? channels)?.[i] ?? i);
-        if (tiles[i].dataset.channel !== channel) tiles[i].dataset.channel = channel;
-      }
-    },
-  };
-}
 
 /** A vector, folded into a strip and read like text. @param {Plan} plan @returns {Column} */
 export function vectorColumn(plan) {

@@ -76,7 +76,8 @@ function planColumns(network, height, side, mostAcross) {
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
   const heading = LETTER_WIDTH * Math.max(layer.title.length, layer.shape.join("×").length);
-  if (type === "maps") return Math.max(across * (width + TILE_GAP) - TILE_GAP, heading, 52);
+  if (type === "maps")
+    return Math.max(across * (width + TILE_GAP) + (across > 1 ? 0 : -TILE_GAP), heading, 52);
   if (type === "vector") return Math.max(heading, FIXED_WIDTHS.vector);
   if (type === "filters")
     return Math.max(across * kernelsOf(layer) * (0.72 * width + 2), FIXED_WIDTHS.filters);

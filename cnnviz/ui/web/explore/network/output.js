@@ -1,7 +1,7 @@
 // A classifier's last two columns: the scores, and the probabilities.
 
 import { levelOf, tint } from "../../shared/colour.js";
-import { div, el, range, span } from "../../shared/dom.js";
+import { div, el, range, set, span, write } from "../../shared/dom.js";
 import { fixed, percent } from "../../shared/format.js";
 import { state } from "../state.js";
 
@@ -26,7 +26,7 @@ function classColumn({ type, layer }, makeRow) {
       const prediction = state.frame?.prediction;
       for (const [i, row] of rows.entries()) {
         const index = prediction?.classes[i] ?? i;
-        row.dataset.index = String(index);
+        set(row, "data-index", String(index));
         painters[i](state.network?.classes[index] ?? "", prediction);
       }
     },
@@ -39,9 +39,9 @@ export const scoresColumn = (plan) =>
     const value = row.appendChild(span(""));
     return (name, prediction) => {
       const score = prediction?.scores[i];
-      row.dataset.name = name;
-      value.textContent = score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1);
-      row.style.cssText = tint("activation", levelOf(score ?? 0, plan.layer.limit));
+      set(row, "data-name", name);
+      write(value, score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1));
+      set(row, "style", tint("activation", levelOf(score ?? 0, plan.layer.limit)));
     };
   });
 
@@ -51,9 +51,10 @@ export const probabilitiesColumn = (plan) =>
     const [label, bar, value] = [span("name"), div("bar"), span("value")];
     row.append(label, div("track", bar), value);
     return (name, prediction) => {
-      label.textContent = label.title = name;
-      bar.style.width = `${100 * (prediction?.probabilities[i] ?? 0)}%`;
-      value.textContent = prediction ? percent(prediction.probabilities[i]) : "";
+      write(label, name);
+      set(label, "title", name);
+      set(bar, "style", `width: ${(100 * (prediction?.probabilities[i] ?? 0)).toFixed(1)}%`);
+      write(value, prediction ? percent(prediction.probabilities[i]) : "");
       row.classList.toggle("best", Boolean(prediction && prediction.classes[i] === prediction.best));
     };
   });

@@ -5,8 +5,9 @@ import { counted, fixed, shapeText, significant } from "../../shared/format.js";
 import { cellUnder, legend } from "../../shared/heatmap.js";
 import { post } from "../../shared/server.js";
 import { complain, need, state, subject, update, watch } from "../state.js";
-import { kernelTiles, mapsColumn, openFilter } from "./columns.js";
+import { kernelTiles, openFilter } from "./columns.js";
 import { kernelsOf, tileOf } from "./layout.js";
+import { mapsColumn } from "./maps.js";
 
 /** @import { Filter, Layer } from "../../shared/types.js" */
 /** @import { Column } from "./columns.js" */

@@ -4,8 +4,9 @@ import { button, div, el, fill, span } from "../../shared/dom.js";
 import { counted, shapeText } from "../../shared/format.js";
 import { legend } from "../../shared/heatmap.js";
 import { need, state, update, watch } from "../state.js";
-import { filtersColumn, mapsColumn, vectorColumn } from "./columns.js";
+import { filtersColumn, vectorColumn } from "./columns.js";
 import { sideBySide, stacked, widthOf } from "./layout.js";
+import { mapsColumn } from "./maps.js";
 import { probabilitiesColumn, scoresColumn } from "./output.js";
 import { wires } from "./wires.js";
 

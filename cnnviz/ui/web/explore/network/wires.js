@@ -17,7 +17,7 @@ export function wires(stage, layers, bodies) {
 
   /** Where lines meet one side of a column: once for each row. @param {HTMLElement} body @param {"left" | "right"} side */
   function ports(body, side) {
-    const boxes = [...body.children].map((child) => child.getBoundingClientRect());
+    const boxes = [...body.querySelectorAll(":scope > div")].map((child) => child.getBoundingClientRect());
     const x = (side === "left" ? Math.min : Math.max)(...boxes.map((box) => box[side])) - origin.left;
     const heights = body.classList.contains("strip")
       ? Array.from({ length: FAN }, (_, i) => boxes[0].top + ((i + 0.5) * boxes[0].height) / FAN)

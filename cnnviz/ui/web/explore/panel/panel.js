@@ -1,6 +1,6 @@
 // The panel under the network, and its tabs.
 
-import { button, div, el, segmented, span } from "../../shared/dom.js";
+import { button, div, el, segmented, span, write } from "../../shared/dom.js";
 import { inspector } from "../inspector/inspector.js";
 import { select } from "../inspector/selection.js";
 import { isBlank, state, UNDISTORTED, update, watch } from "../state.js";
@@ -46,12 +46,14 @@ export function panel() {
     const off = edits.some(
       (edit) => edit.off && edit.layer === filter?.layer && edit.filter === filter.index,
     );
-    hint.textContent =
+    write(
+      hint,
       isBlank() && ["distort", "why", "probes"].includes(panel)
         ? "Draw something first."
         : off && panel === "excite"
           ? "This map is switched off, so nothing excites it."
-          : "";
+          : "",
+    );
   });
   const others = Object.entries({
     edit: editor(),

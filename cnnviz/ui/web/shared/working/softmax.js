@@ -2,7 +2,7 @@
 
 import { div, el, span } from "../dom.js";
 import { counted, fixed, significant } from "../format.js";
-import { grid, inputTerm, ledger, part, result, shownSum } from "./parts.js";
+import { equals, grid, inputTerm, ledger, part, result, shownSum } from "./parts.js";
 
 /** @import { Context, Softmax } from "./types.js" */
 
@@ -11,7 +11,7 @@ export function softmax(working, context) {
   const { classes, scores, shift, exponentials, probabilities, rest, total, trueClass, loss, index, value } =
     working;
   const own = classes.indexOf(index[0]);
-  const digits = total >= 1e5 ? 0 : total >= 1000 ? 1 : total >= 100 ? 2 : 3;
+  const digits = total >= 1e5 ? 1 : total >= 100 ? 2 : 3;
   const nameOf = (/** @type {number} */ i) => context.classes[i] ?? String(i + 1);
   /** @param {string} text @param {boolean} chosen */
   const plain = (text, chosen) => span(chosen ? "number bare chosen" : "number bare", text);
@@ -39,12 +39,15 @@ export function softmax(working, context) {
   const top = tiny ? significant(exponentials[own], 3) : fixed(exponentials[own], digits);
   const quotient = div("fraction", span("", top), span("", fixed(total, digits)));
 
+  const rounded = equals(scores, 3) !== "=";
   const truth = trueClass === null ? 0 : probabilities[classes.indexOf(trueClass)];
   return [
     part(
       shift
         ? "Exponentials, rounded (moving all scores alike changes no quotient)"
-        : "Exponentials, worked out before the scores were rounded",
+        : rounded
+          ? "Exponentials, worked out before the scores were rounded"
+          : "Exponentials",
       grid(classes.length + 1, cells, "classes"),
     ),
     part("Their sum", ledger(terms, ["sum", total], digits)),

@@ -1,0 +1,53 @@
+// A layer's feature maps. They share one canvas, since a canvas each is too much to composite every frame.
+
+import { el, range, set } from "../../shared/dom.js";
+import { paint } from "../../shared/heatmap.js";
+import { state } from "../state.js";
+import { tile, tileGrid } from "./columns.js";
+
+/** @import { View } from "../../shared/types.js" */
+/** @import { Column } from "./columns.js" */
+/** @import { Plan } from "./layout.js" */
+
+/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: View}} */
+export function mapsColumn(plan, channels) {
+  const side = Math.ceil(Math.max(plan.width, plan.height) * devicePixelRatio);
+  const view = { layer: plan.layer.name, count: plan.shown, channels, side: Math.min(side, 1024) };
+  const tiles = range(plan.shown).map(() => tile(plan));
+  const [canvas, stack] = [el("canvas", { class: "maps" }), el("canvas")];
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const body = tileGrid(plan, tiles);
+  body.append(canvas);
+  /** Where each tile is on the canvas. @type {number[][]} */
+  let places = [];
+
+  function paintMaps() {
+    const maps = state.frame?.maps.get(view);
+    for (const [i, each] of tiles.entries())
+      set(each, "data-channel", String((maps?.channels ?? channels)?.[i] ?? i));
+    context.clearRect(0, 0, canvas.width, canvas.height);
+    if (!maps) return;
+    // The maps lie end to end in the frame, so they are coloured in one go and then dealt out.
+    const { cells, height, width } = maps;
+    paint(
+      stack,
+      new Int8Array(cells[0].buffer, cells[0].byteOffset, cells.length * height * width),
+      width,
+      "activation",
+    );
+    context.imageSmoothingEnabled = false;
+    for (const [i, [x, y, across, down]] of places.entries())
+      context.drawImage(stack, 0, i * height, width, height, x, y, across, down);
+  }
+
+  new ResizeObserver(() => {
+    const whole = body.getBoundingClientRect();
+    const pixels = (/** @type {number} */ length) => Math.round(length * devicePixelRatio);
+    [canvas.width, canvas.height] = [pixels(whole.width), pixels(whole.height)];
+    places = tiles
+      .map((each) => each.getBoundingClientRect())
+      .map(({ left, top, width, height }) => [left - whole.left, top - whole.top, width, height].map(pixels));
+    paintMaps();
+  }).observe(body);
+  return { body, view, paint: paintMaps };
+}
