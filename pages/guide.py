@@ -12,6 +12,7 @@ with st.container(horizontal_alignment="center"), st.container(width=820):
     st.markdown("""
 A convolutional network turns a picture into an answer in small steps, called **layers**. Explore shows
 them from left to right. Every number there comes from PyTorch, running on what you drew.
+The **Lessons** teach each kind of layer from the start.
 
 **Blue** cells are positive and **orange** cells are negative. The paler a cell in the light theme, or the
 darker in the dark theme, the nearer it is to zero. **Teal** and **brown** mean the same for *weights*, the
@@ -33,7 +34,9 @@ numbers that the network learnt. They do not change as you draw.
 2. Choose the 2 in the corner from **Samples**, and switch off **Centre**. It learnt only centred digits.
 3. Draw a 3, and slowly close it into an 8. Watch the moment when the network changes its mind.
 4. Draw a face. The probabilities must sum to 1, so the network cannot say "not a digit".
-5. Choose the **Untrained** model. It has the same layers, with random weights.
+5. Point at any cell to see its arithmetic, or press **Step through the network**.
+6. Under **Edit filters**, switch maps off one by one until the answer goes wrong.
+7. Choose the **Untrained** model. It has the same layers, with random weights.
 """)
 
     st.header("Inside the digits model")

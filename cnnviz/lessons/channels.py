@@ -39,10 +39,10 @@ class ChannelsSettings(Settings):
     shown: Literal["1", "2", "3", "4"] = "1"
     biases: Annotated[Matrix, sized((1, 4))] = rows("1,0,0,0")
     red1: Kernel = VERTICAL
-    green1: Kernel = VERTICAL
-    blue1: Kernel = VERTICAL
+    green1: Kernel = HORIZONTAL
+    blue1: Kernel = MIDDLE
     red2: Kernel = HORIZONTAL
-    green2: Kernel = HORIZONTAL
+    green2: Kernel = VERTICAL
     blue2: Kernel = HORIZONTAL
     red3: Kernel = MIDDLE
     green3: Kernel = MINUS_MIDDLE
@@ -96,6 +96,14 @@ def view(s: ChannelsSettings) -> View:
         )
         for i, values in enumerate(trace.output)
     ]
+    products_of = trace.explain("output", slide.index).inputs * kernels[n]
+    workings = [
+        formula(
+            f"{colour}: {' + '.join(term(x) for x in products_of[i].flatten() if x) or 0} "
+            f"{equals(products_of[i])} {num(sums[i])}"
+        )
+        for i, colour in enumerate(COLOURS)
+    ]
     numbers = {str(i + 1): str(i + 1) for i in range(s.filters)}
     section = Section(
         "",
@@ -104,11 +112,12 @@ def view(s: ChannelsSettings) -> View:
             "**kernels**. Together they are one 3×3×3 filter.",
             "Each kernel is laid on its own channel, multiplied and summed. That gives a **partial sum**. "
             "The three partial sums and the filter's bias make one number.",
+            *workings,
             formula(f"{' + '.join(map(term, [*sums, biases[n]]))} {equals(sums, total)} {num(total)}"),
             "So one filter makes one map, however many channels it reads. More filters make more maps, "
             "and those are the channels of the next layer.",
             formula(f"6×6×3 → {trace.output.shape[1]}×{trace.output.shape[2]}×{len(trace.output)}"),
-            "That is height × width × channels. PyTorch and the Explore page put the channels first.",
+            "That is height × width × channels.",
         ],
         [
             row(
@@ -122,7 +131,9 @@ def view(s: ChannelsSettings) -> View:
                     row(*maps[:2]),
                     row(*maps[2:]),
                     row(
-                        editable(s, "biases", "Biases of filters 1 to 4", "weight"),
+                        editable(
+                            s, "biases", "Biases, one a filter", "weight", window=[[0, 1, 1], [n, 1, 1]]
+                        ),
                         readout("Total", total, "total"),
                     ),
                 ),
@@ -132,7 +143,7 @@ def view(s: ChannelsSettings) -> View:
     names = ", ".join(f"map{i + 1}" for i in range(s.filters))
     code = [
         *(literal(colour, getattr(s, colour)) for colour in COLOURS),
-        literal("filters", kernels.flatten(2), after=f").view({s.filters}, 3, 3, 3"),
+        literal("filters", kernels),
         "image = torch.stack([red, green, blue])",
         f"[{names}] = F.conv2d(image, filters, torch.tensor({list(map(float, biases))}))",
     ]

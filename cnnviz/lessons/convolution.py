@@ -4,10 +4,10 @@ import random
 from typing import Annotated, Any
 
 from cnnviz.figures.scales import limit_of
-from cnnviz.lessons.kit.blocks import Block, column, matrix, picture, row, sign, text, working
+from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, row, sign, text, working
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import literal, run, tensor
+from cnnviz.lessons.kit.maths import equals, literal, num, run, tensor, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
@@ -59,15 +59,17 @@ def on_a_picture(s: ConvolutionSettings) -> Section:
     return Section(
         "The same filter on a picture",
         [
-            "An edge filter's weights add up to 0, so it gives 0 wherever the picture is even. It answers "
-            "only where light meets dark: blue one way round, orange the other.",
+            "An edge filter's weights add up to 0, so it gives 0 wherever the picture is all one shade. It "
+            "answers where light meets dark: blue one way round, orange the other.",
+            "Blur takes the mean of nine pixels, so each weight is 1/9. Sharpen boosts a pixel and "
+            "subtracts its neighbours.",
             "People designed these filters. A convolutional network starts with random ones, and learns "
             "its own.",
         ],
         [
             row(chooser, filter_buttons(s)),
             row(
-                picture("The picture, in grey", grey, side=280),
+                picture("The picture, from 0 (black) to 1 (white)", grey, side=280),
                 sign("∗"),
                 matrix("Filter", s.filter, ramp="weight"),
                 sign("="),
@@ -111,6 +113,14 @@ def view(s: ConvolutionSettings) -> View:
     words += [
         column(text(phase), dim=s.step is not None and i != slide.phase) for i, phase in enumerate(PHASES)
     ]
+    terms = [
+        x for x in trace.explain("output", slide.index).inputs.flatten() * tensor(s.filter).flatten() if x
+    ]
+    total = trace.output[slide.index]
+    if 0 < len(terms) <= 9:
+        words.append(
+            formula(f"{' + '.join(map(term, terms))} {equals(*terms, total)} {num(total)}", slide.phase < 2)
+        )
     words += [
         "The totals make a **feature map**. It is large where the image has the pattern that the filter "
         "looks for.",
@@ -119,7 +129,14 @@ def view(s: ConvolutionSettings) -> View:
     ]
     instrument = [
         row(
-            editable(s, "image", "Image", **slide.window),
+            editable(
+                s,
+                "image",
+                "Image",
+                cell=36 if len(s.image) <= 6 else 30,
+                overlay=[f"×{num(w, 2)}" for w in tensor(s.filter).flatten()],
+                **slide.window,
+            ),
             sign("∗"),
             kernel,
             sign("="),

@@ -14,6 +14,7 @@ from cnnviz.lessons.kit.blocks import (
     readout,
     row,
     sign,
+    text,
     working,
 )
 from cnnviz.lessons.kit.controls import counter, editable
@@ -65,7 +66,8 @@ def view(s: DenseSettings) -> View:
         "",
         [
             "To reach a decision, a network must bring all its maps together. **Flatten** reads them out, "
-            "map by map and row by row, into one list: a **vector**. In a large network it is long:",
+            "map by map and row by row, into one list: a **vector**. Here it has 2 × 2 × 2 = 8 numbers.",
+            "In a large network it is much longer:",
             formula(f"{s.side} × {s.side} × {s.maps} = {length:,}"),
             "In a **dense** layer every neuron reads the whole vector. Each row of weights is one neuron. "
             "Multiplying every row by the vector like this is a **matrix product**.",
@@ -113,6 +115,7 @@ def view(s: DenseSettings) -> View:
             ),
             row(working(trace, "output", (neuron,)), dim=unrolling),
             row(
+                text("A larger network, not drawn:"),
                 counter(s, "side", "Map side"),
                 counter(s, "maps", "Maps"),
                 readout("Length of their vector", length, "length"),
@@ -152,7 +155,7 @@ LESSON = Lesson(
     DenseSettings,
     view,
     exercise,
-    {"6×6×256 flattens to 9,216": {}, "Watch the maps unroll": {"step": "0"}},
+    {"Two small maps, and 6×6×256": {}, "Watch the maps unroll": {"step": "0"}},
     ("See a real neuron's weights folded back into maps", "layer=dense1"),
     ["vector", "weights"],
 )

@@ -65,15 +65,19 @@ def outputs_at(network: Network, points: Any) -> Tensor:
 def wiring(s: LayersSettings, trace: Trace) -> Block:
     hidden = trace.get("bent", trace["hidden"])
     columns = [
-        (34, "inputs", trace["x"], (48, 148)),
-        (195, "hidden layer", hidden, (48, 148)),
+        (34, "input", trace["x"], (44, 148)),
+        (195, "hidden", hidden, (44, 148)),
         (340, "output", trace.output, (98,)),
     ]
-    nodes = [
-        {"x": x, "y": y, "value": float(value), "text": num(value, 2), "label": label if y < 100 else ""}
+    nodes: list[Block] = [
+        {"x": x, "y": y, "value": float(value), "text": num(value, 2), "label": label}
         for x, label, values, ys in columns
         for value, y in zip(values, ys, strict=True)
     ]
+    for node, name in zip(nodes, ("x₁", "x₂", "h₁", "h₂"), strict=False):
+        node["label"] = f"{node['label']} {name}".strip()
+    for node, bias in zip(nodes[2:], (*s.hidden_biases[0], *s.output_bias[0]), strict=True):
+        node["under"] = f"bias {num(bias)}"
     wires = [(i, 2 + j, s.hidden_weights[j][i]) for i in (0, 1) for j in (0, 1)]
     wires += [(2 + j, 4, s.output_weights[0][j]) for j in (0, 1)]
     edges = [
@@ -87,7 +91,7 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
         }
         for a, b, w in wires
     ]
-    return diagram("", (375, 180), nodes, edges, limit=2, name="perceptron")
+    return diagram("", (375, 192), nodes, edges, limit=2, name="perceptron")
 
 
 def worked(s: LayersSettings, trace: Trace) -> list[Block]:
@@ -144,6 +148,7 @@ def view(s: LayersSettings) -> View:
             "The task here is **XOR**: answer 1 if exactly one input is 1, and 0 otherwise. Step through "
             "the four cases.",
             *worked(s, trace),
+            "The square's four corners are those four cases.",
             *moral,
         ],
         [
@@ -167,16 +172,20 @@ def view(s: LayersSettings) -> View:
             row(
                 column(table, text("**XOR is solved.**" if solved else "**XOR is not solved.**")),
                 picture(
-                    "The output for inputs from 0 to 1",
+                    "The output for every pair of inputs",
                     plane,
                     "plane",
                     "activation",
                     largest(plane, 1),
-                    side=150,
-                    axes=["input 1 →", "input 2 →"],
+                    side=130,
+                    axes=["x₁ from 0 to 1", "x₂ from 0 to 1"],
+                    legend=True,
                 ),
                 plot(
-                    "The output along the diagonal", ("both inputs", 0, 1), heights, [curve(axis, diagonal)]
+                    "The output from corner (0, 0) to corner (1, 1)",
+                    ("both inputs", 0, 1),
+                    heights,
+                    [curve(axis, diagonal)],
                 ),
             ),
         ],

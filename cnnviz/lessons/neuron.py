@@ -41,10 +41,22 @@ from cnnviz.network.layers.activations import Activation
 Small = Annotated[float, Field(ge=-5, le=5)]
 ACTIVATIONS: dict[str, Activation] = {kind.kind: kind("output") for kind in (Threshold, Sigmoid, Tanh, ReLU)}
 WRITTEN = {
-    "threshold": ("1 if # > 0, or else 0", "(total > 0).float()"),
-    "sigmoid": (r"\frac{1}{1 + e^{−#}}", "torch.sigmoid(total)"),
-    "tanh": ("tanh #", "torch.tanh(total)"),
-    "relu": ("max(0, #)", "F.relu(total)"),
+    "threshold": (
+        "A **threshold** gives 1 if the sum is above 0, and otherwise 0.",
+        "threshold of #",
+        "(total > 0).float()",
+    ),
+    "sigmoid": (
+        "A **sigmoid** squeezes it to between 0 and 1. The number $e$ is about 2.718.",
+        r"\frac{1}{1 + e^{−#}}",
+        "torch.sigmoid(total)",
+    ),
+    "tanh": ("**Tanh** is an S-shaped curve from −1 to 1.", "tanh #", "torch.tanh(total)"),
+    "relu": (
+        "**ReLU** takes the larger (max) of 0 and the sum, so a negative sum becomes 0.",
+        "max(0, #)",
+        "F.relu(total)",
+    ),
 }
 XS = torch.linspace(-6, 6, 121)
 
@@ -93,7 +105,7 @@ def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
         },
     ]
     return diagram(
-        "Its engineered copy",
+        "Its copy. Blue and teal are positive, orange and brown negative",
         (400, 182),
         [x | {"text": num(x["value"])} for x in nodes],
         edges,
@@ -109,7 +121,7 @@ def fitting(s: NeuronSettings) -> Section:
     verdict = (
         "They match."
         if gap < 0.02
-        else "Try the bias."
+        else "Try the weight and the bias."
         if s.with_bias == "yes"
         else "No weight can close this gap."
     )
@@ -150,25 +162,24 @@ def view(s: NeuronSettings) -> View:
     xs, nearby = torch.linspace(-reach, reach, 241), tensor([-0.3, 0.3]) * reach
     ys = activation.function(xs)
     curves = [curve(xs, ys), curve(total + nearby, output + slope * nearby, "tangent")]
-    written, code = WRITTEN[s.activation]
+    meaning, written, code = WRITTEN[s.activation]
     first = Section(
         "",
         [
-            "A nerve cell collects signals, some through stronger links than others, and fires if the "
-            "total is large enough. A **neuron** copies that idea in arithmetic.",
+            "A nerve cell adds up signals, some stronger than others, and fires if the total is large "
+            "enough. A **neuron** copies that in arithmetic, and a **network** is many neurons joined up.",
             "It multiplies each input by a **weight**, adds the results, and adds a constant, the **bias**.",
             formula(
                 f"sum = {products([s.x1, s.x2], [s.w1, s.w2])} + {term(s.bias)} {equals(total)} {num(total)}",
                 stage < 1,
             ),
-            "An **activation function** then turns the sum into the output.",
+            f"An **activation function** turns the sum into the output. {meaning}",
             formula(
                 f"output = {written.replace('#', term(total))} {equals(total, output)} {num(output)}",
                 stage < 2,
             ),
-            "The curve's **slope** says how far the output moves when the sum moves a little. Learning "
-            "needs a slope, which is why networks no longer use the flat threshold.",
-            "Blue values are positive and orange ones negative. For weights, the colours are teal and brown.",
+            "The **slope**, in purple, is how far the output moves when the sum moves a little. A network "
+            "learns by adjusting its weights along slopes.",
         ],
         [
             row({"type": "nerve", "title": "A nerve cell"}, wiring(s, trace, stage)),
@@ -221,7 +232,8 @@ def exercise(rng: random.Random) -> Exercise:
     trace = neuron(list(map(float, inputs)), list(map(float, weights)), bias, "relu")
     total, output = trace["total"][0], trace.output[0]
     return Exercise(
-        f"A ReLU neuron has these inputs and weights, and a bias of {bias}. What is its output?",
+        f"A neuron has these inputs and weights, and a bias of {bias}. Its activation is ReLU, which turns "
+        "a negative sum into 0. What is its output?",
         [matrix("Inputs", [inputs], "inputs"), matrix("Weights", [weights], "weights", "weight")],
         float(output),
         [

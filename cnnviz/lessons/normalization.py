@@ -1,7 +1,7 @@
 """Local contrast normalization undoes dim and uneven light."""
 
 import random
-from typing import Annotated
+from typing import Annotated, Literal
 
 import torch
 from pydantic import Field
@@ -10,7 +10,7 @@ from torch import Tensor
 from cnnviz.experiments.distortion import changes
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text, working
-from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, counter, editable, photo, photo_code, slider
+from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, choice, editable, photo, photo_code, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num, run
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
@@ -25,8 +25,12 @@ class NormalizationSettings(Settings):
     photo: Photo = "cat"
     contrast: Annotated[float, Field(ge=0.1, le=1)] = 0.4
     shadow: Annotated[float, Field(ge=0, le=0.9)] = 0
-    reach: Annotated[int, Field(ge=1, le=7)] = 3
+    window: Literal["3", "5", "7", "11"] = "7"
     filter: Annotated[Matrix, sized((3, 3))] = rows("0,0.125,0;0.125,0.5,0.125;0,0.125,0")
+
+    @property
+    def reach(self) -> int:
+        return int(self.window) // 2
 
 
 def between_conv_and_pool(x: Tensor, s: NormalizationSettings) -> Trace:
@@ -95,23 +99,24 @@ def view(s: NormalizationSettings) -> View:
             formula(r"output = \frac{value − mean}{deviation}"),
             worked("bright"),
             worked("dim"),
-            "Dimming shrinks the top and the bottom of the fraction alike, so the output hardly changes.",
+            "Dimming shrinks the top and the bottom of the fraction alike, so the two rows come out almost "
+            "the same: an unlikeness near 0. In the maps, stronger blue is a larger number.",
         ],
         [
             row(chooser),
             row(
                 column(pipeline("bright", "Bright"), pipeline("dim", "Dim")),
                 column(
-                    readout("Difference before", difference["conv"], "before"),
-                    readout("Difference after", difference["norm"], "after"),
-                    text("0 means the same."),
-                    editable(s, "filter", "Filter", "weight", decimals=3, cell=26),
+                    readout("Before normalizing", difference["conv"], "before"),
+                    readout("After normalizing", difference["norm"], "after"),
+                    editable(s, "filter", "Filter, a slight blur", "weight", decimals=3, cell=26),
+                    title="How unlike the rows are",
                 ),
             ),
             row(
                 slider(s, "contrast", "Contrast", 0.05),
                 slider(s, "shadow", "Shadow", 0.05),
-                counter(s, "reach", "Window reach"),
+                choice(s, "window", "Window", {side: f"{side}×{side}" for side in ("3", "5", "7", "11")}),
             ),
         ],
     )
@@ -163,7 +168,7 @@ LESSON = Lesson(
     exercise,
     {"Two contrasts": {}, "A deep shadow": {"contrast": "1", "shadow": "0.9"}},
     (
-        "The digits model has no such layer, because its input is evened out first: see what it is given",
+        "Explore's digit reader evens out its input instead: see what it is given",
         "layer=input",
     ),
     ["dim", "dim_norm"],

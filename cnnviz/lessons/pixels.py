@@ -108,6 +108,7 @@ def view(s: PixelsSettings) -> View:
             formula(f"{SIDE} × {SIDE} × 3 = {whole.numel():,}"),
             "Those numbers are all that a network is given. It has to find edges, eyes and faces in them "
             "by arithmetic.",
+            "From here on, a photo's numbers are divided by 255, so that 0 is black and 1 is white.",
         ],
         [
             row(chooser, buttons("Pixels across", zooms, str(span))),

@@ -49,8 +49,13 @@ def on_a_picture(s: PoolingSettings) -> Section:
     trace = pool(colour, s.photo_window, s.photo_window)
     side = trace["max"].shape[1]
     planes = [
-        picture(f"{name}, pooled", trace[s.rule] * torch.eye(3)[i].view(3, 1, 1), side=110)
-        for i, name in enumerate(("Red", "Green", "Blue"))
+        row(
+            picture(name, colour * only, side=84),
+            sign("→"),
+            picture("pooled", trace[s.rule] * only, side=84),
+            tight=True,
+        )
+        for name, only in zip(("Red", "Green", "Blue"), torch.eye(3).view(3, 3, 1, 1), strict=True)
     ]
     return Section(
         "Pooling a picture",
@@ -71,7 +76,8 @@ def on_a_picture(s: PoolingSettings) -> Section:
                     for rule, caption in CAPTIONS.items()
                 ),
             ),
-            row(choice(s, "rule", "The channels of", CAPTIONS), *planes),
+            choice(s, "rule", "Channel by channel", CAPTIONS),
+            row(*planes),
         ],
     )
 
@@ -110,12 +116,25 @@ def view(s: PoolingSettings) -> View:
         words.append(
             formula(f"{rule}({listed}) {equals(trace[rule][slide.index])} {num(trace[rule][slide.index])}")
         )
-    if s.stride < s.window and slide.steps > 1:
-        words.append("The stride is less than the window, so the windows **overlap**.")
-    else:
-        words.append("Make the stride less than the window, and the windows will overlap.")
-    if (width - window[1]) % s.stride or (height - window[0]) % s.stride:
-        words.append("This stride does not fit, so the last rows or columns are never read.")
+    if slide.steps > 1:
+        overlap = "The stride is less than the window, so the windows **overlap**."
+        words.append(
+            overlap
+            if s.stride < s.window
+            else "Make the stride less than the window, and the windows will overlap."
+        )
+    if s.rule == "median":
+        words.append("Beware: PyTorch's own median takes the lower of the middle two.")
+    left = [(length - size) % s.stride for length, size in zip((height, width), window, strict=True)]
+    fitting = next(
+        stride
+        for stride in range(s.stride, 0, -1)
+        if not (height - window[0]) % stride and not (width - window[1]) % stride
+    )
+    unread = problem(
+        "This stride does not fit, so the shaded cells are never read.",
+        {f"Stride {fitting}": {"stride": fitting}},
+    )
     limit, cell = largest(s.image), min(44, 230 // max(height, width))
     outputs = [
         matrix(caption, trace[rule][0], f"{rule}_pooled", limit=limit, cell=cell, **slide.filling)
@@ -123,7 +142,10 @@ def view(s: PoolingSettings) -> View:
     ]
     instrument = [
         controls,
-        row(editable(s, "image", "Feature map", cell=cell, **slide.window), sign("→"), *outputs),
+        row(
+            editable(s, "image", "Feature map", cell=cell, dropped=left, **slide.window), sign("→"), *outputs
+        ),
+        unread if any(left) else None,
         working(trace, s.rule, slide.index),
     ]
     code += [

@@ -5,6 +5,7 @@ import random
 from typing import Annotated, Any, Literal
 
 import torch
+from pydantic import ValidationInfo, field_validator
 
 from cnnviz.lessons.kit.blocks import (
     column,
@@ -40,6 +41,13 @@ class SoftmaxSettings(Settings):
     scores: Annotated[Matrix, sized((1, 2), (1, len(ANIMALS)))] = rows("2,1,0.1")
     truth: Literal["dog", "cat", "horse", "bird", "fish", "frog"] = "dog"
 
+    @field_validator("truth")
+    @classmethod
+    def has_a_score(cls, truth: str, known: ValidationInfo) -> str:
+        if ANIMALS.index(truth) >= len(known.data.get("scores", [ANIMALS])[0]):
+            raise ValueError(f"There is no score for {truth}.")
+        return truth
+
 
 def share(scores: Any, index: int) -> tuple[Trace, Share]:
     trace = run(scores, [Flatten("scores"), Softmax("probabilities")])
@@ -51,7 +59,7 @@ def share(scores: Any, index: int) -> tuple[Trace, Share]:
 def view(s: SoftmaxSettings) -> View:
     scores = s.scores[0]
     classes = ANIMALS[: len(scores)]
-    truth, shown = classes.index(s.truth) if s.truth in classes else 0, s.at(len(scores))
+    truth, shown = classes.index(s.truth), s.at(len(scores))
     trace, explanation = share(scores, shown)
     probabilities, one_hot, loss = trace.output, torch.eye(len(scores)), explanation.cross_entropy(truth)
     misses = probabilities - one_hot[truth]
@@ -91,12 +99,17 @@ def view(s: SoftmaxSettings) -> View:
             "It raises $e ≈ 2.718$ to the power of each score. That is the **exponential**, also written "
             "exp. Then it divides each by their sum.",
             formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {equals(chance)} {num(chance)}"),
-            "Drag a score. When one probability rises, the others must fall.",
-            "The right answer is the **true class**. The **loss** says how far the probabilities are from "
-            "it: 0 is perfect.",
+            "The right answer is the **true class**. Its **one-hot** row has a 1 there and 0 elsewhere. A "
+            "**loss** says how far the probabilities are from that row, and 0 is perfect. The next section "
+            "works out two losses: cross-entropy and squared error.",
         ],
         [
-            row(editable(s, "scores", "Scores", decimals=3), column(*sliders), sign("→", "softmax"), bars),
+            row(
+                editable(s, "scores", "Scores", decimals=3, clears="truth"),
+                column(*sliders, title="Drag a score"),
+                sign("→", "softmax"),
+                bars,
+            ),
             working(trace, "probabilities", (shown,), classes=classes, true_class=truth),
             row(
                 buttons("True class", {name: {"truth": name} for name in classes}, classes[truth]),
@@ -109,8 +122,7 @@ def view(s: SoftmaxSettings) -> View:
     second = Section(
         "Two ways to measure the loss",
         [
-            "The true class is written as a **one-hot** row: 1 for that class and 0 for the rest. "
-            "**Squared error** adds up the squared distances from that row.",
+            "**Squared error** adds up the squared distances from the true class's one-hot row.",
             formula(f"{' + '.join(f'{term(miss)}^{{2}}' for miss in misses)} ≈ {num(misses.square().sum())}"),
             "**Cross-entropy** looks only at the true class's probability, and takes −ln of it. The "
             "**natural logarithm**, ln, undoes the exponential.",
@@ -163,7 +175,7 @@ def exercise(rng: random.Random) -> Exercise:
             text("Divide its exponential by the sum of all three."),
             working(trace, "probabilities", (index,), classes=ANIMALS[:3]),
         ],
-        tolerance=0.011,
+        tolerance=0.006,
     )
 
 

@@ -19,7 +19,7 @@ from cnnviz.lessons.kit.blocks import (
 from cnnviz.lessons.kit.controls import Changes, counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, run, tiny
-from cnnviz.lessons.kit.settings import Matrix, Settings, sized
+from cnnviz.lessons.kit.settings import Matrix, Rows, Settings, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import (
     Conv,
@@ -32,7 +32,6 @@ GEOMETRY = {
     "padding": "Padding",
     "dilation": "Dilation",
 }
-RESIZES = {"size": "image", "window": "filter"}  # a typed-in matrix has its own size
 
 
 class StrideSettings(Settings):
@@ -45,9 +44,16 @@ class StrideSettings(Settings):
     filter: Annotated[Matrix, sized((1, 1), (7, 7), square=True)] | None = None
 
     def filled_in(self) -> "StrideSettings":
-        """With made-up matrices where none were typed, and sizes that match the matrices."""
-        image = self.image or random_rows(random.Random(0), self.size, self.size, 0, 3)
-        kernel = self.filter or random_rows(random.Random(1), self.window, self.window, 0, 1)
+        """With a typed matrix cut or extended to the size asked for, or else made-up numbers."""
+
+        def fitted(typed: Rows | None, key: str, seed: int, most: int) -> list[list[float]]:
+            side = len(typed) if typed and key not in self.model_fields_set else getattr(self, key)
+            numbers = typed or random_rows(random.Random(seed), side, side, 0, most)
+            return [
+                [numbers[i][j] if max(i, j) < len(numbers) else 0 for j in range(side)] for i in range(side)
+            ]
+
+        image, kernel = fitted(self.image, "size", 0, 3), fitted(self.filter, "window", 1, 1)
         return self.model_copy(
             update={"image": image, "filter": kernel, "size": len(image), "window": len(kernel)}
         )
@@ -77,11 +83,9 @@ def offers(s: StrideSettings) -> dict[str, Changes]:
         for value in sorted(range(least, most + 1), key=lambda value: abs(value - getattr(s, key))):
             changed = s.model_copy(update={key: value})
             if changed.room >= 0 and changed.room % changed.stride == 0:
-                found[f"{GEOMETRY[key]} {value}"] = {key: value} | (
-                    {RESIZES[key]: None} if key in RESIZES else {}
-                )
+                found[f"{GEOMETRY[key]} {value}"] = {key: value}
                 break
-    return found or {"Window 1, stride 1": {"window": 1, "filter": None, "stride": 1}}
+    return found or {"Window 1, stride 1": {"window": 1, "stride": 1}}
 
 
 def uses(s: StrideSettings) -> Tensor:
@@ -99,32 +103,45 @@ def view(given: StrideSettings) -> View:
         "lets the window reach the pixels at the edge. **Dilation** spreads the window's cells apart.",
         "The output has one cell for each place where the window fits. Along one side, that is",
         formula(r"\frac{size + 2 × padding − window}{stride} + 1"),
-        size_formula(s),
     ]
     if s.dilation > 1:
         words.append(f"Spread apart, the window spans ${s.dilation} × ({s.window} − 1) + 1 = {span}$.")
-    controls = row(*(counter(s, key, label, clears=RESIZES.get(key)) for key, label in GEOMETRY.items()))
-    cell = min(32, 260 // padded)
-    kernel = editable(s, "filter", "Filter", "weight", cell=min(cell, 26))
+    words.append(size_formula(s))
+    controls = row(*(counter(s, key, label) for key, label in GEOMETRY.items()))
+    cell = min(32, max(260 // padded, 17))
+    kernel = editable(s, "filter", "Filter", "weight", cell=min(cell, 26), clears="window")
     code = [literal("image", s.image), literal("filter", s.filter)]
     if s.room < 0:
         why = f"The window spans {span} pixels, but the padded image has only {padded}. These would fit:"
-        image = editable(s, "image", "Image", cell=cell, padding=s.padding)
+        image = editable(s, "image", "Image", cell=cell, padding=s.padding, clears="size")
         return View(
             [Section("", words, [controls, problem(why, offers(s)), row(image, sign("∗"), kernel)])], code
         )
 
     trace, counts = run(s.image, [s.conv], {"output.weight": s.filter}), uses(s)
     slide, side, left = Slide(s, trace, "output"), trace.output.shape[1], s.room % s.stride
-    words.append(f"So the output is {side}×{side}. **Times used** counts the windows that read each pixel.")
+    words.append(
+        f"{'Round down, and' if left else 'So'} the output is {side}×{side}. **Times used** counts the "
+        "windows that read each pixel."
+    )
     why = (
-        f"This stride does not fit: there is no such thing as {num(s.room / s.stride + 1)} places. PyTorch "
-        f"rounds down to {side}, and drops the shaded cells without a word. These would fit:"
+        f"This stride does not fit: there is no such thing as {num(s.room / s.stride + 1)} places. PyTorch, "
+        f"the library that runs our networks, rounds down to {side}, and drops the shaded cells without a "
+        "word. These would fit:"
     )
     instrument = [
         controls,
         row(
-            editable(s, "image", "Image", cell=cell, padding=s.padding, dropped=left, **slide.window),
+            editable(
+                s,
+                "image",
+                "Image",
+                cell=cell,
+                padding=s.padding,
+                dropped=[left, left],
+                clears="size",
+                **slide.window,
+            ),
             sign("∗"),
             kernel,
             sign("="),

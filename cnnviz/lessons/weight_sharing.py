@@ -35,6 +35,7 @@ from cnnviz.network.layers import (
 )
 
 WIRINGS = ("Fully connected", "Locally connected", "Shared")
+MARKED = (3, 4, 5)  # the neurons whose receptive fields are drawn
 INPUTS, NEURONS, REACH = 12, 10, 3  # the drawing is one row of pixels
 
 
@@ -60,7 +61,7 @@ def counts(s: SharingSettings) -> list[tuple[int, int]]:
 def wiring(stage: int) -> Block:
     rng, shared = random.Random(2), (1.0, -1.0, 0.45)
     nodes = [{"x": 108 + 56 * i, "y": 178, "r": 13, "square": True} for i in range(INPUTS)]
-    nodes += [{"x": 164 + 56 * j, "y": 24, "r": 14} for j in range(NEURONS)]
+    nodes += [{"x": 164 + 56 * j, "y": 24, "r": 14, "marked": j in MARKED} for j in range(NEURONS)]
     edges = []
     for i, j in itertools.product(range(INPUTS), range(NEURONS)):
         weight, near = rng.choice([-1, 1]) * rng.uniform(0.3, 1), 0 <= i - j < REACH
@@ -68,11 +69,12 @@ def wiring(stage: int) -> Block:
         edges.append(
             {"from": i, "to": INPUTS + j, "weight": own, "gone": stage > 0 and not near, "thin": stage == 0}
         )
-    fields = [[j, j + REACH - 1] if stage else [0, INPUTS - 1] for j in (3, 4, 5)]
+    fields = [[j, j + REACH - 1] if stage else [0, INPUTS - 1] for j in MARKED]
     distinct = len({edge["weight"] for edge in edges if not edge["gone"]})
     notes = [(0, 29, "neurons"), (0, 183, "pixels"), (0, 207, "receptive"), (0, 221, "fields")]
     return diagram(
-        f"One row of pixels, wired with {distinct} different weights",
+        f"A sketch with only {INPUTS} pixels{f' and a window of {REACH}' if stage else ''}: it has "
+        f"{distinct} different weights",
         (750, 226),
         nodes,
         edges,
@@ -133,7 +135,7 @@ def view(s: SharingSettings) -> View:
     keys = {"size": "Picture size", "channels": "Channels", "window": "Window", "maps": "Maps"}
     tallies = [
         column(
-            readout("Weights a neuron", a, f"{name}_each"),
+            readout("Weights per neuron", a, f"{name}_each"),
             readout("In all", b, name),
             title=title,
         )
@@ -144,14 +146,15 @@ def view(s: SharingSettings) -> View:
     first = Section(
         "",
         [
-            f"Take a layer of {s.maps} maps, with one neuron a pixel in each. How many weights does it "
-            "need? Press **Step** to thin the wiring out.",
+            f"Each cell of a feature map is one neuron, so {s.maps} maps of {s.size}×{s.size} have "
+            f"{s.maps * s.size**2:,} neurons. How many weights do they need? Press **Step** to thin the "
+            "wiring out.",
             sentence,
-            formula(f"a neuron: {one} = {each:,}"),
+            formula(f"per neuron: {one} = {each:,}"),
             formula(f"in all: {every} = {total:,}"),
-            "The part of the picture that a neuron reads is its **receptive field**. Cells in the brain's "
-            "visual cortex are alike: each answers to a small patch of the view, and neighbours' patches "
-            "overlap.",
+            "The part of the picture that a neuron reads is its **receptive field**. The purple bars are "
+            "those of the three purple neurons. Cells in the visual cortex, the part of the brain that "
+            "sees, are alike: each answers to a small patch, and neighbours' patches overlap.",
         ],
         [
             buttons("", {name: {"step": i} for i, name in enumerate(WIRINGS)}, WIRINGS[stage]),

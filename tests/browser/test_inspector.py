@@ -175,6 +175,23 @@ def test_the_walk_goes_from_pixels_to_the_answer(explore):
     expect(explore.inspected).to_contain_text("class 3")
 
 
+def test_the_walk_plays_on_space_and_dims_nothing_in_other_tabs(explore):
+    explore.press("Step through the network")
+    expect(explore.page.locator(".ahead")).not_to_have_count(0)
+    explore.page.keyboard.press("Space")
+    expect(explore.inspected).to_contain_text("2 of 12")
+    explore.press("Edit filters")
+    expect(explore.page.locator(".ahead")).to_have_count(0)
+
+
+def test_a_click_pins_the_very_cell_that_was_hovered(explore):
+    for column in range(8, 14):
+        explore.pin("conv1", (1, column, column), (8, 24, 24))
+        explore.point_at("conv2", (0, 0, 0), (24, 8, 8))
+        expect(explore.page.get_by_test_id("tip")).to_contain_text("Conv 2")
+        expect(explore.inspected).to_contain_text(f"row {column + 1}, column {column + 1}")
+
+
 @pytest.mark.parametrize(("width", "height"), [(1440, 900), (1280, 720)])
 def test_nothing_in_the_panel_is_clipped(new_page, server, width, height):
     explore = Explore(new_page(width, height), server.url)

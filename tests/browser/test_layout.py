@@ -18,7 +18,7 @@ def overlap(a, b):
     return across > 0.5 and min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) > 0.5
 
 
-@pytest.mark.parametrize(("width", "height"), [(1440, 900), (1280, 720), (390, 844)])
+@pytest.mark.parametrize(("width", "height"), [(1440, 900), (1280, 720), (1024, 768), (390, 844)])
 def test_the_whole_network_fits_and_nothing_overlaps(new_page, server, width, height):
     explore = Explore(new_page(width, height), server.url)
     explore.shows(trace_of(explore.strokes))

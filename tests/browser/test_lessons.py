@@ -108,13 +108,18 @@ def test_stride_and_padding(course):
     expect(course.block("output")).to_have_count(0)
     course.press("Padded 5×5")
     course.shows("output", 1, 5, 6, 7, 8, 3, 3, 10, 4)
+    course.press("Lower Size")
+    course.shows("output", 1, 5, 7, 8)
+    course.press("Raise Size")  # the slide's numbers are still there
+
+    course.shows("output", 1, 5, 6, 7, 8, 3, 3, 10, 4)
 
 
 def test_channels(course):
     course.open("channels")
     course.type("Red, row 1, column 1", "13")
     course.shows("red_sum", 19)
-    course.shows("total", 21)
+    course.shows("total", 19)
     course.press("Raise Filters")
     expect(course.block("map3")).to_be_visible()
 
@@ -160,8 +165,8 @@ def test_backpropagation(course):
     course.open("backpropagation?step=5")
     expect(course.block("scores.grad")).to_have_class(re.compile("waiting"))
     course.page.keyboard.press("ArrowRight")
-    expect(course.block("scores.grad")).to_have_class(re.compile("current"))
-    course.shows("scores.grad", -0.62, 0.62)
+    expect(course.block("scores.grad")).not_to_have_class(re.compile("waiting"))
+    course.shows("scores.grad", -0.56, 0.56)
     course.press("A rate that is too high")
     expect(course.page.get_by_text("The loss rose!")).to_be_visible()
 

@@ -79,7 +79,7 @@ def wander(path, rng):
             value = rng.choice(
                 [block["min"], block["max"], (block["min"] + block["max"]) // 2 or block["min"]]
             )
-            changes = {block["key"]: value, block.get("clears"): None}
+            changes = {block["key"]: value}
         settings = {
             key: x for key, x in (settings | changes | {"step": rng.randrange(20)}).items() if x is not None
         }
@@ -129,6 +129,7 @@ def test_exercises_have_fresh_numbers_and_their_steps_end_in_the_answer(path):
         ("stride-and-padding", {"image": "1,2;3,4", "filter": "1,1,1;1,1,1;1,1,1"}),
         ("convolution", {"image": "1,2;3,4"}),
         ("pooling", {"window": 6}),
+        ("pooling", {"window": 3}),
         ("pooling", {"image": "1,2,3", "window": 6}),
     ],
 )
@@ -144,9 +145,9 @@ def test_an_impossible_setting_offers_ones_that_work(path, settings):
     ("settings", "reason"),
     [
         ({"image": "1,2;3"}, "not all the same length"),
-        ({"image": "1,2;3,"}, "image"),
+        ({"image": "1,2;3,"}, "not a number"),
         ({"image": "nan"}, "image"),
-        ({"image": "1e9"}, "1000"),
+        ({"image": "1e9"}, "cannot be"),
         ({"filter": ";".join(["1"] * 6)}, "6×1, and this one must be 1×1 to 5×5"),
         ({"step": "-1"}, "step"),
         ({"photo": "../secret"}, "photo"),

@@ -54,7 +54,7 @@ def test_a_stride_that_does_not_fit():
     shown = Shown("stride-and-padding")
     assert r"\frac{10 + 2 × 0 − 5}{2} + 1 = 3.5" in shown.text
     assert np.shape(shown["output"]) == (3, 3)
-    assert shown.named["image"]["dropped"] == 1
+    assert shown.named["image"]["dropped"] == [1, 1]
     along = [1, 1, 2, 2, 3, 2, 2, 1, 1, 0]
     assert shown["uses"] == np.outer(along, along).tolist()
     assert "Stride 1" in shown.offers

@@ -32,7 +32,7 @@ def slider(settings: Settings, key: str, label: str, step: float = 1, **style: A
 
 
 def counter(settings: Settings, key: str, label: str, **style: Any) -> Block:
-    """A whole number with − and +. Style: `clears`, a key that changing it restores."""
+    """A whole number with − and +."""
     return slider(settings, key, label, **style) | {"type": "counter"}
 
 

@@ -66,14 +66,10 @@ def products(left: Iterable[float | Tensor], right: Iterable[float | Tensor]) ->
     return " + ".join(f"{term(a)} × {term(b)}" for a, b in zip(left, right, strict=True))
 
 
-def literal(name: str, values: Any, after: str = "") -> str:
+def literal(name: str, values: Any, learnt: bool = False) -> str:
     """A line of PyTorch that makes this tensor."""
 
-    def nested(x: Tensor, indent: int) -> str:
-        if x.ndim == 0:
-            return repr(float(f"{float(x):z.7g}"))
-        between = ", " if x.ndim == 1 else ",\n" + " " * (indent + 1)
-        return f"[{between.join(nested(part, indent + 1) for part in x)}]"
+    def nested(x: Tensor) -> str:
+        return f"[{', '.join(map(nested, x))}]" if x.ndim else f"{float(x):z.7g}"
 
-    start = f"{name} = torch.tensor("
-    return f"{start}{nested(tensor(values), len(start))}{after})"
+    return f"{name} = torch.tensor({nested(tensor(values))}).float(){'.requires_grad_()' if learnt else ''}"

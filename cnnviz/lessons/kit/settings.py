@@ -22,9 +22,12 @@ Number = Annotated[float, Field(ge=-1000, le=1000)]
 
 def rows(text: str) -> Rows:
     """A matrix as a URL has it: 1,2;3,4. The browser brings whatever was pasted into this form."""
-    matrix = tuple(tuple(map(float, row.split(","))) for row in text.split(";"))
+    try:
+        matrix = tuple(tuple(map(float, row.split(","))) for row in text.split(";"))
+    except ValueError:
+        raise ValueError("A matrix has something in it that is not a number.") from None
     if len(set(map(len, matrix))) > 1:
-        raise ValueError("Its rows are not all the same length.")
+        raise ValueError("A matrix's rows are not all the same length.")
     return matrix
 
 
@@ -51,6 +54,16 @@ def sized(
     return AfterValidator(check)
 
 
+def _in_plain_words(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key, reason = problem["loc"][0], problem["msg"]
+    if problem["type"] == "extra_forbidden":
+        return f"This lesson has no setting named “{key}”."
+    if problem["type"] == "value_error":  # one of our own
+        return reason.removeprefix("Value error, ")
+    return f"The setting “{key}” cannot be “{problem['input']}”."
+
+
 class Settings(BaseModel):
     """A lesson adds its own fields. Their defaults are its first worked example."""
 
@@ -65,9 +78,7 @@ class Settings(BaseModel):
         try:
             settings = cls.model_validate(parameters)
         except ValidationError as error:
-            problem = error.errors()[0]
-            reason = problem["msg"].removeprefix("Value error, ").removesuffix(".")
-            raise CnnvizError(f"“{problem['loc'][0]}”: {reason}.") from error
+            raise CnnvizError(_in_plain_words(error)) from error
         settings._own_picture = own_picture
         return settings
 

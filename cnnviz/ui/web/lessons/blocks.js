@@ -14,7 +14,7 @@ import { maths, prose } from "./typeset.js";
 /** @import { Working } from "../shared/working/types.js" */
 
 /** Styles that any block may have. Each is a class in lessons.css. */
-const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "current"];
+const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken"];
 
 /** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */
 function exactDigits(cell) {

@@ -15,9 +15,7 @@ import { change, state, update, written } from "./state.js";
  * @property {number} value
  * @property {string} text
  * @property {number[]} [within] It moves one number of this row,
- * @property {number} [at] this one.
- * @property {string | null} [clears] A setting that changing it restores.
- */
+ * @property {number} [at] this one. */
 
 /** The value as a box to type in. @param {Slider} block @param {(value: number) => void} set */
 function valueBox({ label, text, min, max, step }, set) {
@@ -66,9 +64,8 @@ export function slider(block) {
 
 /** @param {Slider} block */
 export function counter(block) {
-  const { key, label, min, max, value, clears } = block;
-  const set = (/** @type {number} */ to) =>
-    change({ [key]: clamp(to, min, max), ...(clears && { [clears]: null }) });
+  const { key, label, min, max, value } = block;
+  const set = (/** @type {number} */ to) => change({ [key]: clamp(to, min, max) });
   // Quick clicks count from the newest value, which the server may not have answered yet.
   const newest = () =>
     state.settings[key] === state.shown?.settings[key] ? value : Number(state.settings[key] ?? value);

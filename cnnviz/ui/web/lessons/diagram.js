@@ -12,8 +12,9 @@ import { div, el, svg } from "../shared/dom.js";
  * @property {number} [value]
  * @property {import("../shared/colour.js").Ramp} [ramp]
  * @property {string} [text]
- * @property {string} [label] Above it.
- * @property {string} [beside]
+ * @property {string} [label] Above it. * @property {string} [beside]
+ * @property {string} [under]
+ * @property {boolean} [marked]
  * @property {boolean} [dim]
  *
  * @typedef {object} Edge
@@ -73,15 +74,24 @@ export function diagram({ title, size, nodes, edges, limit, fields = [], notes =
     const [a, b] = [nodes[from], nodes[to]];
     return text ? words(a.x + along * (b.x - a.x), a.y + along * (b.y - a.y) - 9, text, "on-wire") : [];
   });
-  const shapes = nodes.map(({ x, y, r = 26, square, value, ramp = "activation", text, label, beside, dim }) =>
-    svg(
-      "g",
-      { style: paintOf(ramp, levelOf(dim ? 0 : (value ?? 0), limit)) },
-      svg("rect", { x: x - r, y: y - r, width: 2 * r, height: 2 * r, rx: square ? 3 : r }),
-      words(x, y + 5, dim ? "?" : text, "value"),
-      words(x, y - r - 5, label, "name"),
-      words(x + r + 6, y + 4, beside, "note"),
-    ),
+  const shapes = nodes.map(
+    ({ x, y, r = 26, square, value, ramp = "activation", text, label, beside, under, marked, dim }) =>
+      svg(
+        "g",
+        { style: paintOf(ramp, levelOf(dim ? 0 : (value ?? 0), limit)) },
+        svg("rect", {
+          x: x - r,
+          y: y - r,
+          width: 2 * r,
+          height: 2 * r,
+          rx: square ? 3 : r,
+          class: marked && "field",
+        }),
+        words(x, y + 5, dim ? "?" : text, "value"),
+        words(x, y - r - 5, label, "name"),
+        words(x, y + r + 14, under, "name"),
+        words(x + r + 6, y + 4, beside, "note"),
+      ),
   );
   const brackets = fields.map(([first, last], i) => {
     const [from, to] = [nodes[first], nodes[last]];
@@ -101,7 +111,7 @@ export function diagram({ title, size, nodes, edges, limit, fields = [], notes =
     ...captions,
     ...shapes,
     ...brackets,
-    ...notes.map(([x, y, text]) => words(x, y, text, "note")),
+    ...notes.map(([x, y, text]) => words(x, y, text, "note margin")),
   );
 }
 

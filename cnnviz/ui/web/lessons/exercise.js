@@ -15,7 +15,7 @@ function check(event, answer) {
   try {
     update({ guess: parseNumber(plain, Number.POSITIVE_INFINITY), notice: "" });
   } catch (error) {
-    update({ notice: /** @type {Error} */ (error).message });
+    update({ guess: null, notice: /** @type {Error} */ (error).message });
   }
 }
 

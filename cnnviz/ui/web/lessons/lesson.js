@@ -61,6 +61,12 @@ const neighbours = ({ previous, next }, className) =>
     next ? pageLink(next.path, "next", `${next.title} ›`) : pageLink("", "next", "Explore a real network ›"),
   );
 
+/** By selecting it, since over plain HTTP there is no navigator.clipboard. */
+function copyCode() {
+  getSelection()?.selectAllChildren(/** @type {Element} */ (document.querySelector(".lesson pre")));
+  document.execCommand("copy");
+}
+
 export function lesson() {
   const [head, examples, body, controls] = [
     el("header"),
@@ -91,7 +97,7 @@ export function lesson() {
     const code = el(
       "section",
       { class: "card" },
-      el("h2", {}, "The same in PyTorch"),
+      div("closing", el("h2", {}, "The same in PyTorch"), button("Copy", copyCode)),
       el("pre", { tabindex: 0, "data-testid": "code" }, page.code),
     );
     refill(

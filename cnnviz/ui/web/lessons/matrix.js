@@ -20,8 +20,9 @@ import { change, state, update, written } from "./state.js";
  * @property {number} [cell] A cell's height in pixels.
  * @property {number} [chars] How many characters to leave room for.
  * @property {string[]} [rowLabels]
- * @property {number} [padding] The width of a border of zeros.
- * @property {number} [dropped] How many of the last rows and columns are never read.
+ * @property {number} [padding] The width of a border of zeros. * @property {string[]} [overlay] Weights to write in the corners of the window's cells.
+ * @property {string} [clears] A setting that an edit restores, since it may no longer suit the matrix.
+ * @property {number[]} [dropped] How many of the last rows and of the last columns are never read.
  * @property {number[][]} [window] The rows and columns to mark, each as start, count and step.
  * @property {number | null} [filled] How many cells have been worked out so far.
  * @property {number} [stepsACell] With this, clicking a cell moves the player to it,
@@ -38,6 +39,12 @@ function rowsOf({ key = "", values, columns }) {
   return range(values.length / columns).map((row) => values.slice(row * columns, (row + 1) * columns));
 }
 
+/** @param {Matrix} block @param {number[][]} rows */
+function replace({ key = "", clears, values }, rows) {
+  const reshaped = rows.flat().length !== values.length;
+  change({ [key]: written(rows), ...(clears && reshaped && { [clears]: null }) });
+}
+
 /** @param {() => void} edit */
 function attempt(edit) {
   try {
@@ -49,7 +56,6 @@ function attempt(edit) {
 
 /** @param {Matrix} block @param {number} row @param {number} column @param {Record<string, any>} look */
 function box(block, row, column, look) {
-  const key = block.key ?? "";
   return el("input", {
     ...look,
     type: "text",
@@ -61,14 +67,14 @@ function box(block, row, column, look) {
     onchange({ target }) {
       const [typed, rows] = [target.value, rowsOf(block)];
       target.value = target.defaultValue; // until the server has accepted the new one
-      attempt(() => change({ [key]: written(rows.with(row, rows[row].with(column, parseNumber(typed)))) }));
+      attempt(() => replace(block, rows.with(row, rows[row].with(column, parseNumber(typed)))));
     },
     /** @param {ClipboardEvent} event */
     onpaste(event) {
       const text = event.clipboardData?.getData("text") ?? "";
       if (/^[^\s,;[]*(,\d+)?$/.test(text.trim())) return; // one number is typed in as usual
       event.preventDefault();
-      attempt(() => change({ [key]: written(parseMatrix(text)) }));
+      attempt(() => replace(block, parseMatrix(text)));
     },
   });
 }
@@ -93,7 +99,7 @@ export function matrix(block) {
     cell = 32,
     chars = 0,
     padding = 0,
-    dropped = 0,
+    dropped = [0, 0],
     window,
     filled,
     stepsACell,
@@ -104,7 +110,7 @@ export function matrix(block) {
     const [down, across] = [Math.floor(at / width), at % width];
     const [row, column] = [down - padding, across - padding];
     const i = row * columns + column;
-    const className = down >= height - dropped || across >= width - dropped ? "cell dropped" : "cell";
+    const className = down >= height - dropped[0] || across >= width - dropped[1] ? "cell dropped" : "cell";
     if (Math.min(row, column) < 0 || column >= columns || i >= values.length)
       return span(`${className} padding`, "0");
     const known = filled == null || i < filled;
@@ -131,10 +137,14 @@ export function matrix(block) {
         [height, width],
       )
     : [];
+  if (window && block.overlay) {
+    marks[0].style.gridTemplateColumns = `repeat(${window[1][1]}, 1fr)`;
+    marks[0].append(...block.overlay.map((weight) => span("", weight)));
+  }
   const open = () =>
     update({
       pasting: {
-        key: key ?? "",
+        use: (rows) => replace(block, rows),
         title,
         text: rowsOf(block)
           .map((row) => row.join("\t"))
@@ -149,6 +159,15 @@ export function matrix(block) {
   return div(
     "figure",
     title && el("h3", {}, title, paste),
-    div("labelled", labels, el("div", { class: "matrix", style }, ...cells, div("marks", ...marks))),
+    div(
+      "labelled",
+      labels,
+      el(
+        "div",
+        { class: block.overlay ? "matrix overlaid" : "matrix", style },
+        ...cells,
+        div("marks", ...marks),
+      ),
+    ),
   );
 }

@@ -23,8 +23,7 @@ export function overview(cards) {
       el("p", { class: "muted" }, blurb),
     );
   });
-  const words =
-    "From one neuron to a network that learns. School maths is all that you need, and every number can be changed.";
+  const words = "From one neuron to a network that learns. School maths is all that you need.";
   return div(
     "overview",
     el("h1", {}, "How a convolutional network works"),

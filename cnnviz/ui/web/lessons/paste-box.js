@@ -2,7 +2,7 @@
 
 import { button, div, el } from "../shared/dom.js";
 import { parseMatrix } from "./pasted.js";
-import { change, state, update, watch, written } from "./state.js";
+import { state, update, watch } from "./state.js";
 
 export function pasteBox() {
   const [title, problem] = [el("h2"), el("p", { role: "alert", class: "refusal" })];
@@ -10,7 +10,7 @@ export function pasteBox() {
 
   function use() {
     try {
-      change({ [state.pasting?.key ?? ""]: written(parseMatrix(text.value)) });
+      state.pasting?.use(parseMatrix(text.value));
       dialog.close();
     } catch (error) {
       problem.textContent = /** @type {Error} */ (error).message;

@@ -15,7 +15,7 @@ function unwrap(pasted) {
     .replaceAll("\\\\", "\n")
     .replaceAll("&", "\t")
     .replace(/^\s*(>>>?)?\s*[a-z_]\w*\s*=(\s*\d+[×x]\d+[^\n]*\n)?/i, "") // "ans =", and MATLAB's size line
-    .replace(/^\s*[a-z_][\w.]*\(/i, "") // "np.array(", "tensor("
+    .replace(/^\s*[\w.]*(array|tensor|matrix)\(/i, "") // "np.array(", "tensor("
     .replace(/,\s*[a-z_]+\s*=[^\]]*$/i, "") // ", dtype=int32)"
     .replace(/ *\/ */g, "/")
     .replace(/(^|[\s[(,;])([+-]) +(?=[\d.])/g, "$1$2");
@@ -24,7 +24,14 @@ function unwrap(pasted) {
   // "1/9 × [...]" from a slide, or MATLAB's "1.0e+03 *"
   const factor = text.match(/^\s*\(?([\d.e+/-]+)\)?\s*(?:[*×·]|(?=\[))/i);
   if (factor) text = text.slice(factor[0].length);
-  return { text, factor: factor ? parseNumber(factor[1]) : 1 };
+  const divisor = text.match(/(?<=[\])])\s*\.?\/([\d.]+)[\s;]*$/); // "[...] / 9"
+  if (divisor) text = text.slice(0, divisor.index);
+  if (/^\s*[a-z][\w.]*\(/i.test(text))
+    throw new Error("That is code. Run it, and paste the numbers that it prints.");
+  return {
+    text,
+    factor: (factor ? parseNumber(factor[1]) : 1) * (divisor ? parseNumber(`1/${divisor[1]}`) : 1),
+  };
 }
 
 /** The rows of a matrix, each as text. @param {string} text */
@@ -40,14 +47,16 @@ function rowsOf(text) {
     .split("\n")
     .map((line) => line.replace(/[;,] *$/, ""))
     .filter((line) => /[^\s;,]/.test(line));
-  if (lines.length !== 1) return lines;
-  // In one line, semicolons end rows, as in MATLAB. In several, they part cells, as in a European CSV.
-  if (!bracketed.length && /^ *-?\d+,\d+( *; *-?\d+,\d+)+ *$/.test(lines[0])) {
+  // A column of decimal commas looks just like two columns.
+  const pairs = lines.flatMap((line) => line.split(";")).map((piece) => piece.trim());
+  const unsure = !bracketed.length && pairs.length > 1 && pairs.every((piece) => /^-?\d+,\d+$/.test(piece));
+  if (unsure && (lines.length === 1 || lines.length === pairs.length)) {
     throw new Error(
       "Those commas could part numbers or be decimal commas. Put a space after each, or use decimal points.",
     );
   }
-  return lines[0].split(";");
+  // In one line, semicolons end rows, as in MATLAB. In several, they part cells, as in a European CSV.
+  return lines.length === 1 ? lines[0].split(";") : lines;
 }
 
 /** @param {string} row */
@@ -79,7 +88,7 @@ export function parseMatrix(pasted) {
   const odd = rows.findIndex((row) => row.length !== rows[0].length);
   if (odd > 0)
     throw new Error(
-      `The rows are not the same length: row 1 has ${rows[0].length} numbers, and row ${odd + 1} has ${rows[odd].length}.`,
+      `The rows are not the same length: row 1 has ${rows[0].length}, and row ${odd + 1} has ${rows[odd].length}.`,
     );
   if (Math.max(rows.length, rows[0].length) > MAX_SIDE) {
     throw new Error(

@@ -30,7 +30,7 @@ export const { state, update, watch } = createStore({
   /** The id of the learner's own picture. */
   picture: /** @type {string | null} */ (null),
   /** The matrix that the paste box is open for. */
-  pasting: /** @type {{key: string, title: string, text: string} | null} */ (null),
+  pasting: /** @type {{use: (rows: number[][]) => void, title: string, text: string} | null} */ (null),
   guess: /** @type {number | null} */ (null),
   connected: true,
   notice: "",

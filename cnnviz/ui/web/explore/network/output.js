@@ -33,6 +33,12 @@ function classColumn({ type, layer }, makeRow) {
   };
 }
 
+/** An edited network's scores can be huge. @param {number} score @param {number} digits */
+function short(score, digits) {
+  if (Math.abs(score) >= 1e4) return score.toExponential(0).replace("+", "").replace("-", "−");
+  return fixed(score, Math.abs(score) >= 100 ? 0 : digits);
+}
+
 /** @param {Plan} plan */
 export const scoresColumn = (plan) =>
   classColumn(plan, (row, i) => {
@@ -40,7 +46,7 @@ export const scoresColumn = (plan) =>
     return (name, prediction) => {
       const score = prediction?.scores[i];
       set(row, "data-name", name);
-      write(value, score === undefined ? "" : fixed(score, plan.layer.limit < 1 ? 2 : 1));
+      write(value, score === undefined ? "" : short(score, plan.layer.limit < 1 ? 2 : 1));
       set(row, "style", tint("activation", levelOf(score ?? 0, plan.layer.limit)));
     };
   });

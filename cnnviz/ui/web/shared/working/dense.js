@@ -53,7 +53,7 @@ export function dense(working, context) {
   /** @type {[string, number][]} */
   const lines = [
     [
-      `these ${terms.length}`,
+      rest ? `these ${terms.length} products` : "products",
       shownSum(
         terms.map(({ product }) => product),
         digits,

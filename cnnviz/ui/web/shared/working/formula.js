@@ -42,7 +42,10 @@ function reading(working, context) {
   const { inputs, reads, given } = working;
   const digits = decimals(context, context.sources[0].limit, 1);
   if (reads.some(([, count]) => count > 1))
-    return part("The cells that it reads", windowOf(working, context, digits));
+    return part(
+      "The cells that it reads",
+      windowOf(working, context, digits, [Math.floor((inputs?.length ?? 0) / 2)]),
+    );
   const [index] = indicesIn(reads);
   const names = context.sources.length > 1 ? Object.keys(given) : ["x"];
   const rows = context.sources.map((source, i) =>

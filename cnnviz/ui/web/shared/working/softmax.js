@@ -33,7 +33,7 @@ export function softmax(working, context) {
         ]),
   ];
   /** @type {[string, number][]} */
-  const terms = [[`these ${classes.length}`, shownSum(exponentials, digits)]];
+  const terms = [[rest ? `these ${classes.length}` : "exponentials", shownSum(exponentials, digits)]];
   if (rest) terms.push([`the other ${counted(rest.count)}`, rest.sum]);
   const tiny = exponentials[own] < 0.1;
   const top = tiny ? significant(exponentials[own], 3) : fixed(exponentials[own], digits);

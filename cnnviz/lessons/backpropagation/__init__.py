@@ -8,6 +8,8 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from cnnviz.lessons.backpropagation.descent import Pass
+from cnnviz.lessons.backpropagation.story import CLASSES, story
 from cnnviz.lessons.kit.blocks import (
     Block,
     column,
@@ -20,18 +22,17 @@ from cnnviz.lessons.kit.blocks import (
     row,
     sign,
     text,
+    walk,
 )
 from cnnviz.lessons.kit.controls import (
     choice,
     editable,
     slider,
 )
-from cnnviz.lessons.kit.descent import Pass
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, literal, num, products, softmax_fraction, tensor, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 
-CLASSES = ("A", "B")
 FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
 BACKWARD = ("scores", "weights", "pooled", "relu", "conv", "filter")
 UPDATE, AGAIN = len(FORWARD) + len(BACKWARD), len(FORWARD) + len(BACKWARD) + 1
@@ -39,97 +40,11 @@ TITLES = {"conv": "Conv", "relu": "ReLU", "pooled": "Pool", "scores": "Scores", 
 
 
 class BackpropagationSettings(Settings):
-    image: Annotated[Matrix, sized((5, 3))] = rows("1,0,1;3,0,0;1,2,0;3,1,1;1,1,1")
-    filter: Annotated[Matrix, sized((2, 2))] = rows("1,-0.5;-1,-0.5")
-    weights: Annotated[Matrix, sized((2, 2))] = rows("-1.5,1;1.5,-1.5")
+    image: Annotated[Matrix, sized((5, 3))] = rows("0,3,1;1,3,1;1,1,3;1,0,0;1,2,1")
+    filter: Annotated[Matrix, sized((2, 2))] = rows("-1,0.5;-0.5,0.5")
+    weights: Annotated[Matrix, sized((2, 2))] = rows("-0.5,-1.5;-1,1.5")
     truth: Literal["A", "B"] = "A"
     rate: Annotated[float, Field(ge=0, le=1)] = 0.1
-
-
-def story(now: Pass, then: Pass, rate: float) -> list[tuple[str, str]]:
-    """For each step, a sentence and one of its numbers worked out."""
-    v, g, truth = now.value, now.gradient, now.truth
-    name, chance = CLASSES[truth], v["probabilities"][truth]
-    reached = g["conv"] != 0
-    under = now.image[:-1, :-1][reached]  # the pixels that the filter's first weight multiplied
-
-    def line(label: str, maths: str, value: float | Tensor) -> str:
-        return f"{label}: {maths} {equals(value)} {num(value)}"
-
-    verdict = "The loss fell, so the network has learnt a little. Training repeats this thousands of times."
-    if then.loss >= now.loss:
-        verdict = (
-            "The loss rose! A gradient is only true nearby, and this rate jumped far past the bottom."
-            if then.loss > now.loss
-            else "The loss is the same, because no weight moved."
-        )
-    return [
-        (
-            "**Forward.** The filter slides over the image.",
-            line("top left", products(now.image[:2, :2].flatten(), v["filter"].flatten()), v["conv"][0, 0]),
-        ),
-        (
-            "ReLU turns the negative cells into 0.",
-            line("top left", f"max(0, {num(v['conv'][0, 0])})", v["relu"][0, 0]),
-        ),
-        (
-            "Max pooling keeps the largest cell of each half.",
-            line("top", f"max({', '.join(map(num, v['relu'][:2].flatten()))})", v["pooled"][0]),
-        ),
-        (
-            "A dense layer gives each class a score.",
-            line("A", products(v["pooled"], v["weights"][0]), v["scores"][0]),
-        ),
-        (
-            "Softmax makes the scores probabilities.",
-            line(
-                name,
-                softmax_fraction(v["scores"], truth),
-                chance,
-            ),
-        ),
-        (
-            f"The true class is {name}. The loss is −ln of its probability.",
-            line("loss", f"−ln {num(chance)}" if chance > 0.01 else "−ln (under 0.01)", now.loss),
-        ),
-        (
-            "**Backward.** A score's gradient is its probability, less 1 for the true class. A negative "
-            "gradient says: raise this, and the loss falls.",
-            line(name, f"{num(chance)} − 1", g["scores"][truth]),
-        ),
-        (
-            "A weight's gradient is its input times the gradient of the score that it feeds.",
-            line("top left", products(v["pooled"][:1], g["scores"][:1]), g["weights"][0, 0]),
-        ),
-        (
-            "A pooled cell feeds both scores. So it gets both their gradients, each times the weight on "
-            "the way.",
-            line("top", products(g["scores"], v["weights"][:, 0]), g["pooled"][0]),
-        ),
-        (
-            "Only the largest cell of each half got through the pooling, so it gets the whole gradient and "
-            "the others get none.",
-            f"top winner: {num(g['pooled'][0])}",
-        ),
-        (
-            "ReLU lets the gradient back through where its input was positive, and blocks it elsewhere.",
-            line("top winner", f"{num(g['pooled'][0])} × {int(v['pooled'][0] > 0)}", g["conv"][:2].sum()),
-        ),
-        (
-            "A filter weight was used at every place. Its gradient adds up each place's gradient, times "
-            "the pixel that it lay on there.",
-            line("top left", products(g["conv"][reached], under) or "0", g["filter"][0, 0]),
-        ),
-        (
-            "**Update.** Each weight moves against its gradient: weight − rate × gradient.",
-            line(
-                "filter, top left",
-                f"{num(v['filter'][0, 0])} − {num(rate)} × {term(g['filter'][0, 0])}",
-                then.value["filter"][0, 0],
-            ),
-        ),
-        (verdict, f"loss: {num(now.loss)} → {num(then.loss)}"),
-    ]
 
 
 def passes(s: BackpropagationSettings, now: Pass, step: int) -> Block:
@@ -146,7 +61,6 @@ def passes(s: BackpropagationSettings, now: Pass, step: int) -> Block:
             limit=largest(now.value["conv" if i < 3 else name]),
             rowLabels=labels,
             waiting=step < i,
-            current=step == i,
         )
         arrows, gradient = [sign("→", dim=step < i, flowing=step == i)], None
         if name in BACKWARD:
@@ -158,20 +72,27 @@ def passes(s: BackpropagationSettings, now: Pass, step: int) -> Block:
                 cell=26,
                 chars=5,
                 waiting=step < when,
-                current=step == when,
             )
         if i:
             when = len(FORWARD) + BACKWARD.index(FORWARD[i - 1])
             arrows.append(sign("←", dim=step < when, flowing=step == when))
         columns += [column(*arrows, lanes=True), column(value, gradient, lanes=True)]
-    return row(*columns, tight=True)
+    return row(*columns, tight=True, unbroken=True)
 
 
 def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) -> list[Block]:
     def update(name: str, title: str) -> Block:
         when, limit = len(FORWARD) + BACKWARD.index(name), largest(now.value[name], then.value[name])
         return row(
-            editable(s, name, title, "weight", limit=limit, cell=26),
+            editable(
+                s,
+                name,
+                title,
+                "weight",
+                limit=limit,
+                cell=26,
+                rowLabels=CLASSES if name == "weights" else None,
+            ),
             sign(f"− {num(s.rate)} ×", dim=step < UPDATE),
             matrix(
                 "its gradient",
@@ -179,7 +100,6 @@ def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) 
                 f"{name}.grad",
                 cell=26,
                 waiting=step < when,
-                current=step == when,
             ),
             sign(equals(then.value[name]), dim=step < UPDATE),
             matrix(
@@ -190,7 +110,6 @@ def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) 
                 limit,
                 cell=26,
                 waiting=step < UPDATE,
-                current=step == UPDATE,
             ),
             tight=True,
         )
@@ -201,14 +120,16 @@ def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) 
 def view(s: BackpropagationSettings) -> View:
     now = Pass(s.image, s.filter, s.weights, CLASSES.index(s.truth))
     then, step = now.after_step(s.rate), s.at(AGAIN + 1, resting=AGAIN)
-    sentence, worked = story(now, then, s.rate)[step]
+    sentence, worked, marks = story(now, then, s.rate)[step]
     rates = torch.linspace(0, 1, 41)
     losses = tensor([now.after_step(float(rate)).loss for rate in rates])
     section = Section(
         "",
         [
-            "Learning means changing the weights so that the loss falls. A number's **gradient** says how "
-            "fast the loss would rise if that number rose.",
+            "This tiny network sorts a 5×3 image into class A or B. Learning means changing its weights so "
+            "that the loss falls.",
+            "A number's **gradient** says how the loss depends on it. A gradient of 2 means: raise this by "
+            "0.01, and the loss rises by about 0.02.",
             "**Backpropagation** finds every gradient, from the last layer back to the first. **Gradient "
             "descent** then moves each weight a little the other way. The **learning rate** says how far.",
             column(
@@ -220,7 +141,7 @@ def view(s: BackpropagationSettings) -> View:
                 formula(worked),
                 note=True,
             ),
-            "This network has no biases, to keep it small. They learn in the same way.",
+            "Biases are left out, to keep it small. They learn in the same way.",
         ],
         [
             row(
@@ -247,10 +168,13 @@ def view(s: BackpropagationSettings) -> View:
             ),
         ],
     )
+    for block in walk(section.instrument):
+        if block.get("name") in marks:
+            block["window"] = marks[block["name"]]
     code = [
         literal("image", s.image),
-        literal("filter", s.filter, ", requires_grad=True"),
-        literal("weights", s.weights, ", requires_grad=True"),
+        literal("filter", s.filter, learnt=True),
+        literal("weights", s.weights, learnt=True),
         "\ndef loss_of(filter, weights):",
         "    conv = F.conv2d(image[None], filter[None, None])",
         "    scores = weights @ F.max_pool2d(F.relu(conv), 2).flatten()",
