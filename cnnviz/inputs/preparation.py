@@ -25,8 +25,7 @@ def prepare(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STEPS
         values = lay_out(ink, height, width, steps)
     else:
         return None
-    mean, std = (np.array(numbers, np.float32).reshape(-1, 1, 1) for numbers in (spec.mean, spec.std))
-    return torch.from_numpy((np.broadcast_to(values, spec.shape) - mean) / std)
+    return spec.normalize(torch.from_numpy(values).expand(spec.shape))
 
 
 def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:

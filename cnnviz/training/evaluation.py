@@ -41,14 +41,9 @@ class Report:
     """The median probability given to a correct answer."""
 
 
-def scores_name(network: Network) -> str:
-    """The layer that feeds the final softmax."""
-    return network.layers[-1].inputs[0]
-
-
 @torch.no_grad()
 def scores(network: Network, inputs: Tensor) -> Tensor:
-    name = scores_name(network)
+    name = network.architecture.scores
     return torch.cat([network.forward(x.to(network.device))[name] for x in inputs.split(BATCH_SIZE)]).cpu()
 
 
@@ -71,7 +66,7 @@ def calibrate(network: Network, validation: Examples) -> Network:
 
     No answer changes. The factor goes into the last dense layer, so the network gains no layer.
     """
-    last = network.architecture.layer(scores_name(network))
+    last = network.architecture.layer(network.architecture.scores)
     if not isinstance(last, Dense):
         raise CnnvizError("Only a network whose scores come from a dense layer can be calibrated.")
     logits, labels = scores(network, validation.inputs), validation.labels.cpu()

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cnnviz.network import Network
-from cnnviz.training.evaluation import Examples, scores_name
+from cnnviz.training.evaluation import Examples
 from cnnviz.training.muon import Muon
 
 Augment = Callable[[Tensor, torch.Generator], Tensor]
@@ -63,7 +63,7 @@ def train(
         order = torch.randperm(len(examples), generator=generator, device=network.device)
         for batch in order.tensor_split(batches):
             x = augment(inputs[batch], generator) if augment else inputs[batch]
-            logits = network.forward(x, training=True)[scores_name(network)]
+            logits = network.forward(x, training=True)[network.architecture.scores]
             loss = F.cross_entropy(logits, labels[batch], label_smoothing=settings.label_smoothing)
             loss.backward()
             for optimizer in optimizers:
