@@ -75,6 +75,7 @@ def hover(page: Page, moves: int) -> list[float]:
     for count, box in enumerate(random.sample([box for box in tiles if box], moves), 1):
         page.mouse.move(box["x"] + box["width"] * random.uniform(0.1, 0.9), box["y"] + box["height"] / 2)
         page.wait_for_function(f"timings.hover.length >= {count}")
+        time.sleep(random.uniform(0, 1 / 60))
     return list(page.evaluate("timings.hover"))
 
 

@@ -38,13 +38,9 @@ after(CanvasRenderingContext2D, "stroke", () => record("ink", moves.uninked.spli
 
 after(WebSocket, "send", (/** @type {WebSocket} */ socket) => {
   if (!socket.url.endsWith("/live")) return;
-  const starts = moves.unsent.splice(0);
-  /** @param {MessageEvent} event */
-  const answered = (event) => {
-    if (starts.length) timings.bytes.push(event.data.byteLength);
-    moves.sent.push(...starts);
-  };
-  socket.addEventListener("message", answered, { once: true });
+  // One request is in flight at a time, so the next frame painted is the answer to this one.
+  moves.sent.push(...moves.unsent.splice(0));
+  socket.addEventListener("message", ({ data }) => timings.bytes.push(data.byteLength), { once: true });
 });
 
 after(CanvasRenderingContext2D, "putImageData", (/** @type {CanvasRenderingContext2D} */ context) => {
@@ -62,24 +58,22 @@ function afterNextFrame(then) {
   requestAnimationFrame(() => port2.postMessage(null));
 }
 
-let hovered = 0;
-addEventListener(
-  "pointermove",
-  (event) => {
-    hovered = event.timeStamp;
-  },
-  true,
-);
-
 // The inspector's title and its numbers change together.
 Object.assign(window, {
   timeHovering() {
     const title = /** @type {Element} */ (document.querySelector('[data-testid="inspected"]'));
-    const changed = () => {
-      const start = hovered;
-      afterNextFrame(() => record("hover", [start]));
-    };
-    new MutationObserver(changed).observe(title, { childList: true, characterData: true, subtree: true });
+    let [start, before] = [0, title.textContent];
+    addEventListener(
+      "pointerrawupdate",
+      (event) => {
+        start = event.timeStamp;
+      },
+      true,
+    );
+    new MutationObserver(() => {
+      if (title.textContent !== before) afterNextFrame(() => record("hover", [start]));
+      before = title.textContent;
+    }).observe(title, { childList: true });
   },
 });
 
@@ -88,4 +82,4 @@ const opening = new MutationObserver(() => {
   opening.disconnect();
   afterNextFrame(() => record("visible", [0]));
 });
-opening.observe(document, { subtree: true, attributeFilter: ["data-label"] });
+opening.observe(document, { subtree: true, childList: true, attributeFilter: ["data-label"] });
