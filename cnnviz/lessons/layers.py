@@ -86,7 +86,7 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
             "to": b,
             "weight": w,
             "text": f"× {term(w)}",
-            "along": 0.33,
+            "along": 0.33 if b < 4 else 0.55,
             "flowing": s.step is not None,
         }
         for a, b, w in wires

@@ -67,6 +67,13 @@ function copyCode() {
   document.execCommand("copy");
 }
 
+/** A row too wide for a phone scrolls along with the step. @param {Element} body */
+function followMarks(body) {
+  const [row, mark] = [body.querySelector(".unbroken"), body.querySelector(".unbroken .mark")];
+  if (row && mark)
+    row.scrollLeft += mark.getBoundingClientRect().left - row.getBoundingClientRect().left - 60;
+}
+
 export function lesson() {
   const [head, examples, body, controls] = [
     el("header"),
@@ -114,6 +121,7 @@ export function lesson() {
       ),
       neighbours(page, "onward"),
     );
+    followMarks(body);
   });
   return element;
 }

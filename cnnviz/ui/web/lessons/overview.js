@@ -12,7 +12,7 @@ const COVER_HEIGHT = 104;
 export function overview(cards) {
   const links = cards.map(({ path, title, blurb, cover }, i) => {
     const figures = cover.map((block) =>
-      draw({ ...block, title: "", key: null, axes: null, current: false }),
+      draw({ ...block, title: "", key: null, axes: null, legend: false, overlay: null }),
     );
     const picture = el("div", { class: "cover", inert: true }, div("group row-group", ...figures));
     return pageLink(

@@ -17,7 +17,7 @@ export function mapsColumn(plan, channels) {
   const [canvas, stack] = [el("canvas", { class: "maps" }), el("canvas")];
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const body = tileGrid(plan, tiles);
-  body.append(canvas);
+  body.prepend(canvas);
   /** Where each tile is on the canvas. @type {number[][]} */
   let places = [];
 
@@ -25,6 +25,7 @@ export function mapsColumn(plan, channels) {
     const maps = state.frame?.maps.get(view);
     for (const [i, each] of tiles.entries())
       set(each, "data-channel", String((maps?.channels ?? channels)?.[i] ?? i));
+    body.classList.toggle("painted", Boolean(maps));
     context.clearRect(0, 0, canvas.width, canvas.height);
     if (!maps) return;
     // The maps lie end to end in the frame, so they are coloured in one go and then dealt out.
