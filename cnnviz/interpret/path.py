@@ -14,6 +14,8 @@ def _peak(values: Tensor) -> Index:
 def cell_on_path(trace: Trace, wanted: str) -> Index:
     """Where the thread passes through a layer or, if it goes round that layer, its largest value."""
     architecture = trace.architecture
+    if wanted != INPUT:
+        architecture.layer(wanted)  # raises if there is none
     name, index = architecture.layers[-1].name, _peak(trace.output)
     while name not in (wanted, INPUT):
         layer, explanation = architecture.layer(name), trace.explain(name, index)

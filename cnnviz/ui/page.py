@@ -28,7 +28,7 @@ def frame() -> None:
 
 def instrument(name: str) -> None:
     """Mount web/NAME/main.js. Streamlit calls it again when the theme changes."""
-    sheets = [sheet for folder in ("shared", name) for sheet in sorted((WEB / folder).rglob("*.css"))]
+    sheets = [sheet for folder in ("common", name) for sheet in sorted((WEB / folder).rglob("*.css"))]
     css = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
     component = st.components.v2.component(name, js=_LOADER, css=css, isolate_styles=False)
     # The address is part of the data so that the module hears of each move between pages that share it.

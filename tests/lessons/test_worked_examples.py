@@ -144,7 +144,7 @@ def test_softmax_and_its_losses():
     assert (likely.named["cross_entropy"]["text"], likely["squared_error"]) == ("0.223", approx(0.06))
 
 
-@pytest.mark.parametrize(("seed", "truth"), itertools.product(range(4), "AB"))
+@pytest.mark.parametrize(("seed", "truth"), list(itertools.product(range(4), "AB")))
 def test_every_gradient_shown_is_autograds(seed, truth):
     rng = np.random.default_rng(seed)
     typed = {"image": (5, 3), "filter": (2, 2), "weights": (2, 2)}

@@ -1,7 +1,7 @@
 // Keeps the network and the server's answers up to date with the rest of the state.
 
-import { range } from "../shared/dom.js";
-import { openChannel, post } from "../shared/server.js";
+import { range } from "../common/dom.js";
+import { openChannel, post } from "../common/server.js";
 import { sendPictureAgain } from "./input/pictures.js";
 import { isSame } from "./inspector/selection.js";
 import {
@@ -17,7 +17,7 @@ import {
   watch,
 } from "./state.js";
 
-/** @import { Maps, Network, View } from "../shared/types.js" */
+/** @import { Maps, Network, View } from "../common/types.js" */
 /** @import { Source } from "./state.js" */
 
 /**
@@ -72,6 +72,8 @@ async function describe() {
 /** The scene and views that `state.frame` answers. Pointing about needs no new maps. */
 let framed = { scene: "", views: state.views };
 
+const sceneKey = () => JSON.stringify([scene(), state.penDown]);
+
 /** What the open tab needs besides the maps. */
 function questions() {
   const { panel, cell, hover, kernel, trueClass, probeAccuracies } = state;
@@ -86,7 +88,7 @@ function questions() {
 function nextExchange() {
   const { network, source, cell, frame } = state;
   if (!network || isBlank()) return null;
-  const asked = { scene: JSON.stringify([scene(), state.penDown]), views: state.views };
+  const asked = { scene: sceneKey(), views: state.views };
   const kept = asked.scene === framed.scene && asked.views === framed.views ? frame : null;
   const views = kept ? [] : Object.values(state.views).flat();
   return {
@@ -122,6 +124,8 @@ export function startFeed() {
     [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],
     ask,
   );
-  // The last frame is about another drawing now, and no new one is coming.
-  watch([...SCENE], () => (isBlank() || !state.connected) && update(NO_ANSWERS));
+  watch([...SCENE, "connected"], () => {
+    // The last frame is about another drawing now, and no new one is coming.
+    if (isBlank() || (!state.connected && sceneKey() !== framed.scene)) update(NO_ANSWERS);
+  });
 }

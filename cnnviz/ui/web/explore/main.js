@@ -1,10 +1,10 @@
 // The Explore page: the input on the left, the whole network beside it, and the inspector below.
 
-import { adoptTheme } from "../shared/colour.js";
-import { div } from "../shared/dom.js";
-import { notices } from "../shared/notices.js";
-import { releaseFocus } from "../shared/player.js";
-import { post } from "../shared/server.js";
+import { adoptTheme } from "../common/colour.js";
+import { div } from "../common/dom.js";
+import { notices } from "../common/notices.js";
+import { releaseFocus } from "../common/player.js";
+import { post } from "../common/server.js";
 import { startFeed } from "./feed.js";
 import { inputPanel } from "./input/panel.js";
 import { highlight } from "./inspector/highlights.js";
@@ -14,7 +14,7 @@ import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
 import { isFirstVisit, state, update, watch } from "./state.js";
 
-/** @import { Ramps } from "../shared/colour.js" */
+/** @import { Ramps } from "../common/colour.js" */
 /** @import { Start } from "./state.js" */
 
 const OPENING_SAMPLE = "3";

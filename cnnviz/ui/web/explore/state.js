@@ -1,9 +1,9 @@
 // Everything that the Explore page knows. It outlives a change of page, and part of it a reload.
 
-import { createStore } from "../shared/store.js";
+import { createStore } from "../common/store.js";
 
-/** @import { Layer, Maps, Network, Prediction, View } from "../shared/types.js" */
-/** @import { Located, Working } from "../shared/working/types.js" */
+/** @import { Layer, Maps, Network, Prediction, View } from "../common/types.js" */
+/** @import { Located, Working } from "../common/working/types.js" */
 
 /**
  * @typedef {number[]} Stroke x, y, x, y, … in whole pad units.

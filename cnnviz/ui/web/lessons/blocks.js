@@ -1,8 +1,8 @@
 // From the server's blocks to elements.
 
-import { levelOf, tint } from "../shared/colour.js";
-import { div, el, span } from "../shared/dom.js";
-import { partsOf } from "../shared/working/show.js";
+import { levelOf, tint } from "../common/colour.js";
+import { div, el, span } from "../common/dom.js";
+import { partsOf } from "../common/working/show.js";
 import { buttons, counter, slider, upload } from "./controls.js";
 import { diagram, nerve } from "./diagram.js";
 import { matrix } from "./matrix.js";
@@ -10,10 +10,10 @@ import { picture } from "./picture.js";
 import { bars, plot } from "./plot.js";
 import { maths, prose } from "./typeset.js";
 
-/** @import { Layer } from "../shared/types.js" */
-/** @import { Working } from "../shared/working/types.js" */
+/** @import { Layer } from "../common/types.js" */
+/** @import { Working } from "../common/working/types.js" */
 
-/** Styles that any block may have. Each is a class in lessons.css. */
+/** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken"];
 
 /** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */

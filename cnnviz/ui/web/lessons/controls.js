@@ -1,8 +1,8 @@
 // Sliders, counters and buttons. Each changes settings.
 
-import { button, clamp, div, el, span } from "../shared/dom.js";
-import { fileButton, sendPicture } from "../shared/files.js";
-import { parseNumber } from "../shared/typed.js";
+import { button, clamp, div, el, span } from "../common/dom.js";
+import { fileButton, sendPicture } from "../common/files.js";
+import { parseNumber } from "../common/typed.js";
 import { change, state, update, written } from "./state.js";
 
 /**

@@ -1,7 +1,7 @@
 // Neurons and the wires between them, and the nerve cell that they are named after.
 
-import { levelOf, tint } from "../shared/colour.js";
-import { div, el, svg } from "../shared/dom.js";
+import { levelOf, tint } from "../common/colour.js";
+import { div, el, svg } from "../common/dom.js";
 
 /**
  * @typedef {object} Node
@@ -10,7 +10,7 @@ import { div, el, svg } from "../shared/dom.js";
  * @property {number} [r]
  * @property {boolean} [square]
  * @property {number} [value]
- * @property {import("../shared/colour.js").Ramp} [ramp]
+ * @property {import("../common/colour.js").Ramp} [ramp]
  * @property {string} [text]
  * @property {string} [label] Above it. * @property {string} [beside]
  * @property {string} [under]
@@ -40,7 +40,7 @@ import { div, el, svg } from "../shared/dom.js";
 /** @param {number} x @param {number} y @param {string | undefined} text @param {string} className */
 const words = (x, y, text, className) => svg("text", { x, y, class: className }, text);
 
-/** A tint's two colours, for use in SVG. @param {import("../shared/colour.js").Ramp} ramp @param {number} level */
+/** A tint's two colours, for use in SVG. @param {import("../common/colour.js").Ramp} ramp @param {number} level */
 const paintOf = (ramp, level) => tint(ramp, level).replace("background", "--paint");
 
 /** @param {string} title @param {number[]} size @param {Element[]} shapes */

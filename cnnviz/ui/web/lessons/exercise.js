@@ -1,8 +1,8 @@
 // Predict, then check.
 
-import { button, div, el } from "../shared/dom.js";
-import { significant } from "../shared/format.js";
-import { parseNumber } from "../shared/typed.js";
+import { button, div, el } from "../common/dom.js";
+import { significant } from "../common/format.js";
+import { parseNumber } from "../common/typed.js";
 import { draw } from "./blocks.js";
 import { change, state, update } from "./state.js";
 

@@ -1,9 +1,9 @@
 // One lesson's page: its examples and player, its instruments, the exercise, the code, and the way on.
 
-import { button, div, el, span } from "../shared/dom.js";
-import { pageLink } from "../shared/links.js";
-import { refill } from "../shared/morph.js";
-import { player, releaseFocus } from "../shared/player.js";
+import { button, div, el, span } from "../common/dom.js";
+import { pageLink } from "../common/links.js";
+import { refill } from "../common/morph.js";
+import { player, releaseFocus } from "../common/player.js";
 import { draw } from "./blocks.js";
 import { exercise } from "./exercise.js";
 import { change, state, update, watch } from "./state.js";

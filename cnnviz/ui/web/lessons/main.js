@@ -1,9 +1,9 @@
 // The lessons. The address says which one and how it is set; the server computes what it shows.
 
-import { adoptTheme } from "../shared/colour.js";
-import { div, fill } from "../shared/dom.js";
-import { notices } from "../shared/notices.js";
-import { openChannel, post } from "../shared/server.js";
+import { adoptTheme } from "../common/colour.js";
+import { div, fill } from "../common/dom.js";
+import { notices } from "../common/notices.js";
+import { openChannel, post } from "../common/server.js";
 import { lesson } from "./lesson.js";
 import { fitCovers, overview } from "./overview.js";
 import { pasteBox } from "./paste-box.js";
@@ -64,7 +64,7 @@ watch(["shown"], () => {
   }, ADDRESS_DELAY_MS);
 });
 
-/** @param {HTMLElement} parent @param {{ramps: import("../shared/colour.js").Ramps}} data */
+/** @param {HTMLElement} parent @param {{ramps: import("../common/colour.js").Ramps}} data */
 export function mount(parent, { ramps }) {
   const arrived = root.parentNode !== parent || lessonInAddress() !== state.lesson;
   if (root.parentNode !== parent) parent.append(root);

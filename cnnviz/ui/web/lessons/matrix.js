@@ -1,9 +1,9 @@
 // A grid of numbers: to read, to type over, or to paste into.
 
-import { levelOf, tint } from "../shared/colour.js";
-import { button, div, el, range, span } from "../shared/dom.js";
-import { windowMarks } from "../shared/marks.js";
-import { parseNumber } from "../shared/typed.js";
+import { levelOf, tint } from "../common/colour.js";
+import { button, div, el, range, span } from "../common/dom.js";
+import { windowMarks } from "../common/marks.js";
+import { parseNumber } from "../common/typed.js";
 import { parseMatrix } from "./pasted.js";
 import { change, state, update, written } from "./state.js";
 
@@ -13,7 +13,7 @@ import { change, state, update, written } from "./state.js";
  * @property {number[]} values Row by row.
  * @property {string[]} texts
  * @property {number} columns
- * @property {import("../shared/colour.js").Ramp | "plain"} ramp
+ * @property {import("../common/colour.js").Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
  * @property {string} [key] The setting that it edits.

@@ -1,8 +1,8 @@
 // A picture or a feature map.
 
-import { div, el, span } from "../shared/dom.js";
-import { cellUnder, legend, paint, paintPhoto } from "../shared/heatmap.js";
-import { windowMarks } from "../shared/marks.js";
+import { div, el, span } from "../common/dom.js";
+import { cellUnder, legend, paint, paintPhoto } from "../common/heatmap.js";
+import { windowMarks } from "../common/marks.js";
 import { change } from "./state.js";
 
 /**
@@ -11,7 +11,7 @@ import { change } from "./state.js";
  * @property {number} id
  * @property {string[] | null} planes Levels in base 64, or null if the browser said that it has them.
  * @property {number[]} shape
- * @property {import("../shared/colour.js").Ramp | "plain"} ramp
+ * @property {import("../common/colour.js").Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} side Its width on the page.
  * @property {boolean} [legend]

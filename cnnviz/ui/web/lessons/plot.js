@@ -1,7 +1,7 @@
 // Curves and bars that move with a slider.
 
-import { div, el, span, svg } from "../shared/dom.js";
-import { significant } from "../shared/format.js";
+import { div, el, span, svg } from "../common/dom.js";
+import { significant } from "../common/format.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [280, 138, 30, 8, 22];
 

@@ -1,6 +1,6 @@
 // A lesson's state is its settings, and they live in the address.
 
-import { createStore } from "../shared/store.js";
+import { createStore } from "../common/store.js";
 
 /** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */

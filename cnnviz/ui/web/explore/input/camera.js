@@ -1,7 +1,7 @@
 // A camera shot. The camera is on only while its picture is on screen.
 
-import { button, div, el, fill } from "../../shared/dom.js";
-import { fileButton } from "../../shared/files.js";
+import { button, div, el, fill } from "../../common/dom.js";
+import { fileButton } from "../../common/files.js";
 
 /** @param {(file: File) => void} open */
 export function cameraFace(open) {

@@ -1,6 +1,6 @@
 // The samples: drawings, a few puzzles, and digits from MNIST's test set.
 
-import { button, div, el, svg } from "../../shared/dom.js";
+import { button, div, el, svg } from "../../common/dom.js";
 import { update } from "../state.js";
 import { replaceSource } from "./history.js";
 import { PAD_UNITS } from "./strokes.js";

@@ -1,7 +1,7 @@
 // The drawing pad, for mouse, touch and pen. The ink never waits for the server.
 
-import { button, clamp, div, el, onPointerMove, set, write } from "../../shared/dom.js";
-import { counted } from "../../shared/format.js";
+import { button, clamp, div, el, onPointerMove, set, write } from "../../common/dom.js";
+import { counted } from "../../common/format.js";
 import { isBlank, state, update, watch } from "../state.js";
 import { canUndo, replaceSource, undo } from "./history.js";
 import { drawStrokes, ERASER_RADIUS, erase, PAD_UNITS } from "./strokes.js";

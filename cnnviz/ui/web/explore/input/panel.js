@@ -1,7 +1,7 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
-import { div, el, segmented, set, span, write } from "../../shared/dom.js";
-import { percent } from "../../shared/format.js";
+import { div, el, segmented, set, span, write } from "../../common/dom.js";
+import { percent } from "../../common/format.js";
 import { state, update, watch } from "../state.js";
 import { cameraFace } from "./camera.js";
 import { galleryFace } from "./gallery.js";

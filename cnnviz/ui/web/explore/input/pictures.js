@@ -1,6 +1,6 @@
 // Sending a picture to the server. If it is refused, what is on the pad stays.
 
-import { sendPicture } from "../../shared/files.js";
+import { sendPicture } from "../../common/files.js";
 import { state, update } from "../state.js";
 import { replaceSource } from "./history.js";
 

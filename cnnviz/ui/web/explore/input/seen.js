@@ -1,8 +1,8 @@
 // "What the network sees": the prepared input, and the steps that prepare it.
 
-import { div, el, span } from "../../shared/dom.js";
-import { shapeText } from "../../shared/format.js";
-import { wipe } from "../../shared/heatmap.js";
+import { div, el, span } from "../../common/dom.js";
+import { shapeText } from "../../common/format.js";
+import { wipe } from "../../common/heatmap.js";
 import { paintPicture } from "../panel/picture.js";
 import { need, state, update, watch } from "../state.js";
 

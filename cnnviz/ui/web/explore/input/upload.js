@@ -1,7 +1,7 @@
 // Choosing, dropping or pasting a picture file.
 
-import { div, el } from "../../shared/dom.js";
-import { fileButton } from "../../shared/files.js";
+import { div, el } from "../../common/dom.js";
+import { fileButton } from "../../common/files.js";
 
 /** @param {(file: File) => void} open */
 export function uploadFace(open) {

@@ -1,12 +1,12 @@
 // Marks on the network: the inspected cell, the cells that it reads, and its receptive field.
 
-import { div } from "../../shared/dom.js";
-import { regionOf, unfilled, windowMarks } from "../../shared/marks.js";
+import { div } from "../../common/dom.js";
+import { regionOf, unfilled, windowMarks } from "../../common/marks.js";
 import { narrow } from "../network/view.js";
 import { layerOf, state, watch } from "../state.js";
 
-/** @import { Located, Region } from "../../shared/working/types.js" */
-/** @import { Layer } from "../../shared/types.js" */
+/** @import { Located, Region } from "../../common/working/types.js" */
+/** @import { Layer } from "../../common/types.js" */
 
 /** @param {HTMLElement} root */
 export function highlight(root) {

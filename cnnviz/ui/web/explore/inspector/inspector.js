@@ -1,22 +1,21 @@
-// The Arithmetic tab: one cell worked out, and the controls that step through cells and layers.
+// The Arithmetic tab: one cell worked out.
 
-import { levelOf, tint } from "../../shared/colour.js";
-import { button, div, el, fill, span } from "../../shared/dom.js";
-import { shapeText } from "../../shared/format.js";
-import { refill } from "../../shared/morph.js";
-import { isForControl, player } from "../../shared/player.js";
-import { placeOf } from "../../shared/working/parts.js";
-import { partsOf } from "../../shared/working/show.js";
+import { levelOf, tint } from "../../common/colour.js";
+import { button, div, el, fill, span } from "../../common/dom.js";
+import { shapeText } from "../../common/format.js";
+import { refill } from "../../common/morph.js";
+import { placeOf } from "../../common/working/parts.js";
+import { partsOf } from "../../common/working/show.js";
 import { classMenu } from "../panel/menus.js";
 import { classesOf, isBlank, layerOf, state, update, watch } from "../state.js";
 import { mapsFor } from "./maps.js";
-import { follow, isSame, retrace, select, slide, walk, walkTo } from "./selection.js";
+import { follow, release, retrace, walkTo } from "./selection.js";
+import { stepping } from "./stepping.js";
 
-/** @import { Layer, Network } from "../../shared/types.js" */
-/** @import { Context } from "../../shared/working/types.js" */
+/** @import { Layer, Network } from "../../common/types.js" */
+/** @import { Context } from "../../common/working/types.js" */
 
 const WHILE_DRAWING_MS = 70;
-const WALKING_PATIENCE = 15; // a sentence takes longer to read than a window does to slide
 
 /** @param {Network} network @param {Layer} layer @returns {Context} */
 function contextOf(network, layer) {
@@ -36,71 +35,6 @@ function contextOf(network, layer) {
     },
   };
 }
-
-/** @param {HTMLElement} body */
-function controls(body) {
-  const by = el(
-    "select",
-    { "aria-label": "What a step is" },
-    el("option", { value: "cell" }, "By cell"),
-    el("option", { value: "part" }, "By operation"),
-  );
-  const partCount = () => body.querySelectorAll(".part").length;
-
-  /** @param {number} direction */
-  function move(direction) {
-    if (state.walking) return walk(direction);
-    const part =
-      state.part > partCount() && direction > 0 ? 1 : Math.min(state.part, partCount()) + direction;
-    if (by.value === "part" && part >= 1 && part <= partCount()) update({ part, pinned: true });
-    else if (!slide(direction)) return false;
-    else if (by.value === "part" && direction > 0) update({ part: 1 });
-    update({ filling: true });
-    return true;
-  }
-
-  function rewind() {
-    const { cell, walking } = state;
-    if (walking) walkTo("input");
-    else if (cell?.index)
-      select(
-        { ...cell, index: cell.index.length === 3 ? [cell.index[0], 0, 0] : [0] },
-        { filling: true, pinned: true },
-      );
-  }
-
-  const ready = () => isSame(state.cell, state.working);
-  const { element, pause } = player({
-    move,
-    rewind,
-    ready,
-    patience: () => (state.walking ? WALKING_PATIENCE : by.value === "part" ? 4 : 1),
-  });
-  element.append(by);
-  by.onchange = () => update({ part: by.value === "part" ? 1 : Number.POSITIVE_INFINITY });
-  watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
-  watch(["working"], () => state.working || pause());
-  watch(["source", "steps"], () => update({ filling: false }));
-  watch(["trail"], () => state.trail.length && pause());
-  watch(["walking"], () => {
-    by.hidden = state.walking;
-  });
-
-  addEventListener("keydown", (event) => {
-    const down = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (isForControl(event) || !element.checkVisibility() || !state.network || !state.pinned) return;
-    if (event.key === "Escape") release();
-    if (!down) return;
-    event.preventDefault();
-    const columns = layerOf(state.network, state.cell?.layer ?? "").shape[2] ?? 1;
-    if (event.shiftKey) slide(0, down);
-    else slide(down * columns);
-  });
-  return element;
-}
-
-const release = () =>
-  update({ pinned: false, walking: false, filling: false, part: Number.POSITIVE_INFINITY });
 
 export function inspector() {
   const [title, sentence] = [el("h2", { "data-testid": "inspected" }), span("sentence")];
@@ -165,6 +99,6 @@ export function inspector() {
   watch(["working", "kernel", "part", "pinned", "filling", "walking", "theme", "penDown"], showSoon);
   return {
     element: div("inspector", div("row caption", title, pin, back, sentence, truth), div("scroll", body)),
-    controls: div("row controls", walkButton, controls(body)),
+    controls: div("row controls", walkButton, stepping(body)),
   };
 }

@@ -1,13 +1,13 @@
 // The two maps beside the arithmetic: the one read, with the window on it, and the one made.
 
-import { div, el } from "../../shared/dom.js";
-import { paint } from "../../shared/heatmap.js";
-import { regionOf, unfilled, windowMarks } from "../../shared/marks.js";
+import { div, el } from "../../common/dom.js";
+import { paint } from "../../common/heatmap.js";
+import { regionOf, unfilled, windowMarks } from "../../common/marks.js";
 import { paintInput } from "../input/seen.js";
 import { need, state } from "../state.js";
 
-/** @import { Layer, View } from "../../shared/types.js" */
-/** @import { Context, Working } from "../../shared/working/types.js" */
+/** @import { Layer, View } from "../../common/types.js" */
+/** @import { Context, Working } from "../../common/working/types.js" */
 
 /** One map from the frame, whichever part of the page asked for it. @param {string} layer @param {number} channel */
 function inFrame(layer, channel) {

@@ -1,9 +1,9 @@
 // Pointing at cells: hover, click to pin, and the tip that shows the exact value.
 
-import { div, el, onPointerMove, span } from "../../shared/dom.js";
-import { significant } from "../../shared/format.js";
-import { cellUnder } from "../../shared/heatmap.js";
-import { placeOf } from "../../shared/working/parts.js";
+import { div, el, onPointerMove, span } from "../../common/dom.js";
+import { significant } from "../../common/format.js";
+import { cellUnder } from "../../common/heatmap.js";
+import { placeOf } from "../../common/working/parts.js";
 import { classesOf, layerOf, state, update, watch } from "../state.js";
 import { isSame, select } from "./selection.js";
 

@@ -1,6 +1,6 @@
 // Which cell is being inspected, and how that moves.
 
-import { clamp } from "../../shared/dom.js";
+import { clamp } from "../../common/dom.js";
 import { layerOf, state, update } from "../state.js";
 
 /** @import { Cell } from "../state.js" */
@@ -56,3 +56,6 @@ export function slide(cells, maps = 0) {
   select({ layer: cell.layer, index }, { pinned: true, filling: state.filling });
   return true;
 }
+
+export const release = () =>
+  update({ pinned: false, walking: false, filling: false, part: Number.POSITIVE_INFINITY });

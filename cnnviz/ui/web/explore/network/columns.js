@@ -1,12 +1,12 @@
 // The columns of heat maps: vectors, and the first layer's filters.
 
-import { div, el, range } from "../../shared/dom.js";
-import { heatmap, paint, wipe } from "../../shared/heatmap.js";
-import { post } from "../../shared/server.js";
+import { div, el, range } from "../../common/dom.js";
+import { heatmap, paint, wipe } from "../../common/heatmap.js";
+import { post } from "../../common/server.js";
 import { complain, state, subject, update } from "../state.js";
 import { kernelsOf } from "./layout.js";
 
-/** @import { Filter, Layer, View } from "../../shared/types.js" */
+/** @import { Filter, Layer, View } from "../../common/types.js" */
 /** @import { Plan } from "./layout.js" */
 
 /**

@@ -1,8 +1,8 @@
 // Fitting any network on the screen: which columns it has, and how large their tiles can be.
 
-import { clamp } from "../../shared/dom.js";
+import { clamp } from "../../common/dom.js";
 
-/** @import { Layer, Network } from "../../shared/types.js" */
+/** @import { Layer, Network } from "../../common/types.js" */
 
 /**
  * @typedef {object} Plan One column of the picture.
@@ -14,7 +14,7 @@ import { clamp } from "../../shared/dom.js";
  * @property {number} height
  */
 
-export const TILE_GAP = 4;
+const TILE_GAP = 4;
 const COLUMN_GAPS = [13, 4]; // comfortable, and the least
 const LETTER_WIDTH = 7;
 const FIXED_WIDTHS = { filters: 42, wires: 50, vector: 40, scores: 50, probabilities: 108 };

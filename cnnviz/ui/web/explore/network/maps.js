@@ -1,11 +1,11 @@
 // A layer's feature maps. They share one canvas, since a canvas each is too much to composite every frame.
 
-import { el, range, set } from "../../shared/dom.js";
-import { paint } from "../../shared/heatmap.js";
+import { el, range, set } from "../../common/dom.js";
+import { paint } from "../../common/heatmap.js";
 import { state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
 
-/** @import { View } from "../../shared/types.js" */
+/** @import { View } from "../../common/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 

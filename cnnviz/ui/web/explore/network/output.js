@@ -1,11 +1,11 @@
 // A classifier's last two columns: the scores, and the probabilities.
 
-import { levelOf, tint } from "../../shared/colour.js";
-import { div, el, range, set, span, write } from "../../shared/dom.js";
-import { fixed, percent } from "../../shared/format.js";
+import { levelOf, tint } from "../../common/colour.js";
+import { div, el, range, set, span, write } from "../../common/dom.js";
+import { fixed, percent } from "../../common/format.js";
 import { state } from "../state.js";
 
-/** @import { Prediction } from "../../shared/types.js" */
+/** @import { Prediction } from "../../common/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 

@@ -1,15 +1,15 @@
 // A layer opened out over the page: all its maps, or all its filters, a page at a time.
 
-import { button, div, el, fill, range, span } from "../../shared/dom.js";
-import { counted, fixed, shapeText, significant } from "../../shared/format.js";
-import { cellUnder, legend } from "../../shared/heatmap.js";
-import { post } from "../../shared/server.js";
+import { button, div, el, fill, range, span } from "../../common/dom.js";
+import { counted, fixed, shapeText, significant } from "../../common/format.js";
+import { cellUnder, legend } from "../../common/heatmap.js";
+import { post } from "../../common/server.js";
 import { complain, need, state, subject, update, watch } from "../state.js";
 import { kernelTiles, openFilter } from "./columns.js";
 import { kernelsOf, tileOf } from "./layout.js";
 import { mapsColumn } from "./maps.js";
 
-/** @import { Filter, Layer } from "../../shared/types.js" */
+/** @import { Filter, Layer } from "../../common/types.js" */
 /** @import { Column } from "./columns.js" */
 
 const MAPS_A_PAGE = 64;

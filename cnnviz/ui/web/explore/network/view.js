@@ -1,8 +1,8 @@
 // The whole network, laid out from its description and repainted with each frame.
 
-import { button, div, el, fill, span } from "../../shared/dom.js";
-import { counted, shapeText } from "../../shared/format.js";
-import { legend } from "../../shared/heatmap.js";
+import { button, div, el, fill, span } from "../../common/dom.js";
+import { counted, shapeText } from "../../common/format.js";
+import { legend } from "../../common/heatmap.js";
 import { need, state, update, watch } from "../state.js";
 import { filtersColumn, vectorColumn } from "./columns.js";
 import { sideBySide, stacked, widthOf } from "./layout.js";

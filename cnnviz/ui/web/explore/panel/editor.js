@@ -1,17 +1,17 @@
 // The tab for editing filters. Edits live in this browser, and go with each request.
 
-import { levelOf, tint } from "../../shared/colour.js";
-import { button, div, el, fill, span } from "../../shared/dom.js";
-import { fixed } from "../../shared/format.js";
-import { job } from "../../shared/jobs.js";
-import { post } from "../../shared/server.js";
-import { parseNumber } from "../../shared/typed.js";
-import { digitsFor, grid } from "../../shared/working/parts.js";
+import { levelOf, tint } from "../../common/colour.js";
+import { button, div, el, fill, span } from "../../common/dom.js";
+import { fixed } from "../../common/format.js";
+import { job } from "../../common/jobs.js";
+import { post } from "../../common/server.js";
+import { parseNumber } from "../../common/typed.js";
+import { digitsFor, grid } from "../../common/working/parts.js";
 import { complain, layerOf, state, subject, update, watch } from "../state.js";
 import { CLASSICS, centred } from "./classics.js";
 import { filterMenus, menu, numbered } from "./menus.js";
 
-/** @import { Filter } from "../../shared/types.js" */
+/** @import { Filter } from "../../common/types.js" */
 /** @import { Edit } from "../state.js" */
 
 const isOpen = (/** @type {Edit} */ edit) =>

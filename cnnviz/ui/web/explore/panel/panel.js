@@ -1,6 +1,6 @@
 // The panel under the network, and its tabs.
 
-import { button, div, el, segmented, span, write } from "../../shared/dom.js";
+import { button, div, el, segmented, span, write } from "../../common/dom.js";
 import { inspector } from "../inspector/inspector.js";
 import { select } from "../inspector/selection.js";
 import { isBlank, state, UNDISTORTED, update, watch } from "../state.js";
@@ -23,54 +23,37 @@ const TABS = {
 function resetButton() {
   const reset = button("Reset", () => update({ edits: [], distortion: UNDISTORTED }), {
     class: "primary",
+    title: "Undo every edit, and put the input back",
     "data-testid": "reset",
   });
   watch(["edits", "distortion"], () => {
-    const { length } = state.edits;
-    const moved = JSON.stringify(state.distortion) !== JSON.stringify(UNDISTORTED);
-    const what = [length && `${length} ${length > 1 ? "filters" : "filter"}`, moved && "input"].filter(
-      Boolean,
-    );
-    reset.title = `Changed: ${what.join(", ")}`;
-    reset.hidden = what.length === 0;
+    reset.hidden =
+      state.edits.length === 0 && JSON.stringify(state.distortion) === JSON.stringify(UNDISTORTED);
   });
   return reset;
+}
+
+/** Why the open tab has nothing to show, if it has not. */
+function whyEmpty() {
+  const { panel, filter, edits } = state;
+  if (isBlank() && ["distort", "why", "probes"].includes(panel)) return "Draw something first.";
+  const off = edits.some((edit) => edit.off && edit.layer === filter?.layer && edit.filter === filter.index);
+  return off && panel === "excite" ? "This map is switched off, so nothing excites it." : "";
 }
 
 export function panel() {
   const tabs = segmented("Panel", TABS, (tab) => update({ panel: tab }));
   const { element: arithmetic, controls } = inspector();
   const hint = span("muted");
-  watch(["panel", "source", "filter", "edits"], () => {
-    const { panel, filter, edits } = state;
-    const off = edits.some(
-      (edit) => edit.off && edit.layer === filter?.layer && edit.filter === filter.index,
-    );
-    write(
-      hint,
-      isBlank() && ["distort", "why", "probes"].includes(panel)
-        ? "Draw something first."
-        : off && panel === "excite"
-          ? "This map is switched off, so nothing excites it."
-          : "",
-    );
-  });
-  const others = Object.entries({
-    edit: editor(),
-    distort: distort(),
-    why: why(),
-    probes: probes(),
-    excite: excite(),
-  });
-  const bodies = [
-    /** @type {const} */ (["arithmetic", arithmetic]),
-    ...others.map(([tab, body]) => /** @type {const} */ ([tab, div("scroll", body)])),
-  ];
+  watch(["panel", "source", "filter", "edits"], () => write(hint, whyEmpty()));
+  const others = { edit: editor(), distort: distort(), why: why(), probes: probes(), excite: excite() };
+  const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
+  bodies.set("arithmetic", arithmetic);
   const element = el(
     "section",
     { class: "panel", "aria-label": "Inspector and experiments" },
     div("row toolbar", tabs.element, resetButton(), hint, controls),
-    ...bodies.map(([, body]) => body),
+    ...bodies.values(),
   );
 
   watch(["panel"], () => {

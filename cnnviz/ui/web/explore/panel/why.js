@@ -1,13 +1,13 @@
 // The tab of evidence for a class: Grad-CAM, saliency and occlusion, laid over the input.
 
-import { div, el, fill } from "../../shared/dom.js";
-import { legend, paint } from "../../shared/heatmap.js";
-import { job } from "../../shared/jobs.js";
+import { div, el, fill } from "../../common/dom.js";
+import { legend, paint } from "../../common/heatmap.js";
+import { job } from "../../common/jobs.js";
 import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
 import { pictureTile } from "./picture.js";
 
-/** @import { Heat } from "../../shared/working/types.js" */
+/** @import { Heat } from "../../common/working/types.js" */
 /** @typedef {{target: number, picture: Heat, evidence: Heat, footprint: number[]}} Evidence */
 
 const METHODS = {

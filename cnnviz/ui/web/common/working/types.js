@@ -1,5 +1,5 @@
 /**
- * A cell's arithmetic, as server/working.py sends it.
+ * A cell's arithmetic, as figures/working.py sends it.
  *
  * @import { Layer } from "../types.js"
  *

@@ -1,0 +1,70 @@
+// The inspector's player: it steps by cell, by operation or, during the walk, by layer.
+
+import { el } from "../../common/dom.js";
+import { isForControl, player } from "../../common/player.js";
+import { layerOf, state, update, watch } from "../state.js";
+import { isSame, release, select, slide, walk, walkTo } from "./selection.js";
+
+const WALKING_PATIENCE = 15; // a sentence takes longer to read than a window does to slide
+
+/** @param {HTMLElement} body Where the working is shown. */
+export function stepping(body) {
+  const by = el(
+    "select",
+    { "aria-label": "What a step is" },
+    el("option", { value: "cell" }, "By cell"),
+    el("option", { value: "part" }, "By operation"),
+  );
+  const partCount = () => body.querySelectorAll(".part").length;
+
+  /** @param {number} direction */
+  function move(direction) {
+    if (state.walking) return walk(direction);
+    const part =
+      state.part > partCount() && direction > 0 ? 1 : Math.min(state.part, partCount()) + direction;
+    if (by.value === "part" && part >= 1 && part <= partCount()) update({ part, pinned: true });
+    else if (!slide(direction)) return false;
+    else if (by.value === "part" && direction > 0) update({ part: 1 });
+    update({ filling: true });
+    return true;
+  }
+
+  function rewind() {
+    const { cell, walking } = state;
+    if (walking) walkTo("input");
+    else if (cell?.index)
+      select(
+        { ...cell, index: cell.index.length === 3 ? [cell.index[0], 0, 0] : [0] },
+        { filling: true, pinned: true },
+      );
+  }
+
+  const ready = () => isSame(state.cell, state.working);
+  const { element, pause } = player({
+    move,
+    rewind,
+    ready,
+    patience: () => (state.walking ? WALKING_PATIENCE : by.value === "part" ? 4 : 1),
+  });
+  element.append(by);
+  by.onchange = () => update({ part: by.value === "part" ? 1 : Number.POSITIVE_INFINITY });
+  watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
+  watch(["working"], () => state.working || pause());
+  watch(["source", "steps"], () => update({ filling: false }));
+  watch(["trail"], () => state.trail.length && pause());
+  watch(["walking"], () => {
+    by.hidden = state.walking;
+  });
+
+  addEventListener("keydown", (event) => {
+    const down = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (isForControl(event) || !element.checkVisibility() || !state.network || !state.pinned) return;
+    if (event.key === "Escape") release();
+    if (!down) return;
+    event.preventDefault();
+    const columns = layerOf(state.network, state.cell?.layer ?? "").shape[2] ?? 1;
+    if (event.shiftKey) slide(0, down);
+    else slide(down * columns);
+  });
+  return element;
+}
