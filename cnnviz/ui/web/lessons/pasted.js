@@ -9,6 +9,7 @@ const MAX_SIDE = 12;
 function unwrap(pasted) {
   let text = plain(pasted)
     .replace(/\r\n?/g, "\n")
+    .replace(/^```.*$/gm, "")
     .replace(/"(-?\d+),(\d{1,2}|\d{4,})"/g, "$1.$2") // a CSV quotes its decimal commas
     .replace(/[\u200b-\u200f\ufeff"]/g, "")
     .replace(/\\(begin|end)\{\w+\}/g, "")

@@ -65,6 +65,11 @@ export function listenForPointing(root) {
   root.addEventListener("pointerdown", (event) => {
     pressed = cellAt(event);
   });
+  // A column is focusable for the keyboard's sake. Focused by a click, its ring would look like a selection.
+  root.addEventListener("pointerup", () => {
+    const focused = document.activeElement;
+    if (focused instanceof HTMLElement && focused.dataset.column) focused.blur();
+  });
   root.addEventListener("click", (event) => event.detail && pressed && choose(pressed));
   root.addEventListener("keydown", (event) => {
     const layer = event.target instanceof HTMLElement && event.target.dataset.column;
