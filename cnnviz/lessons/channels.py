@@ -4,7 +4,6 @@ import random
 from typing import Annotated, Literal
 
 from pydantic import Field
-from torch import Tensor
 
 from cnnviz.lessons.kit.blocks import (
     column,
@@ -17,11 +16,9 @@ from cnnviz.lessons.kit.blocks import (
 )
 from cnnviz.lessons.kit.controls import buttons, counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, products, run, tensor, term
+from cnnviz.lessons.kit.maths import equals, literal, num, products, products_in, run, tensor, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
-from cnnviz.network import Trace
-from cnnviz.network.explanation import WeightedSum
 from cnnviz.network.layers import Conv
 
 COLOURS = ("red", "green", "blue")
@@ -52,19 +49,14 @@ class ChannelsSettings(Settings):
     blue4: Kernel = VERTICAL
 
 
-def partial_sums(trace: Trace, index: tuple[int, ...]) -> Tensor:
-    explanation = trace.explain("output", index)
-    assert isinstance(explanation, WeightedSum)
-    return explanation.products.sum((1, 2))
-
-
 def view(s: ChannelsSettings) -> View:
     image, biases = tensor([s.red, s.green, s.blue]), s.biases[0][: s.filters]
     kernels = tensor([[getattr(s, f"{colour}{n + 1}") for colour in COLOURS] for n in range(s.filters)])
     trace = run(image, [Conv("output", s.filters, 3)], {"output.weight": kernels, "output.bias": biases})
     n = min(int(s.shown), s.filters) - 1
     slide = Slide(s, trace, "output", channel=n)
-    sums, total = partial_sums(trace, slide.index), trace.output[slide.index]
+    products_of = products_in(trace, "output", slide.index)
+    sums, total = products_of.sum((1, 2)), trace.output[slide.index]
 
     planes = [
         column(
@@ -96,7 +88,6 @@ def view(s: ChannelsSettings) -> View:
         )
         for i, values in enumerate(trace.output)
     ]
-    products_of = trace.explain("output", slide.index).inputs * kernels[n]
     workings = [
         formula(
             f"{colour}: {' + '.join(term(x) for x in products_of[i].flatten() if x) or 0} "
@@ -154,7 +145,7 @@ def exercise(rng: random.Random) -> Exercise:
     image = [random_rows(rng, 1, 2, 0, 4) for _ in COLOURS]
     kernels, bias = [random_rows(rng, 1, 2, -1, 2) for _ in COLOURS], rng.randint(1, 3)
     trace = run(image, [Conv("output", 1, (1, 2))], {"output.weight": kernels, "output.bias": bias})
-    sums = partial_sums(trace, (0, 0, 0))
+    sums = products_in(trace, "output", (0, 0, 0)).sum((1, 2))
     lines = [
         f"{name}: {products(x[0], k[0])} = {num(total)}"
         for name, x, k, total in zip(COLOURS, image, kernels, sums, strict=True)

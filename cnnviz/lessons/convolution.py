@@ -7,7 +7,7 @@ from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, row, sign, text, working
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, run, tensor, term
+from cnnviz.lessons.kit.maths import equals, literal, num, products_in, run, tensor, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
@@ -113,9 +113,7 @@ def view(s: ConvolutionSettings) -> View:
     words += [
         column(text(phase), dim=s.step is not None and i != slide.phase) for i, phase in enumerate(PHASES)
     ]
-    terms = [
-        x for x in trace.explain("output", slide.index).inputs.flatten() * tensor(s.filter).flatten() if x
-    ]
+    terms = [x for x in products_in(trace, "output", slide.index).flatten() if x]
     total = trace.output[slide.index]
     if 0 < len(terms) <= 9:
         words.append(

@@ -18,13 +18,14 @@ from cnnviz.lessons.kit.blocks import (
 )
 from cnnviz.lessons.kit.controls import Changes, counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, run, tiny
+from cnnviz.lessons.kit.maths import equals, fraction, literal, num, run, tiny
 from cnnviz.lessons.kit.settings import Matrix, Rows, Settings, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import (
     Conv,
 )
 
+SIZE_RULE = r"\frac{size + 2 × padding − window}{stride} + 1"
 GEOMETRY = {
     "size": "Size",
     "window": "Window",
@@ -70,9 +71,8 @@ class StrideSettings(Settings):
 
 def size_formula(s: StrideSettings) -> Block:
     span, places = s.conv.window.span(0), s.room / s.stride + 1
-    return formula(
-        rf"\frac{{{s.size} + 2 × {s.padding} − {span}}}{{{s.stride}}} + 1 {equals(places)} {num(places)}"
-    )
+    room = f"{s.size} + 2 × {s.padding} − {span}"
+    return formula(f"{fraction(room, s.stride)} + 1 {equals(places)} {num(places)}")
 
 
 def offers(s: StrideSettings) -> dict[str, Changes]:
@@ -102,7 +102,7 @@ def view(given: StrideSettings) -> View:
         "The **stride** is how far the window moves each time. **Padding** is a border of zeros, which "
         "lets the window reach the pixels at the edge. **Dilation** spreads the window's cells apart.",
         "The output has one cell for each place where the window fits. Along one side, that is",
-        formula(r"\frac{size + 2 × padding − window}{stride} + 1"),
+        formula(SIZE_RULE),
     ]
     if s.dilation > 1:
         words.append(f"Spread apart, the window spans ${s.dilation} × ({s.window} − 1) + 1 = {span}$.")
@@ -177,7 +177,7 @@ def exercise(rng: random.Random) -> Exercise:
         [],
         side,
         [
-            formula(r"\frac{size + 2 × padding − window}{stride} + 1"),
+            formula(SIZE_RULE),
             size_formula(s),
             text(f"Only whole places count, so the output is {side} wide."),
         ],

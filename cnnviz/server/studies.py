@@ -1,7 +1,7 @@
 """The slow questions that the page can ask about a network, and their answers as it shows them."""
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from torch import Tensor
@@ -28,12 +28,16 @@ T = TypeVar("T")
 _results: OrderedDict[Hashable, Any] = OrderedDict()
 
 
-def _key(model: Model, subject: Subject, *question: Hashable) -> Hashable:
-    return (model.name, model.stamp, repr(subject.edits), *question)
+def _key(model: Model, asked: Subject, *question: Hashable) -> Hashable:
+    return (model.name, model.stamp, repr(asked.edits), *question)
 
 
-def _remembered(key: Hashable, work: Work[T]) -> Work[T]:
-    """A whole class asks the same things. Whoever finishes first answers for those still at it."""
+def _remembered(
+    model: Model, asked: Subject, method: Callable[..., Work[T]], *arguments: Hashable
+) -> Work[T]:
+    """Run a method on the edited network. Of those who ask alike, the first to finish answers all."""
+    key = _key(model, asked, method, *arguments)
+    work = method(edited(model.network, asked.edits), *arguments)
     while key not in _results:
         try:
             yield next(work)
@@ -47,22 +51,16 @@ def _remembered(key: Hashable, work: Work[T]) -> Work[T]:
 
 
 def accuracy(asked: Subject, model: Model, workspace: str) -> Work[float]:
-    return (
-        yield from _remembered(
-            _key(model, asked, "accuracy"), accuracy_on_test_set(edited(model.network, asked.edits))
-        )
-    )
+    return _remembered(model, asked, accuracy_on_test_set)
 
 
 def probes(asked: Subject, model: Model, workspace: str) -> Work[dict[str, float]]:
-    fitted = yield from _remembered(
-        _key(model, asked, "probes"), fit_probes(edited(model.network, asked.edits))
-    )
+    fitted = yield from _remembered(model, asked, fit_probes)
     return {name: probe.accuracy for name, probe in fitted.items()}
 
 
 def fitted_probes(asked: Subject, model: Model) -> dict[str, Probe] | None:
-    return _results.get(_key(model, asked, "probes"))
+    return _results.get(_key(model, asked, fit_probes))
 
 
 def _picture(network: Network, x: Tensor) -> dict[str, Any]:
@@ -75,19 +73,19 @@ def _patch(network: Network, patch: Patch) -> dict[str, Any]:
     return {"value": patch.value, "picture": _picture(network, seen)}
 
 
+def _of_filter(model: Model, asked: OneFilter, method: Callable[[Network, str, int], Work[T]]) -> Work[T]:
+    layer = conv_with_filter(model.network.architecture, asked.layer, asked.filter)
+    return _remembered(model, asked, method, layer.name, asked.filter)
+
+
 def patches(asked: OneFilter, model: Model, workspace: str) -> Work[list[dict[str, Any]]]:
-    network = edited(model.network, asked.edits)
-    where = conv_with_filter(network.architecture, asked.layer, asked.filter).name, asked.filter
-    found = yield from _remembered(_key(model, asked, "patches", *where), top_patches(network, *where))
-    return [_patch(network, patch) for patch in found]
+    found = yield from _of_filter(model, asked, top_patches)
+    return [_patch(model.network, patch) for patch in found]
 
 
 def ideal(asked: OneFilter, model: Model, workspace: str) -> Work[dict[str, Any]]:
-    network = edited(model.network, asked.edits)
-    where = conv_with_filter(network.architecture, asked.layer, asked.filter).name, asked.filter
-    return _patch(
-        network, (yield from _remembered(_key(model, asked, "ideal", *where), ideal_input(network, *where)))
-    )
+    found = yield from _of_filter(model, asked, ideal_input)
+    return _patch(model.network, found)
 
 
 def why(asked: Why, model: Model, workspace: str) -> Work[dict[str, Any] | None]:

@@ -128,12 +128,12 @@ def diagram(
     return {"type": "diagram", "title": title, "size": size, "nodes": nodes, "edges": edges, **style}
 
 
-def working(trace: Trace, layer: str, index: Index, **style: Any) -> Block:
+def working(trace: Trace, layer: str, index: Index, true_class: int | None = None, **style: Any) -> Block:
     """The inspector's own view of one cell. Styles: `parts`, how many are revealed, and `classes`."""
     explanation = trace.explain(layer, index)
     limits = {name: largest(values) for name, values in trace.items()}
     weight_limits = {layer: largest(explanation.weights)} if isinstance(explanation, WeightedSum) else {}
     layers = describe_layers(trace.architecture, limits, weight_limits)
     source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
-    cell = worked(trace, layer, index, style.get("kernel", 0), style.pop("true_class", None))
+    cell = worked(trace, layer, index, true_class=true_class)
     return {"type": "working", "working": cell, "layers": [source, *layers], **style}

@@ -16,7 +16,7 @@ PHOTO_IMPORTS = "from PIL import Image\nfrom cnnviz.datasets import photos\n"
 Photo = Literal["astronaut", "cat", "coffee", "own"]
 
 
-def slider(settings: Settings, key: str, label: str, step: float = 1, **style: Any) -> Block:
+def slider(settings: Settings, key: str, label: str, step: float = 1) -> Block:
     (least, most), value = settings.bounds(key), getattr(settings, key)
     return {
         "type": "slider",
@@ -27,13 +27,12 @@ def slider(settings: Settings, key: str, label: str, step: float = 1, **style: A
         "step": step,
         "value": value,
         "text": num(value),
-        **style,
     }
 
 
-def counter(settings: Settings, key: str, label: str, **style: Any) -> Block:
+def counter(settings: Settings, key: str, label: str) -> Block:
     """A whole number with − and +."""
-    return slider(settings, key, label, **style) | {"type": "counter"}
+    return slider(settings, key, label) | {"type": "counter"}
 
 
 def buttons(label: str, options: Mapping[str, Changes], chosen: str | None = None) -> Block:

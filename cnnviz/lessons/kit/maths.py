@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from cnnviz.network import Architecture, InputSpec, Network, Trace
+from cnnviz.network.explanation import Index, WeightedSum
 from cnnviz.network.layers import Layer
 
 DECIMALS = 3
@@ -32,6 +33,13 @@ def run(values: Any, layers: list[Layer], weights: Mapping[str, Any] | None = No
     x = tensor(values)
     network = tiny(tuple(x.shape), layers, weights)
     return network.trace(x.reshape(network.input_shape))
+
+
+def products_in(trace: Trace, layer: str, index: Index) -> Tensor:
+    """Each input times its weight, for one cell of a convolution."""
+    explanation = trace.explain(layer, index)
+    assert isinstance(explanation, WeightedSum)
+    return explanation.products
 
 
 def num(value: float | Tensor, decimals: int = DECIMALS) -> str:

@@ -2,7 +2,7 @@
 
 import { levelOf, tint } from "../common/colour.js";
 import { div, el, span } from "../common/dom.js";
-import { partsOf } from "../common/working/show.js";
+import { workedOut } from "../common/working/show.js";
 import { buttons, counter, slider, upload } from "./controls.js";
 import { diagram, nerve } from "./diagram.js";
 import { matrix } from "./matrix.js";
@@ -39,9 +39,7 @@ function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_
     styleOf,
     digits: exactDigits(cell),
   };
-  const element = el("div", { class: "working", "data-form": cell.form }, ...partsOf(cell, context));
-  for (const part of [...element.querySelectorAll(".part")].slice(parts)) part.classList.add("later");
-  return element;
+  return el("div", { class: "working", "data-form": cell.form }, ...workedOut(cell, context, parts));
 }
 
 /** @param {{type: string, title?: string, blocks: any[]}} block */

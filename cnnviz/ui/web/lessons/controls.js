@@ -3,7 +3,7 @@
 import { button, clamp, div, el, span } from "../common/dom.js";
 import { fileButton, sendPicture } from "../common/files.js";
 import { parseNumber } from "../common/typed.js";
-import { change, state, update, written } from "./state.js";
+import { attempt, change, state, update, written } from "./state.js";
 
 /**
  * @typedef {object} Slider
@@ -23,7 +23,7 @@ function valueBox({ label, text, min, max, step }, set) {
   function onchange({ target }) {
     const typed = target.value;
     target.value = target.defaultValue;
-    try {
+    attempt(() => {
       const whole = /^\s*\d+(,\d{3})*\s*$/.test(typed) && step === 1; // a count has no decimal comma
       const value = whole ? Number(typed.replaceAll(",", "")) : parseNumber(typed);
       if (value < min || value > max || (step === 1 && !Number.isInteger(value))) {
@@ -33,9 +33,7 @@ function valueBox({ label, text, min, max, step }, set) {
         );
       }
       set(value);
-    } catch (error) {
-      update({ notice: /** @type {Error} */ (error).message });
-    }
+    });
   }
   const style = `width: ${Math.max(text.length, step === 1 ? String(max).length : 4) + 1.5}ch`;
   return el("input", {

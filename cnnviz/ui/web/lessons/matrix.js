@@ -5,7 +5,7 @@ import { button, div, el, range, span } from "../common/dom.js";
 import { windowMarks } from "../common/marks.js";
 import { parseNumber } from "../common/typed.js";
 import { parseMatrix } from "./pasted.js";
-import { change, state, update, written } from "./state.js";
+import { attempt, change, state, update, written } from "./state.js";
 
 /**
  * @typedef {object} Matrix
@@ -43,15 +43,6 @@ function rowsOf({ key = "", values, columns }) {
 function replace({ key = "", clears, values }, rows) {
   const reshaped = rows.flat().length !== values.length;
   change({ [key]: written(rows), ...(clears && reshaped && { [clears]: null }) });
-}
-
-/** @param {() => void} edit */
-function attempt(edit) {
-  try {
-    edit();
-  } catch (error) {
-    update({ notice: /** @type {Error} */ (error).message });
-  }
 }
 
 /** @param {Matrix} block @param {number} row @param {number} column @param {Record<string, any>} look */

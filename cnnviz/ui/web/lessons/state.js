@@ -60,3 +60,12 @@ export function writeAddress(settings) {
   if (lessonInAddress() === state.lesson)
     history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
 }
+
+/** Make an edit, or say why it cannot be made. @param {() => void} edit */
+export function attempt(edit) {
+  try {
+    edit();
+  } catch (error) {
+    update({ notice: /** @type {Error} */ (error).message });
+  }
+}

@@ -26,7 +26,7 @@ function pixel({ around, inputs, index, value }, context) {
 }
 
 /** @param {Working} working @param {Context} context @returns {Child[]} */
-export function partsOf(working, context) {
+function partsOf(working, context) {
   switch (working.form) {
     case "convolution":
       return convolution(working, context);
@@ -41,4 +41,12 @@ export function partsOf(working, context) {
     case "pixel":
       return pixel(working, context);
   }
+}
+
+/** @param {Working} working @param {Context} context @param {number} revealed Parts after this many are faint. */
+export function workedOut(working, context, revealed) {
+  const elements = partsOf(working, context).filter((child) => child instanceof Element);
+  for (const later of elements.filter((x) => x.matches(".part")).slice(revealed))
+    later.classList.add("later");
+  return elements;
 }

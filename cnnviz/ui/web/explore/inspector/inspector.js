@@ -5,7 +5,7 @@ import { button, div, el, fill, span } from "../../common/dom.js";
 import { shapeText } from "../../common/format.js";
 import { refill } from "../../common/morph.js";
 import { placeOf } from "../../common/working/parts.js";
-import { partsOf } from "../../common/working/show.js";
+import { workedOut } from "../../common/working/show.js";
 import { classMenu } from "../panel/menus.js";
 import { classesOf, isBlank, layerOf, state, update, watch } from "../state.js";
 import { mapsFor } from "./maps.js";
@@ -78,9 +78,7 @@ export function inspector() {
 
     const [read, made] = mapsFor(working, context);
     body.dataset.form = working.form;
-    const parts = div("", read, ...partsOf(working, context), made);
-    for (const part of [...parts.querySelectorAll(".part")].slice(state.part)) part.classList.add("later");
-    refill(body, ...parts.children);
+    refill(body, read, ...workedOut(working, context, state.part), made);
     if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });
   }
 
