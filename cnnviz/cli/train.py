@@ -21,7 +21,7 @@ from cnnviz.datasets import library, own, public
 from cnnviz.datasets.dataset import Dataset
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import choose_device
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 from cnnviz.runs.plan import Plan, set_up
 from cnnviz.runs.recording import advice
 from cnnviz.storage.files import check_writable

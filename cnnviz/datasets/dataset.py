@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from torch import Tensor
 
 from cnnviz.network import InputSpec
-from cnnviz.network.architecture import Preparation
 from cnnviz.network.explanation import Shape
+from cnnviz.network.input_spec import Preparation
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -57,7 +57,7 @@ def as_pixels(images: Tensor, shape: Shape) -> Tensor:
 
 
 def as_input(images: Tensor, spec: InputSpec) -> Tensor:
-    return spec.normalize(as_pixels(images, spec.shape))
+    return spec.from_pixels(as_pixels(images, spec.picture_shape))
 
 
 class Summary(BaseModel, frozen=True):

@@ -16,7 +16,7 @@ from cnnviz.datasets.own import DRAWINGS, as_bytes
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.network import InputSpec
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 from cnnviz.storage.workspace import Workspace
 
 PHOTOS = InputSpec((3, 128, 128), "photo")

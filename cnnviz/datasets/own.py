@@ -17,7 +17,7 @@ from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order, sort_
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import MAX_FILE_BYTES, Drawing, Picture, prepare, read_picture
 from cnnviz.network import InputSpec
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 from cnnviz.work import Work, between
 
 MAX_CLASSES = 200

@@ -37,7 +37,8 @@ def distorted(x: Tensor, spec: InputSpec, distortion: Distortion) -> Tensor:
     grid = torch.stack(
         [(cos * columns + sin * rows) * 2 / width, (cos * rows - sin * columns) * 2 / height], -1
     )
-    pixels = F.grid_sample(spec.denormalize(x.double())[None], grid[None], align_corners=False)[0]
+    upright = spec.arranged(spec.denormalize(x.double()))
+    pixels = spec.arranged(F.grid_sample(upright[None], grid[None], align_corners=False)[0])
     # Always the same noise, so that it holds still while the pen moves.
     noise = torch.randn(x.shape, generator=torch.Generator().manual_seed(0))
     return spec.normalize((pixels + distortion.noise * noise).clamp(0, 1).round(decimals=9)).float()

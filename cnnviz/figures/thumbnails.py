@@ -6,7 +6,7 @@ import io
 from PIL import Image
 from torch import Tensor
 
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 
 SIDE = 96
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from cnnviz.network.architecture import Preparation
 from cnnviz.network.explanation import Shape
+from cnnviz.network.input_spec import Preparation
 
 
 class Scaling(NamedTuple):

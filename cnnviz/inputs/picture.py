@@ -23,6 +23,11 @@ class Picture:
         """From H×W (grey) or H×W×3 (RGB) bytes."""
         return cls(np.asarray(working_copy(Image.fromarray(np.asarray(array)))))
 
+    def turned(self, quarters: int) -> "Picture":
+        """Clockwise."""
+        size = self.file_size and (self.file_size[::-1] if quarters % 2 else self.file_size)
+        return Picture(np.ascontiguousarray(np.rot90(self.pixels, -quarters)), size)
+
     def preview(self) -> Image.Image:
         return Image.fromarray(self.pixels)
 

@@ -15,27 +15,61 @@ from cnnviz.network import InputSpec
 
 ALL_STEPS = Steps()
 NO_STEPS = Steps(crop=False, centre=False, even_width=False)
+MNIST = (28, 28)
+PLAIN = 0.1  # a ground within this of black or white is not a photo's
 
 
 def prepare(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STEPS) -> Tensor | None:
     """A C×H×W float32 tensor, or None if there is no ink. The steps apply to handwriting only."""
-    _, height, width = spec.shape
+    spec.check_known()
+    pixels = pixels_of(source, spec, steps)
+    return None if pixels is None else spec.from_pixels(pixels)
+
+
+def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STEPS) -> Tensor | None:
+    """The first half of that: upright, at the input's size, and from 0 to 1."""
+    _, height, width = spec.picture_shape
     if spec.preparation == "scene":  # an empty scene is a scene too
         values = _scene(source, height, width)
     elif isinstance(source, Drawing) and len(source.points) == 0:
         return None
+    elif isinstance(source, Picture) and (ready := as_it_is(source, spec)) is not None:
+        return ready
     elif spec.preparation == "photo":
         values = _photo(source, spec)
     elif (ink := source if isinstance(source, Drawing) else source.ink) is not None:
         values = lay_out(ink, height, width, steps)
     else:
         return None
-    pixels = torch.from_numpy(values).expand(spec.shape)
+    pixels = torch.from_numpy(values).expand(spec.picture_shape)
     if spec.enlarged > 1:
         pixels = bicubic(
             bicubic(pixels, -(-height // spec.enlarged), -(-width // spec.enlarged)), height, width
         )
-    return spec.normalize(pixels)
+    return pixels
+
+
+def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
+    """A picture like those that an imported model learnt from. Prepared again, its answer could change."""
+    channels, height, width = spec.picture_shape
+    size, handwriting = picture.pixels.shape[:2], spec.preparation == "handwriting"
+    if not (spec.as_is and (size in ((height, width), spec.shape[1:]) or (handwriting and size == MNIST))):
+        return None
+    pixels = torch.from_numpy(_photo(picture, InputSpec((channels, *size), "photo", levels=spec.levels)))
+    ground = ground_of(pixels)
+    if handwriting and (PLAIN < ground < 1 - PLAIN or pixels.max() - pixels.min() < PLAIN):
+        return None  # a photo of paper, or a blank
+    # Ink becomes light, and a negative a positive, which is what `from_pixels` starts from.
+    if ground > 0.5 if handwriting else spec.inverted and ground < PLAIN:
+        pixels = 1 - pixels
+    if size == spec.shape[1:]:  # it has its border already
+        return pixels[:, spec.border :, spec.border :][:, :height, :width]
+    return F.interpolate(pixels[None], (height, width), mode="bilinear", antialias=True)[0]
+
+
+def ground_of(pixels: Tensor) -> float:
+    """The usual brightness along the edges of one picture or several."""
+    return float(torch.cat([pixels[..., [0, -1], :].flatten(), pixels[..., [0, -1]].flatten()]).median())
 
 
 def bicubic(pixels: Tensor, height: int, width: int) -> Tensor:
@@ -53,11 +87,14 @@ def _scene(source: Drawing | Picture, height: int, width: int) -> Grey:
 
 
 def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
-    """Resize and crop to the centre. A drawing becomes dark ink on white."""
-    channels, height, width = spec.shape
+    """Stretch, or resize and crop to the centre. A drawing becomes dark ink on white."""
+    channels, height, width = spec.picture_shape
     if isinstance(source, Drawing):
         return 1 - lay_out(source, height, width, NO_STEPS)
     image = source.preview().convert("RGB" if channels == 3 else "L")
     method = Image.Resampling[spec.resampling.upper()]
-    fitted = ImageOps.fit(image, (width, height), method, bleed=(1 - spec.crop) / 2)
+    if spec.stretched:
+        fitted = image.resize((width, height), method)
+    else:
+        fitted = ImageOps.fit(image, (width, height), method, bleed=(1 - spec.crop) / 2)
     return np.ascontiguousarray(np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1) / 255, np.float32)

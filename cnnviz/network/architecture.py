@@ -3,62 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
-
-import torch
-from pydantic import Field, PositiveFloat, PositiveInt
-from pydantic.dataclasses import dataclass
-from torch import Tensor
+from typing import Literal
 
 from cnnviz.errors import CnnvizError
-from cnnviz.network.devices import send
 from cnnviz.network.explanation import Index, Region, Shape
-from cnnviz.network.layers import Layer, Softmax
-from cnnviz.network.layers.base import STRICT, shape_text
+from cnnviz.network.input_spec import InputSpec
+from cnnviz.network.layers import Layer, Sigmoid, Softmax
+from cnnviz.network.layers.base import shape_text
 
 INPUT = "input"
 Task = Literal["classes", "boxes", "points", "image"]
-Preparation = Literal["handwriting", "photo", "scene"]  # one thing drawn, any picture, several things drawn
 
 # A small file can describe a huge network. VGG-16 has 39 layers and 29 million values in a trace.
 MAX_LAYERS = 1000
 MAX_VALUES = 250_000_000
-
-
-@dataclass(frozen=True, config=STRICT)
-class InputSpec:
-    """The tensor that a network takes, and how a drawing or a picture becomes one."""
-
-    shape: tuple[PositiveInt, PositiveInt, PositiveInt]
-    preparation: Preparation = "handwriting"
-    mean: Annotated[tuple[float, ...], Field(min_length=1)] = (0.0,)
-    std: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] = (1.0,)
-    # For photos only.
-    crop: Annotated[float, Field(ge=0.25, le=1)] = 1.0  # the share of the shorter side that is kept
-    resampling: Literal["bilinear", "bicubic"] = "bilinear"
-    enlarged: Annotated[int, Field(ge=1, le=8)] = 1  # it is made this many times smaller, and enlarged again
-
-    def __post_init__(self) -> None:
-        if not {len(self.mean), len(self.std)} <= {1, self.shape[0]}:
-            raise CnnvizError("The input's mean and std need one value, or one for each channel.")
-
-    @property
-    def blank(self) -> float:
-        """A pixel with nothing on it: paper, or mid-grey."""
-        return 0.5 if self.preparation == "photo" else 0.0
-
-    def normalize(self, pixels: Tensor) -> Tensor:
-        """From pixels between 0 and 1 to the values that the network takes."""
-        return (pixels - _by_channel(self.mean, pixels)) / _by_channel(self.std, pixels)
-
-    def denormalize(self, x: Tensor) -> Tensor:
-        return x * _by_channel(self.std, x) + _by_channel(self.mean, x)
-
-
-def _by_channel(values: tuple[float, ...], like: Tensor) -> Tensor | float:
-    if len(values) == 1:
-        return values[0]
-    return send(torch.tensor(values, dtype=like.dtype), like.device).view(-1, 1, 1)
 
 
 def shape_after(layer: Layer, shapes: Mapping[str, Shape]) -> Shape:
@@ -92,9 +50,11 @@ class Architecture:
             raise CnnvizError(f"The layers' outputs hold more than the limit of {MAX_VALUES:,} values.")
         last = self.layers[-1]
         if task == "classes" and not (
-            isinstance(last, Softmax) and self.shapes[last.name] == (len(classes),)
+            isinstance(last, Softmax | Sigmoid) and self.shapes[last.name] == (len(classes),)
         ):
-            raise CnnvizError(f"A classifier must end in a softmax over its {len(classes)} class names.")
+            raise CnnvizError(
+                f"A classifier must end in a softmax or sigmoids for its {len(classes)} class names."
+            )
 
     def _find_shapes(self) -> dict[str, Shape]:
         shapes: dict[str, Shape] = {INPUT: self.input.shape}
@@ -112,7 +72,7 @@ class Architecture:
 
     @property
     def scores(self) -> str:
-        """The name of the layer that feeds a classifier's softmax."""
+        """The name of the layer that feeds a classifier's softmax or sigmoids."""
         if self.task != "classes":
             raise CnnvizError("This network is not a classifier.")
         return self.layers[-1].inputs[0]
@@ -154,7 +114,7 @@ class Architecture:
         wrong = f"This network takes a {shape_text(self.input.shape)} input, not {shape_text(shape)}."
         if len(shape) != 3 or shape[0] != self.input.shape[0] or 0 in shape:
             raise CnnvizError(wrong)
-        spec = replace(self.input, shape=(shape[0], shape[1], shape[2]))
+        spec = replace(self.input, shape=(shape[0], shape[1], shape[2]), border=0, transposed=False)
         resized = Architecture(spec, self.layers, self.classes, self.task)
         if resized.weight_shapes != self.weight_shapes:
             raise CnnvizError(wrong)

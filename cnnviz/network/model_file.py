@@ -14,11 +14,12 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError, first_problem
-from cnnviz.network.architecture import Architecture, InputSpec, Task
+from cnnviz.network.architecture import Architecture, Task
+from cnnviz.network.input_spec import InputSpec
 from cnnviz.network.layers import KINDS, Layer
 from cnnviz.network.layers.base import Name
 
-VERSION = 1
+VERSION = 2  # it adds settings whose defaults mean what version 1 did, so both are read alike
 KEY = "cnnviz"
 
 
@@ -73,7 +74,7 @@ def read_header(path: Path) -> Header:
         text = (file.metadata() or {}).get(KEY)
         if text is None:
             raise CnnvizError("It holds weights but no cnnviz architecture.")
-        if (version := Versioned.model_validate_json(text).version) != VERSION:
+        if (version := Versioned.model_validate_json(text).version) not in range(1, VERSION + 1):
             raise CnnvizError(f"Its format is version {version}. Upgrade cnnviz to read it.")
         metadata = Metadata.model_validate_json(text)
         layers = [_layer(**settings) for settings in metadata.layers]

@@ -34,8 +34,8 @@ class Trace(Mapping[str, Tensor]):
 
     @property
     def label(self) -> str:
-        """A classifier's most probable class."""
-        return self.architecture.classes[int(self.output.argmax())]
+        """A classifier's most probable class. Several sigmoids can round to 1, so the scores decide."""
+        return self.architecture.classes[int(self[self.architecture.scores].argmax())]
 
     def explain(self, name: str, index: Index) -> Explanation:
         """How the cell at `index` of a layer's output was computed."""

@@ -31,10 +31,10 @@ def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
 def prediction(trace: Trace) -> dict[str, Any]:
     """Every class in order or, if there are many, the most probable first."""
     probabilities, scores = trace.output, trace[trace.architecture.scores]
-    best, shown = int(probabilities.numpy().argmax()), list(range(min(len(scores), TOP_CLASSES)))
+    best, shown = int(scores.numpy().argmax()), list(range(min(len(scores), TOP_CLASSES)))
     if len(scores) > TOP_CLASSES:
-        probabilities, top = probabilities.topk(shown_of(len(scores)))
-        scores, shown = scores[top], top.tolist()
+        scores, top = scores.topk(shown_of(len(scores)))
+        probabilities, shown = probabilities[top], top.tolist()
     return {
         "best": best,
         "classes": shown,

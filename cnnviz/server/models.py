@@ -15,7 +15,7 @@ from cnnviz.experiments.data import has_data
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
-from cnnviz.inputs import prepare
+from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
 from cnnviz.network import Network, model_file
 from cnnviz.network.devices import describe_device
@@ -88,9 +88,8 @@ def _load(name: str, path: Path, stamp: str) -> Model:
     architecture = network.architecture
     work = architecture.multiply_adds + 100 * architecture.values  # writing a value out costs far more
     typical = list(samples.sources_for(network).values())[: 2 if work > HEAVY else 10]
-    limits = activation_limits(
-        network, [x for each in typical if (x := prepare(each, architecture.input)) is not None]
-    )
+    pixels = (pixels_of(each, architecture.input) for each in typical)
+    limits = activation_limits(network, [architecture.input.from_pixels(x) for x in pixels if x is not None])
     weighted = (layer for layer in network.layers if isinstance(layer, Weighted))
     weight_limits = {layer.name: limit_of(network.weights_of(layer)["weight"]) for layer in weighted}
     return Model(

@@ -71,7 +71,8 @@ def train(
         order = send(torch.randperm(len(examples), generator=generator), device)
         for step, new in enumerate(order.tensor_split(batches), epoch * batches):
             rows = torch.cat([new, hardest.popleft()]) if len(hardest) == REPLAY_AFTER else new
-            x, y = spec.normalize(augment(as_pixels(images[rows], spec.shape), generator)), labels[rows]
+            pixels = augment(as_pixels(images[rows], spec.picture_shape), generator)
+            x, y = spec.from_pixels(pixels), labels[rows]
             with torch.autocast("cuda", torch.bfloat16, enabled=mixed):
                 scores = network.forward(x, learning, until=last)[last].float()
             losses = loss(scores, y)

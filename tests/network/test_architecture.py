@@ -39,7 +39,7 @@ def test_a_layer_that_cannot_fit_says_why(layers, reason):
 
 
 def test_a_classifier_ends_in_one_probability_a_class():
-    with pytest.raises(CnnvizError, match="softmax over its 2 class names"):
+    with pytest.raises(CnnvizError, match="softmax or sigmoids for its 2 class names"):
         Architecture(InputSpec((1, 2, 2)), [Flatten("f"), Softmax("s")], ["cat", "dog"])
 
 

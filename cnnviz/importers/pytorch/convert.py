@@ -18,7 +18,8 @@ from cnnviz.importers.pytorch.copying import private_copy
 from cnnviz.importers.pytorch.recorder import Recorder, WithoutDropout, tensors_in
 from cnnviz.importers.scaling import scaling_of
 from cnnviz.network import Network
-from cnnviz.network.architecture import Preparation, shape_text
+from cnnviz.network.architecture import shape_text
+from cnnviz.network.input_spec import Preparation
 
 EXAMPLES_MEASURED = 64
 

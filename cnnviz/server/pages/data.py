@@ -12,7 +12,7 @@ from cnnviz.datasets import archives, library, own, public
 from cnnviz.datasets.dataset import Dataset
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 from cnnviz.server import jobs, scenes
 from cnnviz.server.handlers import Handler, taking, uploading
 from cnnviz.server.messages import Input, Message, Name

@@ -21,7 +21,7 @@ from cnnviz.importers.labels import channel_values, labelled
 from cnnviz.importers.weights.checkpoint import check_header
 from cnnviz.importers.weights.matching import Match, match
 from cnnviz.network import Architecture, Network, model_file
-from cnnviz.network.architecture import Preparation
+from cnnviz.network.input_spec import Preparation
 from cnnviz.network.layers import Rescale
 from cnnviz.runs.defaults import input_for
 from cnnviz.runs.record import locate
