@@ -64,7 +64,7 @@ def from_entries(
         try:
             if file.label.casefold() not in names:
                 raise CnnvizError("Its class has no training pictures.")
-            images[len(kept)] = as_bytes(_open(file.entry), spec)
+            images[len(kept)] = as_bytes(open_picture(file.entry), spec)
             kept.append(file)
         except CnnvizError as error:
             skipped.append(Skipped(file.entry.path, str(error)))
@@ -105,7 +105,7 @@ def _class_names(files: Sequence[Sorted]) -> dict[str, str]:
     return names
 
 
-def _open(entry: Entry) -> Picture:
+def open_picture(entry: Entry) -> Picture:
     if entry.size > MAX_FILE_BYTES:
         raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
     try:
@@ -120,10 +120,10 @@ def _survey(files: Sequence[Sorted], preparation: Preparation | None) -> Work[In
     for number, file in enumerate(files[:: math.ceil(len(files) / SURVEYED)]):
         yield number / SURVEYED
         try:
-            picture = _open(file.entry)
+            picture = open_picture(file.entry)
         except CnnvizError:
             continue
-        drawn.append(_is_drawn(picture))
+        drawn.append(is_drawn(picture))
         coloured.append(np.ptp(picture.pixels[::2, ::2], axis=2).max() > 8)
         sides.append(min(picture.pixels.shape[:2]))
     if not sides or (preparation or ("handwriting" if np.mean(drawn) >= 0.8 else "photo")) == "handwriting":
@@ -134,7 +134,7 @@ def _survey(files: Sequence[Sorted], preparation: Preparation | None) -> Work[In
     return InputSpec((channels, side, side), "photo")
 
 
-def _is_drawn(picture: Picture) -> bool:
+def is_drawn(picture: Picture) -> bool:
     """Thin lines on a plain ground. Filled shapes are not, and nor is colour, which may be what matters."""
     small = picture.preview()
     small.thumbnail((64, 64))
