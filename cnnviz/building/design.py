@@ -111,7 +111,7 @@ def design_of(architecture: Architecture) -> Design:
         settings = {
             x.name: getattr(layer, x.name)
             for x in dataclasses.fields(layer)
-            if x.name not in ("name", "inputs")
+            if x.name not in ("name", "inputs", "by_cell")  # a mean picture goes with the weights
         }
         layers.append({"kind": layer.kind, **settings, **({"back": back[1]} if layer.joins else {})})
     side = max(architecture.input.shape[1:])

@@ -1,4 +1,4 @@
-"""The command line: `cnnviz serve`, `predict`, `summary`, `train`, `score` and `offer`."""
+"""The command line: `cnnviz serve`, `predict`, `summary`, `import`, `train`, `score` and `offer`."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
-from cnnviz.cli import recipes, train
+from cnnviz.cli import importing, recipes, train
 from cnnviz.cli.predict import predict
 from cnnviz.cli.terminal import printable, say
 from cnnviz.errors import CnnvizError, Question, is_out_of_memory
@@ -121,6 +121,7 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("model", help="a model's name or file")
     command.set_defaults(run=summary)
 
+    importing.add_options(commands.add_parser("import", parents=[as_json], help="bring in your own model"))
     train.add_options(commands.add_parser("train", parents=[device, as_json], help="train a model"))
 
     command = commands.add_parser(

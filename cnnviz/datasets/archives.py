@@ -3,7 +3,8 @@
 import io
 import os
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -75,6 +76,18 @@ def in_zip(file: BinaryIO) -> list[Entry]:
             raise CnnvizError("It is damaged inside the zip.") from error
 
     return _limited(Entry(x.filename.replace("\\", "/"), x.file_size, partial(read, x)) for x in members)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[list[Entry]]:
+    """A folder or a zip. Any error while it is open gets its path."""
+    try:
+        with nullcontext() if path.is_dir() else path.open("rb") as file:
+            yield in_zip(file) if file else in_folder(path)
+    except OSError as error:
+        raise CnnvizError(f"{path} cannot be read: {error.strerror}.") from error
+    except CnnvizError as error:
+        raise CnnvizError(f"{path}: {error}") from error
 
 
 _LISTING = TypeAdapter(list[tuple[Annotated[str, Field(max_length=4096)], NonNegativeInt]])

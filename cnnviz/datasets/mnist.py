@@ -27,6 +27,14 @@ def load(split: Literal["train", "test"]) -> tuple[Tensor, Tensor]:
     return images, labels.long()
 
 
+def first_training_digits(count: int) -> tuple[Tensor, Tensor]:
+    """Without the second that it takes to unpack the rest."""
+    with lzma.open(FOLDER / "train-images-idx3-ubyte.xz") as file:
+        images = np.frombuffer(file.read(16 + count * 28 * 28), np.uint8, offset=16)
+    labels = parse_idx(lzma.decompress((FOLDER / "train-labels-idx1-ubyte.xz").read_bytes()))
+    return torch.tensor(images).view(count, 28, 28), labels[:count].long()
+
+
 def train_and_validation() -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor]]:
     """The training split in two, each part as images and labels."""
     images, labels = load("train")

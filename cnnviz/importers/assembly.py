@@ -10,9 +10,9 @@ from torch import Tensor
 from cnnviz.building.design import short_name
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.arithmetic import Pending
+from cnnviz.importers.endings import as_classifier
 from cnnviz.importers.graph import Graph, Node, Value
 from cnnviz.importers.labels import numbers_as_names
-from cnnviz.importers.scaling import usual_preparation
 from cnnviz.network import INPUT, Architecture, InputSpec, Network
 from cnnviz.network import layers as kinds
 
@@ -45,25 +45,21 @@ def final(outputs: Sequence[Value | Pending]) -> Value:
     return last
 
 
-def _ending(graph: Graph, output: Value, classifies: bool) -> Node:
-    """A classifier ends in one softmax. Maps, a single number and several sigmoids are left as they are."""
-    node, count = output.node, output.cells.numel()
-    graph.name = None
-    z = node.inputs[0] if isinstance(node.layer, kinds.Sigmoid) else node
-    if count == 1 and isinstance(z.layer, kinds.Dense) and (z is not node or classifies):
-        # sigmoid(z) is the second share of softmax(0, z)
-        weights = {key: torch.cat([torch.zeros_like(x), x]) for key, x in z.weights.items()}
-        both = replace(z, shape=(2,), layer=replace(z.layer, units=2), weights=weights)
-        return Node(node.order + 1, (2,), kinds.Softmax("softmax"), (both,))
-    if count == 1 or count not in output.cells.shape or isinstance(node.layer, kinds.Sigmoid):
+def _gives_scores(output: Value) -> bool:
+    """A number for each class, or a single one. Maps are not."""
+    return output.cells.numel() in (1, *output.cells.shape)
+
+
+def _ending(graph: Graph, output: Value) -> Node:
+    """Bare scores get a softmax."""
+    node, graph.name = output.node, None
+    if not _gives_scores(output):
         return node
     if not output.in_order:
         raise CnnvizError("The model rearranges its scores at the end, and cnnviz cannot show that.")
-    return (
-        node
-        if isinstance(node.layer, kinds.Softmax)
-        else graph.softmax(graph.reshape(output, (1, -1)), 1).node
-    )
+    if output.cells.numel() == 1 or isinstance(node.layer, kinds.Softmax | kinds.Sigmoid):
+        return node
+    return graph.softmax(graph.reshape(output, (1, -1)), 1).node
 
 
 def _named(nodes: Sequence[Node]) -> dict[Node, str]:
@@ -84,18 +80,21 @@ def _named(nodes: Sequence[Node]) -> dict[Node, str]:
 
 @dataclass(frozen=True)
 class Assembled:
-    network: Network  # with numbers for class names, and pixels from 0 to 1
+    copy: Network  # step for step, with numbers for class names
     names: dict[Node, str]
-    doubled: dict[Node, str]  # a logit and its sigmoid are each the second of two cells
+    has_sigmoid_scores: bool
+
+    @property
+    def network(self) -> Network:
+        return as_classifier(self.copy) if self.has_sigmoid_scores else self.copy
 
     def check(self, x: Tensor, observed: Iterable[tuple[Value, Tensor]]) -> None:
         """`observed` is what the original computed for the picture `x`."""
-        trace = self.network.trace(x)
+        trace = self.copy.trace(x)
         for value, theirs in observed:
-            if (name := self.names.get(value.node) or self.doubled.get(value.node)) is None:
+            if (name := self.names.get(value.node)) is None:
                 continue
-            cells = value.cells.flatten() + (value.node in self.doubled)
-            ours, theirs = trace[name].flatten()[cells], theirs.flatten().float()
+            ours, theirs = trace[name].flatten()[value.cells.flatten()], theirs.flatten().float()
             theirs = theirs.exp() if value.logged else theirs
             if not theirs.isfinite().all():
                 raise CnnvizError(f"The model's own numbers are not all finite at “{name}”.")
@@ -107,16 +106,15 @@ class Assembled:
                 )
 
 
-def assemble(graph: Graph, output: Value, classifies: bool = False) -> Assembled:
-    """One bare number could be a measurement. `classifies` says that it is a logit."""
-    nodes = ancestry(_ending(graph, output, classifies))
+def assemble(graph: Graph, output: Value) -> Assembled:
+    nodes = ancestry(_ending(graph, output))
     names, (channels, height, width) = _named(nodes), nodes[0].shape
     layers = [
         replace(node.layer, name=names[node], inputs=tuple(names[x] for x in node.inputs))
         for node in nodes
         if node.layer
     ]
-    spec = InputSpec((channels, height, width), usual_preparation(nodes[0].shape))
+    spec = InputSpec((channels, height, width), "photo", unknown=("preparation", "scaling", "crop"))
     if isinstance(layers[-1], kinds.Softmax):
         architecture = Architecture(spec, layers, numbers_as_names(nodes[-1].shape[0]))
     else:
@@ -127,6 +125,5 @@ def assemble(graph: Graph, output: Value, classifies: bool = False) -> Assembled
         for node in nodes
         for key, x in node.weights.items()
     }
-    replaced = [node for node in ancestry(output.node) if node not in names]
-    doubled = dict(zip(replaced, (names[node] for node in nodes[-2:]), strict=False))
-    return Assembled(Network(architecture, weights), names, doubled)
+    sigmoids = isinstance(layers[-1], kinds.Sigmoid) and _gives_scores(output)
+    return Assembled(Network(architecture, weights), names, sigmoids)

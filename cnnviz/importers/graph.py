@@ -95,7 +95,7 @@ class Graph:
                 found = shape_text(weights[key].shape)
                 raise Unsupported(f"because its {key} is {found}, where its input needs {shape_text(needed)}")
             self._weights.spend(math.prod(needed))
-            self._work.spend(math.prod((*needed, *shape[1:])))
+            self._work.spend(math.prod((*needed, *shape[1:])) if key == "weight" else 0)
         self.limits.check_windows(layer, inputs[0].shape, shape)
         self._values.spend(math.prod(shape))
         self._count += 1
@@ -145,8 +145,8 @@ class Graph:
             node = replace(node, weights=_weight_and_bias(weight[:, x.cells.flatten().argsort()], bias))
         return Value(node, numbered(node.shape).view(*x.cells.shape[:-1], -1))
 
-    def _by_map(self, x: Value, constant: Tensor) -> Tensor:
-        """A constant that is broadcast over the tensor, as one number for each of the node's maps."""
+    def _spread(self, x: Value, constant: Tensor) -> Tensor:
+        """A constant that is broadcast over the tensor, as one number for each of the node's cells."""
         if (
             constant.ndim > x.cells.ndim
             or torch.broadcast_shapes(constant.shape, x.cells.shape) != x.cells.shape
@@ -154,10 +154,12 @@ class Graph:
             raise Unsupported(f"with a constant of shape {shape_text(constant.shape)}")
         spread = torch.empty(x.node.shape)
         spread.view(-1)[x.cells.flatten()] = constant.float().expand(x.cells.shape).flatten()
-        by_map = spread.view(len(spread), -1)
-        if not (by_map == by_map[:, :1]).all():
+        return spread
+
+    def _by_map(self, x: Value, constant: Tensor) -> Tensor:
+        if not _is_by_map(spread := self._spread(x, constant)):
             raise Unsupported("with a constant that differs from place to place in a map")
-        return by_map[:, 0].clone()
+        return _first_of_each_map(spread)
 
     def batch_norm(self, x: Value, weights: Mapping[str, Tensor], eps: float) -> Value:
         x = self._settled(x)
@@ -166,14 +168,21 @@ class Graph:
         return Value(self._node(kinds.BatchNorm(UNNAMED, eps), [x.node], ours), x.cells)
 
     def rescale(self, x: Value, factor: Tensor, shift: Tensor) -> Value:
-        if x.logged or factor.numel() + shift.numel() > 2:
+        if x.logged or (x.node.layer and factor.numel() + shift.numel() > 2):
             x = self._settled(x)
-        node, factor, shift = x.node, self._by_map(x, factor), self._by_map(x, shift)
+        node, factor, shift = x.node, self._spread(x, factor), self._spread(x, shift)
+        if isinstance(node.layer, kinds.Rescale) and node.layer.by_cell:  # as in (x − mean picture) ÷ std
+            factor, shift = node.weights["factors"] * factor, node.weights["shifts"] * factor + shift
+            node = node.inputs[0]
+        if not (_is_by_map(factor) and _is_by_map(shift)):
+            layer = kinds.Rescale(UNNAMED, by_cell=True)
+            return Value(self._node(layer, [node], {"factors": factor, "shifts": shift}), x.cells)
+        factor, shift = _first_of_each_map(factor), _first_of_each_map(shift)
         if isinstance(node.layer, kinds.Conv | kinds.Dense) and not node.layer.bias and (factor == 1).all():
             weights = {**node.weights, "bias": shift}
             merged = self._node(replace(node.layer, bias=True), node.inputs, weights)
             return Value(replace(merged, name=node.name), x.cells)
-        if isinstance(node.layer, kinds.Rescale):  # as in (x − mean) ÷ std
+        if isinstance(node.layer, kinds.Rescale) and not node.layer.by_cell:  # as in (x − mean) ÷ std
             shift = torch.tensor(node.layer.shift) * factor + shift
             factor, node = torch.tensor(node.layer.factor) * factor, node.inputs[0]
         factors, shifts = (
@@ -225,6 +234,15 @@ class Graph:
             return Value(x.node, x.cells, logged)
         x = self._settled(x, flat=True)
         return Value(self._node(kinds.Softmax(UNNAMED), [x.node]), x.cells, logged)
+
+
+def _is_by_map(spread: Tensor) -> bool:
+    by_map = spread.view(len(spread), -1)
+    return bool((by_map == by_map[:, :1]).all())
+
+
+def _first_of_each_map(spread: Tensor) -> Tensor:
+    return spread.view(len(spread), -1)[:, 0].clone()
 
 
 def _weight_and_bias(weight: Tensor, bias: Tensor | None) -> dict[str, Tensor]:

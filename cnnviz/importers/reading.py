@@ -6,8 +6,11 @@ What it finds is left beside the upload as safetensors, which the server can rea
 
 import json
 import os
+import shutil
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,57 +18,120 @@ import safetensors.torch
 import torch
 
 from cnnviz.errors import CnnvizError, is_out_of_memory
+from cnnviz.importers import formats
 from cnnviz.importers import limits as known_limits
 from cnnviz.importers.limits import Limits, check_count
+from cnnviz.importers.questions import size_from
+from cnnviz.importers.source import USUAL_SIDES, with_input
 from cnnviz.importers.weights import checkpoint
 from cnnviz.importers.weights.checkpoint import Checkpoint
+from cnnviz.importers.weights.layouts import Size
+from cnnviz.network import Network, model_file
 
 UPLOAD, SIDE_FILE, FOUND = "upload", "side-file", "found.safetensors"
 VISITOR_MEMORY = 3 * 2**30
+MOST_CONFIG_BYTES = 10**6
 
 
-def read(folder: Path, limits: Limits, size: int = 0) -> dict[str, Any]:
-    """Its `kind` is "network" or "weights", or else what is still wanted: "side-file" or "size"."""
-    path = folder / UPLOAD
+def model_and_side_file(names: Sequence[str]) -> list[int]:
+    """Of the files that someone chose, the model's place, and then that of a file which goes with it."""
+    lower = [name.lower() for name in names]
+    others = [i for i, name in enumerate(lower) if name.endswith((".data", "_data", ".json"))]
+    onnx = [i for i, name in enumerate(lower) if name.endswith(".onnx")]
+    models = onnx or [i for i in range(len(names)) if i not in others]
+    if any(name.endswith("model.json") for name in lower) and any(name.endswith(".bin") for name in lower):
+        raise CnnvizError(formats.TENSORFLOW_JS)
+    if len(names) == 1 and lower[0].endswith(("onnx.data", "onnx_data")):
+        raise CnnvizError("This is the side file of weights. Choose the .onnx file, or both together.")
+    if len(names) > 2 or (len(names) == 2 and len(models) != 1):
+        raise CnnvizError(
+            "Choose one model at a time. Only ONNX's side file or timm's config.json can come with it."
+        )
+    return sorted(range(len(names)), key=lambda i: i not in models)
+
+
+def _is_safetensors(start: bytes) -> bool:
+    return start[8:9] == b"{" and start[4:8] == bytes(4)
+
+
+def is_model_file(path: Path) -> bool:
+    """cnnviz's own, which is quick and safe to read in any process."""
+    with path.open("rb") as file:
+        if not _is_safetensors(start := file.read(9)):
+            return False
+        length = min(int.from_bytes(start[:8], "little"), checkpoint.MOST_HEADER_BYTES)
+        return f'"{model_file.KEY}"'.encode() in file.read(length)
+
+
+def read(
+    path: Path, side: Path | None, found: Path, limits: Limits, size: Size | None = None
+) -> dict[str, Any]:
+    """Its `kind` is "network" or "weights", now in `found`, or what is wanted: "side-file" or "size"."""
     check_count(path.stat().st_size, limits.file_bytes, "bytes")
     with path.open("rb") as file:
-        start = file.read(9)
+        formats.refuse_by_start(start := file.read(formats.START_BYTES))
         file.seek(0)
-        if start[8:] == b"{" and start[4:8] == bytes(4):
-            return _kept(checkpoint.read_safetensors(path, limits), folder)
+        checkpoint.check_header(file)
+        if is_model_file(path):
+            limits.check(model_file.read_header(path).architecture)
+            shutil.copyfile(path, found)
+            return {"kind": "network"}
+        if _is_safetensors(start):
+            return _kept(checkpoint.read_safetensors(path, limits), found) | _timm_config(side)
         if start.startswith((b"PK", b"\x80")):
-            return _kept(checkpoint.read_torch(file, limits), folder)
-    if start.startswith(b"\x89HDF"):
-        raise CnnvizError(checkpoint.KERAS)
-    if start.startswith(b"version "):
-        raise CnnvizError("It is only Git LFS's pointer to a model. Download the file itself.")
+            return _kept(checkpoint.read_torch(file, limits), found) | _timm_config(side)
     if not start.startswith(b"\x08"):  # ONNX begins with its version
-        raise CnnvizError("It is not a cnnviz model, an ONNX file, a state dict or a checkpoint.")
-    return _read_onnx(folder, limits, size)
+        raise CnnvizError(formats.UNKNOWN)
+    return _read_onnx(path, side, found, limits, size)
 
 
-def _read_onnx(folder: Path, limits: Limits, size: int) -> dict[str, Any]:
+def _timm_config(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    with suppress(ValueError, KeyError, TypeError, RecursionError), path.open("rb") as file:
+        config = json.loads(file.read(MOST_CONFIG_BYTES))
+        return {"timm": config["pretrained_cfg"] | {"architecture": config["architecture"]}}
+    raise CnnvizError("The file that came with it is not a config.json from timm.")
+
+
+def _read_onnx(
+    path: Path, side: Path | None, found: Path, limits: Limits, size: Size | None
+) -> dict[str, Any]:
     from cnnviz.importers.onnx import convert, tensors  # the other kinds need not wait for ONNX
 
-    model = tensors.parse((folder / UPLOAD).read_bytes())
-    if (wanted := tensors.side_file_name(model)) and not (folder / SIDE_FILE).is_file():
+    model = tensors.parse(path.read_bytes())
+    if (wanted := tensors.side_file_name(model)) and side is None:
         return {"kind": "side-file", "name": wanted}
-    if 0 in convert.input_sizes(model)[1:] and not size:
-        return {"kind": "size"}
-    with ExitStack() as stack:
-        side_file = stack.enter_context((folder / SIDE_FILE).open("rb")) if wanted else None
-        convert.from_onnx(model, side_file, limits, size).save(folder / FOUND)
-    return {"kind": "network"}
+    with side.open("rb") if wanted and side else nullcontext() as side_file:
+
+        def at(size: Size) -> Network | None:
+            with suppress(CnnvizError):
+                return convert.from_onnx(model, side_file, limits, size)
+            return None
+
+        convert.check_operators(model)
+        if size or 0 not in convert.input_sizes(model)[1:]:
+            network = convert.from_onnx(model, side_file, limits, size or (0, 0))
+        elif first := next(filter(None, (at((side, side)) for side in USUAL_SIDES)), None):
+            # The size can be left to a trial, unless the layers depend on it, as "same" padding does.
+            spec, (_, height, width) = first.architecture.input, first.input_shape
+            if (larger := at((height + 1, width + 1))) and larger.layers != first.layers:
+                return {"kind": "size"}
+            network = with_input(first, replace(spec, unknown=(*spec.unknown, "size")))
+        else:
+            return {"kind": "size"}
+    network.save(found)
+    return {"kind": "network"} | _timm_config(None if wanted else side)
 
 
-def _kept(found: Checkpoint, folder: Path) -> dict[str, Any]:
+def _kept(found: Checkpoint, path: Path) -> dict[str, Any]:
     tensors: dict[str, torch.Tensor] = {}
     sets = []
     for number, (where, state_dict) in enumerate(found.state_dicts.items()):
         plain = {_printable(key): x for key, x in state_dict.items()}
         tensors |= {f"{number}/{key}": x for key, x in plain.items()}
         sets.append({"where": _printable(where), "shapes": {key: list(x.shape) for key, x in plain.items()}})
-    safetensors.torch.save_file(tensors, folder / FOUND)
+    safetensors.torch.save_file(tensors, path)
     return {
         "kind": "weights",
         "sets": sets,
@@ -78,8 +144,20 @@ def _printable(text: str, most: int = 300) -> str:
     return text.encode(errors="replace").decode()[:most]
 
 
+def read_staged(folder: Path, limits: Limits, size: str = "") -> dict[str, Any]:
+    side = folder / SIDE_FILE
+    return read(
+        folder / UPLOAD,
+        side if side.is_file() else None,
+        folder / FOUND,
+        limits,
+        size_from(size) if size else None,
+    )
+
+
 def main() -> None:
-    folder, who, size = sys.argv[1:]
+    name, who, size = sys.argv[1:]
+    folder, limits = Path(name), known_limits.VISITOR if who == "visitor" else known_limits.OWNER
     torch.set_num_threads(1)
     if sys.platform != "win32":
         import resource
@@ -89,9 +167,7 @@ def main() -> None:
             with suppress(ValueError, OSError):
                 resource.setrlimit(resource.RLIMIT_DATA, (VISITOR_MEMORY, VISITOR_MEMORY))
     try:
-        answer = read(
-            Path(folder), known_limits.VISITOR if who == "visitor" else known_limits.OWNER, int(size)
-        )
+        answer = read_staged(folder, limits, size)
     except CnnvizError as error:
         answer = {"error": _printable(str(error), 1000)}
     except (OSError, safetensors.SafetensorError):  # it was cancelled meanwhile, or the disk is full

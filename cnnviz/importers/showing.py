@@ -80,17 +80,16 @@ def show(
     """Open the app on `module`, looking at the first picture of the batch `example`. Returns the link.
 
     In a script it waits for Ctrl+C. In a notebook it returns, and the server ends with the kernel.
-    The other keywords are `from_torch`'s: classes, mean, std, preparation and title.
+    The other keywords are `from_torch`'s, such as classes, mean and std.
     """
     global _server
     network = from_torch(module, example, **about)
-    pixels = network.architecture.input.denormalize(as_pictures(as_batch(example))[0])
     if _server is not None and _server.process.poll() is not None:
         _server.stop()
         _server = None
     server = _server = _server or Server()
     name = re.sub(r"[^\w ()+,-]", "_", network.title)[:50]
-    model = shown.write(server.folder, name, network, pixels)
+    model = shown.write(server.folder, name, network, as_pictures(as_batch(example))[0])
     link = f"{server.link()}?model={quote(model)}&example=shown"
     block = not is_interactive() if block is None else block
     try:

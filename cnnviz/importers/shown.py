@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,21 @@ VARIABLE = "_CNNVIZ_SHOWN"
 PREFIX = "Python: "  # no saved model's name has a colon
 
 
-def write(folder: Path, name: str, network: Network, pixels: Tensor) -> str:
-    files.write(folder / f"{name}.example", safetensors.torch.save({"pixels": pixels.contiguous()}))
-    network.save(folder / f"{name}.safetensors")
-    return PREFIX + name
+def write(folder: Path, name: str, network: Network, example: Tensor) -> str:
+    """Each model gets a name of its own, so that an earlier link goes on showing what it showed."""
+    contents = {
+        ".example": safetensors.torch.save({"x": example.contiguous()}),
+        ".safetensors": network.encoded(),
+    }
+    for stem in (name if number == 1 else f"{name} ({number})" for number in count(1)):
+        paths = {folder / f"{stem}{suffix}": content for suffix, content in contents.items()}
+        if not any(path.exists() for path in paths):
+            for path, content in paths.items():
+                files.write(path, content)
+        elif not all(path.read_bytes() == content for path, content in paths.items()):
+            continue
+        break
+    return PREFIX + stem
 
 
 def available(workspace: Workspace) -> dict[str, Path]:
@@ -34,26 +46,31 @@ def available(workspace: Workspace) -> dict[str, Path]:
 
 
 class Example(NamedTuple):
-    pixels: Tensor  # C×H×W, on the scale from 0 to 1, but neither rounded nor cut off there
+    x: Tensor  # C×H×W, as the module takes it
     spec: InputSpec
 
     @property
     def image(self) -> Image.Image:
-        channels = self.pixels if len(self.pixels) == 3 else self.pixels[:1]
-        return as_image((channels.clamp(0, 1) * 255).round().byte(), self.spec.preparation)
+        """Upright. With its scaling unknown, it is shown from its darkest value to its brightest."""
+        x, (low, high) = self.x, self.x.aminmax()
+        pixels = (
+            (x - low) / (high - low + 1e-9) if "scaling" in self.spec.unknown else self.spec.denormalize(x)
+        )
+        upright = self.spec.arranged(pixels)[: 3 if len(x) == 3 else 1]
+        return as_image((upright.clamp(0, 1) * 255).round().byte(), self.spec.preparation)
 
     def as_input(self, spec: InputSpec, steps: Steps) -> Tensor | None:
-        """Exactly as the user gave it. Only for a network of another kind is it prepared like a picture."""
-        if (spec.shape, spec.preparation) == (self.spec.shape, self.spec.preparation):
-            return spec.normalize(self.pixels)
-        return prepare(Picture.from_array(np.asarray(self.image)), spec, steps)
+        """Exactly as the user gave it. A network with another input gets it as a picture."""
+        return (
+            self.x if spec == self.spec else prepare(Picture.from_array(np.asarray(self.image)), spec, steps)
+        )
 
 
 def example(model: str, workspace: Workspace) -> Example:
     if (path := available(workspace).get(model)) is None:
         raise CnnvizError("That example is no longer there. Run cnnviz.show again.")
-    pixels = safetensors.torch.load(path.with_suffix(".example").read_bytes())["pixels"]
-    return Example(pixels, model_file.read_header(path).architecture.input)
+    x = safetensors.torch.load(path.with_suffix(".example").read_bytes())["x"]
+    return Example(x, model_file.read_header(path).architecture.input)
 
 
 def end_with_caller() -> None:

@@ -14,7 +14,7 @@ from cnnviz.network.layers.base import STRICT
 
 Preparation = Literal["handwriting", "photo", "scene"]  # one thing drawn, any picture, several things drawn
 Resampling = Literal["bilinear", "bicubic", "nearest"]
-Unknown = Literal["preparation", "scaling", "size", "activations"]
+Unknown = Literal["preparation", "scaling", "crop", "size", "activations"]
 
 
 class Unprepared(CnnvizError):

@@ -67,6 +67,7 @@ SOCKETS = AtOnce("pages open", each=16, in_all=1200)
 REQUESTS = AtOnce("requests", each=24, in_all=2000)
 UPLOADS = AtOnce("uploads", each=1, in_all=30)
 JOBS = AtOnce("slow jobs", each=12, in_all=600)
+TRIALS = AtOnce("models being imported", each=3, in_all=40)
 DOWNLOADS = AtOnce("downloads", each=1, in_all=300)
 
 FRAME_RATE = Rate(125, burst=10)  # over all of a visitor's sockets

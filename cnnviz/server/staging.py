@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from os import environ
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,8 @@ from cnnviz.storage.workspace import Workspace
 
 KEPT = 2  # for each workspace, so that two tabs do not clash
 KEPT_SECONDS = 3600
-ANSWER = "answer.json"
+ANSWER, READY = "answer.json", "ready.safetensors"
+GONE = "The server no longer has that file. Please choose it again."
 
 _reader = anyio.CapacityLimiter(1)  # one child at a time, so a class's uploads cannot add up in memory
 _waiting: Counter[Workspace] = Counter()
@@ -31,7 +34,7 @@ def begin(workspace: Workspace) -> Path:
     others = sorted((workspace.folder / "importing").glob("*"), reverse=True)
     for position, other in enumerate(others, 1):
         if position >= KEPT or other.name < f"{int(time.time() - KEPT_SECONDS) * 1000:016x}":
-            shutil.rmtree(other, ignore_errors=True)
+            remove(other)
     folder = workspace.folder / "importing" / f"{time.time_ns() // 10**6:016x}{secrets.token_hex(4)}"
     folder.mkdir(parents=True)
     return folder
@@ -40,11 +43,24 @@ def begin(workspace: Workspace) -> Path:
 def find(key: str, workspace: Workspace, holding: str = "") -> Path:
     folder = workspace.folder / "importing" / key
     if not (key.isalnum() and (folder / holding).exists()):
-        raise CnnvizError("The server no longer has that file. Please choose it again.")
+        raise CnnvizError(GONE)
     return folder
 
 
-async def read(key: str, size: int, workspace: Workspace) -> dict[str, Any]:
+@contextmanager
+def inside(key: str, workspace: Workspace) -> Iterator[Path]:
+    """The folder, which Cancel may remove at any moment."""
+    try:
+        yield find(key, workspace)
+    except FileNotFoundError as error:
+        raise CnnvizError(GONE) from error
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+async def read(key: str, size: str, workspace: Workspace) -> dict[str, Any]:
     """What `reading.read` makes of it. A file that is refused is deleted."""
     folder = find(key, workspace, reading.UPLOAD)
     if _waiting[workspace] >= KEPT:
@@ -52,38 +68,51 @@ async def read(key: str, size: int, workspace: Workspace) -> dict[str, Any]:
     _waiting[workspace] += 1
     try:
         async with _reader:
-            answer = await anyio.to_thread.run_sync(_in_child, folder, size, workspace)
+            answer = await anyio.to_thread.run_sync(_read, folder, size, workspace)
     except CnnvizError:
-        await anyio.to_thread.run_sync(shutil.rmtree, folder, True)
+        await anyio.to_thread.run_sync(remove, folder)
         raise
     finally:
         _waiting[workspace] -= 1
     return answer
 
 
-def _in_child(folder: Path, size: int, workspace: Workspace) -> dict[str, Any]:
-    find(folder.name, workspace, reading.UPLOAD)  # it may have been cancelled while it waited
+def _read(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
+    with inside(folder.name, workspace):
+        if reading.is_model_file(folder / reading.UPLOAD):
+            answer = reading.read_staged(folder, size_limits(workspace))
+        else:
+            answer = _in_child(folder, size, workspace)
+        if (folder / reading.FOUND).is_file():
+            for name in (reading.UPLOAD, reading.SIDE_FILE):
+                (folder / name).unlink(missing_ok=True)
+            workspace.check_room()
+            (folder / ANSWER).write_text(json.dumps(answer))
+    return answer
+
+
+def _in_child(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
     who, seconds = "owner" if workspace.visitor is None else "visitor", size_limits(workspace).seconds
-    command = [sys.executable, "-P", "-m", reading.__name__, str(folder), who, str(size)]
+    command = [sys.executable, "-P", "-m", reading.__name__, str(folder), who, size]
     quiet = {
         "PYTHONPATH": str(Path(__file__).parents[2]),
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    try:
-        done = subprocess.run(
-            command, stdout=subprocess.PIPE, env=environ | quiet, timeout=seconds, check=True
-        )
-    except subprocess.TimeoutExpired:
-        raise CnnvizError(f"Reading it took more than the limit of {seconds} seconds.") from None
-    except subprocess.CalledProcessError:
-        raise CnnvizError("It could not be read. It may be damaged, or too large for memory.") from None
-    answer: dict[str, Any] = json.loads(done.stdout)
+    deadline, output = time.monotonic() + seconds, None
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environ | quiet) as child:
+        try:
+            while output is None:
+                find(folder.name, workspace, reading.UPLOAD)  # Cancel stops the child too
+                if time.monotonic() > deadline:
+                    raise CnnvizError(f"Reading it took more than the limit of {seconds} seconds.")
+                with suppress(subprocess.TimeoutExpired):
+                    output, _ = child.communicate(timeout=0.2)
+        finally:
+            child.kill()
+    if child.returncode:
+        raise CnnvizError("It could not be read. It may be damaged, or too large for memory.")
+    answer: dict[str, Any] = json.loads(output)
     if "error" in answer:
         raise CnnvizError(answer["error"])
-    if (folder / reading.FOUND).is_file():
-        for name in (reading.UPLOAD, reading.SIDE_FILE):
-            (folder / name).unlink(missing_ok=True)
-        workspace.check_room()
-        (folder / ANSWER).write_bytes(done.stdout)
     return answer

@@ -1,6 +1,7 @@
 """Keeping, renaming and deleting a workspace's models. A model's name is its file's."""
 
 import re
+import shutil
 import threading
 import unicodedata
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.network import Network
+from cnnviz.storage.files import scratch
 from cnnviz.storage.workspace import Workspace, home
 
 MAX_NAME_BYTES = 200
@@ -50,6 +52,15 @@ def keep(network: Network, name: str, workspace: Workspace, overwrite: bool = Fa
         workspace.check_room(4 * network.architecture.parameters)
         replace(network, title=path.stem).save(path)
     return path.stem
+
+
+def move_in(file: Path, path: Path, overwrite: bool) -> None:
+    """A finished model file. A temporary folder may be on another disk."""
+    with _changing, scratch(path.parent) as beside:
+        _claim(path, overwrite)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, beside)
+        beside.replace(path)
 
 
 def _own(name: str, workspace: Workspace) -> Path:

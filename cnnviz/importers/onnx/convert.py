@@ -1,6 +1,9 @@
 """From an ONNX file to a network. Each step is converted, and then run as the file has it, to compare."""
 
+import heapq
 import math
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,6 +22,7 @@ from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.onnx import original, tensors
 from cnnviz.importers.onnx.steps import CELL_BY_CELL, Steps
 from cnnviz.importers.onnx.tensors import Array
+from cnnviz.importers.weights.layouts import Size
 from cnnviz.network import Network
 from cnnviz.network.layers import Conv
 
@@ -53,14 +57,20 @@ def input_sizes(model: onnx.ModelProto) -> list[int]:
     return [max(axis.dim_value, 0) for axis in _input_of(model).type.tensor_type.shape.dim]
 
 
-def from_onnx(model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits, size: int = 0) -> Network:
-    """`size` is the input's height and width, where the file leaves them open."""
+def check_operators(model: onnx.ModelProto) -> None:
     check_count(len(model.graph.node), MOST_STEPS, "steps")
     used = (x.op_type if x.domain in ("", "ai.onnx") else f"{x.domain}.{x.op_type}" for x in model.graph.node)
     if unknown := [str(kind)[:60] for kind in dict.fromkeys(used) if kind not in KNOWN]:
         raise CnnvizError(
             f"cnnviz cannot show {', '.join(unknown[:8])}.{ADAPTIVE if 'GatherND' in unknown else ''}"
         )
+
+
+def from_onnx(
+    model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits, size: Size = (0, 0)
+) -> Network:
+    """`size` is the input's height and width, where the file leaves them open."""
+    check_operators(model)
     opset = max((x.version for x in model.opset_import if x.domain in ("", "ai.onnx")), default=0)
     if opset < OLDEST_OPSET:
         raise CnnvizError(f"It uses ONNX opset {opset}. Export it with {OLDEST_OPSET} or later.")
@@ -73,15 +83,34 @@ def from_onnx(model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits
         raise CnnvizError("One of its tensors is damaged.") from error
 
 
+def _in_running_order(nodes: Sequence[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    """As the file lists them, except that each waits for its inputs. Some exporters do not see to that."""
+    makers = {name: i for i, node in enumerate(nodes) for name in node.output if name}
+    sorter = TopologicalSorter(
+        {i: [makers[x] for x in node.input if x in makers] for i, node in enumerate(nodes)}
+    )
+    try:
+        sorter.prepare()
+    except CycleError:
+        raise CnnvizError("Its steps form a loop.") from None
+    ready: list[int] = []
+    while sorter.is_active():
+        for i in sorter.get_ready():
+            heapq.heappush(ready, i)
+        sorter.done(i := heapq.heappop(ready))
+        yield nodes[i]
+
+
 class Reading:
     def __init__(
-        self, model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits, opset: int, size: int
+        self, model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits, opset: int, size: Size
     ) -> None:
         self.model, self.side_file, self.opset = model, side_file, opset
         self.graph, self.budget = Graph(limits), Budget(2 * limits.weights, "stored numbers")
         self.steps = Steps(self.graph, opset)
         self.batch_size, *shape = input_sizes(model) or [1]
-        self.start = self.graph.start(tuple(each or size for each in shape))
+        sides = iter(size)
+        self.start = self.graph.start(tuple(each or next(sides, 0) for each in shape))
         self.picture = torch.randn(self.start.node.shape, generator=torch.Generator().manual_seed(0))
         name = _input_of(model).name
         # The original's numbers: its constants, and all that it has computed from our picture.
@@ -94,7 +123,7 @@ class Reading:
         return tensors.read(tensor, self.side_file, self.budget)
 
     def network(self) -> Network:
-        for node in self.model.graph.node:
+        for node in _in_running_order(self.model.graph.node):
             refusal = f"cnnviz cannot show {node.op_type}" + (f" (“{node.name[:100]}”)" if node.name else "")
             try:
                 self._take(node, refusal)

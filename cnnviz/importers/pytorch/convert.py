@@ -1,7 +1,7 @@
 """`cnnviz.from_torch`."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -9,17 +9,19 @@ import torch
 from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError
-from cnnviz.importers import limits
+from cnnviz.importers import evidence, limits
 from cnnviz.importers.arithmetic import Pending
 from cnnviz.importers.assembly import assemble, final
 from cnnviz.importers.graph import Graph, Value
-from cnnviz.importers.labels import channel_values, labelled
 from cnnviz.importers.pytorch.copying import private_copy
 from cnnviz.importers.pytorch.recorder import Recorder, WithoutDropout, tensors_in
-from cnnviz.importers.scaling import scaling_of
+from cnnviz.importers.questions import Answers, stated
+from cnnviz.importers.scaling import scaling_from
+from cnnviz.importers.settling import finished, settle
+from cnnviz.importers.source import Source
 from cnnviz.network import Network
 from cnnviz.network.architecture import shape_text
-from cnnviz.network.input_spec import Preparation
+from cnnviz.work import finish
 
 EXAMPLES_MEASURED = 64
 
@@ -29,40 +31,40 @@ def from_torch(
     example: Tensor,
     *,
     classes: str | Iterable[Any] = (),
-    mean: Any = None,
-    std: Any = None,
-    preparation: Preparation | None = None,
     title: str | None = None,
+    **answers: Any,
 ) -> Network:
     """A network that computes what `module` does after `eval()`. The module is left as it was.
 
-    `example` is a batch, as the module takes it. `mean` and `std` are those of your `Normalize`, and are
-    otherwise worked out from the example. `preparation` is "handwriting" (light ink on black) or "photo".
+    `example` is a batch as the module takes it, best of real pictures. The other keywords say how it takes
+    them: `mean` and `std` as in your `Normalize`, `preparation` ("handwriting" or "photo"), `crop`,
+    `resampling`, `border`, `inverted`, `transposed` and `bgr`. What is left out is worked out from the
+    example or tried on MNIST. If that fails too it is unknown, and only `trace` takes an input.
     """
-    if not isinstance(classes, str | Mapping):
+    if not isinstance(classes, str | Mapping | Set):
         classes = [] if classes is None else list(classes)
+    said = stated(answers)
     with torch.inference_mode(False), torch.no_grad(), torch.random.fork_rng(devices=[]):
         model, batch = private_copy(module), as_batch(example)
-        network = _converted(model, batch, classifies=bool(classes))
-    if mean is None and std is None:
-        (_, mean, std), sure = scaling_of(as_pictures(batch))
-        if not sure:
-            guess = ", ".join(
-                f"{name}={[round(x, 4) for x in xs]}" for name, xs in (("mean", mean), ("std", std))
-            )
-            warnings.warn(
-                "The example does not show how your pictures are scaled, so cnnviz prepares drawings and "
-                f"photos with {guess}. If your Normalize has other values, pass them as mean= and std=.",
-                stacklevel=2,
-            )
-    network = labelled(
-        network,
-        classes,
-        mean=channel_values(0 if mean is None else mean, "mean"),
-        std=channel_values(1 if std is None else std, "std"),
-        preparation=preparation or network.architecture.input.preparation,
-    )
-    return replace(network, title=" ".join(str(title or "").split())[:200] or type(model).__name__)
+        title = " ".join(str(title or "").split())[:200] or type(model).__name__
+        source = Source.of(replace(_converted(model, batch), title=title))
+        source = _with_evidence(source, said, as_pictures(batch), getattr(model, "pretrained_cfg", None))
+        settled = finish(settle(source, said, classes))
+        return finish(finished(source, settled.answers, settled.classes))
+
+
+def _with_evidence(source: Source, said: Answers, pictures: Tensor, timm: Any) -> Source:
+    known = evidence.from_timm(timm, len(source.example.classes)) | source.known
+    if (found := evidence.scaling_of(pictures)) and found.text != known.get("scaling"):
+        known = source.known | {"scaling": found.text}  # the batch is what its owner really feeds it
+    seen = {"crop": "1"}  # a batch cannot show how it was cropped, and this is the documented default
+    if (scaling := (known | said).get("scaling")) and evidence.are_pictures(pictures):
+        seen |= evidence.look_of(pictures, scaling_from(scaling))
+        if seen["preparation"] == "photo" and pictures.shape[1] == 3:  # MNIST has nothing to add
+            known = seen | known
+    elif scaling and pictures.shape[1] == 3:
+        seen["preparation"] = "photo"  # unless it turns out to read digits, colour goes in as it is
+    return replace(source, known=known, unless_tried=seen)
 
 
 def as_batch(example: Any) -> Tensor:
@@ -105,7 +107,7 @@ def _enough_of(model: nn.Module, batch: Tensor) -> Tensor:
     return batch
 
 
-def _converted(model: nn.Module, batch: Tensor, classifies: bool) -> Network:
+def _converted(model: nn.Module, batch: Tensor) -> Network:
     batch, graph = _enough_of(model, batch), Graph(limits.OWNER)
     given = batch.clone()  # the model may work in place
     recorder = Recorder(graph, given, graph.start(tuple(batch.shape[1:])))
@@ -115,7 +117,7 @@ def _converted(model: nn.Module, batch: Tensor, classifies: bool) -> Network:
     labels = [not x.is_floating_point() and len(results) > 1 for x in results]
     outputs = [None if label else recorder.value_of(x) for x, label in zip(results, labels, strict=True)]
     output = final([x for x in outputs if isinstance(x, Value | Pending)])
-    assembled = assemble(graph, output, classifies)
+    assembled = assemble(graph, output)
     assembled.check(as_pictures(batch)[0], recorder.observed)
     for hook in hooks:
         hook.remove()

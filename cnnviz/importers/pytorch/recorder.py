@@ -1,6 +1,8 @@
 """Watching a module run. A `TorchFunctionMode` hears of every call, in this thread only."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -24,6 +26,10 @@ def tensors_in(thing: Any) -> Iterator[Tensor]:
     elif isinstance(thing, list | tuple | dict):
         for part in thing.values() if isinstance(thing, dict) else thing:
             yield from tensors_in(part)
+    elif is_dataclass(thing):
+        yield from tensors_in([getattr(thing, field.name, None) for field in fields(thing)])
+    elif isinstance(thing, SimpleNamespace):
+        yield from tensors_in(vars(thing))
 
 
 def name_of(function: Any) -> str:

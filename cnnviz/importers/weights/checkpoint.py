@@ -12,9 +12,11 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
+from cnnviz.importers.formats import WHOLE_MODEL, refuse_by_contents
 from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.weights import pickles
 from cnnviz.importers.weights.pickles import Made
+from cnnviz.importers.weights.reparametrized import WEIGHT_NAMES, plain_weights
 
 MOST_PICKLE_BYTES = 32 * 2**20
 MOST_HEADER_BYTES = 8 * 2**20
@@ -31,24 +33,6 @@ STORAGES = {
 }  # fmt: skip
 
 DAMAGED = "It is cut short or damaged, or torch.save did not write it."
-_CONVERT = "Opening it could run code, so cnnviz does not. If you trust it, these two lines convert it:"
-_SAVE = 'cnnviz.from_torch(model, example).save("model.safetensors")'
-WHOLE_MODEL = (
-    f'It is a whole pickled model. {_CONVERT}\nmodel = torch.load("FILE", weights_only=False)\n{_SAVE}'
-)
-TORCHSCRIPT = (
-    f'It is TorchScript. {_CONVERT}\nmodel = torch.jit.load("FILE").eval()\n'
-    'torch.onnx.export(model, (example,), "model.onnx", dynamo=False)'
-)
-EXPORTED = (
-    f'It is a program from torch.export. {_CONVERT}\nprogram = torch.export.load("FILE")\n'
-    'torch.onnx.export(program, f="model.onnx")'
-)
-
-KERAS = (
-    "It is in Keras's own format. These two lines convert it:\n"
-    'model = keras.models.load_model("FILE")\nmodel.export("model.onnx", format="onnx")'
-)
 
 StateDict = dict[str, Tensor]
 
@@ -77,10 +61,14 @@ def read_safetensors(path: Path, limits: Limits) -> Checkpoint:
             check_count(
                 sum(math.prod(stored.get_slice(x).get_shape()) for x in keys), limits.weights, "weights"
             )
-            tensors = {key: x.float() for key in keys if (x := stored.get_tensor(key)).is_floating_point()}
+            tensors = {  # copied, since a mapped file cannot be deleted on Windows
+                key: x.to(torch.float32, copy=True)
+                for key in keys
+                if (x := stored.get_tensor(key)).is_floating_point()
+            }
     except (SafetensorError, RuntimeError, TypeError, ValueError) as error:
         raise CnnvizError("It is cut short, or is not a .safetensors file.") from error
-    return Checkpoint({"": tensors}, False, [])
+    return Checkpoint({"": plain_weights(tensors)}, False, [])
 
 
 def read_torch(file: BinaryIO, limits: Limits) -> Checkpoint:
@@ -101,12 +89,7 @@ BytesOf = Callable[[str, int, int], bytes]  # a storage's key, where to start, a
 def _open_zip(file: BinaryIO) -> tuple[Any, BytesOf]:
     archive = zipfile.ZipFile(file)
     entries = {x.filename.partition("/")[2]: x for x in archive.infolist()}
-    if "constants.pkl" in entries:
-        raise CnnvizError(TORCHSCRIPT)
-    if "archive_format" in entries or "serialized_exported_program.json" in archive.namelist():
-        raise CnnvizError(EXPORTED)
-    if "model.weights.h5" in archive.namelist():
-        raise CnnvizError(KERAS)
+    refuse_by_contents(archive.namelist())
     if "data.pkl" not in entries:
         raise CnnvizError("It is a zip file, but not one that torch.save wrote. Unzip it first.")
     if any(x.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for x in entries.values()):
@@ -127,7 +110,7 @@ def _open_legacy(file: BinaryIO) -> tuple[Any, BytesOf]:
     head = io.BytesIO(file.read(MOST_PICKLE_BYTES))
     if (first := pickles.read(head)) != LEGACY_MAGIC:
         whole = WHOLE_MODEL.replace(
-            'torch.load("FILE", weights_only=False)', 'pickle.load(open("FILE", "rb"))'
+            'torch.load("FILE", map_location="cpu", weights_only=False)', 'pickle.load(open("FILE", "rb"))'
         )
         raise CnnvizError(whole if _is_module(first) else DAMAGED)
     _, _, content, keys = (pickles.read(head) for _ in range(4))
@@ -181,11 +164,11 @@ def _search(content: Any, bytes_of: BytesOf, limits: Limits) -> Checkpoint:
         seen.add(id(thing))
         items = {str(k): x for k, x in (thing.items() if isinstance(thing, dict) else enumerate(thing))}
         tensors = {key: tensor for key, x in items.items() if (tensor := _as_tensor(x))}
-        if any(key.endswith(".weight") or key == "weight" for key in tensors):
+        if any(key.rpartition(".")[2] in WEIGHT_NAMES for key in tensors):
             check_count(len(tensors), MOST_TENSORS, "tensors")
             check_count(len(found) + 1, MOST_STATE_DICTS, "state dicts")
             loaded = {key[:300]: _load(x, bytes_of, budget) for key, x in tensors.items()}
-            found[where] = {key: x for key, x in loaded.items() if x is not None}
+            found[where] = plain_weights({key: x for key, x in loaded.items() if x is not None})
         classes = classes or _class_names(items)
         nested = (item for item in items.items() if isinstance(item[1], dict | list | Made))
         waiting += [(f"{where}.{key[:40]}".lstrip(".")[-100:], x) for key, x in nested if key not in tensors]

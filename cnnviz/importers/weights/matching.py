@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.labels import numbers_as_names
-from cnnviz.network import Architecture
+from cnnviz.importers.variants import has_strided_stem
+from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.architecture import shape_text
 from cnnviz.network.explanation import Shape
-from cnnviz.network.layers import Dense
+from cnnviz.network.layers import Conv, Dense
 
 WRAPPERS = {"module", "_orig_mod"}  # from DataParallel and torch.compile
 Shapes = dict[str, Shape]  # of one layer's tensors: weight, bias, …
@@ -21,21 +22,29 @@ Shapes = dict[str, Shape]  # of one layer's tensors: weight, bias, …
 class Match(NamedTuple):
     architecture: Architecture  # with as many classes as the file has
     keys: dict[str, str]  # for each of its weights, the file's key
-    pairs: dict[str, str]  # for each of its layers that has weights, the file's name for it
-    by_order: list[str]  # the layers that only their order told apart
+    by_order: dict[str, str]  # the file's name for each layer that only its order told apart
 
 
 def match(shapes: Mapping[str, Shape], ordered: bool, architecture: Architecture) -> Match:
     """It needs only the tensors' shapes. `ordered` says that the keys are as the model defined them."""
-    theirs: dict[str, Shapes] = defaultdict(dict)
-    keys: dict[tuple[str, str], str] = {}
+    theirs, keys = by_layer(shapes)
+    architecture = _with_their_classes(_with_their_first_filters(architecture, theirs), theirs)
+    pairs, by_order = _paired(_layers_of(architecture), theirs, ordered)
+    found = {
+        f"{ours}.{part}": keys[f"{name}.{part}"] for ours, name in pairs.items() for part in theirs[name]
+    }
+    return Match(architecture, found, {ours: name for ours, name in pairs.items() if ours in by_order})
+
+
+def by_layer(shapes: Mapping[str, Shape]) -> tuple[dict[str, Shapes], dict[str, str]]:
+    """Each layer's shapes, and the file's key for each "layer.part"."""
+    layers: dict[str, Shapes] = defaultdict(dict)
+    keys = {}
     for key, name in _plain_names(list(shapes)).items():
         layer, _, part = name.rpartition(".")
-        theirs[layer][part], keys[layer, part] = shapes[key], key
-    architecture = _with_their_classes(architecture, theirs)
-    pairs, by_order = _paired(_layers_of(architecture), theirs, ordered)
-    found = {f"{ours}.{part}": keys[name, part] for ours, name in pairs.items() for part in theirs[name]}
-    return Match(architecture, found, pairs, by_order)
+        layer = layer[-150:] or "layer"  # a model that is one nn.Linear has no name for it
+        layers[layer][part], keys[f"{layer}.{part}"] = shapes[key], key
+    return dict(layers), keys
 
 
 def _plain_names(keys: Sequence[str]) -> dict[str, str]:
@@ -52,6 +61,27 @@ def _layers_of(architecture: Architecture) -> dict[str, Shapes]:
     return {name: own for name, own in shapes.items() if own}
 
 
+def _with_their_first_filters(architecture: Architecture, theirs: dict[str, Shapes]) -> Architecture:
+    """People give a famous network grey pictures, and a ResNet smaller filters for small ones."""
+    first, weights = architecture.layers[0], [shapes.get("weight", ()) for shapes in theirs.values()]
+    found = [
+        x
+        for x in weights
+        if isinstance(first, Conv) and len(x) == 4 and x[:2] in ((first.filters, 1), (first.filters, 3))
+    ]
+    if not isinstance(first, Conv) or len(found) != 1:
+        return architecture
+    (_, channels, *size), (_, height, width) = found[0], architecture.input.shape
+    if has_strided_stem(architecture) and size[0] == size[1] != first.size:
+        first = replace(first, size=size[0], padding=size[0] // 2)
+    spec = (
+        architecture.input
+        if channels == architecture.input.shape[0]
+        else InputSpec((channels, height, width))
+    )
+    return Architecture(spec, [first, *architecture.layers[1:]], architecture.classes, architecture.task)
+
+
 def _with_their_classes(architecture: Architecture, theirs: dict[str, Shapes]) -> Architecture:
     """The scores' weights are those that are left when every other layer has taken its own."""
     last = architecture.layer(architecture.scores) if architecture.task == "classes" else None
@@ -62,9 +92,11 @@ def _with_their_classes(architecture: Architecture, theirs: dict[str, Shapes]) -
         with suppress(ValueError):
             left.remove(shapes if name != last.name else {})
     counts = [x["weight"][0] for x in left if x.get("weight", ())[1:] == architecture.shape_into(last)]
-    if len(counts) != 1 or counts[0] == last.units or not 2 <= counts[0] <= 100_000:
+    if len(counts) != 1 or counts[0] == last.units or not 1 <= counts[0] <= 100_000:
         return architecture
     layers = [replace(last, units=counts[0]) if x is last else x for x in architecture.layers]
+    if counts[0] == 1:  # a logit, or a measurement
+        return Architecture(architecture.input, layers[:-1], task="image")
     return Architecture(architecture.input, layers, numbers_as_names(counts[0]))
 
 

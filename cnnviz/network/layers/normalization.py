@@ -31,10 +31,18 @@ class Rescale(Layer):
 
     factor: float | tuple[float, ...] = 1.0
     shift: float | tuple[float, ...] = 0.0
+    by_cell: bool = False  # each cell has its own, stored like weights, as where a mean picture is subtracted
 
     kind = "rescale"
     title = "Rescale"
     sentence = "Multiply by a fixed number, and add another."
+    statistics = ("factors", "shifts")
+
+    def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
+        return dict.fromkeys(self.statistics, shape) if self.by_cell else {}
+
+    def initial_weights(self, shape: Shape, generator: Generator) -> dict[str, Tensor]:
+        return {"factors": torch.ones(shape), "shifts": torch.zeros(shape)} if self.by_cell else {}
 
     def output_shape(self, shape: Shape) -> Shape:
         if any(isinstance(each, tuple) and len(each) != shape[0] for each in (self.factor, self.shift)):
@@ -43,6 +51,8 @@ class Rescale(Layer):
 
     def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
         x = inputs[0]
+        if self.by_cell:
+            return x * weights["factors"] + weights["shifts"]
         factor, shift = (
             x.new_tensor(each).view(-1, *[1] * (x.ndim - 2)) for each in (self.factor, self.shift)
         )
@@ -51,7 +61,8 @@ class Rescale(Layer):
     def explain(self, cell: Cell) -> Formula:
         given = {"x": float(cell.read)}
         for name, each in (("factor", self.factor), ("shift", self.shift)):
-            given[name] = each[cell.index[0]] if isinstance(each, tuple) else each
+            by_map = each[cell.index[0]] if isinstance(each, tuple) else each
+            given[name] = float(cell.weights[f"{name}s"][cell.index]) if self.by_cell else by_map
         return Formula(cell.value, cell.read, given, [Line("output", "{x} × {factor} + {shift}", cell.value)])
 
 

@@ -58,6 +58,7 @@ def _card(name: str, path: Path, stamp: int, size: int) -> dict[str, Any]:
         "classes": architecture.classes[:12],
         "classCount": len(architecture.classes),
         "trainable": architecture.task == "classes" and architecture.parameters <= MAX_WEIGHTS,
+        "unknown": bool(architecture.input.unknown),
         "dataset": dataset,
         "data": public.SOURCES[dataset].summary.title if dataset in public.SOURCES else None,
         "filters": network and first_filters(network, 8),

@@ -4,9 +4,12 @@ export const ROOT = new URL("../../", import.meta.url);
 const RETRY_MS = [100, 300, 1000, 2000];
 const SILENCE_MS = 20_000; // a link can die without closing
 
-/** Throws an Error whose message is fit to show. @param {string} route @param {object} body @returns {Promise<any>} */
-export async function post(route, body = {}) {
-  const request = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };
+/**
+ * Throws an Error whose message is fit to show.
+ * @param {string} route @param {object} body @param {AbortSignal} [signal] @returns {Promise<any>}
+ */
+export async function post(route, body = {}, signal) {
+  const request = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body), signal };
   const answer = await fetch(new URL(route, ROOT), request)
     .then((response) => response.json())
     .catch(() => ({ error: "The server cannot be reached.", cause: "unreachable" }));

@@ -8,7 +8,7 @@ import { pageLink } from "../common/links.js";
 import { createPage } from "../common/page.js";
 import { post, ROOT, withQuery } from "../common/server.js";
 import { tiles } from "../common/tiles.js";
-import { importModel } from "./importing.js";
+import { importModel, settleModel } from "../importing/dialog.js";
 
 /**
  * @typedef {object} Model
@@ -23,6 +23,7 @@ import { importModel } from "./importing.js";
  * @property {string[]} classes The first few.
  * @property {number} classCount
  * @property {boolean} trainable
+ * @property {boolean} unknown How it takes its pictures.
  * @property {string | null} dataset
  * @property {string | null} data
  * @property {import("../common/tiles.js").Filters | null} filters
@@ -32,7 +33,6 @@ const page = createPage("models", {
   models: /** @type {Model[] | null} */ (null),
   owner: true,
   classroom: false,
-  sending: "",
 });
 const { state, update } = page;
 
@@ -40,9 +40,6 @@ const refresh = async () => update(await post("models"));
 
 /** @param {() => Promise<unknown>} change */
 const changing = (change) => page.attempt(() => change().finally(refresh));
-
-/** @param {File[]} files */
-const upload = (files) => importModel(files, (sending) => update({ sending }));
 
 /** @param {string} model */
 const rename = (model) =>
@@ -74,6 +71,7 @@ function card({
   name,
   group,
   trainable,
+  unknown,
   dataset,
   bytes,
   saved,
@@ -99,6 +97,13 @@ function card({
             { class: "note classes" },
             `${data ? `${data}: ` : ""}${classes.join(classes.some((x) => x.includes(",")) ? "; " : ", ")}`,
             classCount > classes.length && ` and ${counted(classCount - classes.length)} more`,
+          ),
+        unknown &&
+          el(
+            "p",
+            { class: "note" },
+            "How it takes its pictures is not known yet. ",
+            button("Settle that", () => changing(() => settleModel(name)), { class: "plain link" }),
           ),
         div(
           "row",
@@ -151,8 +156,7 @@ function view() {
     div(
       "row",
       el("h1", { class: "grow" }, "Models"),
-      state.sending && span("note", `Sending ${state.sending}…`),
-      chooser("Upload a model", { multiple: true }, (files) => changing(() => upload(files))),
+      chooser("Upload a model", { multiple: true }, (files) => changing(() => importModel(files))),
     ),
     div("row", el("h2", {}, "Yours"), span("note", where)),
     own.length > 0

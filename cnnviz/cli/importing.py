@@ -1,0 +1,158 @@
+"""`cnnviz import`: the Models page's dialog, with an option for each of its questions."""
+
+import argparse
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cnnviz import zoo
+from cnnviz.building.presets import PRESETS
+from cnnviz.cli.terminal import printable, say, with_bar
+from cnnviz.cli.train import destination, read_data, read_design
+from cnnviz.datasets import archives, public
+from cnnviz.errors import CnnvizError
+from cnnviz.importers import labelled, limits, opening, reading
+from cnnviz.importers.formats import advice_for
+from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
+from cnnviz.importers.settling import Settled, can_be_kept, finished, missing, settle
+from cnnviz.importers.source import Source
+
+
+def add_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("files", nargs="+", metavar="FILE", help="a model, with its side file or timm's config.json if any")
+    add(
+        "--arch",
+        metavar="A",
+        help="for weights: a famous network, a preset, a design's .json, a model, or proposed",
+    )
+    add("--state-dict", metavar="KEY", help="which of a checkpoint's (default: the first)")
+    add("--data", metavar="D", help="labelled pictures to try it on: a folder, a zip or a data set's name")
+    add("--classes", metavar="NAMES", help="their names in order, or a file of them")
+    add("--force", action="store_true", help="replace a model that is already there")
+    add = command.add_mutually_exclusive_group(required=True).add_argument
+    add("--out", type=Path, metavar="FILE", help="where to save the model")
+    add("--name", help="save it among the app's models instead")
+    add = command.add_argument_group(
+        "answers", "Those left out are found by trial, or stay unknown."
+    ).add_argument
+    for name, question in QUESTIONS.items():
+        answers = [*question.options, *[f"e.g. “{question.example}”"] * bool(question.example)]
+        switch: dict[str, Any] = {"nargs": "?", "const": "yes"} if "yes" in question.options else {}
+        add(option_for(name), metavar="X", help=f"{question.title}: {' | '.join(answers)}", **switch)
+    add("--mean", metavar="M", help="that of your Normalize, in place of --scaling")
+    add("--std", metavar="S", help="likewise")
+    command.set_defaults(run=import_model)
+
+
+def _wanted(name: str | None) -> opening.Wanted:
+    if not name or name == opening.PROPOSED or name in zoo.FAMOUS:
+        return name or ""
+    if name in PRESETS or name.lower().endswith(".json"):
+        return read_design(name)
+    return opening.Like(zoo.architecture_of(name), name not in zoo.RESERVED)
+
+
+def _source(args: argparse.Namespace, answers: Answers) -> Source:
+    names = [args.files[i] for i in reading.model_and_side_file(args.files)]
+    main, *side = (Path(x).expanduser() if Path(x).expanduser().exists() else zoo.find(x) for x in names)
+    size = size_from(answers["size"]) if "size" in answers else None
+    with tempfile.TemporaryDirectory(prefix="cnnviz-") as folder:
+        found = Path(folder, reading.FOUND)
+        try:
+            contents = reading.read(main, next(iter(side), None), found, limits.OWNER, size)
+        except OSError as error:
+            raise CnnvizError(f"{error.filename or main} cannot be read: {error.strerror}.") from error
+        except CnnvizError as error:
+            raise CnnvizError(f"{main.name}: {advice_for(str(error), main.as_posix())}") from error
+        if contents["kind"] == "side-file":
+            raise CnnvizError(f"Its weights are in a second file, {contents['name']}. Give that file too.")
+        if contents["kind"] == "size":
+            raise CnnvizError(
+                "The file leaves its pictures' size open. Give it with --size, as in --size 224."
+            )
+        places = [each["where"] for each in contents.get("sets", ())]
+        if args.state_dict is not None and args.state_dict not in places:
+            raise CnnvizError(
+                f"It has no state dict “{args.state_dict}”, only: {', '.join(places) or 'none'}."
+            )
+        if args.state_dict is None and len(places) > 1:
+            say(f"Using the state dict “{places[0]}”. --state-dict chooses from: {', '.join(places)}.")
+        number = 0 if args.state_dict is None else places.index(args.state_dict)
+        return opening.source_of(found, contents, limits.OWNER, number, _wanted(args.arch))
+
+
+def _data(name: str) -> Labelled:
+    path = Path(name).expanduser()
+    if name in public.SOURCES or not path.exists():
+        return labelled.from_dataset(read_data(name, None))
+    with archives.opened(path) as entries:
+        return with_bar("Reading pictures", labelled.from_entries(entries, name))
+
+
+def _classes(given: str | None) -> str:
+    try:
+        return Path(given or "").expanduser().read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CnnvizError(f"{given} cannot be read as UTF-8 text.") from error
+    except OSError:  # it is the names themselves
+        return given or ""
+
+
+def _tell(source: Source, settled: Settled) -> None:
+    if tried := settled.tried:
+        verdict = "" if tried.convincing else " at best, which shows nothing"
+        say(f"Tried on {tried.pictures:,} pictures of {tried.data}, it reads {tried.accuracy:.1%}{verdict}.")
+        if tried.convincing:
+            say("  " + ", ".join(f"{x.truth} → {x.answer} ({x.confidence:.0%})" for x in tried.examples))
+    for name in source.questions(settled.answers):
+        answer = settled.answers.get(name, QUESTIONS[name].usual)
+        if answer is None or answer != QUESTIONS[name].usual:
+            doubt = " (a close call)" if tried and name in tried.close_calls else ""
+            say(f"  {option_for(name)}: {answer or 'unknown'}{doubt}")
+
+
+def _import(args: argparse.Namespace) -> dict[str, Any]:
+    path, answers = (
+        destination(args),
+        stated({name: getattr(args, name) for name in (*QUESTIONS, "mean", "std")}),
+    )
+    source = _source(args, answers)
+    data = _data(args.data) if args.data else None
+    settled = with_bar("Trying it", settle(source, answers, _classes(args.classes), data))
+    _tell(source, settled)
+    unknown = missing(source, settled.answers)
+    if not can_be_kept(source, settled.answers):
+        for _, shape in source.shapes(settled.answers, None)[:8]:
+            say(f'  This fits: --size {shape["size"]} --layout "{shape["layout"]}"')
+        raise CnnvizError(
+            f"The file holds only weights, which do not say how they are used. {how_to_settle(unknown)}"
+        )
+    network = with_bar("Checking it", finished(source, settled.answers, settled.classes))
+    replace(network, title=printable(path.stem)[:200]).save(path)
+    if unknown:
+        say(f"It cannot take pictures yet. {how_to_settle(unknown)}")
+    tried = settled.tried if data or (settled.tried and settled.tried.convincing) else None
+    return {
+        "file": str(path),
+        "accuracy": tried.accuracy if tried else None,
+        "count": tried.pictures if tried else 0,
+        "answers": {x: settled.answers[x] for x in source.questions(settled.answers) if x in settled.answers},
+        "unknown": unknown,
+    }
+
+
+def import_model(args: argparse.Namespace) -> int:
+    try:
+        result = _import(args)
+    except CnnvizError as error:
+        if args.json:
+            print(json.dumps({"error": str(error)}))
+        for line in f"cnnviz: {error}".split("\n"):  # the lines after the first convert the file
+            say(line)
+        return 1
+    print(json.dumps(result) if args.json else printable(f"Saved {result['file']}"))
+    return 0

@@ -1,0 +1,115 @@
+"""Labelled pictures to try a model on. They stay as they came, since how to prepare them is the question."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cnnviz.datasets import mnist, own, public
+from cnnviz.datasets.archives import Entry
+from cnnviz.datasets.dataset import Dataset, Examples
+from cnnviz.datasets.layout import ADVICE, sort_files
+from cnnviz.errors import CnnvizError
+from cnnviz.inputs import Picture
+from cnnviz.network.input_spec import Preparation
+from cnnviz.work import Work
+
+MOST_PICTURES, MOST_BYTES = 1000, 150 * 10**6
+LARGEST_SIDE = 640
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """The classes take turns, so that the first few pictures are already a fair sample."""
+
+    title: str
+    classes: tuple[str, ...]
+    pictures: Sequence[Picture]
+    labels: Tensor
+    preparations: tuple[Preparation, ...]  # those worth trying, the likelier first
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """Where nearly all have the same."""
+        size, count = Counter(picture.pixels.shape[:2] for picture in self.pictures).most_common(1)[0]
+        return (size[0], size[1]) if count >= 0.9 * len(self.pictures) else None
+
+
+def _in_turns(labels: Sequence[int]) -> list[int]:
+    """Rows in an order that mixes each class's own, and takes one of each class in turn."""
+    shuffled = torch.randperm(len(labels), generator=torch.Generator().manual_seed(0)).tolist()
+    seen: Counter[int] = Counter()
+    turns = {}
+    for row in shuffled:
+        turns[row] = seen[labels[row]]
+        seen[labels[row]] += 1
+    return sorted(shuffled, key=turns.__getitem__)
+
+
+def from_examples(title: str, classes: tuple[str, ...], examples: Examples, kind: Preparation) -> Labelled:
+    if len(examples.labels.unique()) < 2:
+        raise CnnvizError(f"“{title}” needs pictures of two classes or more.")
+    most = min(MOST_PICTURES, MOST_BYTES // (3 * examples.images[0, 0].numel()))
+    chosen = examples[torch.tensor(_in_turns(examples.labels.tolist())[:most])]
+    rgb = chosen.images.expand(-1, 3, -1, -1).permute(0, 2, 3, 1).contiguous().numpy()
+    return Labelled(title, classes, [Picture(pixels) for pixels in rgb], chosen.labels, (kind,))
+
+
+def from_dataset(dataset: Dataset) -> Labelled:
+    """A public set's test pictures are left for testing."""
+    if dataset.name == "mnist":
+        return digits()
+    examples = dataset["validation"] if dataset.name else dataset.examples
+    return from_examples(dataset.title, dataset.classes, examples, dataset.preparation)
+
+
+@cache
+def digits() -> Labelled:
+    images, labels = mnist.first_training_digits(MOST_PICTURES)
+    classes = public.SOURCES["mnist"].summary.classes
+    return from_examples("MNIST's training digits", classes, Examples(images[:, None], labels), "handwriting")
+
+
+def from_entries(entries: Sequence[Entry], title: str) -> Work[Labelled]:
+    files, _ = sort_files(entries)
+    spellings: dict[str, str] = {}
+    for file in files:
+        spellings.setdefault(file.label.casefold(), file.label)
+    classes = sorted(spellings.values())  # as ImageFolder and Keras number them
+    numbers = {name.casefold(): number for number, name in enumerate(classes)}
+    labels = [numbers[file.label.casefold()] for file in files]
+
+    pictures: dict[int, Picture] = {}
+    size, problem = 0, ADVICE
+    for done, row in enumerate(_in_turns(labels)[:MOST_PICTURES]):
+        yield max(done / min(len(files), MOST_PICTURES), size / MOST_BYTES)
+        try:
+            pictures[row] = _small(own.open_picture(files[row].entry))
+        except CnnvizError as error:
+            problem = f"{files[row].entry.path}: {error}"
+            continue
+        if (size := size + pictures[row].pixels.nbytes) > MOST_BYTES:
+            break
+    if len({labels[row] for row in pictures}) < 2:
+        raise CnnvizError(f"The data needs pictures of two classes or more. {problem}")
+    read = list(pictures.values())
+    kinds: tuple[Preparation, ...] = ("handwriting", "photo") if are_drawn(read) else ("photo",)
+    names = tuple(name.encode(errors="replace").decode()[:200] for name in classes)
+    return Labelled(title, names, read, torch.tensor([labels[row] for row in pictures]), kinds)
+
+
+def _small(picture: Picture) -> Picture:
+    if max(picture.pixels.shape) <= LARGEST_SIDE:
+        return picture
+    image = picture.preview()
+    image.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
+    return Picture(np.asarray(image))
+
+
+def are_drawn(pictures: Sequence[Picture]) -> bool:
+    some = pictures[: own.SURVEYED]
+    return sum(map(own.is_drawn, some)) >= 0.8 * len(some)

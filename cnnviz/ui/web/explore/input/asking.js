@@ -1,0 +1,53 @@
+// A model that does not know how it takes its pictures is asked about before it is given one.
+
+import { button, div, el } from "../../common/dom.js";
+import { refreshModels } from "../feed.js";
+import { complain, isBlank, state, update, watch } from "../state.js";
+
+/** Only the example from cnnviz.show is a tensor already. */
+export const cannotBeRead = () =>
+  Boolean(state.network?.input.unknown.length) && state.source.picture?.id !== state.network?.model;
+
+export function askingFace() {
+  let asking = false;
+
+  async function settle() {
+    if (asking || !state.network?.input.unknown.length) return;
+    asking = true;
+    try {
+      const { settleModel } = await import("../../importing/dialog.js");
+      const model = await settleModel(state.network.model);
+      if (model) await (model === state.model ? refreshModels() : update({ model }));
+    } finally {
+      asking = false;
+    }
+  }
+
+  const open = () => settle().catch(complain);
+  const face = el(
+    "div",
+    { class: "face asking", onclick: open },
+    div(
+      "",
+      el("p", {}, "It is not known how this model takes its pictures."),
+      button("Settle that", () => {}, { class: "primary" }),
+    ),
+  );
+  watch(["network", "source", "tab"], () => {
+    face.hidden = !state.network?.input.unknown.length || state.tab !== "draw";
+    face.classList.toggle("alone", cannotBeRead());
+  });
+  let last = state.source;
+  watch(["source"], () => {
+    if (
+      state.source !== last &&
+      !state.source.sample &&
+      !isBlank() &&
+      cannotBeRead() &&
+      state.network?.model === state.model
+    )
+      open();
+    last = state.source;
+  });
+  return face;
+}

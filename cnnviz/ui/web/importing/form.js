@@ -1,0 +1,282 @@
+// The import form. After each answer the server tries the model again, and says what is still open.
+
+import { ask } from "../common/dialog.js";
+import { button, div, el, span } from "../common/dom.js";
+import { draft } from "../common/draft.js";
+import { menu } from "../common/fields.js";
+import { chooser } from "../common/files.js";
+import { packed } from "../common/folder.js";
+import { counted } from "../common/format.js";
+import { follow } from "../common/jobs.js";
+import { post, withQuery } from "../common/server.js";
+import { asked, firstFew, outcome, question, summary, TYPED } from "./parts.js";
+
+/** @import { Option } from "../common/fields.js" */
+/** @import { Dialog } from "./dialog.js" */
+/** @import { Described, Question, Staged } from "./types.js" */
+
+const UPLOADED = "uploaded";
+
+/** @param {Dialog} dialog @param {Staged} staged */
+export async function askAbout(dialog, staged) {
+  const { key, kind, stateDicts, settles, needsEveryAnswer } = staged;
+  /** What is in the boxes. @type {Record<string, string>} */
+  const typed = { name: staged.name, classes: "" };
+  const state = {
+    ...{
+      architecture: "",
+      stateDict: 0,
+      data: "",
+      uploaded: "",
+      problem: "",
+      showsAll: false,
+      saving: false,
+    },
+    architectures: /** @type {[name: string, caption: string, fits: boolean][]} */ ([]),
+    stated: /** @type {Record<string, string>} */ ({}),
+    model: /** @type {Described | null} */ (null),
+    doing: /** @type {{words: string, share?: number} | null} */ (null),
+  };
+  let stop = new AbortController();
+  dialog.signal.addEventListener("abort", () => stop.abort());
+  /** Whether the newest trial went well. */
+  let tried = Promise.resolve(false);
+
+  /** @param {Partial<typeof state>} changes */
+  function update(changes) {
+    Object.assign(state, changes);
+    dialog.show(form());
+  }
+
+  /** One job at a time. Its result, or null if it failed or made way. @param {string} words @param {string} route @param {object} body */
+  async function job(words, route, body) {
+    stop.abort();
+    stop = new AbortController();
+    const signal = dialog.signal.aborted ? dialog.signal : stop.signal;
+    update({ doing: { words }, problem: "" });
+    try {
+      const sent = body instanceof Blob ? body : JSON.stringify(body);
+      return await follow(route, sent, signal, (share) => update({ doing: { words, share } }));
+    } catch (error) {
+      update({ problem: /** @type {Error} */ (error).message });
+      return null;
+    } finally {
+      if (!signal.aborted) update({ doing: null });
+    }
+  }
+
+  const weights = () => ({ key, stateDict: state.stateDict, design: draft.state.design });
+
+  /** @param {Partial<typeof state>} changes */
+  function tryAgain(changes = {}) {
+    Object.assign(state, changes);
+    const answers = Object.entries(state.stated).flatMap(([name, answer]) => {
+      const boxes = name === "scaling" ? ["mean", "std"] : [name];
+      return answer === TYPED ? boxes.map((box) => [box, typed[box] ?? ""]) : [[name, answer]];
+    });
+    const { architecture, data } = state;
+    const request = { ...weights(), architecture, data, classes: typed.classes };
+    tried = job("Trying it…", "import-try", { ...request, answers: Object.fromEntries(answers) }).then(
+      (model) => {
+        if (model) update({ model });
+        return Boolean(model);
+      },
+    );
+    return tried;
+  }
+
+  /** @param {number} stateDict */
+  async function chooseWeights(stateDict) {
+    update({ stateDict, model: null, stated: {} });
+    const { choices, likeliest } = await post("import-architectures", weights(), dialog.signal);
+    await tryAgain({ architectures: choices, architecture: likeliest });
+  }
+
+  /** @param {"zip" | "folder"} form @param {string} title @param {Blob} body */
+  async function sendPictures(form, title, body) {
+    if (await job("Reading the pictures…", withQuery("import-pictures", { key, form, title }), body))
+      tryAgain({ data: UPLOADED, uploaded: title });
+  }
+
+  /** @param {Error} error */
+  const complain = ({ message }) => update({ problem: message });
+
+  async function save() {
+    if (!((await tried) || (await tryAgain())) || !state.model) return;
+    const { answers, classes, missing, canBeKept, questions } = state.model;
+    if (missing.length > 0 && (needsEveryAnswer || !canBeKept)) {
+      const titles = questions.filter(({ name }) => missing.includes(name)).map(({ title }) => `“${title}”`);
+      throw new Error(`Answer ${titles.join(", ")}, or give it labelled pictures to try.`);
+    }
+    const place = { key, name: typed.name, settles };
+    const request = { ...weights(), ...place, architecture: state.architecture, answers, classes };
+    if (await job("Saving…", "import-finish", request)) await keep(place);
+  }
+
+  /** @param {object} place */
+  async function keep(place, overwrite = false) {
+    dialog.commit(true);
+    update({});
+    try {
+      dialog.close(
+        (await post("import-keep", { ...place, overwrite }).finally(() => dialog.commit(false))).name,
+      );
+    } catch (thrown) {
+      const { cause, message } = /** @type {Error} */ (thrown);
+      if (cause !== "question") throw thrown;
+      if ((await ask(message, "Replace")) !== null) await keep(place, true);
+    }
+  }
+
+  /** @param {string} name */
+  const typing = (name) => ({
+    oninput(/** @type {{target: HTMLInputElement}} */ { target }) {
+      typed[name] = target.value;
+    },
+    onchange: () => name === "name" || tryAgain(),
+  });
+
+  /** @param {string} name @param {string} label @param {string} placeholder */
+  const box = (name, label, placeholder = "") =>
+    el("input", { type: "text", "aria-label": label, placeholder, value: typed[name], ...typing(name) });
+
+  function whichWeights() {
+    /** @param {boolean} fitting @returns {Option[]} */
+    const group = (fitting) =>
+      state.architectures.flatMap(([name, caption, fits]) => (fits === fitting ? [[name, caption]] : []));
+    /** @param {string} architecture */
+    const choose = (architecture) => tryAgain({ architecture, model: null, stated: {} });
+    const groups = { "These fit its weights": group(true), "These do not fit": group(false) };
+    /** @type {Option[]} */
+    const sets = stateDicts.map((where, i) => [String(i), where || "the top level"]);
+    const which = "Which of its state dicts";
+    return div(
+      "pair",
+      asked("Architecture", menu("Architecture", state.architecture, choose, groups)),
+      sets.length > 1 &&
+        asked(
+          which,
+          menu(which, String(state.stateDict), (i) => chooseWeights(Number(i)).catch(complain), sets),
+        ),
+    );
+  }
+
+  /** @param {Described} model */
+  function trial({ data, tried, classes, oneNumber }) {
+    /** @type {Option[]} */
+    const own = state.uploaded ? [[UPLOADED, state.uploaded]] : [];
+    const none = classes.length >= 10 ? "MNIST's digits, if it reads them" : "Nothing";
+    const label = "Try it on labelled pictures";
+    const folder = (/** @type {File[]} */ files) =>
+      sendPictures("folder", files[0].webkitRelativePath.split("/")[0], packed(files));
+    return el(
+      "section",
+      { class: "trial", hidden: classes.length === 0 && !oneNumber },
+      div("asked", span("", label)),
+      div(
+        "row",
+        menu(label, state.data, (chosen) => tryAgain({ data: chosen }), [["", none], ...own, ...data]),
+        chooser("Class folders…", { webkitdirectory: true }, folder),
+        chooser("A zip…", { accept: ".zip" }, ([file]) => sendPictures("zip", file.name, file)),
+      ),
+      outcome(tried, state.data !== ""),
+    );
+  }
+
+  /** @param {Described} model */
+  function questions(model) {
+    const isUsual = (/** @type {Question} */ { name, answer, usual }) =>
+      !(name in state.stated) && (model.whole || (usual !== null && (answer ?? usual) === usual));
+    const fields = model.questions.map((each) => {
+      /** @param {string} answer */
+      function choose(answer) {
+        const { [each.name]: _, ...others } = state.stated;
+        const stated = answer ? { ...others, [each.name]: answer } : others;
+        tryAgain({ stated });
+      }
+      return question(
+        each,
+        state.stated[each.name],
+        each.asked && (state.showsAll || !isUsual(each)),
+        choose,
+        box,
+      );
+    });
+    const hasMore = !state.showsAll && model.questions.some((each) => each.asked && isUsual(each));
+    const more = model.whole ? "Change how it takes its pictures" : "Less usual settings";
+    return div(
+      "fields",
+      div("pair", ...fields),
+      button(more, () => update({ showsAll: true }), { class: "plain link", hidden: !hasMore }),
+    );
+  }
+
+  /** @param {Described} model */
+  function names({ classes, oneNumber }) {
+    if (classes.length === 0 && !oneNumber)
+      return el(
+        "p",
+        { class: "note" },
+        "It does not end in a score for each class, so Explore shows no prediction.",
+      );
+    const attributes = {
+      rows: 2,
+      spellcheck: "false",
+      placeholder: firstFew(classes, ", "),
+      ...typing("classes"),
+    };
+    return asked(
+      oneNumber
+        ? "If its one number is a logit, its two classes"
+        : `Names of its ${counted(classes.length)} classes`,
+      el("textarea", attributes, typed.classes),
+      oneNumber
+        ? "First the class for low numbers, then the one for high numbers."
+        : "One a line, with commas between, or as a Python list. Leave it empty for those shown.",
+    );
+  }
+
+  function form() {
+    const { model, problem, doing, saving } = state;
+    /** @param {Event} event */
+    function onsubmit(event) {
+      event.preventDefault();
+      update({ saving: true });
+      save()
+        .catch(complain)
+        .finally(() => update({ saving: false }));
+    }
+    const later = model?.canBeKept && model.missing.length > 0 && !needsEveryAnswer;
+    return el(
+      "form",
+      { onsubmit },
+      el(
+        "fieldset",
+        { disabled: saving, class: doing && model && !saving ? "stale" : "" },
+        div("", kind === "weights" && whichWeights()),
+        model && summary(model),
+        model && trial(model),
+        model && questions(model),
+        model && names(model),
+        model && !settles && asked("Keep it as", box("name", "Keep it as")),
+      ),
+      div(
+        "ending",
+        el("p", { class: "trouble", role: "alert", hidden: !problem }, problem),
+        div(
+          "row",
+          el(
+            "div",
+            { class: "doing note", role: "status" },
+            doing?.words ?? (later ? "What is left open is asked before its first picture." : ""),
+            doing && el("progress", { max: 1, value: doing.share, "aria-label": doing.words }),
+          ),
+          dialog.cancel(),
+          el("button", { class: "primary", disabled: !model || saving }, settles ? "Save" : "Import"),
+        ),
+      ),
+    );
+  }
+
+  await (kind === "weights" ? chooseWeights(0) : tryAgain());
+}
