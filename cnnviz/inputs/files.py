@@ -2,16 +2,16 @@
 
 import io
 import warnings
+from dataclasses import replace
 from typing import BinaryIO
 
-import numpy as np
 import pillow_heif
 from PIL import Image, ImageFile, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs.picture import Picture
-from cnnviz.inputs.pixels import WORKING_SIDE, working_copy
+from cnnviz.inputs.pixels import WORKING_SIDE
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_PIXELS = 100_000_000
@@ -48,8 +48,9 @@ def read_picture(file: BinaryIO) -> Picture:
         image = Image.open(file, formats=FORMATS)  # Checking uses an image up.
         shorter, longer = sorted(image.size)
         image.draft(None, (WORKING_SIDE, WORKING_SIDE))
-        copy = working_copy(image)
-        return Picture(np.asarray(copy), (longer, shorter) if copy.width > copy.height else (shorter, longer))
+        picture = Picture.from_image(image)
+        height, width, _ = picture.pixels.shape
+        return replace(picture, file_size=(longer, shorter) if width > height else (shorter, longer))
     except CnnvizError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:

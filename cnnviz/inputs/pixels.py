@@ -25,23 +25,25 @@ UPRIGHT = {
 
 
 def working_copy(image: Image.Image) -> Image.Image:
+    """For 8 bits a channel. `depth.py` has the rest."""
     image.load()  # Some decoders turn the picture upright themselves, which changes its size.
-    factor = math.ceil(max(image.size) / WORKING_SIDE)
-    is_deep = image.mode.startswith(("I", "F"))
-    small = _shrink_deep(image, factor) if is_deep else _shrink(image, factor)
-    small = _opaque(small) if small.has_transparency_data else small
-    turn = _turn_upright(image)
-    return small if turn is None else small.transpose(turn)
+    small = _shrink(image, reduction(image))
+    return upright(opaque(small) if small.has_transparency_data else small, image)
 
 
-def _turn_upright(image: Image.Image) -> Image.Transpose | None:
+def reduction(image: Image.Image) -> int:
+    return math.ceil(max(image.size) / WORKING_SIDE)
+
+
+def upright(copy: Image.Image, original: Image.Image) -> Image.Image:
     try:
-        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        turn = UPRIGHT.get(original.getexif().get(ExifTags.Base.Orientation, 1))
     except (SyntaxError, struct.error):  # Garbled EXIF data does not spoil the pixels.
-        return None
+        return copy
+    return copy if turn is None else copy.transpose(turn)
 
 
-def _bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:
+def bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:
     """A few rows at a time, so that no second full-size copy is ever made."""
     rows = factor * math.ceil(BAND_PIXELS / (image.width * factor))
     for top in range(0, image.height, rows):
@@ -50,26 +52,11 @@ def _bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:
 
 def _shrink(image: Image.Image, factor: int) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "RGB"
-    bands = [np.asarray(band.convert(mode).reduce(factor)) for band in _bands(image, factor)]
-    return Image.fromarray(np.vstack(bands))
+    parts = [np.asarray(band.convert(mode).reduce(factor)) for band in bands(image, factor)]
+    return Image.fromarray(np.vstack(parts))
 
 
-def _shrink_deep(image: Image.Image, factor: int) -> Image.Image:
-    """16-bit and float values have no fixed range, so stretch the one they use. NaN is transparent."""
-    sums, shares = [], []
-    for band in _bands(image, factor):
-        values = np.asarray(band, np.float32)
-        known = np.isfinite(values)
-        sums.append(np.asarray(Image.fromarray(np.where(known, values, 0)).reduce(factor)))
-        shares.append(np.asarray(Image.fromarray(known.astype(np.float32)).reduce(factor)))
-    alpha = np.vstack(shares) > 0
-    grey = np.vstack(sums).astype(float) / np.where(alpha, np.vstack(shares), 1)
-    low, high = (grey[alpha].min(), grey[alpha].max()) if alpha.any() else (0, 0)
-    grey = ((grey - low) / (high - low or 1)).clip(0, 1)
-    return Image.fromarray(np.rint(255 * np.dstack([grey, grey, grey, alpha])).astype(np.uint8))
-
-
-def _opaque(image: Image.Image) -> Image.Image:
+def opaque(image: Image.Image) -> Image.Image:
     backdrop = Image.new("RGB", image.size, _backdrop_colour(image))
     backdrop.paste(image, mask=image)
     return backdrop

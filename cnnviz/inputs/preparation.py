@@ -91,7 +91,7 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
     channels, height, width = spec.picture_shape
     if isinstance(source, Drawing):
         return 1 - lay_out(source, height, width, NO_STEPS)
-    image = source.preview().convert("RGB" if channels == 3 else "L")
+    image = Image.fromarray(source.within(spec.levels)).convert("RGB" if channels == 3 else "L")
     method = Image.Resampling[spec.resampling.upper()]
     if spec.stretched:
         fitted = image.resize((width, height), method)
