@@ -8,6 +8,7 @@ import cnnviz
 from cnnviz.cli import main
 from tests.datasets.pictures import in_folder, photo, two_classes, zipped
 from tests.harness import CNNVIZ, ROOT
+from tests.runs.test_inputs import x_ray
 
 SHORT = ["--data", "mnist", "--examples", "320", "--epochs", "1"]
 
@@ -97,3 +98,27 @@ def test_mistakes_are_named_before_training(options, reason, capsys):
     assert main(["train", *options]) == 1
     error = capsys.readouterr().err
     assert reason in error and "Training" not in error
+
+
+def test_test_pictures_are_not_trained_on_without_a_word(tmp_path, capsys):
+    in_folder(tmp_path, two_classes("pets/test_photos/"))
+    command = ["train", "--epochs", "1", "--name", "x", "--data"]
+    assert main([*command, str(tmp_path / "pets")]) == 1
+    assert "only test or validation pictures" in capsys.readouterr().err
+    assert main([*command, str(tmp_path / "pets/test_photos")]) == 0
+    assert "no fair test" in capsys.readouterr().err
+
+
+def test_brightness_alone_tells_twelve_bit_pictures_apart(tmp_path, capsys):
+    files = {
+        f"{split}_photos/{name}/{i}.png": x_ray(label, i)
+        for split in ("training", "test")
+        for label, name in enumerate(["dark", "light"])
+        for i in range(8)
+    }
+    in_folder(tmp_path / "scans", files)
+    in_folder(tmp_path, {f"{label}.png": x_ray(label, 99) for label in (0, 1)})
+    assert main(["train", "--data", str(tmp_path / "scans"), "--epochs", "40", "--name", "scans"]) == 0
+    capsys.readouterr()
+    main(["predict", str(tmp_path / "0.png"), str(tmp_path / "1.png"), "--model", "scans", "--json"])
+    assert [json.loads(line)["label"] for line in capsys.readouterr().out.splitlines()] == ["dark", "light"]

@@ -18,11 +18,12 @@ from cnnviz.building.presets import PRESETS
 from cnnviz.cli import predict, recipes
 from cnnviz.cli.terminal import ProgressBar, agrees, printable, say, with_bar
 from cnnviz.datasets import library, own, public
-from cnnviz.datasets.dataset import Dataset
+from cnnviz.datasets.dataset import TRAIN, Dataset
+from cnnviz.datasets.split_names import read_name
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import choose_device
 from cnnviz.network.input_spec import Preparation
-from cnnviz.runs.plan import Plan, set_up
+from cnnviz.runs.plan import Plan, check_tunable, set_up
 from cnnviz.runs.recording import advice
 from cnnviz.storage.files import check_writable
 from cnnviz.storage.workspace import OWNER
@@ -91,6 +92,12 @@ def read_data(name: str, kind: str | None) -> Dataset:
             )
         return library.load(kept[0], OWNER)
     dataset, skipped = with_bar("Reading pictures", own.from_path(path, KINDS.get(kind)))
+    if (
+        (named := read_name(path.resolve().name.removesuffix(".zip")))
+        and named.is_last
+        and named.split != TRAIN
+    ):
+        say(f"By its name, {path} holds test or validation pictures. Once trained on, they are no fair test.")
     for file, reason in skipped[:SKIPPED_LISTED]:
         say(f"Skipped {file}: {reason}")
     if len(skipped) > SKIPPED_LISTED:
@@ -140,6 +147,8 @@ def train(args: argparse.Namespace) -> int:
     design = read_design(args.arch) if args.arch else None
     plan = Plan(data="", examples=args.examples, design=design, freeze=args.freeze, settings=chosen)
     start = predict.load(args.start, "cpu") if args.start else None
+    if start:
+        check_tunable(start.architecture)  # before the data is read, which can take minutes
     dataset = read_data(args.data, args.kind)
     setup = set_up(plan, dataset, start, None, device)
     kind = "drawings" if dataset.preparation == "handwriting" else "photos"

@@ -17,7 +17,7 @@ KEY = "cnnviz-data"
 
 
 class Metadata(Summary, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # what 2 adds has defaults that mean what 1 did
 
 
 def write(path: Path, dataset: Dataset) -> None:
@@ -35,9 +35,8 @@ def read(path: Path) -> Dataset:
     with _opened(path) as (file, summary):
         # Cloned out of the memory map, so that the file can change while the data is in use.
         images, labels, splits = (file.get_tensor(key).clone() for key in ("images", "labels", "splits"))
-    return Dataset(
-        summary.title, summary.classes, summary.preparation, Examples(images, labels), splits, summary.name
-    )
+    facts = summary.model_dump(exclude={"version", "shape", "sizes"})
+    return Dataset(examples=Examples(images, labels), splits=splits, **facts)
 
 
 @contextmanager

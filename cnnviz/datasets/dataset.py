@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from pydantic import BaseModel
 from torch import Tensor
 
+from cnnviz.inputs.depth import Levels
 from cnnviz.network import InputSpec
 from cnnviz.network.explanation import Shape
 from cnnviz.network.input_spec import Preparation
@@ -60,8 +61,8 @@ def as_input(images: Tensor, spec: InputSpec) -> Tensor:
     return spec.from_pixels(as_pixels(images, spec.picture_shape))
 
 
-class Summary(BaseModel, frozen=True):
-    """What can be said of a data set without reading its pictures."""
+class Description(BaseModel, frozen=True):
+    """What a run's record says of its data."""
 
     title: str
     classes: tuple[str, ...]
@@ -69,6 +70,19 @@ class Summary(BaseModel, frozen=True):
     shape: tuple[int, int, int]
     sizes: tuple[int, int, int]  # of the splits
     name: str | None = None  # a public data set's
+
+
+class Summary(Description, frozen=True):
+    """What can be said of a data set without reading its pictures."""
+
+    stretched: bool = False  # its photos were squeezed to their shape, and not cropped
+    levels: Levels | None = None  # black and white in its 16-bit or float files
+    elongated: bool = False  # its photos were far wider than tall, or the reverse
+
+    @property
+    def spec(self) -> InputSpec:
+        """How a picture becomes one of its examples."""
+        return InputSpec(self.shape, self.preparation, stretched=self.stretched, levels=self.levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +93,9 @@ class Dataset:
     examples: Examples
     splits: Tensor  # TRAIN, VALIDATION or TEST, for each example
     name: str | None = None
+    stretched: bool = False
+    levels: Levels | None = None
+    elongated: bool = False
 
     def __getitem__(self, split: Split) -> Examples:
         return self.examples[self.splits == SPLITS.index(split)]

@@ -12,14 +12,14 @@ import torch
 
 from cnnviz.datasets import data_file, public
 from cnnviz.datasets.dataset import Dataset, Examples, Summary, hold_out
-from cnnviz.datasets.own import DRAWINGS, as_bytes
+from cnnviz.datasets.own import DRAWINGS, as_bytes, is_elongated
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.network import InputSpec
 from cnnviz.network.input_spec import Preparation
 from cnnviz.storage.workspace import Workspace
 
-PHOTOS = InputSpec((3, 128, 128), "photo")
+PHOTOS = InputSpec((3, 128, 128), "photo", stretched=True)
 MAX_SETS = 100
 MAX_COLLECTED = 2000
 MAX_COLLECTED_CLASSES = 40
@@ -66,11 +66,9 @@ def keep(dataset: Dataset, workspace: Workspace, origin: str = "uploaded") -> st
 def start_collection(
     title: str, classes: Sequence[str], preparation: Preparation, workspace: Workspace
 ) -> str:
-    shape, none = (
-        (DRAWINGS if preparation == "handwriting" else PHOTOS).shape,
-        torch.empty(0, dtype=torch.long),
-    )
-    empty = Dataset(title, (), preparation, Examples(torch.empty(0, *shape, dtype=torch.uint8), none), none)
+    spec, none = DRAWINGS if preparation == "handwriting" else PHOTOS, torch.empty(0, dtype=torch.long)
+    examples = Examples(torch.empty(0, *spec.shape, dtype=torch.uint8), none)
+    empty = Dataset(title, (), preparation, examples, none, stretched=spec.stretched)
     return keep(with_classes(empty, classes), workspace, "collected")
 
 
@@ -114,10 +112,10 @@ def with_example(dataset: Dataset, source: Drawing | Picture, label: int) -> Dat
         raise CnnvizError("There is no such class.")
     if len(dataset.examples) >= MAX_COLLECTED:
         raise CnnvizError(f"The page collects up to {MAX_COLLECTED:,} examples. For more, upload a folder.")
-    image = as_bytes(source, InputSpec(dataset.summary.shape, dataset.preparation))
-    return replace(
-        dataset, examples=Examples.join([dataset.examples, Examples(image[None], torch.tensor([label]))])
-    )
+    image = as_bytes(source, dataset.summary.spec)
+    examples = Examples.join([dataset.examples, Examples(image[None], torch.tensor([label]))])
+    elongated = dataset.stretched and isinstance(source, Picture) and is_elongated(source)
+    return replace(dataset, examples=examples, elongated=dataset.elongated or elongated)
 
 
 def without_example(dataset: Dataset, index: int) -> Dataset:

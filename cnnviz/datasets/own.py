@@ -3,19 +3,23 @@
 import io
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from cnnviz.datasets import archives
+from cnnviz.datasets import archives, pens
 from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, hold_out
 from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order, sort_files
+from cnnviz.datasets.levels import Range, shared_levels
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import MAX_FILE_BYTES, Drawing, Picture, prepare, read_picture
+from cnnviz.inputs.raster import stroke_width
 from cnnviz.network import InputSpec
 from cnnviz.network.input_spec import Preparation
 from cnnviz.work import Work, between
@@ -56,30 +60,53 @@ def from_entries(
     names = _class_names(files)
     if len(files) > MAX_PICTURES:
         raise CnnvizError(f"It has {len(files):,} pictures, and the limit is {MAX_PICTURES:,}.")
-    spec = yield from between(0, 0.05, _survey(files, preparation))
+    spec, elongated = yield from between(0, 0.05, _survey(files, preparation))
 
-    images = torch.empty(len(files), *spec.shape, dtype=torch.uint8)
-    kept: list[Sorted] = []
-    for number, file in enumerate(files):
-        try:
-            if file.label.casefold() not in names:
-                raise CnnvizError("Its class has no training pictures.")
-            images[len(kept)] = as_bytes(open_picture(file.entry), spec)
-            kept.append(file)
-        except CnnvizError as error:
-            skipped.append(Skipped(file.entry.path, str(error)))
-        yield 0.05 + 0.95 * number / len(files)
+    named = [file for file in files if file.label.casefold() in names]
+    skipped += [
+        Skipped(file.entry.path, "Its class has no training pictures.")
+        for file in files
+        if file.label.casefold() not in names
+    ]
+    spec, images, problems = yield from between(0.05, 1, _read(named, spec))
+    skipped += [Skipped(named[row].entry.path, reason) for row, reason in sorted(problems.items())]
+    kept = [file for row, file in enumerate(named) if row not in problems]
 
     if not kept:
         raise CnnvizError(f"None of its pictures could be read. {skipped[-1].path}: {skipped[-1].reason}")
     names = _class_names(kept)  # a folder of unreadable files is no class
     numbers = {name: number for number, name in enumerate(names)}
-    labels = torch.tensor([numbers.get(file.label.casefold(), -1) for file in kept])
-    examples = Examples(images[: len(kept)], labels)[labels >= 0]
-    splits = hold_out(examples.labels, torch.tensor([file.split for file in kept])[labels >= 0])
-    return Dataset(
-        _text(title) or "Pictures", tuple(names.values()), spec.preparation, examples, splits
-    ), skipped
+    labels = torch.tensor([numbers.get(file.label.casefold(), -1) for file in named])
+    labels[list(problems)] = -1
+    examples = Examples(images, labels)[labels >= 0]
+    splits = hold_out(examples.labels, torch.tensor([file.split for file in named])[labels >= 0])
+    title, classes = _text(title) or "Pictures", tuple(names.values())
+    dataset = Dataset(title, classes, spec.preparation, examples, splits)
+    return replace(dataset, stretched=spec.stretched, levels=spec.levels, elongated=elongated), skipped
+
+
+def _read(files: Sequence[Sorted], spec: InputSpec) -> Work[tuple[InputSpec, Tensor, dict[int, str]]]:
+    """The preparation with its levels, a row for each file, and why any row is left empty."""
+    images = torch.empty(len(files), *spec.shape, dtype=torch.uint8)
+    problems: dict[int, str] = {}
+    ranges: dict[int, Range] = {}  # 16-bit photos wait for a second reading, when their range is known
+    for row, file in enumerate(files):
+        try:
+            picture = open_picture(file.entry)
+            if spec.preparation == "photo" and picture.deep:
+                ranges[row] = Range.of(picture.deep)
+            else:
+                images[row] = as_bytes(picture, spec)
+        except CnnvizError as error:
+            problems[row] = str(error)
+        yield (row + 1 - len(ranges) / 2) / len(files)
+
+    has_bytes = len(ranges) + len(problems) < len(files)
+    spec = replace(spec, levels=shared_levels(list(ranges.values()), has_bytes))
+    for done, row in enumerate(ranges, 1):
+        images[row] = as_bytes(open_picture(files[row].entry), spec)
+        yield 1 - (len(ranges) - done) / 2 / len(files)
+    return spec, images, problems
 
 
 def _text(name: str) -> str:
@@ -91,6 +118,11 @@ def _class_names(files: Sequence[Sorted]) -> dict[str, str]:
     """Each class by its name in lower case, since train/Cat goes with test/cat."""
     spellings = sorted({file.label for file in files if file.split == TRAIN}, key=natural_order)
     names = {name.casefold(): _text(name) for name in spellings}
+    if files and not names:
+        raise CnnvizError(
+            f"It has only test or validation pictures, such as {_text(files[0].entry.path)}, and those are "
+            "not for training on. Add the train folder. Or, to train on these, rename their folder."
+        )
     if len(names) < len(spellings):
         twin = next(name for name in spellings if names[name.casefold()] != _text(name))
         raise CnnvizError(
@@ -114,34 +146,67 @@ def open_picture(entry: Entry) -> Picture:
         raise CnnvizError(f"The file cannot be read: {error.strerror}.") from error
 
 
-def _survey(files: Sequence[Sorted], preparation: Preparation | None) -> Work[InputSpec]:
-    """Whether these are drawings or photos, and how large to keep them."""
-    drawn, coloured, sides = [], [], []
-    for number, file in enumerate(files[:: math.ceil(len(files) / SURVEYED)]):
-        yield number / SURVEYED
-        try:
-            picture = open_picture(file.entry)
-        except CnnvizError:
-            continue
+def _survey(files: Sequence[Sorted], preparation: Preparation | None) -> Work[tuple[InputSpec, bool]]:
+    """Whether these are drawings or photos, how large to keep them, and whether they are elongated."""
+    drawn, coloured, sides, elongated = [], [], [], []
+    for number, picture in enumerate(_some(files, SURVEYED)):
+        yield number / SURVEYED / 2
         drawn.append(is_drawn(picture))
         coloured.append(np.ptp(picture.pixels[::2, ::2], axis=2).max() > 8)
-        sides.append(min(picture.pixels.shape[:2]))
-    if not sides or (preparation or ("handwriting" if np.mean(drawn) >= 0.8 else "photo")) == "handwriting":
-        return DRAWINGS
+        sides.append(math.isqrt(math.prod(picture.pixels.shape[:2])))
+        elongated.append(is_elongated(picture))
+    if not sides or preparation == "handwriting":
+        return DRAWINGS, False
+    if preparation is None and np.mean(drawn) >= 0.8:
+        if not (yield from between(0.5, 1, _need_to_be_photos(files))):
+            return DRAWINGS, False
+        coloured.append(np.True_)
     channels = 3 if any(coloured) else 1
     affordable = math.isqrt(MAX_STORED_BYTES // (channels * len(files)))
     side = max(28, min(statistics.median_low(sides), LARGEST_SIDE, affordable))
-    return InputSpec((channels, side, side), "photo")
+    return InputSpec((channels, side, side), "photo", stretched=True), 2 * sum(elongated) >= len(elongated)
+
+
+def _some(files: Sequence[Sorted], count: int) -> Iterator[Picture]:
+    """Up to that many, from all through the list. Any that cannot be read are reported later."""
+    for file in files[:: math.ceil(len(files) / count)]:
+        with suppress(CnnvizError):
+            yield open_picture(file.entry)
+
+
+def _need_to_be_photos(files: Sequence[Sorted]) -> Work[bool]:
+    """Whether drawings, prepared as handwriting, would lose a class, or colours that matter."""
+    by_class: dict[str, list[Sorted]] = {}
+    for file in files:
+        if file.split == TRAIN:
+            by_class.setdefault(file.label, []).append(file)
+    colours = []
+    for number, own in enumerate(by_class.values()):
+        found, has_ink = [], False  # a ruled square is taken for a frame, and so has none
+        for picture in _some(own, SURVEYED):
+            found.append(pens.colours_of(picture))
+            has_ink = has_ink or picture.ink is not None
+            yield number / len(by_class)
+        if found and not has_ink:
+            return True
+        colours.append(np.array(found))
+    return pens.tell_apart(filter(len, colours))
+
+
+def is_elongated(picture: Picture) -> bool:
+    """Wider or taller than a camera's photos, which go up to 16:9."""
+    shorter, longer = sorted(picture.pixels.shape[:2])
+    return bool(longer > 1.8 * shorter)
 
 
 def is_drawn(picture: Picture) -> bool:
-    """Thin lines on a plain ground. Filled shapes are not, and nor is colour, which may be what matters."""
+    """Thin lines of any colour on a plain ground. Filled shapes are not."""
     small = picture.preview()
     small.thumbnail((64, 64))
     pixels = np.asarray(small, np.float32)
     # Paper is never evenly lit, so it is enough that most pixels are like their neighbours.
     if np.median(np.abs(np.diff(pixels, axis=0))) > 2.5 or (ink := picture.ink) is None:
         return False
-    strongly_coloured = np.ptp(pixels - np.median(pixels, axis=(0, 1)), axis=2) > 100
     plain = np.abs(pixels - np.median(pixels, axis=(0, 1))).max(axis=2) < 60
-    return bool(plain.mean() > 0.65 and ink.patch.mean() < 0.6 and strongly_coloured.mean() < 0.01)
+    is_thin = stroke_width(ink.patch) < 0.2 * max(ink.patch.shape)
+    return bool(plain.mean() > 0.65 and ink.patch.mean() < 0.6 and is_thin)

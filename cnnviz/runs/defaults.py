@@ -1,6 +1,7 @@
 """The network and the settings that suit some data, for whatever was not chosen."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from cnnviz.building.design import Design
@@ -22,9 +23,8 @@ def preset_for(data: Summary) -> str:
 def input_for(design: Design, data: Summary) -> InputSpec:
     channels, side, _ = data.shape
     side = design.side or min(side, 48)  # the work grows with its square
-    if data.preparation == "handwriting":
-        return InputSpec((channels, side, side), "handwriting")
-    return InputSpec((channels, side, side), "photo", mean=(0.5,), std=(0.25,))
+    spec = replace(data.spec, shape=(channels, side, side))
+    return spec if data.preparation == "handwriting" else replace(spec, mean=(0.5,), std=(0.25,))
 
 
 def design_for(data: Summary) -> Design:
@@ -50,7 +50,8 @@ def settings_for(
         "rate": rate,
         "batch_size": batch_size,
         "epochs": math.ceil(steps / max(1, examples // batch_size)),
-        "augmentation": "none" if large else "warp" if drawn else "shift",
+        # A shift of a tenth would push the ends of a long picture out of the frame.
+        "augmentation": "none" if large or data.elongated else "warp" if drawn else "shift",
         "momentum": 0.9 if asked.optimizer == "sgd" else 0.85,
         "weight_decay": 0.25 if hurried else 0.0,
         "smoothing": 0.0 if fine_tuning else 0.1,

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from cnnviz.building.design import Design, architecture_of, check_size
 from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, Summary
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Architecture, Network
-from cnnviz.network.layers import Dense
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Dense, Softmax
 from cnnviz.runs import defaults
 from cnnviz.training import Settings, Setup
 
@@ -73,15 +73,44 @@ def outline(plan: Plan, data: Summary, start: Architecture | None) -> Outline:
     return Outline(architecture, settings, examples, _frozen(architecture, plan.freeze if start else None))
 
 
+def check_tunable(start: Architecture) -> None:
+    """Training settles a model's scaling and preparation, but not what its layers are or were sized for."""
+    words = {"activations": "activation functions", "size": "input size"}
+    if unknown := [words[setting] for setting in start.input.unknown if setting in words]:
+        raise CnnvizError(
+            f"cnnviz has not been told this model's {' or '.join(unknown)}, so it cannot be fine-tuned yet. "
+            "Settle that on the Models page or with `cnnviz import`."
+        )
+
+
 def refitted(start: Architecture, data: Summary) -> Architecture:
-    """The same layers, with a score for each of the data's classes."""
-    last = start.layer(start.scores)
+    """The same layers, with a score for each of the data's classes, and a softmax."""
+    check_tunable(start)
+    last, (*hidden, end) = start.layer(start.scores), start.layers
     if start.classes != data.classes and not isinstance(last, Dense):
         raise CnnvizError("This model's scores do not come from a dense layer, so its classes cannot change.")
     layers = [
-        replace(x, units=len(data.classes)) if x is last and isinstance(x, Dense) else x for x in start.layers
+        replace(x, units=len(data.classes)) if x is last and isinstance(x, Dense) else x for x in hidden
     ]
-    return Architecture(replace(start.input, preparation=data.preparation), layers, data.classes)
+    if not isinstance(end, Softmax):  # the loss is a softmax's, so sigmoids would not give probabilities
+        end = Softmax(end.name if "softmax" in start.shapes else "softmax", inputs=end.inputs)
+    return Architecture(_refitted_input(start.input, data), [*layers, end], data.classes)
+
+
+def _refitted_input(spec: InputSpec, data: Summary) -> InputSpec:
+    """Pictures are prepared as the data's were, and then arranged and scaled as the weights expect."""
+    same_kind = spec.preparation == data.preparation
+    return replace(
+        data.spec,
+        shape=spec.shape,
+        mean=spec.mean,
+        std=spec.std,
+        border=spec.border,
+        transposed=spec.transposed,
+        bgr=spec.bgr,
+        inverted=spec.inverted and same_kind,  # it means dark ink for drawings, but a negative for photos
+        as_is=spec.as_is and same_kind and data.name == "mnist",  # all other writing was prepared first
+    )
 
 
 def _frozen(architecture: Architecture, until: str | None) -> tuple[str, ...]:
@@ -118,6 +147,10 @@ def _mixed(training: Examples, extra: Dataset, dataset: Dataset) -> Examples:
     """A few more pictures would be lost among thousands, so they are repeated."""
     if (extra.classes, extra.summary.shape) != (dataset.classes, dataset.summary.shape):
         raise CnnvizError(f"“{extra.title}” does not have the same classes and size as “{dataset.title}”.")
+    if extra.summary.spec != dataset.summary.spec:
+        raise CnnvizError(
+            f"The pictures in “{extra.title}” were not prepared like those in “{dataset.title}”."
+        )
     if len(extra.examples) == 0:
         raise CnnvizError(f"“{extra.title}” has no examples yet.")
     wanted = max(len(extra.examples), round(len(training) * EXTRA_SHARE / (1 - EXTRA_SHARE)))

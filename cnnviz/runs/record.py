@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from cnnviz import zoo
-from cnnviz.datasets.dataset import Summary
+from cnnviz.datasets.dataset import Description
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import shown
 from cnnviz.network import Network
@@ -30,7 +30,7 @@ class Heading(BaseModel):
     version: Literal[1] = 1
     number: int
     plan: Plan
-    data: Summary
+    data: Description
     network: str  # in words
     parameters: int
     examples: int

@@ -13,6 +13,8 @@ import { attempt, chosenData, page, state, update } from "./state.js";
 /** @import { Data } from "../common/draft.js" */
 /** @import { Examples } from "./state.js" */
 
+const DIGITS = { maximumSignificantDigits: 5 };
+
 let queue = Promise.resolve();
 
 /** One after another, so that quick presses keep their order. @param {() => Promise<unknown>} change */
@@ -155,9 +157,14 @@ function skippedFiles() {
   );
 }
 
-/** @param {Data} data */
+/** @param {Data & {stretched?: boolean, levels?: number[] | null}} data */
 export function examples(data) {
-  const { key, title, name, preparation, shape } = data;
+  const { key, title, name, preparation, shape, stretched, levels } = data;
+  const facts = [
+    `${preparation === "photo" ? "Photos" : "Drawings"}, kept ${stretched ? "whole " : ""}at ${shapeText(shape)}`,
+    levels &&
+      `Values from ${levels.map((x) => x.toLocaleString("en", DIGITS)).join(" to ")} run from black to white`,
+  ];
   const editable = key.startsWith("collected");
   async function discard() {
     if ((await ask(`Delete the data “${title}”? Runs and models made from it stay.`, "Delete")) === null)
@@ -169,7 +176,7 @@ export function examples(data) {
     div(
       "row",
       el("h1", {}, title),
-      span("note grow", `${preparation === "photo" ? "Photos" : "Drawings"}, kept at ${shapeText(shape)}`),
+      span("note grow", facts.filter(Boolean).join(". ")),
       !name && button("Delete this data", discard),
       button("Back", () => update({ browsing: false })),
     ),
