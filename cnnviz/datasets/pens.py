@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ImageFilter
 from scipy.spatial.distance import cdist
 
 from cnnviz.inputs import Picture
@@ -17,6 +18,9 @@ def colours_of(picture: Picture) -> NDArray[np.float64]:
     """The pen's colour and the paper's, as red, green and blue with the brightness taken out."""
     small = picture.preview()
     small.thumbnail((128, 128))
+    small = small.filter(
+        ImageFilter.GaussianBlur(1.5)
+    )  # JPEG blurs a line's colour, so blur its darkness too
     pixels = np.asarray(small, float).reshape(-1, 3) / 255
     paper = np.median(pixels, axis=0)
     marks = (pixels - paper) / max(np.abs(pixels - paper).max(), 0.02)  # a thin line is pale in a thumbnail

@@ -13,8 +13,6 @@ import { attempt, chosenData, page, state, update } from "./state.js";
 /** @import { Data } from "../common/draft.js" */
 /** @import { Examples } from "./state.js" */
 
-const DIGITS = { maximumSignificantDigits: 5 };
-
 let queue = Promise.resolve();
 
 /** One after another, so that quick presses keep their order. @param {() => Promise<unknown>} change */
@@ -160,11 +158,8 @@ function skippedFiles() {
 /** @param {Data & {stretched?: boolean, levels?: number[] | null}} data */
 export function examples(data) {
   const { key, title, name, preparation, shape, stretched, levels } = data;
-  const facts = [
-    `${preparation === "photo" ? "Photos" : "Drawings"}, kept ${stretched ? "whole " : ""}at ${shapeText(shape)}`,
-    levels &&
-      `Values from ${levels.map((x) => x.toLocaleString("en", DIGITS)).join(" to ")} run from black to white`,
-  ];
+  const kept = `kept ${stretched ? "whole " : ""}at ${shapeText(shape)}`;
+  const [black, white] = levels?.map((x) => x.toLocaleString("en", { maximumSignificantDigits: 5 })) ?? [];
   const editable = key.startsWith("collected");
   async function discard() {
     if ((await ask(`Delete the data “${title}”? Runs and models made from it stay.`, "Delete")) === null)
@@ -176,10 +171,11 @@ export function examples(data) {
     div(
       "row",
       el("h1", {}, title),
-      span("note grow", facts.filter(Boolean).join(". ")),
+      span("note grow", `${preparation === "photo" ? "Photos" : "Drawings"}, ${kept}`),
       !name && button("Delete this data", discard),
       button("Back", () => update({ browsing: false })),
     ),
+    levels && span("note", `In its 16-bit or float files, ${black} is black and ${white} is white.`),
     skippedFiles(),
     state.seen &&
       div(editable ? "collector" : "", editable && source(data), classRows(data, state.seen, editable)),
