@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cnnviz.experiments.data import batch_size, examples_of, passes
 from cnnviz.network import Network, Trace
-from cnnviz.network.layers import Dropout, Flatten
+from cnnviz.network.layers import AdaptivePool, Dropout, Flatten
 from cnnviz.work import Work
 
 TRAINING_IMAGES = 20_000
@@ -23,7 +23,8 @@ FITTING = 0.7  # its share of the time; testing takes the rest
 
 def features(output: Tensor) -> Tensor:
     if output.ndim == 4 and output[0].numel() > MAX_FEATURES:
-        output = F.adaptive_avg_pool2d(output, max(math.isqrt(MAX_FEATURES // output.shape[1]), 1))
+        side = max(math.isqrt(MAX_FEATURES // output.shape[1]), 1)
+        output = AdaptivePool("smaller", side).forward([output], {}, training=False)
     return output.flatten(1)
 
 

@@ -1,28 +1,84 @@
-"""Choosing where PyTorch runs."""
+"""Choosing where PyTorch runs, and what each kind of GPU needs to give right answers."""
 
 import os
 import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
 
 import torch
+import torch.nn.functional as F
+from torch.backends import cuda, cudnn
 
 from cnnviz.errors import CnnvizError
 
+# The general settings come first. One that only follows them then needs no change, and goes on following.
+_PRECISIONS: list[Any] = [torch.backends, cudnn, cudnn.conv, cuda.matmul]  # type: ignore[attr-defined]
+_precision_lock = threading.RLock()
+
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The device asked for here or in CNNVIZ_DEVICE. Otherwise CUDA, then Apple's MPS, then the CPU."""
+    """The device asked for here or in CNNVIZ_DEVICE. Otherwise CUDA if it works, or else the CPU."""
     name = (name or os.environ.get("CNNVIZ_DEVICE") or "auto").strip().lower()
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        return automatic_device()
     if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9][0-9]?))?", name):
         raise CnnvizError(f"“{name}” is not a device. Choose auto, cpu, mps, cuda, or one GPU as in cuda:1.")
     device = torch.device(name)
     found = {"cpu": 1, "mps": int(torch.backends.mps.is_available()), "cuda": torch.cuda.device_count()}
     if (device.index or 0) >= found[device.type]:
         raise CnnvizError(f"PyTorch finds no {name} device on this machine. Choose auto or cpu.")
-    if device.type == "cuda":
-        # By default a GPU convolves with three decimal digits, and the terms shown would not add up.
-        torch.backends.cudnn.allow_tf32 = False
+    if device.type == "cuda" and (problem := _problem_with(device)):
+        raise CnnvizError(
+            f"This build of PyTorch cannot use {name} ({problem}). "
+            "Choose auto or cpu, or install a build that suits the card and its driver."
+        )
     return device
+
+
+@cache
+def automatic_device() -> torch.device:
+    """Never MPS, until the tests marked `gpu` have passed on a Mac."""
+    if torch.cuda.device_count():
+        if (problem := _problem_with(torch.device("cuda"))) is None:
+            return torch.device("cuda")
+        print(f"Using the CPU, since this build of PyTorch cannot use the GPU ({problem}).", file=sys.stderr)
+    return torch.device("cpu")
+
+
+def _problem_with(device: torch.device) -> str | None:
+    """PyTorch also lists cards that it has no code for, so try a small convolution."""
+    try:
+        # Its warnings about such a card run to a dozen lines.
+        with warnings.catch_warnings(action="ignore"):
+            ones = torch.ones(2, 2, 3, 3, device=device)
+            F.conv2d(ones, ones).cpu()  # a GPU may report an error only when the result is read
+    except Exception as error:  # their kinds vary with the driver, cuDNN and the version
+        return re.split(r"\n|\. ", str(error).strip())[0].rstrip(".") or type(error).__name__
+    return None
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Switch CUDA's TF32 off for a while. It keeps three decimal digits, so the terms shown would not add up.
+
+    The settings belong to the whole process, so threads take turns, and the caller's are put back.
+    """
+    with _precision_lock, ExitStack() as restore:
+        for setting in _PRECISIONS:
+            if (theirs := setting.fp32_precision) != "ieee":
+                restore.callback(setattr, setting, "fp32_precision", theirs)
+                setting.fp32_precision = "ieee"
+        yield
+
+
+def fastest_layout(device: torch.device) -> torch.memory_format:
+    """With channels last, convolution and pooling are several times faster on a CPU. MPS has faults there."""
+    return torch.contiguous_format if device.type == "mps" else torch.channels_last
 
 
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:

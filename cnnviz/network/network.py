@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
@@ -12,6 +13,7 @@ from torch import Tensor
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
 from cnnviz.network.architecture import INPUT, Architecture, shape_text
+from cnnviz.network.devices import full_precision
 from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import Layer
 from cnnviz.network.trace import Trace
@@ -100,11 +102,14 @@ class Network:
         which for batch norm means updating its running statistics, so train on cloned weights.
         """
         outputs = {INPUT: batch}
-        for layer in self.layers:
-            inputs = [outputs[name] for name in layer.inputs]
-            outputs[layer.name] = layer.forward(inputs, self.weights_of(layer), layer.name in training)
-            if layer.name == until:
-                break
+        with full_precision() if batch.is_cuda else nullcontext():
+            for layer in self.layers:
+                inputs = [outputs[name] for name in layer.inputs]
+                if batch.is_mps:  # there, batch norm's gradient is wrong in any other layout
+                    inputs = [x.contiguous() for x in inputs]
+                outputs[layer.name] = layer.forward(inputs, self.weights_of(layer), layer.name in training)
+                if layer.name == until:
+                    break
         return outputs
 
     @torch.no_grad()

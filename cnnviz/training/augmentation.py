@@ -40,7 +40,8 @@ class Warp:
         moved = linear @ lattice + normal(2 * self.shift, 2, 1) + normal(2 * self.bend, 2, 16)
         grid = F.interpolate(moved.view(count, 2, 4, 4), (height, width), mode="bilinear", align_corners=True)
         # The edge's own colour fills in, which suits photos as well as ink on an empty ground.
-        return F.grid_sample(batch, grid.permute(0, 2, 3, 1), padding_mode="border", align_corners=True)
+        # Clamping does what padding_mode="border" does, which MPS lacks in older versions of PyTorch.
+        return F.grid_sample(batch, grid.clamp_(-1, 1).permute(0, 2, 3, 1), align_corners=True)
 
 
 def vary_ink(batch: Tensor, generator: torch.Generator) -> Tensor:

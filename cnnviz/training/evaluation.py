@@ -10,6 +10,7 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples, as_input
 from cnnviz.network import Network
+from cnnviz.network.devices import fastest_layout
 from cnnviz.network.layers import Dense
 
 VALUES_A_BATCH = 4_000_000
@@ -43,8 +44,9 @@ class Report:
 def outputs(network: Network, images: Tensor, layer: str | None = None) -> Tensor:
     """One layer's output for any number of pictures. By default, the last layer's."""
     architecture, name = network.architecture, layer or network.layers[-1].name
+    layout = fastest_layout(network.device)
     quick = network.with_weights(
-        {key: x.to(memory_format=torch.channels_last) for key, x in network.weights.items() if x.ndim == 4}
+        {key: x.to(memory_format=layout) for key, x in network.weights.items() if x.ndim == 4}
     )
     batches = images.split(math.ceil(VALUES_A_BATCH / architecture.values))
     inputs = (as_input(batch.to(network.device), architecture.input) for batch in batches)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples, as_pixels
 from cnnviz.network import Network
-from cnnviz.network.devices import send
+from cnnviz.network.devices import fastest_layout, send
 from cnnviz.network.layers import Sigmoid, Softmax
 from cnnviz.training.augmentation import AUGMENTATIONS, Augment
 from cnnviz.training.muon import Muon
@@ -51,8 +51,7 @@ def train(
     loss: Loss | None = None,
 ) -> Iterator[Step]:
     """Train a copy, on its device. Stop iterating to stop. With no loss given, it is a classifier."""
-    # With channels last, convolution and pooling are several times faster on a CPU.
-    network = snapshot(start, torch.channels_last)
+    network = snapshot(start, fastest_layout(start.device))
     device, spec, end = network.device, network.architecture.input, network.layers[-1]
     last = end.inputs[0] if isinstance(end, Softmax | Sigmoid) else end.name  # losses are exact on scores
     loss = loss or partial(F.cross_entropy, label_smoothing=settings.smoothing, reduction="none")

@@ -93,8 +93,8 @@ class Run:
         self._seen.clear()
         network = snapshot(step.network)
         loss, validation = float(F.cross_entropy(logits, labels)), evaluate(network, self.watched)
-        gradients = {
-            key.rpartition(".")[0]: float(weight.grad.double().square().mean().sqrt())
+        gradients = {  # float32 could not hold the squares of large ones, and MPS has no float64
+            key.rpartition(".")[0]: float(weight.grad.cpu().double().square().mean().sqrt())
             for key, weight in step.network.weights.items()
             if weight.grad is not None and weight.ndim > 1
         }

@@ -80,7 +80,7 @@ def is_to_download(model: str | os.PathLike[str]) -> bool:
 
 
 def load(model: str | os.PathLike[str] = DEFAULT, device: str | None = None) -> Network:
-    """A network by its name or its file's path, on the best device unless one is named."""
+    """A network by its name or its file's path, on the device that `choose_device` gives."""
     if is_to_download(model):
         print(f"Downloading {model}'s weights: {PUBLISHED[str(model)].megabytes} MB.", file=sys.stderr)
         finish(published.download(str(model)))

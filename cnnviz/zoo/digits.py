@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Train the bundled digits model.")
     parser.add_argument("--pen-digits", type=Path, required=True, help="the pen digits, as .jsonl.gz")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
+    parser.add_argument("--device", help="cpu, cuda or mps (default: CUDA if it works, or else the CPU)")
     arguments = parser.parse_args()
     torch.set_num_threads(1)  # The result then does not depend on the number of cores.
     build(arguments.pen_digits, choose_device(arguments.device)).save(arguments.out)

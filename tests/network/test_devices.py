@@ -1,42 +1,95 @@
 import pytest
 import torch
+import torch.nn.functional as F
 
+import cnnviz
+from cnnviz.cli import main
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Network, choose_device
 from cnnviz.network.layers import KINDS
 from tests.network.cases import NAME, random_case
+from tests.pretend_gpu import pretend_gpu
+
+NO_CODE = "CUDA error: no kernel image is available for execution on the device"
 
 
-@pytest.fixture
-def machine(monkeypatch):
-    def pretend(gpus=0, mps=False):
-        monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
-        monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-
+@pytest.fixture(autouse=True)
+def nothing_chosen(monkeypatch):
     monkeypatch.delenv("CNNVIZ_DEVICE", raising=False)
-    return pretend
 
 
 @pytest.mark.parametrize(
-    ("gpus", "mps", "expected"), [(1, True, "cuda"), (0, True, "mps"), (0, False, "cpu")]
+    ("kind", "count", "expected"), [("cuda", 1, "cuda"), ("cuda", 0, "cpu"), ("mps", 1, "cpu")]
 )
-def test_the_best_device_is_chosen(machine, gpus, mps, expected):
-    machine(gpus, mps)
-    assert choose_device().type == expected
+def test_auto_takes_cuda_and_never_mps(kind, count, expected, capsys):
+    with pretend_gpu(kind, count):
+        assert choose_device().type == expected
+    assert capsys.readouterr() == ("", "")
 
 
-def test_an_argument_beats_the_environment_which_beats_the_default(machine, monkeypatch):
-    machine(gpus=2)
+def test_an_argument_beats_the_environment_which_beats_the_default(monkeypatch):
     monkeypatch.setenv("CNNVIZ_DEVICE", " CPU ")
-    assert (str(choose_device()), str(choose_device("cuda:1"))) == ("cpu", "cuda:1")
+    with pretend_gpu("cuda", 2):
+        assert (str(choose_device()), str(choose_device("cuda:1"))) == ("cpu", "cuda:1")
 
 
 @pytest.mark.parametrize("name", ["cuda:1", "mps", "gpu", "cuda:01"])
-def test_a_missing_device_is_named(machine, name):
-    machine(gpus=1)
-    with pytest.raises(CnnvizError, match=name):
+def test_a_missing_device_is_named(name):
+    with pretend_gpu("cuda"), pytest.raises(CnnvizError, match=name):
         choose_device(name)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (
+            torch.AcceleratorError(f"{NO_CODE}\nFor debugging consider passing CUDA_LAUNCH_BLOCKING=1"),
+            NO_CODE,
+        ),
+        (
+            RuntimeError("The NVIDIA driver is too old (found 11040). Please update it."),
+            "old (found 11040)).",
+        ),
+        (torch.cuda.DeferredCudaCallError("CUDA call failed lazily\n\nIt was invoked at:"), "failed lazily"),
+    ],
+)
+def test_an_older_card_gets_the_cpu_and_one_line_unless_it_is_asked_for(error, reason, capsys, recwarn):
+    with pretend_gpu("cuda", broken=error):
+        assert [cnnviz.load().device.type for _ in range(2)] == ["cpu", "cpu"]
+        out, err = capsys.readouterr()
+        assert out == "" and err.startswith("Using the CPU") and reason in err and err.count("\n") == 1
+        assert main(["predict", "--device", "cuda", "x.png"]) == 1
+    err = capsys.readouterr().err
+    assert "cannot use cuda" in err and reason in err and err.count("\n") == 1
+    assert not recwarn
+
+
+@pytest.fixture
+def flags():
+    flags = (torch.backends.cudnn, torch.backends.cuda.matmul)
+    before = [each.allow_tf32 for each in flags]
+    yield flags
+    for each, allowed in zip(flags, before, strict=True):
+        each.allow_tf32 = allowed
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_on_cuda_the_terms_add_up_and_tf32_is_left_as_it_was(flags, allowed):
+    for each in flags:
+        each.allow_tf32 = allowed
+    x = torch.rand(1, 28, 28, generator=torch.Generator().manual_seed(0))
+    with pretend_gpu("cuda"):
+        network = cnnviz.load()
+        assert network.device.type == "cuda" and [each.allow_tf32 for each in flags] == [allowed] * 2
+        trace = network.trace(x)
+        for name, index in (("conv1", (2, 9, 9)), (network.architecture.scores, (7,))):
+            cell = trace.explain(name, index)
+            assert float(cell.products.sum()) + cell.bias == pytest.approx(cell.value, abs=5e-6)
+        with pytest.raises(RuntimeError):
+            network.forward(torch.ones(1, 5, 28, 28, device="cuda"))
+        own = F.conv2d(x.to("cuda"), network.weights["conv1.weight"], network.weights["conv1.bias"]).cpu()
+    assert [each.allow_tf32 for each in flags] == [allowed] * 2
+    assert torch.allclose(own, trace["conv1"], atol=1e-5) != allowed  # the caller's own work still rounds
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -53,7 +106,7 @@ def test_every_kind_stays_on_its_device(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_gpu_agrees_with_the_cpu(kind, tmp_path):
     network, reference, batch = random_case(kind, 0)
-    moved = network.to(choose_device("auto"))
+    moved = network.to(choose_device("cuda" if torch.cuda.is_available() else "mps"))
     trace = moved.trace(batch[0])
     torch.testing.assert_close(trace[NAME], reference(batch)[0], atol=1e-4, rtol=1e-4)
     assert trace.explain(NAME, (0,) * trace[NAME].ndim).inputs.is_cpu

@@ -147,7 +147,7 @@ def test_a_gpu_learns_what_the_cpu_learns_and_the_model_comes_back(mixed, monkey
     monkeypatch.setattr(loop, "MIXED_PRECISION_FROM", 0 if mixed else float("inf"))
     settings = Settings(optimizer="sgd", rate=0.05, epochs=2, augmentation="shift")
     outcomes = []
-    for device in ("cpu", choose_device("auto")):
+    for device in ("cpu", choose_device("cuda" if torch.cuda.is_available() else "mps")):
         run = Run(Setup(untrained().to(device), digits(4000), digits(500, "validation"), settings))
         first, *_ = filter(None, run)
         outcomes.append((first.loss, run.conclude(digits(2000, "validation"))))
