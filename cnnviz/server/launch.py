@@ -19,10 +19,10 @@ from streamlit.web import cli as streamlit_cli
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import shown
-from cnnviz.network.devices import describe_device
-from cnnviz.server import memory, models
+from cnnviz.server import memory, models, no_delay
 from cnnviz.server.access import access, public_url
 from cnnviz.server.messages import Subject
+from cnnviz.server.placement import PLACEMENT
 from cnnviz.server.scheduler import SCHEDULER
 from cnnviz.storage.workspace import OWNER
 
@@ -67,6 +67,12 @@ def announce() -> str:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     shown.end_with_caller()
+    try:
+        PLACEMENT.choose()
+    except CnnvizError as error:  # under `streamlit run`, where raising it would print a traceback
+        print(f"cnnviz: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    no_delay.set_on_every_connection()
     torch.set_num_threads(1)  # on passes this small, more threads only get in each other's way
     # Every PyTorch call lets go of the interpreter, and by default may wait 5 ms to get it back.
     sys.setswitchinterval(0.0005)
@@ -78,9 +84,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     gc.freeze()  # the libraries' objects are here to stay, and walking them would stall the pen
     gc.set_threshold(20_000)  # a frame's objects are freed as it is sent, and need no collecting
     link = announce()
-    print(
-        f"PyTorch is running on: {describe_device(model.network.device)}. Press Ctrl+C to stop.", flush=True
-    )
+    print(f"PyTorch is running on: {PLACEMENT.describe()}. Press Ctrl+C to stop.", flush=True)
     if os.environ.get(_OPEN_BROWSER):
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     sweeping = asyncio.create_task(memory.sweep())

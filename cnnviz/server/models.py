@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-import torch
-
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.experiments.data import has_data
@@ -17,14 +15,15 @@ from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
-from cnnviz.network import Network, model_file
-from cnnviz.network.devices import describe_device
+from cnnviz.network import Architecture, Network, model_file
+from cnnviz.network.devices import describe_device, fastest_layout
 from cnnviz.network.layers.weighted import Weighted
 from cnnviz.runs import record
 from cnnviz.server import samples
 from cnnviz.server.limits import size_limits
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
+from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage.workspace import Workspace
 from cnnviz.tasks.reading import output_names
 from cnnviz.training import snapshot
@@ -33,6 +32,15 @@ from cnnviz.training import snapshot
 QUICK, HEAVY = 80_000_000, 600_000_000
 LARGE = 2_000_000  # weights and values
 KEPT_BYTES = 1200 * 10**6
+
+
+def _work(architecture: Architecture) -> int:
+    return architecture.multiply_adds + 100 * architecture.values  # writing a value out costs far more
+
+
+def _is_large(architecture: Architecture) -> bool:
+    """Too slow for the lane of ordinary frames, or too large for each socket to hold."""
+    return _work(architecture) > HEAVY or architecture.parameters + architecture.values > LARGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +56,11 @@ class Model:
 
     @cached_property
     def is_large(self) -> bool:
-        """Too slow for the lane of ordinary frames, or too large for each socket to hold."""
-        architecture = self.network.architecture
-        return self.work > HEAVY or architecture.parameters + architecture.values > LARGE
+        return _is_large(self.network.architecture)
 
     @cached_property
     def quickest(self) -> Network:
-        """With channels last, a CPU convolves and pools a batch several times faster."""
-        return snapshot(self.network, torch.channels_last)
+        return snapshot(self.network, fastest_layout(self.network.device))
 
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)
@@ -84,9 +89,10 @@ def get(subject: Subject, workspace: Workspace) -> Model:
 
 
 def _load(name: str, path: Path, stamp: str) -> Model:
-    network = zoo.load(name if name in zoo.BUNDLED else path)
-    architecture = network.architecture
-    work = architecture.multiply_adds + 100 * architecture.values  # writing a value out costs far more
+    network = zoo.load(name if name in zoo.BUNDLED else path, "cpu")
+    architecture, work = network.architecture, _work(network.architecture)
+    if _is_large(architecture):
+        network = network.to(PLACEMENT.large_networks)
     typical = list(samples.sources_for(network).values())[: 2 if work > HEAVY else 10]
     pixels = (pixels_of(each, architecture.input) for each in typical)
     limits = activation_limits(network, [architecture.input.from_pixels(x) for x in pixels if x is not None])

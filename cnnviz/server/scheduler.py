@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from cnnviz.errors import CnnvizError
 from cnnviz.server.limits import VISITOR_SECONDS
+from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 
@@ -48,7 +49,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | {"PYTHONPATH": beside},
+            env=os.environ | {"PYTHONPATH": beside, "CNNVIZ_DEVICE": str(PLACEMENT.training)},
         )
         threading.Thread(target=self._listen, args=[scheduler], daemon=True).start()
 

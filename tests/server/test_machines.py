@@ -1,0 +1,117 @@
+"""The server on other people's machines: with a GPU, and without uvloop."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cnnviz.server import models, studies
+from cnnviz.server.messages import Filters, Subject, Why
+from cnnviz.server.pages import explore
+from cnnviz.server.placement import CPU, PLACEMENT
+from cnnviz.storage.workspace import OWNER
+from cnnviz.work import finish
+from tests.harness import CNNVIZ, ROOT, Server
+from tests.models import build
+from tests.pretend_gpu import pretend_gpu
+from tests.server.client import live, look, post
+from tests.server.test_runs import ask, until
+from tests.sketches import SEVEN
+
+BY_STREAMLIT = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port={port}"]
+
+# Every Python that the server starts runs this first.
+AN_APPLE_GPU_AND_NO_UVLOOP = """
+import socket, sys
+from tests.pretend_gpu import pretend_gpu
+
+machine = pretend_gpu("mps")
+machine.__enter__()
+sys.modules["uvloop"] = None
+
+def telling(send):
+    def told(self, data, *more):
+        if self.family != socket.AF_UNIX:
+            print("NODELAY", bool(self.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)), flush=True)
+        return send(self, data, *more)
+    return told
+
+socket.socket.send = telling(socket.socket.send)
+socket.socket.sendmsg = telling(socket.socket.sendmsg)
+"""
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    def start(command):
+        folder = tmp_path_factory.mktemp("machine")
+        (folder / "sitecustomize.py").write_text(AN_APPLE_GPU_AND_NO_UVLOOP)
+        build("wide").save(folder / "models" / "wide.safetensors")
+        env = {"PYTHONPATH": f"{folder}{os.pathsep}{ROOT}", "CNNVIZ_DEVICE": "mps"}
+        return Server(folder, command, env=env)
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def mac(started):
+    with started([*CNNVIZ, "--port={port}", "--no-browser"]) as server:
+        yield server
+        assert "Traceback" not in server.output, server.output
+
+
+def delays_nothing(server):
+    before = len(server.output)
+    assert post(server, "menu", {}).ok
+    with live(server) as socket:
+        assert "prediction" in look(socket, strokes=SEVEN)[0]
+    said = server.output[before:]
+    return said.count("NODELAY True") >= 3 and "NODELAY False" not in said
+
+
+def test_without_uvloop_no_answer_is_held_back(mac, started):
+    assert delays_nothing(mac)
+    with started(BY_STREAMLIT) as server:
+        assert delays_nothing(server)
+
+
+def test_with_mps_the_servers_threads_keep_to_the_cpu(mac):
+    assert "(MPS) for training, and the CPU for the rest" in mac.output
+    for model in ("digits", "wide"):
+        assert ask(mac, "describe", model=model)["device"] == "CPU"
+        with live(mac) as socket:
+            frame, _ = look(socket, more={"cell": {"layer": "conv1"}}, model=model, strokes=SEVEN)
+        assert "working" in frame
+        why = post(mac, "why", {"model": model, "strokes": SEVEN, "method": "saliency"})
+        assert "evidence" in why.text
+    assert ask(mac, "save-model", model="digits", name="copy") == {"name": "copy"}
+
+
+def test_with_mps_a_run_trains_there(mac):
+    run = ask(mac, "train", data="mnist", start="digits", examples=64, settings={"epochs": 1})["run"]
+    result = until(mac, run, "finished")
+    assert result["device"] == "Apple GPU (MPS)" and result["test"]["accuracy"] > 0.9
+
+
+def test_with_cuda_only_a_large_network_goes_there(empty_home, monkeypatch):
+    monkeypatch.setenv("CNNVIZ_DEVICE", "auto")
+    monkeypatch.setattr(PLACEMENT, "training", CPU)  # so that it is put back
+    monkeypatch.setattr(models, "HEAVY", 100_000_000)
+    monkeypatch.setattr(models, "LOADED", models.Cache(0))
+    build("wide").save(OWNER.models / "wide.safetensors")
+    with pretend_gpu("cuda"):
+        PLACEMENT.choose()
+        small, large = (models.get(Subject(model=name), OWNER) for name in ("digits-untrained", "wide"))
+        assert [models.describe(x, OWNER)["device"] for x in (small, large)] == ["CPU", "Pretend (CUDA)"]
+        assert explore.filters(Filters(model="wide", layer="conv1", first=0, count=2), OWNER)["filters"]
+        asked = Why(model="wide", strokes=SEVEN, method="gradcam", layer="relu2")
+        assert finish(studies.why(asked, large, OWNER))["evidence"]
+    assert PLACEMENT.training.type == "cuda"
+
+
+def test_under_streamlit_a_missing_device_is_one_line(tmp_path):
+    env = os.environ | {"CNNVIZ_HOME": str(tmp_path), "CNNVIZ_DEVICE": "cuda:99"}
+    command = [part.format(port=0) for part in BY_STREAMLIT]
+    ended = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=90)
+    assert ended.returncode == 1 and "no cuda:99 device" in ended.stderr and "Traceback" not in ended.stderr
