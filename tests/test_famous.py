@@ -119,11 +119,12 @@ def test_downloaded_weights_give_the_originals_scores(name, make, empty_home, mo
     monkeypatch.setitem(published.PUBLISHED, name, source._replace(remote=remote))
     with serving({remote.name: body}) as mirror:
         monkeypatch.setenv("CNNVIZ_MIRROR", mirror.url)
+        monkeypatch.setattr(downloads, "PAUSES", ())
         mirror.fault = "truncate"
         assert main(["predict", "--model", name, "x.jpg"]) == 1
         said = capsys.readouterr().err
         assert said.index(f"{round(len(body) / 1e6)} MB") < said.index("cut short")
-        assert list(downloads.cache().iterdir()) == [] and name not in zoo.available()
+        assert list(downloads.cache().iterdir()) == [remote.part] and name not in zoo.available()
         mirror.fault = None
         network = cnnviz.load(name, "cpu")
     assert [path.name for path in downloads.cache().iterdir()] == [f"{name}.safetensors"]

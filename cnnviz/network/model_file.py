@@ -70,7 +70,7 @@ def write_large(path: Path, header: Header, weights: Mapping[str, Tensor]) -> No
 
 def read_header(path: Path) -> Header:
     """The architecture and title, without reading any weights."""
-    with _reading(path), safe_open(path, "pt") as file:
+    with _reading(path), safe_open(path, "pt", backend="pread") as file:
         text = (file.metadata() or {}).get(KEY)
         if text is None:
             raise CnnvizError("It holds weights but no cnnviz architecture.")
@@ -83,10 +83,13 @@ def read_header(path: Path) -> Header:
 
 
 def read_weights(path: Path, mapped: bool = False) -> dict[str, Tensor]:
-    """Left `mapped`, they take no memory but the system's cache of the file, which must then never change."""
-    with _reading(path):
-        stored = safetensors.torch.load_file(path)
-        weights = {key: tensor.to(torch.float32, copy=not mapped) for key, tensor in stored.items()}
+    """Left `mapped`, they take no memory but the system's cache of the file, which must then never change.
+
+    Windows refuses to delete, rename or replace a file while it is mapped.
+    """
+    with _reading(path), safe_open(path, "pt", backend="mmap" if mapped else "pread") as file:
+        # A copy is aligned in memory as PyTorch's own tensors are.
+        weights = {key: file.get_tensor(key).to(torch.float32, copy=not mapped) for key in file.offset_keys()}
         _check_finite(weights)
         return weights
 

@@ -1,23 +1,30 @@
-"""Fetching a published file into the cache. It arrives whole and checked, or not at all."""
+"""Fetching a published file into the cache. It takes its name only once it is whole and checked.
+
+Until then it is a hidden part, from which a later try goes on.
+"""
 
 import gzip
 import hashlib
 import os
+import time
 import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import urlopen
+
+import filelock
 
 from cnnviz.errors import CnnvizError
-from cnnviz.storage.files import writing
+from cnnviz.storage.transfer import CHUNK, Failure, Interruption, chunks
 from cnnviz.storage.workspace import home
 from cnnviz.work import Work
 
+HUGGING_FACE = "https://huggingface.co"
 STALL_SECONDS = 30.0
-CHUNK = 2**16
+PAUSES = (0.5, 1.0, 2.0)  # seconds before each retry. A try that gets further starts them again
+TICK = 0.1  # seconds. While it waits, it reports its progress this often, and so can be cancelled
 
 
 def cache() -> Path:
@@ -36,31 +43,105 @@ class Remote:
     def path(self) -> Path:
         return cache() / self.name
 
+    @property
+    def part(self) -> Path:
+        return cache() / f".{self.name}.part"
+
+    @property
+    def received(self) -> int:
+        try:
+            return self.part.stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def progress(self) -> float:
+        return min(self.received / self.size, 1)
+
+    @property
+    def address(self) -> str:
+        if mirror := os.environ.get("CNNVIZ_MIRROR"):
+            return f"{mirror.rstrip('/')}/{self.name}"
+        hub = os.environ.get("HF_ENDPOINT") or HUGGING_FACE
+        return self.url.replace(f"{HUGGING_FACE}/", f"{hub.rstrip('/')}/", 1)
+
+    @property
+    def host(self) -> str:
+        with suppress(ValueError):
+            return urlsplit(self.address).hostname or "the mirror"
+        return "the mirror"
+
+
+class Damaged(Failure):
+    """What has come is not the published file."""
+
 
 def fetch(remote: Remote) -> Work[Path]:
     if remote.path.is_file():
         return remote.path
-    mirror = os.environ.get("CNNVIZ_MIRROR")
-    url = f"{mirror.rstrip('/')}/{remote.name}" if mirror else remote.url
-    with writing(remote.path) as file:
-        try:
-            with urlopen(url, timeout=STALL_SECONDS) as response:
-                while chunk := response.read(CHUNK):
-                    file.write(chunk)
-                    if file.tell() > remote.size + CHUNK:
-                        raise CnnvizError("it is larger than the published file")
-                    yield min(file.tell() / remote.size, 1)
-                if getattr(response, "length", 0):
-                    raise CnnvizError("it was cut short")
-            file.flush()
-            if _checksum(Path(file.name), remote.name.endswith(".gz")) != remote.sha256:
-                raise CnnvizError("its checksum is not that of the published file")
-        except (CnnvizError, OSError, HTTPException, ValueError) as error:
-            source = urlsplit(url).hostname or "the mirror"
-            raise CnnvizError(
-                f"Could not download {remote.name} from {source}: {_reason(error)}. Please try again."
-            ) from error
+    try:
+        with (yield from locked(remote.name, remote.progress)):
+            if not remote.path.is_file():  # another process may have fetched it meanwhile
+                cache().mkdir(exist_ok=True)
+                yield from _complete(remote)
+                remote.part.replace(remote.path)
+    except Failure as error:
+        advice = "Another try will go on from where it stopped." if remote.received else "Please try again."
+        raise CnnvizError(
+            f"Could not download {remote.name} from {remote.host}: {error}. {advice}"
+        ) from error
+    except OSError as error:
+        raise CnnvizError(f"Could not save {remote.name}: {error.strerror}.") from error
     return remote.path
+
+
+def locked(name: str, progress: Callable[[], float] = lambda: 0) -> Work[AbstractContextManager[object]]:
+    """Wait until nothing else, in any process, holds the lock of this name. A crash lets go of it."""
+    # Not tied to a thread, since a job may take each of its turns on a different one.
+    lock = filelock.FileLock(home() / "locks" / name, thread_local=False)
+    while True:
+        with suppress(filelock.Timeout):
+            return lock.acquire(timeout=TICK)
+        yield progress()
+
+
+def _complete(remote: Remote) -> Work[None]:
+    """Try until the part is the whole file, or more tries seem useless."""
+    pauses, furthest, began_again = iter(PAUSES), remote.received, False
+    while True:
+        resuming = remote.received > 0
+        try:
+            return (yield from _receive_the_rest(remote))
+        except Damaged:
+            remote.part.unlink()
+            if began_again or not resuming:
+                raise
+            began_again, furthest = True, 0  # the fault may have been in the part that was there before
+        except Interruption:
+            if remote.received > furthest:
+                pauses, furthest = iter(PAUSES), remote.received
+            if (pause := next(pauses, None)) is None:
+                raise
+            for _ in range(round(pause / TICK)):
+                yield remote.progress()
+                time.sleep(TICK)
+        finally:
+            if not remote.received:
+                remote.part.unlink(missing_ok=True)
+
+
+def _receive_the_rest(remote: Remote) -> Work[None]:
+    with remote.part.open("ab") as file:
+        for position, chunk in chunks(remote.address, remote.received, STALL_SECONDS):
+            if position + len(chunk) > remote.size + CHUNK:
+                raise Damaged("it is larger than the published file")
+            if position == 0:
+                file.truncate(0)
+            file.write(chunk)
+            file.flush()
+            yield remote.progress()
+        os.fsync(file.fileno())
+    if _checksum(remote.part, remote.name.endswith(".gz")) != remote.sha256:
+        raise Damaged("its checksum is not that of the published file")
 
 
 def _checksum(path: Path, gzipped: bool) -> str | None:
@@ -69,16 +150,3 @@ def _checksum(path: Path, gzipped: bool) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except (gzip.BadGzipFile, EOFError, zlib.error):
         return None
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, HTTPError):
-        return f"the server answered {error.code}"
-    cause = getattr(error, "reason", error)
-    if isinstance(cause, TimeoutError):
-        return f"nothing came for {STALL_SECONDS:g} seconds"
-    return (
-        "it was cut short"
-        if isinstance(cause, HTTPException)
-        else getattr(cause, "strerror", None) or str(cause)
-    )

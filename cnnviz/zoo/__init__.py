@@ -6,7 +6,6 @@ from pathlib import Path
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, Network, choose_device, model_file
-from cnnviz.storage.downloads import cache
 from cnnviz.storage.workspace import OWNER, Workspace, home
 from cnnviz.work import finish
 from cnnviz.zoo import published
@@ -85,7 +84,7 @@ def load(model: str | os.PathLike[str] = DEFAULT, device: str | None = None) -> 
         print(f"Downloading {model}'s weights: {PUBLISHED[str(model)].megabytes} MB.", file=sys.stderr)
         finish(published.download(str(model)))
     path = find(model)
-    network = Network.read(path, mapped=path.parent == cache())
+    network = Network.read(path, mapped=path in published.downloaded().values())  # these never change
     if model == UNTRAINED:
         network = Network.untrained(network.architecture, title="Digits, untrained", dataset=network.dataset)
     return network.to(choose_device(device))

@@ -9,7 +9,7 @@ import torch
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
-from cnnviz.storage.downloads import Remote, cache, fetch
+from cnnviz.storage.downloads import HUGGING_FACE, Remote, cache, fetch, locked
 from cnnviz.storage.files import scratch
 from cnnviz.work import Work, between
 from cnnviz.zoo.famous import FAMOUS
@@ -27,7 +27,7 @@ class Published(NamedTuple):
 
 
 def _from_timm(name: str, commit: str, size: int, sha256: str) -> Remote:
-    url = f"https://huggingface.co/timm/{name}/resolve/{commit}/model.safetensors"
+    url = f"{HUGGING_FACE}/timm/{name}/resolve/{commit}/model.safetensors"
     return Remote(f"{name}.safetensors", url, size, sha256)
 
 
@@ -73,12 +73,20 @@ def downloaded() -> dict[str, Path]:
 def download(name: str) -> Work[None]:
     if path_of(name).is_file():
         return
+    original = yield from between(0, 0.95, fetch(PUBLISHED[name].remote))
+    with (yield from between(0.95, 1, locked(name))):
+        if not path_of(name).is_file():  # another process may have made it meanwhile, and have it mapped
+            _convert(name, original)
+        original.unlink(missing_ok=True)
+
+
+def _convert(name: str, original: Path) -> None:
+    """The original is read and not mapped, since Windows cannot delete a file that is mapped."""
     source, famous = PUBLISHED[name], FAMOUS[name]
-    original = yield from between(0, 0.95, fetch(source.remote))
-    is_pickle = original.suffix == ".pth"
-    theirs = (
-        torch.load(original, "cpu", weights_only=True) if is_pickle else safetensors.torch.load_file(original)
-    )
+    if original.suffix == ".pth":
+        theirs = torch.load(original, "cpu", weights_only=True, mmap=False)
+    else:
+        theirs = safetensors.torch.load_file(original, backend="pread")
 
     shapes = famous.architecture.weight_shapes
     ours = list(dict.fromkeys(key.rpartition(".")[0] for key in shapes))
@@ -100,5 +108,3 @@ def download(name: str) -> Work[None]:
                 f"Could not save {famous.title}. It needs {2 * source.megabytes} MB of disk for a moment."
             ) from error
         partial.replace(path_of(name))
-    del theirs, weights  # Windows cannot remove a file that is mapped
-    original.unlink(missing_ok=True)
