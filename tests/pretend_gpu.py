@@ -135,7 +135,7 @@ def pretend_gpu(kind, count=1, broken=None):
             (OnGPU, "kind", kind),
             (OnGPU, "broken", broken),
             (devices, "automatic_device", cache(devices.automatic_device.__wrapped__)),
-            (torch.backends.mps, "is_available", lambda: kind == "mps"),
+            (torch.backends.mps, "is_available", cache(lambda: kind == "mps")),
             (torch.cuda, "device_count", lambda: gpus),
             (torch.cuda, "get_device_name", lambda device: "Pretend"),
         ]:
