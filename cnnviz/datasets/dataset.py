@@ -1,15 +1,15 @@
 """Labelled pictures, kept as bytes and split three ways."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import torch
-import torch.nn.functional as F
 from pydantic import BaseModel
 from torch import Tensor
 
 from cnnviz.inputs.depth import Levels
+from cnnviz.inputs.preparation import resized
 from cnnviz.network import InputSpec
 from cnnviz.network.explanation import Shape
 from cnnviz.network.input_spec import Preparation
@@ -48,13 +48,7 @@ class Examples:
 
 def as_pixels(images: Tensor, shape: Shape) -> Tensor:
     """A batch from 0 to 1, with the channels and size of `shape`."""
-    pixels = images if images.is_floating_point() else images / 255
-    if pixels.shape[2:] != shape[1:]:
-        pixels = F.interpolate(pixels, shape[1:], mode="bilinear", antialias=True)
-    if pixels.shape[1] == 3 != shape[0]:
-        red, green, blue = pixels.split(1, dim=1)
-        pixels = 0.299 * red + 0.587 * green + 0.114 * blue  # as an upload is made grey
-    return pixels.expand(-1, shape[0], -1, -1)
+    return resized(images if images.is_floating_point() else images / 255, shape)
 
 
 def as_input(images: Tensor, spec: InputSpec) -> Tensor:
@@ -83,6 +77,10 @@ class Summary(Description, frozen=True):
     def spec(self) -> InputSpec:
         """How a picture becomes one of its examples."""
         return InputSpec(self.shape, self.preparation, stretched=self.stretched, levels=self.levels)
+
+    def passed_through(self, spec: InputSpec) -> InputSpec:
+        """The input, made to resize a picture in the same two steps as one of the examples."""
+        return replace(spec, kept_at=None if spec.picture_shape == self.shape else self.shape)
 
 
 @dataclass(frozen=True, eq=False)

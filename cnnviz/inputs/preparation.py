@@ -12,6 +12,7 @@ from cnnviz.inputs.handwriting import Steps, lay_out
 from cnnviz.inputs.picture import Picture
 from cnnviz.inputs.raster import Grey
 from cnnviz.network import InputSpec
+from cnnviz.network.explanation import Shape
 
 ALL_STEPS = Steps()
 NO_STEPS = Steps(crop=False, centre=False, even_width=False)
@@ -35,6 +36,10 @@ def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STE
         return None
     elif isinstance(source, Picture) and (ready := as_it_is(source, spec)) is not None:
         return ready
+    elif spec.kept_at:
+        first = InputSpec(spec.kept_at, spec.preparation, stretched=spec.stretched, levels=spec.levels)
+        kept = pixels_of(source, first, steps)
+        return None if kept is None else resized((255 * kept[None]).round() / 255, spec.picture_shape)[0]
     elif spec.preparation == "photo":
         values = _photo(source, spec)
     elif (ink := source if isinstance(source, Drawing) else source.ink) is not None:
@@ -70,6 +75,16 @@ def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
 def ground_of(pixels: Tensor) -> float:
     """The usual brightness along the edges of one picture or several."""
     return float(torch.cat([pixels[..., [0, -1], :].flatten(), pixels[..., [0, -1]].flatten()]).median())
+
+
+def resized(pixels: Tensor, shape: Shape) -> Tensor:
+    """A batch with the channels and size of `shape`."""
+    if pixels.shape[2:] != shape[1:]:
+        pixels = F.interpolate(pixels, shape[1:], mode="bilinear", antialias=True)
+    if pixels.shape[1] == 3 != shape[0]:
+        red, green, blue = pixels.split(1, dim=1)
+        pixels = 0.299 * red + 0.587 * green + 0.114 * blue  # as an upload is made grey
+    return pixels.expand(-1, shape[0], -1, -1)
 
 
 def bicubic(pixels: Tensor, height: int, width: int) -> Tensor:

@@ -15,6 +15,7 @@ from cnnviz.network.layers.base import STRICT
 Preparation = Literal["handwriting", "photo", "scene"]  # one thing drawn, any picture, several things drawn
 Resampling = Literal["bilinear", "bicubic", "nearest"]
 Unknown = Literal["preparation", "scaling", "crop", "size", "activations"]
+KeptSide = Annotated[int, Field(ge=1, le=1024)]
 
 
 class Unprepared(CnnvizError):
@@ -34,6 +35,9 @@ class InputSpec:
     enlarged: Annotated[int, Field(ge=1, le=8)] = 1  # it is made this many times smaller, and enlarged again
     stretched: bool = False  # the whole picture is squeezed to the input's shape, and nothing is cropped
     levels: tuple[float, float] | None = None  # the 16-bit or float values that stand for black and white
+
+    # The shape at which its training pictures were kept, if it was another. New ones pass through it too.
+    kept_at: tuple[Annotated[int, Field(ge=1, le=3)], KeptSide, KeptSide] | None = None
 
     # As an imported model's training pictures were.
     border: NonNegativeInt = 0  # empty pixels on each side, as when MNIST is padded to 32×32

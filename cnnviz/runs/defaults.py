@@ -23,7 +23,7 @@ def preset_for(data: Summary) -> str:
 def input_for(design: Design, data: Summary) -> InputSpec:
     channels, side, _ = data.shape
     side = design.side or min(side, 48)  # the work grows with its square
-    spec = replace(data.spec, shape=(channels, side, side))
+    spec = data.passed_through(replace(data.spec, shape=(channels, side, side)))
     return spec if data.preparation == "handwriting" else replace(spec, mean=(0.5,), std=(0.25,))
 
 

@@ -94,7 +94,8 @@ def refitted(start: Architecture, data: Summary) -> Architecture:
     ]
     if not isinstance(end, Softmax):  # the loss is a softmax's, so sigmoids would not give probabilities
         end = Softmax(end.name if "softmax" in start.shapes else "softmax", inputs=end.inputs)
-    return Architecture(_refitted_input(start.input, data), [*layers, end], data.classes)
+    spec = data.passed_through(_refitted_input(start.input, data))
+    return Architecture(spec, [*layers, end], data.classes)
 
 
 def _refitted_input(spec: InputSpec, data: Summary) -> InputSpec:

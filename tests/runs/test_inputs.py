@@ -125,6 +125,15 @@ def test_so_does_a_fine_tuned_one(settings, make):
     assert_agrees(network, dataset, files)
 
 
+@pytest.mark.parametrize("make", [strip, x_ray, outline_drawing])
+@pytest.mark.parametrize("shape", [(1, 16, 16), (3, 64, 64), (1, 20, 48), None], ids=str)
+def test_so_does_one_of_another_size_than_its_data(shape, make, tmp_path):
+    dataset, files = uploaded(make)
+    plan, start = Plan(data="", design=SMALL | {"side": 12}), shape and model(InputSpec(shape))
+    set_up(plan, dataset, start, None, CPU).start.save(tmp_path / "m.safetensors")
+    assert_agrees(cnnviz.load(tmp_path / "m.safetensors"), dataset, files)
+
+
 def test_a_drawing_of_the_inputs_own_size_is_prepared_as_the_data_was():
     dataset, files = uploaded(lambda *x: saved(opened(outline_drawing(*x)).preview().resize((28, 28)), "u1"))
     start = model(InputSpec((1, 28, 28), as_is=True))
@@ -135,7 +144,8 @@ def test_fine_tuning_keeps_the_arrangement_that_the_weights_expect():
     spec = InputSpec(
         (3, 32, 32), std=(0.004,), border=2, inverted=True, transposed=True, bgr=True, as_is=True
     )
-    assert refitted(model(replace(spec, unknown=("scaling",))).architecture, MNIST).input == spec
+    after = refitted(model(replace(spec, unknown=("scaling",))).architecture, MNIST).input
+    assert after == replace(spec, kept_at=MNIST.shape)
 
 
 def test_sigmoids_become_a_softmax_and_keep_their_scores():
