@@ -33,8 +33,7 @@ def read_summary(path: Path) -> Summary:
 
 def read(path: Path) -> Dataset:
     with _opened(path) as (file, summary):
-        # Cloned out of the memory map, so that the file can change while the data is in use.
-        images, labels, splits = (file.get_tensor(key).clone() for key in ("images", "labels", "splits"))
+        images, labels, splits = (file.get_tensor(key) for key in ("images", "labels", "splits"))
     facts = summary.model_dump(exclude={"version", "shape", "sizes"})
     return Dataset(examples=Examples(images, labels), splits=splits, **facts)
 
@@ -42,7 +41,8 @@ def read(path: Path) -> Dataset:
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[Any, Summary]]:
     try:
-        with safe_open(path, "pt") as file:
+        # Not mapped, so that the file can be changed or deleted while the data is in use.
+        with safe_open(path, "pt", backend="pread") as file:
             yield file, Metadata.model_validate_json((file.metadata() or {}).get(KEY, ""))
     except FileNotFoundError as error:
         raise CnnvizError("That data is no longer there.") from error

@@ -42,15 +42,10 @@ def as_bytes(source: Drawing | Picture, spec: InputSpec) -> Tensor:
 
 
 def from_path(path: Path, preparation: Preparation | None = None) -> Work[Imported]:
-    try:
-        if path.is_dir():
-            return (yield from from_entries(archives.in_folder(path), path.resolve().name, preparation))
-        with path.open("rb") as file:
-            return (yield from from_entries(archives.in_zip(file), path.stem, preparation))
-    except OSError as error:
-        raise CnnvizError(f"{path} cannot be read: {error.strerror}.") from error
-    except CnnvizError as error:
-        raise CnnvizError(f"{path}: {error}") from error
+    with archives.opened(path) as entries:
+        return (
+            yield from from_entries(entries, path.resolve().name if path.is_dir() else path.stem, preparation)
+        )
 
 
 def from_entries(

@@ -14,7 +14,7 @@ from PIL import Image
 from cnnviz.datasets import data_file, mnist
 from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION, Dataset, Examples, Summary, hold_out
 from cnnviz.errors import CnnvizError
-from cnnviz.storage.downloads import Remote, cache, fetch
+from cnnviz.storage.downloads import Remote, cache, fetch, locked
 from cnnviz.work import Work, between
 
 Halves = tuple[Examples, Examples]  # for training, and for the test
@@ -149,12 +149,14 @@ def download(name: str) -> Work[None]:
         share = 0.8 * file.size / source.size
         yield from between(fetched, fetched + share, fetch(file))
         fetched += share
-    train, test = yield from between(fetched, 1, source.unpack([file.path for file in source.files]))
-    examples = Examples.join([train, test])
-    splits = torch.where(torch.arange(len(examples)) < len(train), TRAIN, TEST)
-    data_file.write(source.path, _dataset(source, examples, hold_out(examples.labels, splits)))
-    for file in source.files:
-        file.path.unlink(missing_ok=True)
+    with (yield from between(fetched, fetched, locked(name))):
+        if not source.is_here:  # another process may have unpacked it meanwhile
+            train, test = yield from between(fetched, 1, source.unpack([file.path for file in source.files]))
+            examples = Examples.join([train, test])
+            splits = torch.where(torch.arange(len(examples)) < len(train), TRAIN, TEST)
+            data_file.write(source.path, _dataset(source, examples, hold_out(examples.labels, splits)))
+        for file in source.files:
+            file.path.unlink(missing_ok=True)
 
 
 def load(name: str) -> Dataset:

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from cnnviz.datasets import mnist, own, public
@@ -105,7 +106,7 @@ def from_entries(entries: Sequence[Entry], title: str) -> Work[Labelled]:
 def _small(picture: Picture) -> Picture:
     if max(picture.pixels.shape) <= LARGEST_SIDE:
         return picture
-    image = picture.preview()
+    image = Image.fromarray(picture.pixels)
     image.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
     return Picture(np.asarray(image))
 

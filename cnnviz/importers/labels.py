@@ -4,6 +4,7 @@ import ast
 import csv
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cnnviz.errors import CnnvizError
@@ -78,6 +79,9 @@ def _from_text(text: str, count: int) -> Iterable[Any]:
         return _from_text(text.strip("[](){}"), count)
     # Lines come first, since ImageNet's names have commas in them. A space divides only if nothing else does.
     ways = [lines, *(_split(lines, mark) for mark in MARKS)]
+    if paired := [way for way in ways if len(way) == 2 * count > 2]:  # as in 0,cat,1,dog
+        with suppress(CnnvizError):
+            return _in_order(list(zip(paired[0][::2], paired[0][1::2], strict=True)))
     if max(map(len, ways)) == 1:
         ways.append(text.split())
     for way in ways:
@@ -99,7 +103,8 @@ def _numbered(lines: list[str], count: int) -> list[str] | None:
                 return _in_order(pairs)
         # "10 cents" and "stage 1" are names.
         elif (
-            sorted(dict(pairs)) in ([*range(count)], [*range(1, count + 1)])
+            not all(name.isdecimal() for _, name in pairs)
+            and sorted(dict(pairs)) in ([*range(count)], [*range(1, count + 1)])
             and len({x for _, x in pairs}) > count / 2
         ):
             return _in_order(pairs)

@@ -107,7 +107,7 @@ def _of_weights(
         and "activations" not in given.architecture.input.unknown
     )
     chain = state_dict.chain() if given is None or (not layers_known and state_dict.fits(PROPOSED)) else None
-    with safe_open(found, "pt") as file:  # copied, since a mapped file cannot be deleted on Windows
+    with safe_open(found, "pt", backend="pread") as file:  # Windows cannot delete a file that is mapped
         weights = {key: file.get_tensor(f"{number}/{key}").clone() for key in state_dict.shapes}
     source = Source(weights, given, chain, layers_known, limits=limits)
 

@@ -23,6 +23,7 @@ from cnnviz.importers.scaling import Scaling, usual_scalings
 from cnnviz.importers.source import Source, with_input
 from cnnviz.importers.trial import Option, Runner, Trial
 from cnnviz.importers.weights.layouts import AS_GIVEN
+from cnnviz.inputs.preparation import pixels_of
 from cnnviz.network import InputSpec, Network
 from cnnviz.network.input_spec import Preparation, Unknown
 from cnnviz.work import Work
@@ -211,12 +212,9 @@ def _options(source: Source, known: Answers, data: Labelled, shapes: list[Option
 
 def _own_scaling(data: Labelled, channels: int) -> str:
     """Many people normalize by their own pictures' mean and std."""
-    mode = "RGB" if channels == 3 else "L"
-    small = [
-        torch.tensor(list(x.preview().convert(mode).resize((16, 16), 0).tobytes()))
-        for x in data.pictures[:300]
-    ]
-    std, mean = torch.std_mean(torch.cat(small).view(-1, len(mode)) / 255, 0)
+    spec = InputSpec((channels, 16, 16), "photo", resampling="nearest", stretched=True)
+    small = [x for picture in data.pictures[:300] if (x := pixels_of(picture, spec)) is not None]
+    std, mean = torch.std_mean(torch.stack(small), (0, 2, 3))
     return Scaling(*(tuple(round(x, 3) for x in part.tolist()) for part in (mean, std + 1e-3))).text
 
 

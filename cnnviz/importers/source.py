@@ -117,7 +117,11 @@ class Source:
 
     def _layouts(self, size: Size) -> Iterator[tuple[float, str]]:
         if self.given:
-            varies = not self.layers_known and variants.has_strided_stem(self.given.architecture)
+            varies = (
+                not self.layers_known
+                and max(size) <= 96
+                and variants.has_strided_stem(self.given.architecture)
+            )
             yield from ((2.0 * (stem != AS_GIVEN), stem) for stem in STEMS[: None if varies else 1])
         if self.chain:
             # Where an architecture fits as well, that comes first.

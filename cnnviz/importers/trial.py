@@ -7,7 +7,7 @@ and only the better ones go on to more.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import islice, product
 
 import torch
 import torch.nn.functional as F
@@ -34,8 +34,10 @@ GOOD = 0.9  # once some answers read this share, it is enough to change them one
 FACTORS, FACTOR_COST = torch.logspace(-1.5, 1.5, 13, base=2), 0.03
 WORST_LOSS = 5  # early in a race, one confident mistake counts for no more than this
 
-# These are tried in every combination. The rest change too little to hide a good one.
-FIRST = ("shape", "activation", "pooling", "preparation", "scaling", "inverted", "transposed")
+# This many options of each are tried in every combination. The rest cannot hide a good one.
+FIRST = {"shape": 24, "activation": 3, "scaling": 12} | dict.fromkeys(
+    ("pooling", "preparation", "inverted", "transposed", "crop", "bgr"), 2
+)
 TOGETHER = [
     ("shape", "border"),
     ("activation",),
@@ -98,7 +100,8 @@ class Trial:
         """Of each question's options, the best. It gives up if none reads more than `hopeless`."""
         best: Runner | None = None
         start = {name: some[0] for name, some in options.items()}
-        for number, heat in enumerate(self._heats(start, options)):
+        likely = {name: some[: FIRST.get(name)] for name, some in options.items()}
+        for number, heat in enumerate(islice(self._heats(start, likely, [*FIRST], HEAT_WORK), MOST_HEATS)):
             shares = number / MOST_HEATS / 2, (number + 1) / MOST_HEATS / 2
             best = yield from between(*shares, self._race([*filter(None, [best]), *heat], hopeless))
             if self.accuracy(best) >= GOOD:
@@ -108,28 +111,27 @@ class Trial:
         for sweep in range(2):
             before = best
             for number, names in enumerate(TOGETHER, sweep * len(TOGETHER)):
-                rivals = [*filter(None, map(self._runner, _combinations(best.options, options, names)))]
+                rivals = next(self._heats(best.options, options, names, 4 * HEAT_WORK), [])
                 shares = 0.5 + number / len(TOGETHER) / 4, 0.5 + (number + 1) / len(TOGETHER) / 4
                 best = yield from between(*shares, self._race([best, *rivals], 0))
             if best is before:
                 break
         return best
 
-    def _heats(self, start: dict[str, Option], options: dict[str, list[Option]]) -> Iterator[list[Runner]]:
-        """The combinations from the likeliest on, in lots that each take a few seconds."""
-        likely = {name: [x for x in some if x[0] <= some[0][0] + 4][:24] for name, some in options.items()}
-        combinations = sorted(
-            _combinations(start, likely, FIRST), key=lambda x: sum(c for c, _ in x.values())
-        )
-        heat, work, heats = list[Runner](), 0, 0
-        for runner in filter(None, map(self._runner, combinations)):
-            heat.append(runner)
-            work += SETTING_UP_WORK + FIRST_PICTURES * runner.work
-            if work > HEAT_WORK:
+    def _heats(
+        self, start: dict[str, Option], options: dict[str, list[Option]], names: Sequence[str], work: int
+    ) -> Iterator[list[Runner]]:
+        """Each combination of these questions' options, the likeliest first, in lots of this much work."""
+        names = [name for name in names if name in options]
+        combinations = sorted(product(*(options[x] for x in names)), key=lambda each: sum(x[0] for x in each))
+        heat, spent = list[Runner](), 0
+        for each in combinations:
+            if runner := self._runner(start | dict(zip(names, each, strict=True))):
+                heat.append(runner)
+                spent += SETTING_UP_WORK + FIRST_PICTURES * runner.work
+            if spent > work:
                 yield heat
-                heat, work, heats = [], 0, heats + 1
-            if heats == MOST_HEATS:
-                return
+                heat, spent = [], 0
         yield from filter(None, [heat])
 
     def _runner(self, options: dict[str, Option]) -> Runner | None:
@@ -142,7 +144,8 @@ class Trial:
                 same = (x for x in self._built.values() if x[1] == spec and x[0].layers == network.layers)
                 self._built[layers] = next(same, (network, spec))
             network, spec = self._built[layers]
-            spec = spec_with(spec, answers)
+            others = ("border",) if answers.get("preparation") == "photo" else ("crop", "resampling", "bgr")
+            spec = spec_with(spec, {name: x for name, x in answers.items() if name not in others})
         except CnnvizError:
             return None
         fresh = Runner(options, network, spec)
@@ -170,7 +173,7 @@ class Trial:
     def _run(self, runner: Runner, count: int) -> Iterator[None]:
         network, name = runner.network, runner.network.architecture.scores
         while (done := len(runner.scores)) < count:
-            pixels = self.pixels(runner.spec, done, min(done + max(batch_size(network), 2), count))
+            pixels = self.pixels(runner.spec, done, min(done + max(2 * batch_size(network), 2), count))
             with torch.no_grad():
                 scores = network.forward(runner.spec.from_pixels(pixels), until=name)[name]
             runner.scores = torch.cat([runner.scores, scores.nan_to_num(0, 1e6, -1e6)])
@@ -180,7 +183,7 @@ class Trial:
         """These pictures at the input's size. The scaling comes later, so many runners share them."""
         plain = replace(spec, mean=(0.0,), std=(1.0,), transposed=False, bgr=False)
         if spec.preparation == "handwriting":
-            plain = replace(plain, inverted=False, crop=1, stretched=False, resampling="bilinear")
+            plain = replace(plain, inverted=False)
         made = self._pixels[plain] = self._pixels.pop(plain, [])
         for picture in self.data.pictures[len(made) : stop]:
             pixels = pixels_of(picture, plain)
@@ -228,13 +231,6 @@ class Trial:
 
     def accuracy(self, runner: Runner) -> float:
         return int((runner.scores.argmax(1) == self.labels(runner)).sum()) / len(runner.scores)
-
-
-def _combinations(
-    start: dict[str, Option], options: dict[str, list[Option]], names: Sequence[str]
-) -> Iterator[dict[str, Option]]:
-    names = [name for name in names if name in options]
-    return (start | dict(zip(names, each, strict=True)) for each in product(*(options[x] for x in names)))
 
 
 def _survivors(losses: dict[Runner, Tensor]) -> list[Runner]:

@@ -39,14 +39,14 @@ def onnx_model(shape, nodes, opset=13, **constants):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
 
 
-def read(content, side=None, size=0, architecture=None, within=limits.VISITOR):
+def read(content, side=None, size="", architecture=None, within=limits.VISITOR):
     """A network, if there is enough to make one, and otherwise the reader's answer."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / reading.UPLOAD).write_bytes(content)
         if side is not None:
             (folder / reading.SIDE_FILE).write_bytes(side)
-        answer = reading.read(folder, within, size)
+        answer = reading.read_staged(folder, within, size)
         if answer["kind"] == "network":
             return Network.read(folder / reading.FOUND)
         if architecture is None:

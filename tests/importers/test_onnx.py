@@ -49,8 +49,14 @@ def test_the_older_exporter(options):
 def test_a_size_left_open_is_asked_for():
     model = with_middle(lambda x: F.adaptive_avg_pool2d(x, 1)[:, :, 0, 0])
     content = exported(model, (1, 1, 8, 8), input_names=["x"], dynamic_axes={"x": [0, 2, 3]})
-    assert read(content) == {"kind": "size"}
-    assert_same_answers(read(content, size=11), model, (1, 11, 11))
+    assert "size" in read(content).architecture.input.unknown
+    assert_same_answers(read(content, size="11×9"), model, (1, 11, 9))
+    strided = [
+        ("Conv", "x w", "y", {"strides": [2, 2], "auto_pad": "SAME_UPPER"})
+    ]  # its padding depends on it
+    assert read(onnx_model([1, 1, "h", "w"], strided, w=torch.ones(2, 1, 3, 3)).SerializeToString()) == {
+        "kind": "size"
+    }
 
 
 def like_keras(channels, kernel, gains, matrix, bias):

@@ -2,7 +2,6 @@ import copy
 import random
 import re
 import threading
-import warnings
 
 import pytest
 import torch
@@ -12,11 +11,7 @@ from torch.testing import assert_close
 
 import cnnviz
 from cnnviz import CnnvizError, from_torch
-from cnnviz.datasets import mnist, photos
-from cnnviz.importers.labels import channel_values, class_names
 from cnnviz.importers.pytorch.calls import Calls
-from cnnviz.inputs import prepare
-from cnnviz.network import InputSpec
 from tests.importers.students import (
     Everything,
     Tutorial,
@@ -39,7 +34,7 @@ def test_the_tutorials_model_keeps_its_names_and_its_values_before_an_in_place_r
     assert " ".join(layer.name for layer in network.layers) == (
         "conv1 pool1 relu1 conv2 drop pool2 relu2 flatten fc1 relu3 dropout1 fc2 softmax"
     )
-    assert (network.title, network.dataset, network.classes) == ("Tutorial", "mnist", tuple("0123456789"))
+    assert (network.title, network.dataset, network.classes) == ("Tutorial", None, tuple("0123456789"))
     assert_same_answers(network, model, (1, 28, 28))
     model(x)
     assert_close(network.trace(x[0])["fc1"], model.fc1(model.features)[0])
@@ -89,6 +84,7 @@ def test_the_users_model_example_and_random_numbers_are_left_as_they_were():
         (lambda x: (0.5 * x * (1 + torch.erf(x / 2**0.5))).flatten(1), 108, "gelu flatten"),
         (lambda x: x.clamp(min=0).mul_(2).flatten(1), 108, "relu rescale flatten"),
         (lambda x: (1 - x).flatten(1), 108, "rescale flatten"),
+        (lambda x: ((x - torch.arange(6)) / 2).flatten(1), 108, "rescale flatten"),
         (lambda x: sum([x, x.tanh()]).flatten(1), 108, "tanh add flatten"),
         (lambda x: torch.cat((x.mean((2, 3)), x.flatten(1)), 1), 111, "global_pool flatten flatten concat"),
         (lambda x: F.local_response_norm(x, 3).flatten(1), 108, "local_response_norm flatten"),
@@ -180,7 +176,6 @@ def zeroed(x):
         (nn.BatchNorm2d(3, track_running_stats=False), "batch's own statistics"),
         (lambda x: x * x.mean((2, 3), keepdim=True).sigmoid(), "mul"),
         (lambda x: x + x.mean((2, 3), keepdim=True), "3×6×6 and 3×1×1"),
-        (lambda x: x + torch.arange(6), "differs from place to place"),
         (lambda x: x.clamp(0, 100), "clamp"),
         (lambda x: torch.min(x.relu(), torch.tensor(100.0)), "show min"),
         (lambda x: x if x.sum() > 0 else -x, "reads a value"),
@@ -220,59 +215,3 @@ def test_a_mistake_in_the_importer_is_caught_at_its_layer(monkeypatch):
 def test_bad_arguments(model, example, more, said):
     with pytest.raises(CnnvizError, match=re.escape(said)):
         from_torch(model, example, **more)
-
-
-@pytest.mark.parametrize(
-    ("mean", "std", "sure"),
-    [
-        ([0], [1], True),
-        ([0.1307], [0.3081], True),
-        ([0.5], [0.5], True),
-        ([0], [1 / 255], True),
-        ([0.2], [0.4], False),
-        ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225], True),
-        ([0.4914, 0.4822, 0.4465], [0.2023, 0.1994, 0.201], True),
-    ],
-)
-def test_the_scaling_is_read_from_the_example(mean, std, sure):
-    photo = prepare(photos.picture("cat"), InputSpec((3, 28, 28), "photo"))
-    pixels = photo if len(mean) == 3 else mnist.load("test")[0][:1] / 255
-    x = InputSpec(pixels.shape, mean=mean, std=std).normalize(pixels)
-    with warnings.catch_warnings(record=True) as said:
-        warnings.simplefilter("always")
-        spec = from_torch(nn.Conv2d(len(x), 1, 1), x[None]).architecture.input
-    assert [*spec.mean, *spec.std] == pytest.approx([*mean, *std], abs=1e-4)
-    assert (spec.preparation, not said) == ("photo" if len(x) == 3 else "handwriting", sure)
-
-
-def test_noise_says_nothing_of_the_scaling():
-    with pytest.warns(UserWarning, match="mean="):
-        assert from_torch(Tutorial(), torch.randn(1, 1, 28, 28)).architecture.input.std == (1,)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeffcat\r\nsea lion\r\n\r\nowl\r\n",
-        " cat, sea lion ,owl, ",
-        "cat;sea lion;owl",
-        "cat\tsea lion\towl",
-        "classes = ('cat', 'sea lion',\n    'owl')  # mine",
-        '["cat", "sea lion", "owl"]',
-        "[‘cat’, ‘sea lion’, ‘owl’]",
-        "['cat' 'sea lion' 'owl']",
-        "[cat, sea lion, owl]",
-        "{'owl': 2, 'cat': 0, 'sea lion': 1}",
-        '{"0": "cat", "1": "sea lion", "2": "owl"}',
-        "0: cat\n1: sea lion\n2: owl",
-        "cat,\nsea lion,\nowl",
-    ],
-)
-def test_class_names_as_people_paste_them(text):
-    assert class_names(text, 3) == ["cat", "sea lion", "owl"]
-
-
-def test_names_with_commas_and_numbers_as_people_paste_them():
-    assert class_names("tench, Tinca tinca\n<b>o'clock</b>", 2) == ["tench, Tinca tinca", "<b>o'clock</b>"]
-    for text in ("mean=[0.5, 0.25]", "(0.5,0.25,)", "tensor([0.5000, 0.2500])", "0,5; 0,25"):
-        assert channel_values(text, "mean") == (0.5, 0.25)

@@ -1,7 +1,10 @@
 """The Models page's requests, as a visitor in a class makes them."""
 
 import io
+import json
 import os
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -10,14 +13,15 @@ import torch
 
 import cnnviz
 from cnnviz.building.presets import PRESETS
-from cnnviz.errors import CnnvizError
+from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.working import worked
 from cnnviz.importers import shown
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
 from cnnviz.server import staging
+from cnnviz.server.messages import Subject
 from cnnviz.server.pages import importing
-from cnnviz.server.pages.importing import Answers, Choice, Named, Staged
+from cnnviz.server.pages.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
 from cnnviz.storage.workspace import Workspace
 from tests.harness import awaited
 from tests.importers.files import saved
@@ -27,33 +31,80 @@ pytestmark = pytest.mark.usefixtures("empty_home")
 VISITOR, NEIGHBOUR = Workspace("a" * 32), Workspace("b" * 32)
 
 
+def staged(content):
+    key = importing.begin(Chosen(names=["model"]), VISITOR)["key"]
+    importing.receive(Part(key=key), io.BytesIO(content), VISITOR)
+    awaited(staging.read(key, "", VISITOR))
+    return key
+
+
+def last_line(response):
+    async def lines():
+        return [line async for line in response.body_iterator]
+
+    return json.loads(awaited(lines())[-1])
+
+
 def test_weights_for_the_design_in_build():
     model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(784, 3))
-    key = importing.stage(Staged(), io.BytesIO(saved({"net": model.state_dict()})), VISITOR)["key"]
-    assert awaited(staging.read(key, 0, VISITOR))["kind"] == "weights"
-    with pytest.raises(CnnvizError, match="“conv1” needs"):
-        importing.describe(Choice(key=key, famous="lenet5"), VISITOR)
+    key, design = staged(saved({"net": model.state_dict()})), PRESETS["linear"].design
+    choices = importing.architectures(Weights(key=key, design=design), VISITOR)["choices"]
+    assert [name for name, _, fits in choices if fits] == ["proposed", "design"]
+    tried = last_line(importing.attempt(Choice(key=key, architecture="lenet5", answers={}), VISITOR))
+    assert "“conv1” needs" in tried["error"]
     for other, workspace in ((key, NEIGHBOUR), ("..", VISITOR), ("", VISITOR)):
         with pytest.raises(CnnvizError, match="no longer has"):
             importing.drop(Staged(key=other), workspace)
 
-    answers = {"key": key, "design": PRESETS["linear"].design, "name": "mine", "preparation": "photo"}
-    answers |= {"mean": "0.2", "std": "(0.5,)"}
-    with pytest.raises(CnnvizError, match="3 classes"):
-        importing.keep(Answers(**answers, classes="a, b"), VISITOR)
-    importing.keep(Answers(**answers, classes="a, b, c"), VISITOR)
+    asked = {"key": key, "architecture": "design", "design": design, "name": "mine"}
+    asked["answers"] = {"preparation": "photo", "size": "28", "crop": "1", "mean": "0.2", "std": "(0.5,)"}
+    assert "3 classes" in last_line(importing.finish(Finishing(**asked, classes="a, b"), VISITOR))["error"]
+    assert last_line(importing.finish(Finishing(**asked, classes="a, b, c"), VISITOR)) == {"result": True}
+    assert not VISITOR.models.exists()  # until the last step, Cancel leaves nothing
+    importing.keep(Keeping(key=key, name="mine"), VISITOR)
     network = cnnviz.load(VISITOR.models / "mine.safetensors", "cpu")
-    assert network.architecture.input == InputSpec((1, 28, 28), "photo", (0.2,), (0.5,))
+    assert network.architecture.input == InputSpec((1, 28, 28), "photo", (0.2,), (0.5,), as_is=True)
     assert_same_answers(network, model, (1, 28, 28))
     assert not any(VISITOR.folder.glob("importing/*"))
+
+
+def test_settling_does_not_overwrite_a_model_that_was_replaced_meanwhile():
+    old, new = (cnnviz.from_torch(torch.nn.Conv2d(1, 1, 1), torch.rand(1, 1, 4, 4)) for _ in range(2))
+    old.save(path := VISITOR.models / "mine.safetensors")
+    begun = importing.reopen(Subject(model="mine"), VISITOR)
+    awaited(staging.read(begun["key"], "", VISITOR))
+    place = {"key": begun["key"], "name": "mine", "settles": Subject(model="mine", stamp=begun["stamp"])}
+    last_line(
+        importing.finish(Finishing(**place, answers={"preparation": "handwriting", "std": "2"}), VISITOR)
+    )
+    new.save(path)
+    with pytest.raises(Question, match="changed meanwhile"):
+        importing.keep(Keeping(**place), VISITOR)
+    assert path.read_bytes() == new.encoded()
+    importing.keep(Keeping(**place, overwrite=True), VISITOR)
+    assert cnnviz.load(path, "cpu").architecture.input == InputSpec((1, 4, 4), std=(2,), as_is=True)
+
+
+def test_cancel_stops_the_child_that_reads(monkeypatch):
+    key, children, start = importing.begin(Chosen(names=["model"]), VISITOR)["key"], [], subprocess.Popen
+    importing.receive(Part(key=key), io.BytesIO(saved({})), VISITOR)
+
+    def start_and_cancel(command, **options):
+        children.append(start([sys.executable, "-c", "import time; time.sleep(50)"], **options))
+        importing.drop(Staged(key=key), VISITOR)
+        return children[0]
+
+    monkeypatch.setattr(subprocess, "Popen", start_and_cancel)
+    with pytest.raises(CnnvizError, match="no longer has"):
+        awaited(staging.read(key, "", VISITOR))
+    assert children[0].returncode not in (None, 0)
 
 
 @pytest.mark.parametrize(("side", "window"), [(5000, 1), (600, 300)])
 def test_a_visitor_cannot_keep_a_small_file_that_takes_much_memory_to_run(side, window):
     architecture = Architecture(InputSpec((1, side, side)), [MedianPool("m", window, 1)], task="image")
-    VISITOR.folder.mkdir(parents=True)
     with pytest.raises(CnnvizError, match="too large"):
-        importing.upload(Named(name="big"), io.BytesIO(Network.untrained(architecture).encoded()), VISITOR)
+        staged(Network.untrained(architecture).encoded())
 
 
 def test_abandoned_uploads_make_way():

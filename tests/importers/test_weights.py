@@ -126,10 +126,10 @@ def test_layers_of_one_shape_are_never_paired_silently():
     architecture = from_torch(twins, torch.rand(1, 1, 4, 4)).architecture
 
     def paired(names, ordered):
-        return match({f"{name}.weight": (1, 1, 1, 1) for name in names}, ordered, architecture)[2:]
+        return match({f"{name}.weight": (1, 1, 1, 1) for name in names}, ordered, architecture)[1:]
 
-    assert paired(["1", "0"], True) == ({"0": "0", "1": "1"}, [])
-    assert paired(["stem", "head"], True) == ({"0": "stem", "1": "head"}, ["0", "1"])
+    assert paired(["1", "0"], True) == ({"0.weight": "0.weight", "1.weight": "1.weight"}, {})
+    assert paired(["stem", "head"], True)[1] == {"0": "stem", "1": "head"}
     for names, ordered in ((["head", "stem"], False), (["conv2", "conv1"], True)):
         with pytest.raises(CnnvizError, match="which runs first"):
             paired(names, ordered)

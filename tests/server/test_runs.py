@@ -1,5 +1,6 @@
 """Runs in their child process, and the models that come of them."""
 
+import json
 import os
 import queue
 import signal
@@ -127,21 +128,26 @@ def test_saving_renaming_uploading_and_deleting_lose_nothing_unasked(server, hom
     def weights(name):
         return cnnviz.load(home / "models" / f"{name}.safetensors").architecture.parameters
 
+    def upload(content, overwrite):
+        key = ask(server, "import-begin", names=["Ünï code"])["key"]
+        post(server, f"import-file?key={key}", content)
+        if "error" in (found := post(server, f"import-read?key={key}&name=Ünï code", b"").json()):
+            return found
+        post(server, "import-finish", json.dumps({"key": key, "name": "Ünï code", "answers": {}}))
+        return ask(server, "import-keep", key=key, name="Ünï code", overwrite=overwrite)
+
     assert ask(server, "save-model", model="digits", name=" Ünï  code ") == {"name": "Ünï code"}
     ask(server, "save-model", model="objects", name="other")
     file = requests.get(f"{server.url}/cnnviz/model-file", {"model": "other"}, timeout=30).content
     attempts = [
         ask(server, "save-model", model="objects", name="Ünï code"),
         ask(server, "rename-model", model="other", name="Ünï code"),
-        post(server, "upload-model?name=Ünï code", file).json(),
+        upload(file, overwrite=False),
     ]
     assert [answer["cause"] for answer in attempts] == ["question"] * 3
-    assert (
-        "“Ünï code”. It is cut short"
-        in post(server, "upload-model?name=Ünï code&overwrite=true", file[:-9]).json()["error"]
-    )
+    assert "Ünï code. It is cut short" in upload(file[:-9], overwrite=True)["error"]
     assert weights("Ünï code") == 30_322
-    post(server, "upload-model?name=Ünï code&overwrite=true", file)
+    upload(file, overwrite=True)
     assert weights("Ünï code") == weights("other") != 30_322
     assert "cannot" in ask(server, "rename-model", model="other", name="../escape")["error"]
     assert "cannot be changed" in ask(server, "delete-model", model="digits")["error"]

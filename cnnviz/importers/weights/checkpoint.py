@@ -55,17 +55,13 @@ def read_safetensors(path: Path, limits: Limits) -> Checkpoint:
     try:
         with path.open("rb") as file:
             check_header(file)
-        with safe_open(path, "pt") as stored:
+        with safe_open(path, "pt", backend="pread") as stored:
             keys = stored.keys()
             check_count(len(keys), MOST_TENSORS, "tensors")
             check_count(
                 sum(math.prod(stored.get_slice(x).get_shape()) for x in keys), limits.weights, "weights"
             )
-            tensors = {  # copied, since a mapped file cannot be deleted on Windows
-                key: x.to(torch.float32, copy=True)
-                for key in keys
-                if (x := stored.get_tensor(key)).is_floating_point()
-            }
+            tensors = {key: x.float() for key in keys if (x := stored.get_tensor(key)).is_floating_point()}
     except (SafetensorError, RuntimeError, TypeError, ValueError) as error:
         raise CnnvizError("It is cut short, or is not a .safetensors file.") from error
     return Checkpoint({"": plain_weights(tensors)}, False, [])

@@ -5,7 +5,7 @@ import { button, div, el, span } from "../common/dom.js";
 import { draft } from "../common/draft.js";
 import { menu } from "../common/fields.js";
 import { chooser } from "../common/files.js";
-import { packed } from "../common/folder.js";
+import { folderName, packed } from "../common/folder.js";
 import { counted } from "../common/format.js";
 import { follow } from "../common/jobs.js";
 import { post, withQuery } from "../common/server.js";
@@ -167,8 +167,7 @@ export async function askAbout(dialog, staged) {
     const own = state.uploaded ? [[UPLOADED, state.uploaded]] : [];
     const none = classes.length >= 10 ? "MNIST's digits, if it reads them" : "Nothing";
     const label = "Try it on labelled pictures";
-    const folder = (/** @type {File[]} */ files) =>
-      sendPictures("folder", files[0].webkitRelativePath.split("/")[0], packed(files));
+    const folder = (/** @type {File[]} */ files) => sendPictures("folder", folderName(files), packed(files));
     return el(
       "section",
       { class: "trial", hidden: classes.length === 0 && !oneNumber },

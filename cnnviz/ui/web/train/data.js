@@ -4,6 +4,7 @@ import { button, div, el, span } from "../common/dom.js";
 import { draft } from "../common/draft.js";
 import { menuField } from "../common/fields.js";
 import { chooser } from "../common/files.js";
+import { folderName, packed } from "../common/folder.js";
 import { follow } from "../common/jobs.js";
 import { post, withQuery } from "../common/server.js";
 import { refreshData } from "./feed.js";
@@ -48,11 +49,8 @@ async function upload(form, title, body) {
   update({ adding: false, browsing: true, skipped: kept.count ? kept : null });
 }
 
-/** One request for them all: a line that lists the files, and then their bytes. @param {File[]} files */
-function uploadFolder(files) {
-  const listing = JSON.stringify(files.map((file) => [file.webkitRelativePath.toWellFormed(), file.size]));
-  return upload("folder", files[0].webkitRelativePath.split("/")[0], new Blob([listing, "\n", ...files]));
-}
+/** @param {File[]} files */
+const uploadFolder = (files) => upload("folder", folderName(files), packed(files));
 
 /** @param {SubmitEvent} event */
 function startCollection(event) {
