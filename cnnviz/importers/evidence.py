@@ -10,7 +10,7 @@ from cnnviz.importers.labelled import are_drawn
 from cnnviz.importers.questions import Answers, stated
 from cnnviz.importers.scaling import Scaling, usual_scalings
 from cnnviz.inputs import Picture
-from cnnviz.inputs.preparation import ground_of
+from cnnviz.inputs.preparation import edges_of
 
 FEWEST_LEVELS = 24  # with fewer greys, some other mean and std might undo a batch by chance
 
@@ -47,8 +47,11 @@ def look_of(batch: Tensor, scaling: Scaling) -> Answers:
     """Whether real pictures are handwriting or photos."""
     pixels = scaling.undone(batch).clamp(0, 1)
     arrays = (255 * pixels).round().byte().permute(0, 2, 3, 1).squeeze(3).numpy()
-    if batch.shape[1] in (1, 3) and are_drawn([Picture.from_array(x) for x in arrays]):
-        return stated({"preparation": "handwriting", "inverted": ground_of(pixels) > 0.5})
+    # A sandal is as thin as a stroke. So a few pictures must also keep off their edges, as MNIST's do.
+    edges = edges_of(pixels)
+    is_framed = len(batch) >= 8 or bool(edges.std(2).median() < 0.01)
+    if batch.shape[1] in (1, 3) and is_framed and are_drawn([Picture.from_array(x) for x in arrays]):
+        return stated({"preparation": "handwriting", "inverted": bool(edges.median() > 0.5)})
     return {"preparation": "photo"}
 
 

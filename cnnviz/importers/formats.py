@@ -4,24 +4,26 @@ from collections.abc import Sequence
 
 from cnnviz.errors import CnnvizError
 
-_UNSAFE = "Opening it could run code, so cnnviz does not. If you trust it, these two lines convert it:"
+_UNSAFE = "Opening it could run code, so cnnviz does not. If you trust it, these two lines convert it"
+_EXAMPLE = "given a batch of its pictures as `example`"
 WHOLE_MODEL = (
-    f"It is a whole pickled model. {_UNSAFE}\n"
+    f"It is a whole pickled model. {_UNSAFE}, {_EXAMPLE}:\n"
     'model = torch.load("FILE", map_location="cpu", weights_only=False)\n'
     'cnnviz.from_torch(model, example).save("model.safetensors")'
 )
 TORCHSCRIPT = (
-    f"It is TorchScript. {_UNSAFE}\n"
+    f"It is TorchScript. {_UNSAFE}, {_EXAMPLE}:\n"
     'model = torch.jit.load("FILE", map_location="cpu").eval()\n'
     'torch.onnx.export(model, (example,), "model.onnx", dynamo=False)'
 )
 EXPORTED = (
-    f"It is a program from torch.export. {_UNSAFE}\n"
+    f"It is a program from torch.export. {_UNSAFE}:\n"
     'program = torch.export.load("FILE")\n'
     'torch.onnx.export(program, f="model.onnx")'
 )
 KERAS = (
-    "It is in Keras's own format. After `pip install tf2onnx`, these lines convert it:\n"
+    "It is in Keras's own format. After `pip install tf2onnx`, these lines convert it. If it holds only "
+    "weights, build the model and call its load_weights in place of the first:\n"
     'model = keras.models.load_model("FILE", compile=False)\n'
     "model(keras.ops.zeros([size or 1 for size in model.input_shape]))  # export needs one call first\n"
     'model.export("model.onnx", format="onnx")'

@@ -113,4 +113,4 @@ def _small(picture: Picture) -> Picture:
 
 def are_drawn(pictures: Sequence[Picture]) -> bool:
     some = pictures[: own.SURVEYED]
-    return sum(map(own.is_drawn, some)) >= 0.8 * len(some)
+    return sum(map(own.is_drawn, some)) >= 0.7 * len(some)

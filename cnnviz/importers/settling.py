@@ -68,7 +68,7 @@ def settle(
     trial = _trial(source, names, data) if data or _may_read_digits(names, known) else None
     tried = None
     if trial and (
-        best := (yield from trial.best(_options(source, known, trial.data, fitting), _hopeless(trial)))
+        best := (yield from trial.best(_options(source, known, trial.data, fitting), data is None))
     ):
         if data and names == numbers_as_names(len(data.classes)) and _is_convincing(trial, best, True):
             names = [data.classes[number] for number in trial.order(best).argsort()]
@@ -218,10 +218,6 @@ def _own_scaling(data: Labelled, channels: int) -> str:
     return Scaling(*(tuple(round(x, 3) for x in part.tolist()) for part in (mean, std + 1e-3))).text
 
 
-def _hopeless(trial: Trial) -> float:
-    return 0.35 if trial.data is labelled.digits() else 0
-
-
 def _is_convincing(trial: Trial, best: Runner, is_own_data: bool) -> bool:
     """The user's own pictures need only be read far better than by guessing."""
     accuracy, count = trial.accuracy(best), len(best.scores)
@@ -258,7 +254,7 @@ def _public_data_of(network: Network) -> Work[str | None]:
         pictures = labelled.digits() if name == "mnist" else labelled.from_dataset(public.load(name))
         pictures = replace(pictures, pictures=pictures.pictures[:200], labels=pictures.labels[:200])
         trial = Trial(pictures, lambda _: (network, spec), [torch.arange(len(network.classes))], False)
-        best = yield from trial.best({}, 1)
+        best = yield from trial.best({}, is_long_shot=True)
         if best and _is_convincing(trial, best, name != "mnist"):
             return name
     return None

@@ -27,7 +27,7 @@ Option = tuple[float, Answers]
 
 FIRST_PICTURES, FEWEST_FINAL_PICTURES = 8, 48
 # Work is counted in multiplications. A core does about 5 × 10¹⁰ a second.
-FINALIST_WORK, HEAT_WORK, MOST_HEATS = 15 * 10**10, 10**11, 10
+FINALIST_WORK, HEAT_WORK, MOST_HEATS = 15 * 10**10, 10**11, 6
 SETTING_UP_WORK = 10**8
 PIXELS_KEPT = 10**7
 GOOD = 0.9  # once some answers read this share, it is enough to change them one or two at a time
@@ -96,17 +96,19 @@ class Trial:
         self._runners: dict[tuple[int, InputSpec], Runner] = {}
         self._pixels: dict[InputSpec, list[Tensor]] = {}
 
-    def best(self, options: dict[str, list[Option]], hopeless: float) -> Work[Runner | None]:
-        """Of each question's options, the best. It gives up if none reads more than `hopeless`."""
+    def best(self, options: dict[str, list[Option]], is_long_shot: bool = False) -> Work[Runner | None]:
+        """Of each question's options, the best. A long shot is given up unless something shows promise."""
         best: Runner | None = None
         start = {name: some[0] for name, some in options.items()}
         likely = {name: some[: FIRST.get(name)] for name, some in options.items()}
-        for number, heat in enumerate(islice(self._heats(start, likely, [*FIRST], HEAT_WORK), MOST_HEATS)):
-            shares = number / MOST_HEATS / 2, (number + 1) / MOST_HEATS / 2
+        promising, most = 1 / len(self.data.classes) + 0.25, MOST_HEATS // (1 + is_long_shot)
+        hopeless = promising if is_long_shot else 0
+        for number, heat in enumerate(islice(self._heats(start, likely, [*FIRST], HEAT_WORK), most)):
+            before, shares = best, (number / most / 2, (number + 1) / most / 2)
             best = yield from between(*shares, self._race([*filter(None, [best]), *heat], hopeless))
-            if self.accuracy(best) >= GOOD:
+            if self.accuracy(best) >= (promising if best is before and not is_long_shot else GOOD):
                 break
-        if best is None or self.accuracy(best) <= hopeless:
+        if best is None or self.accuracy(best) < hopeless:
             return best
         for sweep in range(2):
             before = best
@@ -166,8 +168,9 @@ class Trial:
             if count == most:
                 return min(runners, key=lambda x: float(losses[x].sum()) + x.unusual)
             runners = _survivors(losses)
-            if count > FIRST_PICTURES and all(self.accuracy(x) <= hopeless for x in runners):
+            if not (hopeful := [x for x in runners if self.accuracy(x) >= hopeless]):
                 return runners[0]
+            runners = hopeful
             count *= 3
 
     def _run(self, runner: Runner, count: int) -> Iterator[None]:
@@ -225,7 +228,7 @@ class Trial:
                 FEWEST_FINAL_PICTURES, len(best.scores)
             ):
                 theirs, ours = (float(self._losses(x, count).sum()) for x in (rival, best))
-                if theirs <= 1.05 * ours + 0.5:
+                if theirs <= ours + 0.5 + min(0.05 * ours, 0.01 * count):
                     close |= {name for name, answer in rival.answers.items() if best.answers[name] != answer}
         return close
 

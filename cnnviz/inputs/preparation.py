@@ -61,7 +61,7 @@ def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
     if not (spec.as_is and (size in ((height, width), spec.shape[1:]) or (handwriting and size == MNIST))):
         return None
     pixels = torch.from_numpy(_photo(picture, InputSpec((channels, *size), "photo", levels=spec.levels)))
-    ground = ground_of(pixels)
+    ground = float(edges_of(pixels).median())
     if handwriting and (PLAIN < ground < 1 - PLAIN or pixels.max() - pixels.min() < PLAIN):
         return None  # a photo of paper, or a blank
     # Ink becomes light, and a negative a positive, which is what `from_pixels` starts from.
@@ -72,9 +72,9 @@ def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
     return F.interpolate(pixels[None], (height, width), mode="bilinear", antialias=True)[0]
 
 
-def ground_of(pixels: Tensor) -> float:
-    """The usual brightness along the edges of one picture or several."""
-    return float(torch.cat([pixels[..., [0, -1], :].flatten(), pixels[..., [0, -1]].flatten()]).median())
+def edges_of(pixels: Tensor) -> Tensor:
+    """The outermost pixels of each map, in a row."""
+    return torch.cat([pixels[..., 0, :], pixels[..., -1, :], pixels[..., 0], pixels[..., -1]], -1)
 
 
 def resized(pixels: Tensor, shape: Shape) -> Tensor:

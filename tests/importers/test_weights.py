@@ -169,13 +169,15 @@ def test_nothing_in_a_file_is_called(tmp_path):
     assert not (tmp_path / "called").exists()
 
 
-@pytest.mark.parametrize("form", ["whole", "nested", "TorchScript", "torch.export"])
+@pytest.mark.parametrize("form", ["whole", "nested", "pickle", "TorchScript", "torch.export"])
 def test_a_program_is_refused_with_two_lines_that_convert_it(form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model, example = deep().eval(), torch.rand(1, 1, 8, 8)
     with Path("FILE").open("wb") as file:
         if form == "TorchScript":
             torch.jit.save(torch.jit.script(model), file)
+        elif form == "pickle":
+            pickle.dump(model, file)
         elif form == "torch.export":
             torch.export.save(torch.export.export(model, (example,)), file)
         else:
@@ -184,8 +186,8 @@ def test_a_program_is_refused_with_two_lines_that_convert_it(form, tmp_path, mon
         read(Path("FILE").read_bytes())
     _, *lines = str(refusal.value).splitlines()
     assert len(lines) == 2
-    exec("import cnnviz, torch\n" + "\n".join(lines), {"example": example})
-    if form in ("whole", "nested"):
+    exec("import cnnviz, pickle, torch\n" + "\n".join(lines), {"example": example})
+    if form in ("whole", "nested", "pickle"):
         network = load("model.safetensors", "cpu")
     else:
         network = read(
