@@ -103,11 +103,11 @@ def _classes(given: str | None) -> str:
 
 
 def _tell(source: Source, settled: Settled) -> None:
-    if tried := settled.tried:
-        verdict = "" if tried.convincing else " at best, which shows nothing"
-        say(f"Tried on {tried.pictures:,} pictures of {tried.data}, it reads {tried.accuracy:.1%}{verdict}.")
-        if tried.convincing:
-            say("  " + ", ".join(f"{x.truth} → {x.answer} ({x.confidence:.0%})" for x in tried.examples))
+    if (tried := settled.tried) and tried.convincing:
+        say(f"It reads {tried.accuracy:.1%} of {tried.pictures:,} pictures from {tried.data}.")
+        say("  " + ", ".join(f"{x.truth} → {x.answer} ({x.confidence:.0%})" for x in tried.examples))
+    elif tried:
+        say(f"It does not read {tried.data} well enough to show how it takes its pictures.")
     for name in source.questions(settled.answers):
         answer = settled.answers.get(name, QUESTIONS[name].usual)
         if answer is None or answer != QUESTIONS[name].usual:

@@ -12,9 +12,11 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from tests.browser.explore import number
+from cnnviz.zoo.samples import DIGITS
+from tests.browser.explore import draw_on, eventually, number
 from tests.harness import ROOT
-from tests.importers.files import exported
+from tests.importers.files import exported, saved
+from tests.importers.owners import plain_reader
 from tests.importers.students import Everything, assert_same_answers, unsettled
 
 
@@ -34,11 +36,14 @@ def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, s
     page.get_by_label("Upload a model").set_input_files(sorted(tmp_path.glob("pets.*"), reverse=True))
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Names of its 4 classes").fill("cat, dog")
-    dialog.get_by_label("Pixels in training").select_option("Another mean and std")
+    expect(dialog.get_by_label("Pixels in training")).to_have_value("")  # nothing is chosen for the user
+    dialog.get_by_label("It looks at").select_option("photo")
+    dialog.get_by_label("Pixels in training").select_option("Another mean and std…")
     dialog.get_by_role("textbox", name="Std").fill("[0.2, 0.3, 0.4]")
     dialog.get_by_role("button", name="Import").click()
     expect(dialog.get_by_role("alert")).to_contain_text("4 classes")
     dialog.get_by_label("Names of its 4 classes").fill("['cat', 'dog', '<b>owl</b>', 'eel']")
+    dialog.get_by_label("Crop", exact=True).select_option("none")
     dialog.get_by_role("button", name="Import").click()
     card = page.locator('[data-model="pets"]')
     expect(card).to_contain_text("cat, dog, <b>owl</b>, eel")
@@ -58,6 +63,60 @@ def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, s
             assert read == pytest.approx(copied, abs=0.006)
         page.keyboard.press("ArrowRight")
     (home / "models/pets.safetensors").unlink()
+
+
+def test_a_state_dict_is_tried_corrected_and_kept_unless_that_is_cancelled(new_page, server, home):
+    page, held = new_page(), []
+    file = {"name": "reader.pth", "mimeType": "", "buffer": saved(plain_reader().state_dict())}
+    page.goto(f"{server.url}/models")
+    dialog = page.get_by_role("dialog")
+
+    def cancel_at(route, press=None):
+        """With that request on its way. It arrives afterwards, if the browser still sends it."""
+        page.route(f"**/cnnviz/{route}*", lambda request: held.append(request), times=1)
+        with page.expect_request(f"**/cnnviz/{route}*") as asked:
+            press.click() if press else page.get_by_label("Upload a model").set_input_files(file)
+        with page.expect_event("requestfailed", lambda request: request == asked.value):
+            dialog.get_by_role("button", name="Cancel").click()
+        eventually(lambda: assert_nothing_in(home / "importing"))
+        assert not (home / "models/reader.safetensors").exists()
+
+    cancel_at("import-file")
+    page.get_by_label("Upload a model").set_input_files(file)
+    expect(dialog.get_by_test_id("tried")).to_contain_text(re.compile(r"reads 9\d\.\d%"), timeout=90_000)
+    expect(dialog.locator("figure")).to_have_count(8)
+    expect(dialog.locator("optgroup").first.locator("option")).to_have_text([re.compile("plain chain")])
+    expect(dialog.get_by_label("Padding, stride and pool of each convolution", exact=True)).to_have_value(
+        "pad 0, pool 2"
+    )
+    dialog.get_by_label("Pooling").select_option("average")
+    expect(dialog.locator(".summary")).to_contain_text("Average pool", timeout=90_000)
+    cancel_at("import-finish", dialog.get_by_role("button", name="Import"))
+
+
+def assert_nothing_in(folder):
+    assert not any(folder.iterdir())
+
+
+def test_explore_asks_before_the_first_drawing(new_page, server, home):
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(784, 3))
+    cnnviz.from_torch(model, torch.rand(1, 1, 28, 28)).save(path := home / "models/unsure.safetensors")
+    page = new_page()
+    page.goto(f"{server.url}?model=unsure")
+    expect(page.locator(".asking")).to_be_visible()
+    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", "")
+    page.locator(".asking").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("It looks at").select_option("handwriting")
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("Pixels in training")
+    dialog.get_by_label("Pixels in training").select_option("plus-minus-1")
+    dialog.get_by_role("button", name="Save").dblclick()
+    expect(page.locator(".asking")).to_be_hidden()
+    draw_on(page, DIGITS["7"].in_pad_units()[:1])
+    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", re.compile("[012]"))
+    assert cnnviz.load(path, "cpu").architecture.input.mean == (0.5,)
+    path.unlink()
 
 
 SCRIPT = """

@@ -118,7 +118,7 @@ async def read(request: Request) -> dict[str, Any]:
         named = str(error).replace(f"model {reading.UPLOAD}.", f"model {asked.name}.")
         raise CnnvizError(advice_for(named, asked.name)) from error
     places = [each["where"] for each in contents.get("sets", ())]
-    return {"kind": contents["kind"], "name": contents.get("name"), "stateDicts": places}
+    return {"kind": contents["kind"], "sideFile": contents.get("name"), "stateDicts": places}
 
 
 def _contents(key: str, workspace: Workspace) -> tuple[Path, dict[str, Any]]:

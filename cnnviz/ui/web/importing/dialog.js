@@ -112,7 +112,7 @@ async function read(dialog, key, name) {
     const found = await post(withQuery("import-read", { key, name, size }), {}, dialog.signal);
     if (found.kind === "size") size = await askForSize(dialog, found.problem);
     else if (found.kind === "side-file")
-      await send(dialog, key, await askForSideFile(dialog, found.name), true);
+      await send(dialog, key, await askForSideFile(dialog, found.sideFile), true);
     else return found;
   }
 }

@@ -257,19 +257,19 @@ export async function askAbout(dialog, staged) {
         model && trial(model),
         model && questions(model),
         model && names(model),
-        model && !settles && asked("Keep it as", box("name", "Keep it as")),
       ),
       div(
         "ending",
         el("p", { class: "trouble", role: "alert", hidden: !problem }, problem),
+        el(
+          "div",
+          { class: "doing note", role: "status" },
+          doing?.words ?? (later ? "What is left open is asked before its first picture." : ""),
+          doing && el("progress", { max: 1, value: doing.share, "aria-label": doing.words }),
+        ),
         div(
           "row",
-          el(
-            "div",
-            { class: "doing note", role: "status" },
-            doing?.words ?? (later ? "What is left open is asked before its first picture." : ""),
-            doing && el("progress", { max: 1, value: doing.share, "aria-label": doing.words }),
-          ),
+          el("label", { hidden: !model || Boolean(settles) }, "Keep it as", box("name", "Keep it as")),
           dialog.cancel(),
           el("button", { class: "primary", disabled: !model || saving }, settles ? "Save" : "Import"),
         ),

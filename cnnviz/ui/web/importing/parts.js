@@ -41,7 +41,7 @@ export function outcome(tried, ownData) {
   if (!convincing) {
     const words = ownData
       ? `It reads only ${share} of ${counted(pictures)} pictures from ${data}, so nothing was taken from them.`
-      : `It does not read MNIST's digits (${share} at best), so nothing was taken from them.`;
+      : "It does not read MNIST's digits like this. Give it labelled pictures of its own, or answer below.";
     return div("outcome", el("p", { "data-testid": "tried" }, words));
   }
   const shown = examples.map(({ pixels, truth, answer, confidence }) =>
