@@ -90,7 +90,7 @@ def test_a_state_dict_is_tried_corrected_and_kept_unless_that_is_cancelled(new_p
         "pad 0, pool 2"
     )
     dialog.get_by_label("Pooling").select_option("average")
-    expect(dialog.locator(".summary")).to_contain_text("Average pool", timeout=90_000)
+    expect(dialog.locator(".summary")).to_contain_text("Avg pool", timeout=90_000)
     cancel_at("import-finish", dialog.get_by_role("button", name="Import"))
 
 
