@@ -24,7 +24,7 @@ const channels = (hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at
 export function adoptTheme(root, ramps) {
   const background = getComputedStyle(root).getPropertyValue("--st-background-color").trim();
   const theme = isDark(channels(background)) ? "dark" : "light";
-  root.style.colorScheme = theme;
+  root.dataset.theme = theme;
   for (const [name, stops] of Object.entries(ramps[theme])) {
     root.style.setProperty(`--${name}-ramp`, `linear-gradient(to right, ${stops})`);
     const colours = stops.map(channels);

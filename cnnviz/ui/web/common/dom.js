@@ -63,6 +63,23 @@ export function onPointerMove(element, listener) {
     element.addEventListener(type, /** @type {EventListener} */ (listener));
 }
 
+/** The zoom of an element and of all that it is in. @param {Node | null} node @returns {number} */
+function zoomOf(node) {
+  if (node instanceof ShadowRoot) return zoomOf(node.host);
+  return node instanceof Element ? Number(getComputedStyle(node).zoom) * zoomOf(node.parentNode) : 1;
+}
+
+/** The pointer's place in an element, and the element's size in the same units. @param {Element} element @param {MouseEvent} event */
+export function pointerIn(element, { clientX, clientY }) {
+  // Browsers from before currentCSSZoom (Safari 26.4, Chrome 128) leave the zoom out of rectangles.
+  const zoom = "currentCSSZoom" in Element.prototype ? 1 : zoomOf(element);
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return { x: clientX / zoom - left, y: clientY / zoom - top, width, height };
+}
+
+/** Whether an element is in the page and displayed. @param {Element} element */
+export const isShown = (element) => element.getClientRects().length > 0;
+
 /** 0, 1, … up to but not including `count`. @param {number} count */
 export const range = (count) => Array.from({ length: count }, (_, i) => i);
 

@@ -24,7 +24,8 @@ export function numberField(label, value, set, { complain, whole = false, placeh
   const attributes = {
     type: "text",
     class: "amount",
-    inputmode: "decimal",
+    // An iPhone's number pads have no minus sign, e or slash, so they suit only a count.
+    inputmode: whole && "numeric",
     autocomplete: "off",
     placeholder,
   };

@@ -1,7 +1,7 @@
 // A heat map is a canvas with one pixel a cell, which CSS enlarges without smoothing.
 
 import { FULL, levelOf, pixelsOf } from "./colour.js";
-import { clamp, div, el, span } from "./dom.js";
+import { clamp, div, el, pointerIn, span } from "./dom.js";
 import { significant } from "./format.js";
 
 /** @import { Ramp } from "./colour.js" */
@@ -44,10 +44,10 @@ export function heatmap(values, width, ramp, limit) {
 
 /** The row and column under the pointer. @param {Element} map @param {MouseEvent} event @param {number} rows @param {number} columns */
 export function cellUnder(map, event, rows, columns) {
-  const box = map.getBoundingClientRect();
+  const { x, y, width, height } = pointerIn(map, event);
   return [
-    clamp(Math.floor(((event.clientY - box.top) / box.height) * rows), 0, rows - 1),
-    clamp(Math.floor(((event.clientX - box.left) / box.width) * columns), 0, columns - 1),
+    clamp(Math.floor((y / height) * rows), 0, rows - 1),
+    clamp(Math.floor((x / width) * columns), 0, columns - 1),
   ];
 }
 

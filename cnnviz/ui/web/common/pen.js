@@ -1,6 +1,6 @@
 // Following a mouse, a finger or a pen over a canvas, and drawing its strokes.
 
-import { clamp, onPointerMove } from "./dom.js";
+import { clamp, onPointerMove, pointerIn } from "./dom.js";
 
 /** @typedef {number[]} Stroke x, y, x, y, … in whole pad units. */
 
@@ -34,9 +34,9 @@ export const isFull = (strokes) => strokes.reduce((points, x) => points + x.leng
 export const extended = (strokes, point) => [...strokes.slice(0, -1), [...(strokes.at(-1) ?? []), ...point]];
 
 /** @param {HTMLCanvasElement} canvas @param {PointerEvent} event */
-export function pointOf(canvas, { clientX, clientY }) {
-  const { left, top, width, height } = canvas.getBoundingClientRect();
-  const pixels = [clamp(clientX - left, 0, width), clamp(clientY - top, 0, height)];
+export function pointOf(canvas, event) {
+  const { x, y, width, height } = pointerIn(canvas, event);
+  const pixels = [clamp(x, 0, width), clamp(y, 0, height)];
   return pixels.map((at) => Math.round((PAD_UNITS * at) / width));
 }
 

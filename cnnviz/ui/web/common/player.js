@@ -1,6 +1,6 @@
 // Back, Play, Step and speed, with the arrow keys and space.
 
-import { button, div, el } from "./dom.js";
+import { button, div, el, isShown } from "./dom.js";
 
 const SPEEDS = { Slow: 1, Medium: 5, Fast: 20, Fastest: 60 }; // steps a second
 
@@ -72,7 +72,7 @@ export function player({ move, rewind, ready, patience = () => 1 }) {
   function later() {
     toggleButton.textContent = "Pause";
     timer = setTimeout(
-      () => (element.checkVisibility() && (!ready() || move(1)) ? later() : pause()),
+      () => (isShown(element) && (!ready() || move(1)) ? later() : pause()),
       (1000 * patience()) / Number(speed.value),
     );
   }
@@ -91,7 +91,7 @@ export function player({ move, rewind, ready, patience = () => 1 }) {
 
   addEventListener("keydown", (event) => {
     const action = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), " ": toggle }[event.key];
-    if (!action || isForControl(event) || !element.checkVisibility()) return;
+    if (!action || isForControl(event) || !isShown(element)) return;
     event.preventDefault();
     action();
   });

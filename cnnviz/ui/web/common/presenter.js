@@ -1,6 +1,6 @@
 // Presenter mode: everything larger, in high contrast, and stepped by a clicker's keys.
 
-import { el } from "./dom.js";
+import { el, isShown } from "./dom.js";
 
 const STORAGE_KEY = "cnnviz-presenting";
 const SMALLEST = [1066, 600]; // what the pages need, before they are enlarged
@@ -29,7 +29,7 @@ export function setPresenting(on) {
 export function onClicker(page, step) {
   addEventListener("keydown", (event) => {
     const by = { PageUp: -1, PageDown: 1 }[event.key];
-    if (!by || !presenting() || !page.checkVisibility() || document.querySelector("dialog[open]")) return;
+    if (!by || !presenting() || !isShown(page) || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     step(by);
   });

@@ -1,6 +1,6 @@
 // The Export dialog: any view as PNG or SVG, its steps as a GIF, and whatever numbers the page offers.
 
-import { button, div, el, svg } from "../common/dom.js";
+import { button, div, el, isShown, svg } from "../common/dom.js";
 import { save } from "../common/files.js";
 import { follow } from "../common/jobs.js";
 import { replays } from "../common/player.js";
@@ -12,6 +12,7 @@ import { asSvg } from "./svg.js";
 const MOST_FRAMES = 80; // as on the server
 const GIF_SIZE = [1280, 960];
 const LONGEST_SIDE = 16_000; // of a canvas
+const MOST_PIXELS = 16_000_000; // on iOS, a larger canvas stays blank
 
 /** @type {Promise<string> | undefined} */
 let font;
@@ -58,9 +59,7 @@ function viewsIn(root) {
     (x) => x instanceof HTMLElement,
   );
   const named = parts
-    .filter(
-      (part) => part.checkVisibility() && !part.matches("a") && !part.parentElement?.closest(".card, .paper"),
-    )
+    .filter((part) => isShown(part) && !part.matches("a") && !part.parentElement?.closest(".card, .paper"))
     .map(
       (part) =>
         /** @type {[string, HTMLElement]} */ ([
@@ -103,7 +102,8 @@ export function openExports(root, offers) {
   }
 
   const replay = [...replays].find(
-    ([player]) => root.contains(player) && player.checkVisibility({ visibilityProperty: true }),
+    ([player]) =>
+      root.contains(player) && isShown(player) && getComputedStyle(player).visibility === "visible",
   )?.[1];
 
   async function gif() {
@@ -125,7 +125,9 @@ export function openExports(root, offers) {
   const png = async () =>
     save(
       `${name()}.png`,
-      await pngFile(await picture(), (...own) => fitted(own, [LONGEST_SIDE, LONGEST_SIDE], 2)),
+      await pngFile(await picture(), (...own) =>
+        fitted(own, [LONGEST_SIDE, LONGEST_SIDE], Math.min(Math.sqrt(MOST_PIXELS / (own[0] * own[1])), 2)),
+      ),
     );
   const dialog = el(
     "dialog",

@@ -1,6 +1,6 @@
 // Handles on a picture, to drag or to move with the arrow keys. And a wipe between two pictures.
 
-import { clamp, div, el, span } from "../common/dom.js";
+import { clamp, div, el, pointerIn, span } from "../common/dom.js";
 import { placed } from "../common/overlay.js";
 import { change, written } from "./state.js";
 
@@ -42,12 +42,11 @@ export const handle = (handle) =>
     "aria-label": `${handle.label}. Move it with the arrow keys.`,
     onpointerdown: (/** @type {any} */ event) => event.currentTarget.setPointerCapture(event.pointerId),
     /** @param {PointerEvent & {currentTarget: HTMLElement}} event */
-    onpointermove({ currentTarget, pointerId, clientX, clientY }) {
+    onpointermove(event) {
+      const { currentTarget, pointerId } = event;
       if (!currentTarget.hasPointerCapture(pointerId)) return;
-      const { left, top, width, height } = /** @type {Element} */ (
-        currentTarget.parentElement
-      ).getBoundingClientRect();
-      move(handle, [clamp((clientX - left) / width, 0, 1), clamp((clientY - top) / height, 0, 1)]);
+      const { x, y, width, height } = pointerIn(/** @type {Element} */ (currentTarget.parentElement), event);
+      move(handle, [clamp(x / width, 0, 1), clamp(y / height, 0, 1)]);
     },
     /** @param {KeyboardEvent} event */
     onkeydown(event) {

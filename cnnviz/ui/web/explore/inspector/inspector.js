@@ -1,7 +1,7 @@
 // The Arithmetic tab: one cell worked out.
 
 import { levelOf, tint } from "../../common/colour.js";
-import { button, div, el, fill, span } from "../../common/dom.js";
+import { button, div, el, fill, isShown, span } from "../../common/dom.js";
 import { shapeText } from "../../common/format.js";
 import { refill } from "../../common/morph.js";
 import { zoom } from "../../common/presenter.js";
@@ -41,7 +41,7 @@ function contextOf(network, layer, sources) {
 /** The sum must stay in view. The maps at the ends give way, and then all shrinks. @param {HTMLElement} body */
 function fit(body) {
   const wraps = () => {
-    const parts = [...body.children].filter((part) => part.checkVisibility() && !part.matches(".sign"));
+    const parts = [...body.children].filter((part) => isShown(part) && !part.matches(".sign"));
     return parts.some((part) => part.getBoundingClientRect().top >= parts[0].getBoundingClientRect().bottom);
   };
   body.classList.remove("without-made", "without-read");

@@ -46,8 +46,7 @@ function choose(cell) {
 /** @param {HTMLElement} root */
 export function listenForPointing(root) {
   const [place, value] = [span(""), el("b")];
-  // As a popover it shows above an open sheet too.
-  const tip = el("div", { class: "tip", popover: "manual", "data-testid": "tip" }, div("", place), value);
+  const tip = el("div", { class: "tip", hidden: true, "data-testid": "tip" }, div("", place), value);
 
   onPointerMove(root, (event) => {
     const hover = event.pointerType === "touch" || event.buttons ? null : cellAt(event);
@@ -85,7 +84,10 @@ export function listenForPointing(root) {
       place.textContent = `${layer.label} · ${placeOf(layer, found.index, classesOf(network, layer))}${meaningOf(network, layer, found.index)}`;
       value.textContent = significant(found.value, 7);
     }
-    if (tip.isConnected && (found || !hover)) tip.togglePopover(Boolean(found));
+    // Only what is inside an open sheet can show above it.
+    const front = root.querySelector("dialog[open]") ?? root;
+    if (found && tip.parentNode !== front) front.append(tip);
+    if (found || !hover) tip.hidden = !found;
   });
   return tip;
 }

@@ -1,6 +1,6 @@
 // The inspector's player: it steps by cell, by operation or, during the walk, by layer.
 
-import { el } from "../../common/dom.js";
+import { el, isShown } from "../../common/dom.js";
 import { isForControl, player } from "../../common/player.js";
 import { onClicker } from "../../common/presenter.js";
 import { layerOf, state, update, watch } from "../state.js";
@@ -67,7 +67,7 @@ export function stepping(body) {
 
   addEventListener("keydown", (event) => {
     const down = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (isForControl(event) || !element.checkVisibility() || !state.network || !state.pinned) return;
+    if (isForControl(event) || !isShown(element) || !state.network || !state.pinned) return;
     if (event.key === "Escape") release();
     if (!down) return;
     event.preventDefault();
