@@ -1,13 +1,15 @@
 # Each target sets up what it needs, in .venv and node_modules.
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+APT_INSTALL := $(SUDO) apt-get update && $(SUDO) apt-get install -y
 
-.PHONY: run test lint wheel-check benchmark chromium nginx
+.PHONY: run test lint wheel-check benchmark chromium engines nginx
 
 run: .venv/app
 	$(BIN)/cnnviz serve $(ARGS)
 
-test: .venv/dev chromium nginx node_modules/.package-lock.json
+test: .venv/dev chromium engines nginx node_modules/.package-lock.json
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/dev node_modules/.package-lock.json
@@ -17,6 +19,7 @@ lint: .venv/dev node_modules/.package-lock.json
 	$(BIN)/lint-imports --no-cache
 	npx biome ci --error-on-warnings
 	npx tsc
+	node tests/compat/check.js cnnviz/ui/web
 
 wheel-check: .venv/dev chromium
 	$(BIN)/python -m pytest tests/installed_wheel.py
@@ -26,11 +29,17 @@ benchmark: .venv/dev chromium
 
 chromium: .venv/dev
 	@command -v chromium || command -v chromium-browser || $(BIN)/playwright install --with-deps chromium || { \
-		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); $$sudo apt-get update && $$sudo apt-get install -y chromium; }
+		$(APT_INSTALL) chromium; }
+
+# Without apt-get, the other tests still run, and those that need these fail.
+engines:
+	@command -v WebKitWebDriver && command -v xvfb-run && command -v xauth || ! command -v apt-get || { \
+		$(APT_INSTALL) webkit2gtk-driver xvfb xauth; }
+	@command -v firefox-esr || command -v firefox || ! command -v apt-get || { \
+		$(APT_INSTALL) firefox-esr; }
 
 nginx:
-	@command -v nginx || ls /usr/sbin/nginx || { \
-		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); $$sudo apt-get update && $$sudo apt-get install -y nginx-light; }
+	@command -v nginx || ls /usr/sbin/nginx || { $(APT_INSTALL) nginx-light; }
 
 .venv/app: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("cnnviz needs Python 3.11 or later: try make PYTHON=python3.11")'
