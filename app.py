@@ -8,6 +8,7 @@ from cnnviz.server.access import access
 from cnnviz.server.guard import Guard
 from cnnviz.server.launch import lifespan
 from cnnviz.server.routes import mount
+from cnnviz.ui.old_browsers import OldBrowsers
 from cnnviz.ui.page import WEB, frame
 
 
@@ -33,4 +34,6 @@ def main() -> None:
 
 
 # Given a function, Streamlit runs it for every link, and does not serve pages/ by itself.
-app = st.App(main, routes=[mount(WEB)], middleware=[Middleware(Guard)], lifespan=lifespan)
+app = st.App(
+    main, routes=[mount(WEB)], middleware=[Middleware(Guard), Middleware(OldBrowsers)], lifespan=lifespan
+)
