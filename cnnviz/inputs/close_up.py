@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from cnnviz.inputs.raster import Grey, Mask, bounding_box, rescale
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, rescale
 
 THUMBNAIL_SIDE = 48
 """Shapes are judged at this size. A picture no larger has no room for a page, so it is a close-up."""
 
 MIN_CONTRAST = 0.1
-TOUCHING = np.ones((3, 3), bool)
 
 
 def close_up_ink(grey: Grey) -> Grey | None:

@@ -24,6 +24,8 @@ class Ink:
     middle: NDArray[np.float64]
     page: NDArray[np.float64]
     """The size of the whole picture."""
+    is_alone: bool
+    """Nothing else in the picture could be a digit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +46,18 @@ def find_writing(pixels: NDArray[np.uint8]) -> Writing | None:
 
 def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:
     grey = _without_blocks(_grey(pixels))
-    ink = close_up_ink(grey)
-    if ink is None:
-        ink = pick_digit(*lift_off_paper(grey))
-    if ink is None:
+    close_up = close_up_ink(grey)
+    found = pick_digit(*lift_off_paper(grey)) if close_up is None else (close_up, True)
+    if found is None:
         return None
+    ink, is_alone = found
     rows, columns = bounding_box(ink > 0.25 * ink.max())
     patch = ink[rows, columns] / ink.max()
     size = np.array(patch.shape[::-1], float)
     if size.max() > PATCH_SIDE:
         patch = rescale(patch, PATCH_SIDE / size.max()).clip(0, 1)
     middle = np.array([columns.start, rows.start]) + size / 2
-    return Ink(patch, size, middle, np.array(grey.shape[::-1], float))
+    return Ink(patch, size, middle, np.array(grey.shape[::-1], float), is_alone)
 
 
 def _grey(pixels: NDArray[np.uint8]) -> Grey:

@@ -1,6 +1,8 @@
 """Pick the digit's strokes out of all the marks on a page."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -10,7 +12,7 @@ from cnnviz.inputs.raster import Box, Grey, Mask, outline_length, stroke_width
 MIN_SIZE = 7
 """In pixels. Nothing smaller can be read."""
 
-MAX_MARKS = 60
+MAX_MARKS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +28,24 @@ class Mark:
     def size(self) -> int:
         return int(max(self.strength.shape))
 
-    @property
+    @cached_property
     def level(self) -> float:
         """The strength along the middle of the stroke: a mean that favours the strong pixels."""
         return float((self.strength**4).sum() / (self.strength**3).sum())
 
-    @property
+    @cached_property
     def prominence(self) -> float:
         """Long strokes beat specks and blots. What runs off the picture is seldom its subject."""
         return outline_length(np.sqrt(self.strength)) * (0.1 if self.at_border else 1)
 
-    @property
+    @cached_property
     def is_speck(self) -> bool:
         return self.size < max(MIN_SIZE, 3.2 * stroke_width(self.strength))
+
+    @property
+    def is_stubby(self) -> bool:
+        """Too short for its width to be a whole digit, as a few specks in a row are."""
+        return outline_length(self.strength / self.level) < 20 * stroke_width(self.strength / self.level)
 
     @property
     def is_rule(self) -> bool:
@@ -54,12 +61,13 @@ class Mark:
         return bool(is_hollow and ndimage.binary_fill_holes(inked).mean() > 0.96)
 
 
-def pick_digit(strength: Grey, floor: float) -> Grey | None:
-    """The digit alone, as ink 1 on paper 0, or None if no mark looks like handwriting."""
+def pick_digit(strength: Grey, floor: float) -> tuple[Grey, bool] | None:
+    """One digit, as ink 1 on paper 0, and whether it is all there is. None if nothing is handwriting."""
     if (found := _handwriting(strength, floor)) is None:
         return None
     first, marks, level = found
-    return _inked(_gather(first, marks), strength, level)
+    digit = _gather([first], marks)
+    return _inked(digit, strength, level), set(_like_digits(first, marks)) <= set(digit)
 
 
 def pick_digits(strength: Grey, floor: float) -> tuple[Grey, list[int]] | None:
@@ -67,9 +75,12 @@ def pick_digits(strength: Grey, floor: float) -> tuple[Grey, list[int]] | None:
     if (found := _handwriting(strength, floor)) is None:
         return None
     first, marks, level = found
-    digits = [x for x in marks if x is first or (not x.is_speck and x.prominence > 0.08 * first.prominence)]
-    kept = {piece for digit in digits for piece in _gather(digit, marks)}
-    return _inked(list(kept), strength, level), [len(digit.strength) for digit in digits]
+    digits = _like_digits(first, marks)
+    return _inked(_gather(digits, marks), strength, level), [len(digit.strength) for digit in digits]
+
+
+def _like_digits(first: Mark, marks: list[Mark]) -> list[Mark]:
+    return [x for x in marks if x is first or (not x.is_speck and x.prominence > 0.08 * first.prominence)]
 
 
 def _inked(marks: list[Mark], strength: Grey, level: float) -> Grey:
@@ -91,7 +102,8 @@ def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float]
     if not strokes:
         return None
     first = max(strokes, key=lambda mark: mark.prominence)
-    if first.size < 0.04 * max(strength.shape) and sum(mark.size > first.size / 4 for mark in marks) > 4:
+    is_small = first.size < 0.04 * max(strength.shape) and first.is_stubby
+    if is_small and sum(mark.size > first.size / 4 for mark in marks) > 4:
         return None  # Only the largest of many specks.
     return first, marks, level
 
@@ -112,20 +124,21 @@ def _marks(strength: Grey, threshold: float) -> list[Mark]:
     return [mark for mark in marks if not (mark.is_frame or mark.is_rule)]
 
 
-def _gather(first: Mark, marks: list[Mark]) -> list[Mark]:
-    """Add the strokes near the first one, such as the bar of a 5, and then the strokes near those."""
-    digit, size = [first], first.size
-    others = [mark for mark in marks if mark is not first and (first.at_border or not mark.at_border)]
-    for member in digit:
+def _gather(firsts: list[Mark], marks: list[Mark]) -> list[Mark]:
+    """Add the strokes near each first one, such as the bar of a 5, and then the strokes near those."""
+    gathered = [(first, first) for first in firsts]
+    others = [mark for mark in marks if mark not in firsts]
+    for member, first in gathered:
         for mark in list(others):
-            is_stroke = mark.size > 0.15 * size and not mark.is_speck
-            is_large = mark.size > 0.25 * size
-            if (is_stroke or is_large) and _gap(member.box, mark.box) < 0.5 * max(size, mark.size):
+            is_stroke = mark.size > 0.15 * first.size and not mark.is_speck
+            is_large = mark.size > 0.25 * first.size
+            is_near = _gap(member.box, mark.box) < 0.5 * max(first.size, mark.size)
+            if (is_stroke or is_large) and is_near and (first.at_border or not mark.at_border):
                 others.remove(mark)
-                digit.append(mark)
-    return digit
+                gathered.append((mark, first))
+    return [mark for mark, _ in gathered]
 
 
 def _gap(a: Box, b: Box) -> float:
     down, across = (max(0, p.start - q.stop, q.start - p.stop) for p, q in zip(a, b, strict=True))
-    return float(np.hypot(down, across))
+    return math.hypot(down, across)

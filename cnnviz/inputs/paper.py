@@ -5,8 +5,10 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.raster import Grey, Mask, bounding_box, rescale, resize
+from cnnviz.inputs.forms import remove_boxes
+from cnnviz.inputs.raster import Grey, Mask, bounding_box, closing, edges, rescale, resize
 from cnnviz.inputs.ruling import remove_ruling
+from cnnviz.inputs.shadows import DEEPEST, is_streak, with_strips_of_shadow
 
 WIDEST_STROKE = 0.2
 """As a share of the picture's longer side. Anything wider belongs to the background."""
@@ -19,13 +21,13 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
     if max(grey.shape) > 200:
         grey = ndimage.gaussian_filter(grey, 0.7)
     is_table = _patterned(grey)
-    if _ink_is_light(grey):
+    if _ink_is_light(grey) and not is_streak(grey, 1 - closing(1 - grey, WIDEST_STROKE)):
         grey = 1 - grey
-    paper = _without_dark_marks(grey)
+    paper = with_strips_of_shadow(closing(grey, WIDEST_STROKE), grey)
     brightest = max(float(paper.max()), 0.1)
     # A shadow dims ink and paper alike, so their ratio stays the same.
     marks = (paper - grey) / np.maximum(paper, 0.4 * brightest)
-    on_page = ~is_table & (paper >= 0.3 * paper.max())
+    on_page = ~is_table & (paper >= DEEPEST * paper.max())
     if not on_page.any():
         return np.zeros_like(grey), MIN_CONTRAST
 
@@ -36,7 +38,7 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
     floor = max(MIN_CONTRAST, 4 * grain)
 
     page = bounding_box(on_page)
-    marks[page], ruling = remove_ruling(marks[page], floor)
+    marks[page], ruling = remove_ruling(remove_boxes(marks[page], floor), floor)
     floor = max(floor, 0.25 * ruling)
     return marks * ~_slivers(marks > floor, grey, paper), floor
 
@@ -62,17 +64,9 @@ def _slivers(marked: Mask, grey: Grey, paper: Grey) -> Mask:
     """The narrow tips of shadows and of the table. Ink has paper all round it, and these do not."""
     labels, count = ndimage.label(marked)
     paper_edges, mark_edges = (
-        np.bincount(labels[marked], _edges(image)[marked] ** 2, count + 1) for image in (paper, paper - grey)
+        np.bincount(labels[marked], edges(image)[marked] ** 2, count + 1) for image in (paper, paper - grey)
     )
     return np.asarray((paper_edges > 0.12 * mark_edges)[labels] & marked)
-
-
-def _without_dark_marks(grey: Grey) -> Grey:
-    """A morphological closing: it fills in whatever is dark and narrow, and leaves wide edges sharp."""
-    reach = round(WIDEST_STROKE * max(grey.shape) / 2) + 1
-    # Repeating the border outwards makes a sliver of table along it as wide as a table.
-    closed = ndimage.grey_closing(np.pad(grey, reach, mode="edge"), size=2 * reach + 1)
-    return np.asarray(closed[reach:-reach, reach:-reach])
 
 
 def _ink_is_light(grey: Grey) -> bool:
@@ -86,11 +80,7 @@ def _ink_is_light(grey: Grey) -> bool:
 
 def _evidence(grey: Grey, median: Grey) -> float:
     """How much sharp, dark outline there is that the background does not account for."""
-    paper = _without_dark_marks(grey)
+    paper = closing(grey, WIDEST_STROKE)
     marks = (np.minimum(paper, median) - grey).clip(0)
-    sharp = _edges(marks) * ~_slivers(marks > max(0.3 * marks.max(), 0.004), grey, paper)
-    return float(((sharp - 2 * _edges(paper)).clip(0) ** 3).sum())
-
-
-def _edges(grey: Grey) -> Grey:
-    return np.asarray(ndimage.morphological_gradient(grey, size=3))
+    sharp = edges(marks) * ~_slivers(marks > max(0.3 * marks.max(), 0.004), grey, paper)
+    return float(((sharp - 2 * edges(paper)).clip(0) ** 3).sum())

@@ -5,10 +5,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from scipy import ndimage
 
 Grey = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
+
+TOUCHING = np.ones((3, 3), bool)  # pixels that meet at a corner are neighbours
 
 
 def resize(grey: Grey, height: float, width: float) -> Grey:
@@ -40,6 +43,19 @@ def disc(diameter: float) -> Mask:
     reach = int(diameter / 2)
     y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
     return np.asarray(x * x + y * y <= (diameter / 2) ** 2)
+
+
+def closing(grey: Grey, width: float) -> Grey:
+    """Fill in whatever is dark and narrower than this share of the longer side. Wide edges stay sharp."""
+    reach = round(width * max(grey.shape) / 2) + 1
+    # Repeating the border outwards makes a sliver of table along it as wide as a table.
+    closed = ndimage.grey_closing(np.pad(grey, reach, mode="edge"), size=2 * reach + 1)
+    return np.asarray(closed[reach:-reach, reach:-reach])
+
+
+def edges(grey: Grey) -> Grey:
+    """How much the tone changes across each pixel and its neighbours."""
+    return np.asarray(ndimage.morphological_gradient(grey, size=3))
 
 
 def outline_length(ink: Grey) -> float:

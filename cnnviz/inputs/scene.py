@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from cnnviz.inputs.drawing import PEN_WIDTH, Drawing
@@ -17,6 +16,7 @@ PEN = 2.4  # in the network's pixels, like the sizes below
 FINE = 3  # strokes are drawn this many times larger and averaged, which gives them soft edges
 SHORTEST, USUAL_HEIGHT, TALLEST = 14, 30, 52
 MARGIN = 6
+LARGEST = 1024  # a frame grows no further
 
 
 class Scene(NamedTuple):
@@ -39,25 +39,35 @@ def from_drawing(drawing: Drawing, height: int, width: int) -> Grey:
     return resize(paste(patch, corner, FINE * height, FINE * width), height, width)
 
 
-def _scale(writing: Writing, frame: NDArray[np.int_]) -> float:
-    extent = writing.page[bounding_box(writing.page > 0.25)].shape[::-1]
-    usual = min(USUAL_HEIGHT / np.median(writing.heights), TALLEST / max(writing.heights))
-    return float(min(usual, ((frame - 2 * MARGIN) / extent).min()))
+def _largest_scale(ink: Grey, frame: tuple[int, int]) -> float:
+    return float((np.subtract(frame, 2 * MARGIN) / ink[bounding_box(ink > 0.25)].shape).min())
+
+
+def _usual_height(writing: Writing) -> float:
+    """Tall marks count for more, so that the bar of a 5 or a scrap of a broken line does not decide it."""
+    return float(np.median(np.repeat(writing.heights, writing.heights)))
 
 
 def is_crowded(writing: Writing, height: int, width: int) -> bool:
     """To fit this frame, its digits must be smaller than any that the networks learnt from."""
-    return bool(np.median(writing.heights) * _scale(writing, np.array([width, height])) < SHORTEST)
+    return _usual_height(writing) * _largest_scale(writing.page, (height, width)) < SHORTEST
 
 
-def from_writing(writing: Writing, height: int, width: int, grow: int = 0, largest: int = 1024) -> Scene:
+def from_writing(writing: Writing, height: int, width: int, grow: int = 0) -> Scene:
     """Digits of the size that networks learn from. Given `grow`, a crowded frame grows in steps of that."""
-    rows, columns = bounding_box(writing.page > 0.25)
-    ink, frame = writing.page[rows, columns], np.array([width, height])
+    scale = min(USUAL_HEIGHT / _usual_height(writing), TALLEST / max(writing.heights))
+    return at_scale(writing.page, scale, grow, (height, width))
+
+
+def at_scale(page: Grey, scale: float, grow: int, shape: tuple[int, int] = (0, 0)) -> Scene:
+    """A page's ink in a frame of this shape, or one grown to hold it. Ink that does not fit shrinks."""
+    rows, columns = bounding_box(page > 0.25)
+    ink, frame = page[rows, columns], np.array(shape[::-1])
     extent = np.array(ink.shape[::-1])
-    scale = _scale(writing, np.array([largest] * 2) if grow else frame)
+    scale = min(scale, _largest_scale(ink, (LARGEST, LARGEST) if grow else shape))
     if grow:
-        frame = np.maximum(frame, [grow * math.ceil((x * scale + 2 * MARGIN) / grow) for x in extent])
+        needed = [min(grow * math.ceil((x * scale + 2 * MARGIN) / grow), LARGEST) for x in extent]
+        frame = np.maximum(frame, needed)
 
     fine = rescale(ink, FINE * scale).clip(0, 1)
     tip = disc(max(FINE * PEN - stroke_width(ink) * FINE * scale, 0) + 1)  # a ballpoint's line is too thin
@@ -65,7 +75,7 @@ def from_writing(writing: Writing, height: int, width: int, grow: int = 0, large
     thick = (thick / np.percentile(thick[thick > 0.3 * thick.max()], 60)).clip(0, 1)
 
     # The whole page if it fits, so that a digit in a corner stays there. If not, the middle of the ink.
-    page, start = np.array(writing.page.shape[::-1]) * scale, np.array([columns.start, rows.start]) * scale
-    corner = np.where(page <= frame, (frame - page) / 2, (frame - extent * scale) / 2 - start)
+    size, start = np.array(page.shape[::-1]) * scale, np.array([columns.start, rows.start]) * scale
+    corner = np.where(size <= frame, (frame - size) / 2, (frame - extent * scale) / 2 - start)
     placed = paste(thick, (corner + start) * FINE - len(tip) // 2, FINE * frame[1], FINE * frame[0])
-    return Scene(resize(placed, frame[1], frame[0]), tuple(page), tuple(corner))
+    return Scene(resize(placed, frame[1], frame[0]), tuple(size), tuple(corner))

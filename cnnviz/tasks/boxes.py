@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from cnnviz.datasets.digit_scenes import Composed
+from cnnviz.tasks.rows import reading_order
 
 
 class Found(NamedTuple):
@@ -23,15 +25,7 @@ class Found(NamedTuple):
         return self.only(order[self.scores[order] >= threshold])
 
     def in_reading_order(self) -> "Found":
-        """A line of writing holds the boxes that reach above the bottom of its highest, by a third."""
-        lines: list[list[int]] = []
-        boxes = self.boxes.tolist()
-        for i in self.boxes[:, 1].argsort().tolist():
-            _, top, _, bottom = boxes[i]
-            if not lines or top + (bottom - top) / 3 > boxes[lines[-1][0]][3]:
-                lines.append([])
-            lines[-1].append(i)
-        return self.only([i for line in lines for i in sorted(line, key=lambda i: boxes[i][0])])
+        return self.only(reading_order(self.boxes.numpy()))
 
 
 def from_middle(x: Tensor, y: Tensor, height: Tensor, width: Tensor) -> Tensor:
@@ -61,12 +55,12 @@ def iou(a: Tensor, b: Tensor) -> Tensor:
 
 def suppression(boxes: Tensor, overlap: float) -> dict[int, list[int]]:
     """Non-maximum suppression, on boxes sorted best first. For each one kept, those that it removes."""
-    alike = (iou(boxes[:, None], boxes[None]) > overlap).tolist()
-    waiting, kept = list(range(len(boxes))), {}
-    while waiting:
-        best, *rest = waiting
-        kept[best] = [other for other in rest if alike[best][other]]
-        waiting = [other for other in rest if not alike[best][other]]
+    # A few rows at a time, since a full page has thousands of boxes.
+    alike = torch.cat([iou(some[:, None], boxes[None]) > overlap for some in boxes.split(256)]).numpy()
+    waiting, kept = np.arange(len(boxes)), {}
+    while len(waiting):
+        best, rest = int(waiting[0]), waiting[1:]
+        kept[best], waiting = rest[alike[best, rest]].tolist(), rest[~alike[best, rest]]
     return kept
 
 

@@ -169,6 +169,8 @@ KINDS: dict[str, Kind] = {
     "pencil": photo(ink=pages.PENCIL),
     "ruled paper": photo(ruling="ruled"),
     "squared paper": photo(ruling="squared"),
+    "streak of light": photo(streaks=1),
+    "pencil under streaks of light": photo(ink=pages.PENCIL, streaks=3),
     "specks": photo(specks=30),
     "page on a dark table": photo(table=True),
     "page on a wooden table": photo(table=True, wood_grain=5),

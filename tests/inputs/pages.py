@@ -24,6 +24,7 @@ def photograph(
     specks: int = 0,
     table: bool = False,
     wood_grain: float = 0,
+    streaks: int = 0,
 ) -> Image.Image:
     """A slightly tilted page, in uneven light with a shadow across it, with blur and sensor noise."""
     page = Image.new("RGB", (WIDTH, HEIGHT), paper)
@@ -44,7 +45,8 @@ def photograph(
         scene = Image.fromarray(wood.clip(0, 255).astype(np.uint8))
         scene.paste(page.resize((int(WIDTH * zoom), int(HEIGHT * zoom))), (int(WIDTH * (1 - zoom) / 2), 10))
         page = scene.rotate(tilt, Image.Resampling.BILINEAR, fillcolor=TABLE)
-    lit = np.asarray(page.filter(ImageFilter.GaussianBlur(0.7))) * _light(random)[..., None]
+    light = _streaked_shadow(random, streaks) if streaks else _light(random)
+    lit = np.asarray(page.filter(ImageFilter.GaussianBlur(0.7))) * light[..., None]
     noise = random.normal(0, random.uniform(1, 5), (HEIGHT, WIDTH, 1))
     return Image.fromarray((lit + noise).clip(0, 255).astype(np.uint8))
 
@@ -70,3 +72,20 @@ def _light(random: Generator) -> np.ndarray:
     past_edge = x * np.cos(angle) + y * np.sin(angle) - random.uniform(-0.2, 0.3)
     shadow = random.uniform(0.1, 0.5) * expit(past_edge / random.uniform(0.003, 0.06))
     return np.asarray((0.88 + random.uniform(-0.24, 0.24) * x) * (1 - shadow))
+
+
+def _streaked_shadow(random: Generator, streaks: int) -> np.ndarray:
+    """A deep shadow that light gets into, as between fingers: thin or wide, soft or sharp, at any angle."""
+    y, x = np.ogrid[-HEIGHT / 2 : HEIGHT / 2, -WIDTH / 2 : WIDTH / 2]
+    angle, edge = random.uniform(0, 2 * np.pi), random.uniform(-120, 100)
+    inward, along = x * np.cos(angle) + y * np.sin(angle) - edge, y * np.cos(angle) - x * np.sin(angle)
+    shadow = expit(inward / random.uniform(1.5, 12))
+    for _ in range(streaks):
+        turn = random.choice([random.normal(0, 0.2), random.uniform(0, np.pi)])
+        u, v = inward - random.uniform(30, 190), along - random.uniform(-150, 150)
+        across, down = u * np.cos(turn) + v * np.sin(turn), v * np.cos(turn) - u * np.sin(turn)
+        half_width, half_length = random.uniform(4, 28), random.choice([50, 100, 200, 2000])
+        distance = np.hypot(across / half_width, down / half_length)
+        streak = expit((1 - distance) * half_width / random.uniform(1.2, 5))
+        shadow = shadow * (1 - random.uniform(0.6, 1) * streak)
+    return np.asarray(0.88 * (1 - random.uniform(0.3, 0.55) * shadow))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageOps
+from scipy.ndimage import gaussian_filter
 
 from cnnviz.inputs import Drawing, Picture, prepare, read_picture
 from tests.inputs import pages
@@ -87,7 +88,15 @@ def test_a_scan_with_more_ink_than_paper_keeps_its_polarity(inverted, enlarged):
 
 @pytest.mark.parametrize(
     "features",
-    [{}, {"ruling": "ruled"}, {"ruling": "squared"}, {"specks": 30}, {"table": True}, {"paper": pages.SLATE}],
+    [
+        {},
+        {"ruling": "ruled"},
+        {"ruling": "squared"},
+        {"specks": 30},
+        {"table": True},
+        {"paper": pages.SLATE},
+        {"streaks": 1},
+    ],
     ids=str,
 )
 def test_a_page_with_nothing_written_on_it_has_no_ink(features):
@@ -136,3 +145,19 @@ def test_a_dark_edge_along_two_sides_is_not_ink(width):
     page = np.array(ImageOps.invert(render(SEVEN, 25)))
     page[:, :3] = page[-width:] = 30
     assert_shows(encode(Image.fromarray(page)), SEVEN)
+
+
+@pytest.mark.parametrize("light", [200, 110])
+def test_a_wide_stroke_across_a_shadows_edge_is_all_ink(light):
+    page = 1 - np.asarray(render(SEVEN, 28)) / 255 * light / 240
+    shadow = np.interp(np.arange(400), [190, 210], [0.55, 1])
+    assert_shows(encode(Image.fromarray((240 * page * shadow).astype(np.uint8))), SEVEN)
+
+
+def test_a_sharp_streak_does_not_make_a_hairline_the_background():
+    y, x = np.ogrid[:900, :700]
+    light = np.where((x + 0.2 * y < 380) & (np.hypot((x - 200) / 12, (y - 450) / 150) > 1), 95.0, 185.0)
+    ink = np.asarray(render(SEVEN, 2, 380, (700, 900))) / 255
+    assert_shows(
+        encode(Image.fromarray((gaussian_filter(light, 2.5) * (1 - 0.6 * ink)).astype(np.uint8))), SEVEN
+    )

@@ -1,0 +1,63 @@
+"""Tell light and shadow from ink.
+
+A streak of light in a shadow looks like chalk on a board. It also cuts a strip off the shadow, and that
+strip is dark with light on both sides, as a wide stroke is.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from cnnviz.inputs.raster import Grey, closing, edges
+
+PENS = (0.006, 0.012, 0.024, 0.048)  # widths to try, as shares of the picture's longer side
+DARK = 0.1  # a stroke or a shadow takes away at least this share of the light
+DEEPEST = 0.3  # a shadow leaves at least this share. What is darker is off the page
+SOFT = 0.55  # across three pixels, a shadow's edge makes less than this share of its whole change
+
+
+def is_streak(grey: Grey, ground: Grey) -> bool:
+    """Whether the light marks on this ground are soft, and no lighter than the paper is elsewhere."""
+    marks, lit = grey - ground, ground.max()
+    strong = marks >= 0.5 * marks.max()
+    in_shadow = np.median(ground[strong]) > DEEPEST * lit and np.percentile(grey[strong], 90) < 1.1 * lit
+    return bool(in_shadow and np.percentile(edges(grey)[strong], 95) < SOFT * marks.max())
+
+
+def with_strips_of_shadow(paper: Grey, grey: Grey) -> Grey:
+    """The paper, with the strips of shadow put back that were filled in as if they were strokes."""
+    unwritten = _without_thin_strokes(grey)
+    is_wide = unwritten < (1 - DARK) * paper
+    labels, count = ndimage.label(is_wide)
+    is_shadow, steepness = np.zeros(count + 1, bool), edges(unwritten)
+    darkest_shadow = paper[paper >= DEEPEST * paper.max()].min()
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        own = labels[box] == label
+        tone, around = np.percentile(unwritten[box][own], 5), paper[box][own]
+        opens_into_shadow = around.min() < min(1.25 * tone, (tone + around.max()) / 2)
+        has_its_tone = tone > 0.85 * darkest_shadow
+        is_soft = steepness[box][own].max() < SOFT * (around.max() - tone)
+        is_written_on = np.sum(grey[box][own] < 0.8 * tone) > 0.02 * max(grey.shape)
+        runs_off = any(
+            span.start == 0 or span.stop == side for span, side in zip(box, grey.shape, strict=True)
+        )
+        is_shadow[label] = (
+            opens_into_shadow or (has_its_tone and (is_soft or runs_off)) or (runs_off and is_written_on)
+        )
+    if not is_shadow.any():
+        return paper
+    return np.where(ndimage.maximum_filter(is_wide & ~is_shadow[labels], size=5), paper, unwritten)
+
+
+def _without_thin_strokes(grey: Grey) -> Grey:
+    """The finest closing that fills the thin strokes, with a wider one near them for where they cross."""
+    closed = finest = closing(grey, PENS[0])
+    for pen in PENS[1:]:
+        wider, filled = closing(grey, pen), closed - grey
+        strokes = filled >= 0.5 * filled.max()
+        if (
+            filled.max() > DARK * grey.max()
+            and filled[strokes].mean() > 0.85 * (wider - grey)[strokes].mean()
+        ):
+            return np.where(ndimage.maximum_filter(strokes, round(pen * max(grey.shape)) + 3), wider, closed)
+        closed = wider
+    return finest

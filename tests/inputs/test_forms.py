@@ -1,0 +1,73 @@
+"""A form's boxes are not ink, and what is written in them is."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+from cnnviz import zoo
+from cnnviz.inputs import Picture, prepare
+from cnnviz.tasks.reading import find_in_picture
+from cnnviz.zoo.samples import DIGITS
+from tests.inputs import numbers
+from tests.inputs.digits import SPEC, drawing, likeness, render
+
+DETECTOR = zoo.load("digit-detector", "cpu")
+
+
+def read(page):
+    return "".join(map(str, find_in_picture(DETECTOR, Picture.from_array(page)).labels.tolist()))
+
+
+def form(text, style, seed=0, **options):
+    return numbers.form([DIGITS[name] for name in text], style, np.random.default_rng(seed), **options)
+
+
+@pytest.mark.parametrize("style", numbers.FORMS)
+@pytest.mark.parametrize("photographed", [False, True])
+@pytest.mark.parametrize(("text", "touching"), [("20483", False), ("17061", True)])
+def test_a_form_reads_as_its_digits(text, touching, photographed, style):
+    assert read(form(text, style, len(style), touching=touching, photographed=photographed)) == text
+
+
+@pytest.mark.parametrize("style", numbers.FORMS)
+@pytest.mark.parametrize("photographed", [False, True])
+def test_a_classifier_sees_one_boxed_digit_without_its_box(style, photographed):
+    for seed, (name, spare, touching) in enumerate([("1", 0, False), ("4", 0, True), ("0", 3, False)]):
+        page = form(name, style, seed, spare=spare, touching=touching, photographed=photographed)
+        assert likeness(prepare(Picture.from_array(page), SPEC), prepare(DIGITS[name], SPEC)) > 0.7
+
+
+@pytest.mark.parametrize("style", numbers.FORMS)
+def test_an_empty_form_has_no_ink(style):
+    assert Picture.from_array(form("", style, spare=6, photographed=True)).ink is None
+
+
+def test_a_long_form_whose_ends_are_out_of_the_picture():
+    page = form("20483", "comb", spare=20)
+    assert read(page) == "20483"
+    assert read(page.crop((page.width // 70, 0, page.width * 3 // 4, page.height))) == "20483"
+
+
+def test_ones_as_tall_as_their_boxes_stay():
+    page = Image.new("L", (560, 140), 255)
+    canvas = ImageDraw.Draw(page)
+    for left in range(30, 530, 100):
+        canvas.rectangle([left, 20, left + 100, 120], outline=0)
+    canvas.line([180, 20, 180, 120], fill=0, width=6)
+    assert read(page) == "1"
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        [[(30, 20), (30, 55), (70, 55)], [(70, 20), (70, 85)]],
+        [[(70, 50), (30, 50), (30, 20), (70, 20), (70, 85)]],
+        [[(30, 20), (70, 20), (70, 50), (30, 50), (30, 85), (70, 85)]],
+        [[(30, 20), (70, 20), (70, 85), (30, 85)], [(30, 52), (70, 52)]],
+    ],
+    ids=["4", "9", "2", "3"],
+)
+def test_a_digit_made_of_straight_lines_is_not_a_box(strokes):
+    digit = drawing(*strokes)
+    picture = Picture.from_array(ImageOps.invert(render(digit, 4)))
+    assert likeness(prepare(picture, SPEC), prepare(digit, SPEC)) > 0.9
