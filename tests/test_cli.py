@@ -9,6 +9,7 @@ from cnnviz.cli import main
 from tests.harness import CNNVIZ, ROOT
 from tests.models import build
 from tests.sketches import FOUR, SEVEN, png
+from tests.tasks.test_detecting import PAGES, written
 
 
 @pytest.fixture(autouse=True)
@@ -74,3 +75,40 @@ def test_a_saved_model_never_hides_a_bundled_one(tmp_path, monkeypatch):
     build("no-classes").save(tmp_path / "models" / "digits.safetensors")
     assert cnnviz.load("digits").input_shape == (1, 28, 28)
     assert cnnviz.load("digits.safetensors").input_shape == (1, 16, 16)
+
+
+def test_predict_gives_several_digits_no_label_and_names_the_detector(tmp_path, capsys):
+    written(*PAGES["wide"])[0].save(path := tmp_path / "2027.png")
+    assert main(["predict", "--json", str(path)]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["label"], result["probabilities"]) == (None, []) and "several digits" in result["note"]
+    assert main(["predict", str(path)]) == 0
+    words = capsys.readouterr().out
+    assert "several digits" in words and "--model digit-detector" in words and "%" not in words
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.png", {"4.png": "4", "7.png": "7", "[47].png": "7"}),
+        ("?.png", {"4.png": "4", "7.png": "7"}),
+        ("[47].png", {"[47].png": "7"}),
+        ("[4-6].png", {"4.png": "4"}),
+        ("old [1].png/*", {"old [1].png/a.png": "4"}),
+        ("**/a.png", {"old [1].png/a.png": "4"}),
+        ("*.jpg", {"*.jpg": "No file matches this pattern."}),
+    ],
+)
+def test_predict_expands_a_pattern_that_the_shell_left(pattern, expected, tmp_path, capsys):
+    (tmp_path / "old [1].png").mkdir()
+    for name, strokes in {
+        "7.png": SEVEN,
+        "4.png": FOUR,
+        "[47].png": SEVEN,
+        "old [1].png/a.png": FOUR,
+    }.items():
+        (tmp_path / name).write_bytes(png(strokes))
+    assert main(["predict", "--json", str(tmp_path / pattern)]) == (pattern == "*.jpg")
+    lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    answers = [(line["file"], line.get("label", line.get("error"))) for line in lines]
+    assert answers == [(str(tmp_path / name), answer) for name, answer in expected.items()]

@@ -1,7 +1,11 @@
 """`cnnviz predict`."""
 
 import argparse
+import glob
 import json
+import os
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +14,11 @@ from cnnviz.cli.terminal import printable, say, with_bar
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
+from cnnviz.tasks.counting import DETECTOR, has_several_digits
 from cnnviz.tasks.reading import find_in_picture
 from cnnviz.zoo import published
+
+SEVERAL = f"There are several digits, and this model reads only one. Use --model {DETECTOR}."
 
 
 def load(model: str, device: str | None) -> Network:
@@ -21,9 +28,28 @@ def load(model: str, device: str | None) -> Network:
     return zoo.load(model, device)
 
 
+@cache
+def detector() -> Network:
+    return zoo.load(DETECTOR, "cpu")
+
+
+def files_named(name: str) -> list[str]:
+    """Windows' shells leave patterns such as *.jpg to the program. A file that has the very name wins."""
+    if os.path.lexists(name) or glob.escape(name) == name:
+        return [name]
+    # No shell there takes brackets as a pattern, and folders such as "scans [old]" are common.
+    for pattern in (name.replace("[", "[[]"), name):
+        matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+        if files := sorted(filter(os.path.isfile, matches)):
+            return files
+    return []
+
+
 def classify(network: Network, picture: Picture) -> dict[str, Any]:
     if (x := prepare(picture, network.architecture.input)) is None:
         return {"label": None, "probabilities": []}
+    if has_several_digits(picture, network, detector()):
+        return {"label": None, "probabilities": [], "note": SEVERAL}
     trace = network.trace(x)
     return {"label": trace.label, "probabilities": trace.output.tolist()}
 
@@ -55,7 +81,17 @@ def in_words(result: dict[str, Any]) -> str:
             f"{x['label']} ({x['score']:.0%}) at {[round(at) for at in x['box']]}" for x in result["boxes"]
         )
         return ", ".join(each) or "nothing here"
-    return "no ink" if result["label"] is None else f"{result['label']} ({max(result['probabilities']):.1%})"
+    if result["label"] is None:
+        return str(result.get("note", "no ink"))
+    return f"{result['label']} ({max(result['probabilities']):.1%})"
+
+
+def results(network: Network, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name in names:
+        if not (files := files_named(name)):
+            yield name, {"error": "No file matches this pattern."}
+        for file in files:
+            yield file, read(network, file)
 
 
 def predict(args: argparse.Namespace) -> int:
@@ -63,8 +99,7 @@ def predict(args: argparse.Namespace) -> int:
     if network.architecture.task not in ("classes", "boxes"):
         raise CnnvizError(f"“{args.model}” is not a classifier or a detector.")
     failed = False
-    for file in args.files:
-        result = read(network, file)
+    for file, result in results(network, args.files):
         failed |= "error" in result
         if args.json:
             print(json.dumps({"file": file, **result}), flush=True)

@@ -131,7 +131,7 @@ def view(s: NormalizationSettings) -> View:
     )
     code = [
         PHOTO_IMPORTS,
-        f"bright = {photo_code(s.photo, SIDE)}.mean(0, keepdim=True)",
+        f"bright = {photo_code(s, s.photo, SIDE)}.mean(0, keepdim=True)",
         f"dim = bright * {s.contrast} * torch.linspace(1, 1 - {s.shadow}, {SIDE})",
         literal("filter", s.filter),
         "x = F.conv2d(dim, filter[None, None]).double()",

@@ -130,7 +130,7 @@ def view(s: PixelsSettings) -> View:
     )
     code = [
         PHOTO_IMPORTS,
-        f"picture = (255 * {photo_code(s.photo, SIDE)}).round()",
+        f"picture = (255 * {photo_code(s, s.photo, SIDE)}).round()",
         "count = picture.numel()",
         f"red, green, blue = picture[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
     ]

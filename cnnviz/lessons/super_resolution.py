@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text
-from cnnviz.lessons.kit.controls import Photo, choice, photo_chooser
+from cnnviz.lessons.kit.controls import Photo, choice, own_picture_code, photo_chooser
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, num, tensor
 from cnnviz.lessons.kit.scenes import handle, model
@@ -156,15 +156,15 @@ def view(s: ResolutionSettings) -> View:
         "left": picture("Bicubic", blurred, side=side),
         "right": picture("Network", sharp, "sharp", side=side),
     }
-    file = "your-picture.jpg" if s.photo == "own" and s.own.picture else None
+    is_own = s.photo == "own" and s.own.picture is not None
     source = (
-        f'Image.open("{file}").convert("RGB")'
-        if file
+        own_picture_code(s)
+        if is_own
         else f'photos.picture("{s.photo.replace("own", "astronaut")}").preview()'
     )
     code = [
         "import cnnviz",
-        "from PIL import Image" if file else "from cnnviz.datasets import photos",
+        "from PIL import Image" if is_own else "from cnnviz.datasets import photos",
         "from cnnviz.tasks.super_resolution import as_tensor, enlarged, shrunk",
         "",
         f"original = as_tensor({source}.crop({region}))",

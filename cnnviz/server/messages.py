@@ -75,6 +75,7 @@ class Input(Message):
 class Scene(Subject, Input):
     """A network, and what it is looking at."""
 
+    turn: Annotated[int, Field(ge=0, le=3)] = 0  # quarter turns of an upload, clockwise
     steps: Preparation = Preparation()
     distortion: Distortion = NONE
 
@@ -101,6 +102,7 @@ class Look(Message):
     """One request on the live socket."""
 
     scene: Scene
+    shape: tuple[int, int, int] | None = None  # of the input that the browser has laid out
     views: Annotated[list[View], Field(max_length=1100)] = []
     cell: Cell | None = None  # to work out in full
     hover: Cell | None = None  # only to locate

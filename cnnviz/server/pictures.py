@@ -17,6 +17,7 @@ KEPT_EACH, KEPT_BYTES = 8, 600 * 10**6
 PREVIEW_SIDE = 400
 
 _kept: Cache[Picture] = Cache(KEPT_BYTES)
+_turned: Cache[Picture] = Cache(KEPT_BYTES // 4)
 _decoders = anyio.CapacityLimiter(2)  # decoding the largest picture takes hundreds of megabytes
 
 
@@ -25,6 +26,10 @@ def _decode(file: BinaryIO) -> tuple[Picture, str]:
     preview = picture.preview()
     preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
     return picture, data_url(preview)
+
+
+def _size(picture: Picture) -> int:
+    return 3 * picture.pixels.nbytes  # with the ink that is found in it
 
 
 async def receive(chunks: AsyncIterator[bytes], workspace: Workspace) -> dict[str, str]:
@@ -40,11 +45,16 @@ async def receive(chunks: AsyncIterator[bytes], workspace: Workspace) -> dict[st
     own = [key for key in _kept.listed() if isinstance(key, tuple) and key[0] == workspace]
     for key in own[: -KEPT_EACH + 1]:
         _kept.drop(key)
-    _kept.put((workspace, picture_id), picture, 3 * picture.pixels.nbytes)  # with the ink that is found in it
+    _kept.put((workspace, picture_id), picture, _size(picture))
     return {"id": picture_id, "preview": preview}
 
 
-def get(picture_id: str, workspace: Workspace) -> Picture:
+def get(picture_id: str, workspace: Workspace, turn: int = 0) -> Picture:
+    """Turned clockwise by this many quarters. That is kept too, so that its ink is found only once."""
     if (picture := _kept.get((workspace, picture_id))) is None:
         raise Stale("picture", "The server no longer has that picture. Please choose it again.")
-    return picture
+    if turn == 0:
+        return picture
+    turned = _turned.get((picture_id, turn)) or picture.turned(turn)
+    _turned.put((picture_id, turn), turned, _size(turned))
+    return turned

@@ -1,12 +1,13 @@
 """From the browser's description of a scene to a trace."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import cast
 
 import numpy as np
 from torch import Tensor
 
+from cnnviz import zoo
 from cnnviz.datasets import data_file
 from cnnviz.datasets.dataset import as_input
 from cnnviz.errors import CnnvizError
@@ -15,11 +16,13 @@ from cnnviz.figures.thumbnails import as_image
 from cnnviz.importers import shown
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.inputs import scene as layout
-from cnnviz.network import InputSpec, Network, Trace
+from cnnviz.network import Architecture, Network, Trace
 from cnnviz.runs.record import Gallery, Record
 from cnnviz.server import pictures, samples
 from cnnviz.server.messages import Input, Scene
 from cnnviz.storage.workspace import Workspace
+from cnnviz.tasks.counting import DETECTOR, classifies_digits, has_several_digits
+from cnnviz.tasks.reading import page_input, reads_pages
 
 TOO_LARGE = "This network's numbers grow too large to hold."
 _FROM_A_RUN = re.compile(r"(run:\w+)/(samples|mistakes)/([0-9]{1,9})")
@@ -32,8 +35,19 @@ def source_of(given: Input, workspace: Workspace) -> Drawing | Picture:
     return samples.picture(given.picture) or pictures.get(given.picture, workspace)
 
 
-def input_of(scene: Scene, spec: InputSpec, workspace: Workspace) -> Tensor | None:
-    steps = Steps(**vars(scene.steps))
+def upload_of(scene: Scene, workspace: Workspace) -> Picture | None:
+    """Turned as the user turned it. Only an upload's id has no colon."""
+    if scene.picture is None or ":" in scene.picture:
+        return None
+    return pictures.get(scene.picture, workspace, scene.turn)
+
+
+def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> Tensor | None:
+    spec, steps = architecture.input, Steps(**vars(scene.steps))
+    if upload := upload_of(scene, workspace):
+        return (
+            page_input(upload, architecture)[0] if reads_pages(architecture) else prepare(upload, spec, steps)
+        )
     if scene.picture and scene.picture.startswith(shown.PREFIX):
         return shown.example(scene.picture, workspace).as_input(spec, steps)
     if not (named := _FROM_A_RUN.fullmatch(scene.picture or "")):
@@ -49,7 +63,7 @@ def input_of(scene: Scene, spec: InputSpec, workspace: Workspace) -> Tensor | No
 
 def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | None:
     """None where there is no ink."""
-    if (x := input_of(scene, network.architecture.input, workspace)) is None:
+    if (x := input_of(scene, network.architecture, workspace)) is None:
         return None
     if scene.distortion != NONE:
         x = distorted(x, network.architecture.input, scene.distortion)
@@ -59,9 +73,21 @@ def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | No
     return trace
 
 
-def is_crowded(scene: Scene, spec: InputSpec, workspace: Workspace) -> bool:
-    """An upload whose digits are too many for a detector's frame. Only an upload's id has no colon."""
-    if spec.preparation != "scene" or scene.picture is None or ":" in scene.picture:
+def is_crowded(scene: Scene, architecture: Architecture, workspace: Workspace) -> bool:
+    """An upload whose digits had to be made too small, to fit the input of a network that finds them."""
+    if architecture.input.preparation != "scene" or not (upload := upload_of(scene, workspace)):
         return False
-    writing = pictures.get(scene.picture, workspace).writing
-    return writing is not None and layout.is_crowded(writing, *spec.shape[1:])
+    return upload.writing is not None and layout.is_crowded(upload.writing, *architecture.input.shape[1:])
+
+
+@cache
+def _detector() -> Network:
+    return zoo.load(DETECTOR, "cpu")
+
+
+def has_several(scene: Scene, network: Network, workspace: Workspace) -> bool:
+    """A drawing or an upload that has more digits than a classifier can answer for."""
+    if not classifies_digits(network):
+        return False
+    source = upload_of(scene, workspace) if scene.picture else Drawing.from_pad_units(scene.strokes)
+    return source is not None and has_several_digits(source, network, _detector())

@@ -10,7 +10,7 @@ from cnnviz.figures.encoding import numbers
 from cnnviz.figures.working import located, worked
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.interpret.probes import read_out
-from cnnviz.network import Network, Trace
+from cnnviz.network import INPUT, Network, Trace
 from cnnviz.network.explanation import Index
 from cnnviz.server import batches, frames, models, samples, scenes, studies
 from cnnviz.server.batches import Seen
@@ -18,6 +18,7 @@ from cnnviz.server.lanes import FRAMES, LARGE, run_in
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Cell, Look, Scene
 from cnnviz.storage.workspace import Workspace
+from cnnviz.tasks.reading import reads_pages
 
 QUICK_POINTS = 2000  # a digit has a hundred or two
 IDLE_SECONDS = 120
@@ -41,6 +42,7 @@ class Viewer:
         self.workspace = workspace
         self.model: models.Model | None = None
         self.kept: Cache[Kept] = Cache(0, IDLE_SECONDS)
+        self.counted: tuple[object, bool] = (None, False)  # an input, and whether it has several digits
 
     async def reply(self, message: str | bytes) -> bytes:
         look = Look.model_validate_json(message)
@@ -59,6 +61,9 @@ class Viewer:
             plain = await self.see(scene.model_copy(update={"distortion": NONE}), model, quick, keep=False)
         if seen is None:
             return frames.pack({"blank": True})
+        shapes = seen.trace.architecture.shapes
+        if look.shape not in (None, shapes[INPUT]):
+            return frames.pack({"shapes": shapes})  # a detector's input has grown, or is back to its own size
         return (
             self.frame(look, model, seen, plain)
             if quick
@@ -66,7 +71,7 @@ class Viewer:
         )
 
     async def see(self, scene: Scene, model: models.Model, quick: bool, keep: bool = True) -> Seen | None:
-        if model.is_large:
+        if model.is_large or (scene.picture and reads_pages(model.network.architecture)):
             return await self.see_large(scene, model)
         last = self.kept.get(model.key)
         if last and last.scene == scene:
@@ -75,7 +80,7 @@ class Viewer:
             last.network if last and last.scene.edits == scene.edits else edited(model.network, scene.edits)
         )
         if quick and not scene.edits and scene.distortion == NONE:
-            x = scenes.input_of(scene, network.architecture.input, self.workspace)
+            x = scenes.input_of(scene, network.architecture, self.workspace)
             seen = None if x is None else await batches.trace(model, x)
         else:
             seen = self.alone(scene, network) if quick else await run_in(FRAMES, self.alone, scene, network)
@@ -88,7 +93,7 @@ class Viewer:
         return None if trace is None else Seen(trace, {})
 
     async def see_large(self, scene: Scene, model: models.Model) -> Seen | None:
-        """At 115 MB for VGG-16, these traces are too large to keep one for each socket."""
+        """At 115 MB for VGG-16, and more for a full page, traces are too large to keep one a socket."""
         is_private = scene.picture is not None and samples.picture(scene.picture) is None
         key = (model.key, scene.model_dump_json(), self.workspace if is_private else None)
 
@@ -99,14 +104,25 @@ class Viewer:
 
         return LARGE_TRACES.get(key) or await run_in(LARGE, compute)
 
+    def has_several(self, look: Look, model: models.Model) -> bool:
+        """Only finished strokes count, so this is worked out once a stroke and holds still under the pen."""
+        scene = look.scene
+        strokes = scene.strokes[:-1] if look.moving else scene.strokes
+        if (key := (model.key, scene.picture, scene.turn, strokes)) != self.counted[0]:
+            finished = scene.model_copy(update={"strokes": strokes})
+            self.counted = key, scenes.has_several(finished, model.network, self.workspace)
+        return self.counted[1]
+
     def frame(self, look: Look, model: models.Model, seen: Seen, plain: Seen | None) -> bytes:
         trace, header = seen.trace, dict[str, Any]()
         header["views"], cells = frames.maps(seen, look.views, model)
         if trace.architecture.task == "classes":
             header["prediction"] = frames.prediction(trace)
+            if self.has_several(look, model):
+                header["several"] = True
         else:
             header["found"] = frames.found(trace)
-            header["crowded"] = scenes.is_crowded(look.scene, trace.architecture.input, self.workspace)
+            header["crowded"] = scenes.is_crowded(look.scene, trace.architecture, self.workspace)
         if look.cell and look.moving and seen.crowd > 1:
             header["hurried"] = True
         elif cell := look.cell:

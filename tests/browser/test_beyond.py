@@ -1,19 +1,27 @@
 """The lessons beyond classification, their models in Explore, and the famous networks."""
 
 import io
+import re
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
+import cnnviz
+from cnnviz.inputs import read_picture
 from cnnviz.network import Network
+from cnnviz.server.pictures import KEPT_EACH
+from cnnviz.tasks.reading import page_input
 from cnnviz.zoo import FAMOUS
-from cnnviz.zoo.samples import NUMBERS
+from cnnviz.zoo.samples import DIGITS, NUMBERS
 from tests.browser.explore import Explore, draw_on, eventually, number
 from tests.browser.test_lessons import Course
+from tests.inputs import numbers
+from tests.inputs.kinds import encode
+from tests.server.client import post
 from tests.sketches import SEVEN, trace_of
-from tests.tasks.test_detecting import PAGES, written
+from tests.tasks.test_detecting import PAGES, predicted, written
 
 
 @pytest.fixture
@@ -88,14 +96,68 @@ def test_explore_opens_on_the_figure_that_was_posed(course):
     eventually(lambda: np.testing.assert_allclose(found.evaluate_all(places), posed, atol=1.5))
 
 
-def test_explore_says_when_a_page_has_too_many_digits_for_the_detector(explore):
+def test_explore_says_when_a_page_has_too_many_digits_for_an_input_that_cannot_grow(explore):
+    explore.choose_model("digit-localizer")
+    explore.upload(encode(written(*PAGES["a long strip"])[0]))
+    expect(explore.notice).to_contain_text("too small to read well")
+
+
+def test_explore_yolo_and_predict_read_a_crowded_tilted_page_alike(new_page, server, tmp_path, capsys):
+    rows = ["3141592653589793", "2384626433832795", "2884197269399375"]
+    digits = [[DIGITS[name] for name in row] for row in rows]
+    numbers.rows_of(digits, -8, np.random.default_rng(3)).save(file := tmp_path / "page.png")
+    text = " ".join("".join(rows))
+    assert " ".join(x["label"] for x in predicted(file, capsys)) == text
+
+    explore = Explore(new_page(), server.url)
     explore.choose_model("digit-detector")
-    for name, notices in (("two lines", 0), ("a long strip", 1)):
-        written(*PAGES[name])[0].save(file := io.BytesIO(), "PNG")
-        explore.upload(file.getvalue())
-        if not notices:
-            explore.reads("3 1 4 1 5 9")
-        expect(explore.page.get_by_text("too small to read well")).to_have_count(notices)
+    explore.upload(file.read_bytes())
+    explore.reads(text)
+    detector = cnnviz.load("digit-detector", "cpu")
+    trace = detector.trace(page_input(read_picture(io.BytesIO(file.read_bytes())), detector.architecture)[0])
+    shape = trace.output.shape
+    assert shape[2] > 40
+    expect(explore.page.locator(".network")).to_contain_text("×".join(map(str, shape)))
+    explore.pin("output", (0, shape[1] - 3, shape[2] - 3), shape)
+
+    def check():
+        row, column = map(int, re.findall(r"(?:row|column) (\d+)", explore.inspected.inner_text()))
+        assert row > 8 and column > 20  # beyond the grid that the pad has
+        shown = number(explore.page.get_by_test_id("tip").locator("b").inner_text())
+        assert shown == pytest.approx(float(trace.output[0, row - 1, column - 1]), rel=1e-3)
+
+    eventually(check)
+    explore.draw(NUMBERS["2027"].in_pad_units()[-2:])
+    explore.reads("7")
+    expect(explore.page.locator(".network")).to_contain_text("15×8×20")
+    expect(explore.notice).to_be_hidden()
+
+    explore.page.goto(f"{server.url}/yolo")
+    explore.page.get_by_test_id("upload").set_input_files(file)
+    expect(explore.page.get_by_text("In reading order")).to_contain_text(text)
+
+
+def test_a_lesson_turns_an_upload_and_keeps_it_when_the_server_forgets(course, server):
+    course.open("yolo")
+    page, turn = course.page, course.page.get_by_role("button", name="Turn", exact=True)
+    expect(turn).to_have_count(0)
+    upright = written(*PAGES["wide"])[0]
+
+    def upload(image):
+        file = {"name": "page.png", "mimeType": "", "buffer": encode(image)}
+        page.get_by_test_id("upload").set_input_files(file)
+
+    upload(written(*PAGES["two lines"])[0].rotate(90, expand=True))
+    turn.click()
+    expect(page.get_by_text("In reading order")).to_contain_text("3 1 4 1 5 9")
+    for _ in range(KEPT_EACH):
+        post(server, "picture", encode(upright))
+    with page.expect_response("**/picture"):
+        course.press("Answer")
+    expect(turn).to_be_visible()
+    expect(page.get_by_text("In reading order")).to_contain_text("3 1 4 1 5 9")
+    upload(upright)  # a new picture starts upright
+    expect(page.get_by_text("In reading order")).to_contain_text("2 0 2 7")
 
 
 def test_sliding_windows(course):

@@ -1,11 +1,19 @@
+import io
+
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from cnnviz.inputs import MAX_FILE_BYTES
+from cnnviz.server.pictures import KEPT_EACH
 from tests.browser.explore import Explore
 from tests.harness import CNNVIZ, Server
+from tests.inputs.kinds import encode
 from tests.models import MARKUP
+from tests.server.client import post
 from tests.sketches import FOUR, SEVEN, png
+from tests.tasks.test_detecting import PAGES, written
 
 HAND_OVER = """([type, bytes]) => {
     const transfer = new DataTransfer();
@@ -43,6 +51,50 @@ def test_a_blank_page_gives_no_prediction_and_says_why(explore):
     explore.upload(png([]))
     explore.reads("")
     expect(explore.notice).to_contain_text("No ink")
+
+
+def test_turn_sets_a_sideways_upload_upright_and_outlasts_the_servers_memory(explore, server):
+    turn, preview = explore.page.get_by_test_id("turn"), explore.page.locator(".picture")
+    expect(turn).to_be_hidden()
+    explore.upload(encode(Image.open(io.BytesIO(png(SEVEN))).rotate(90, expand=True)))
+    turn.click()
+    explore.reads("7")
+    expect(preview).to_have_css("rotate", "90deg")
+    turn.click()
+    expect(explore.prediction).not_to_have_attribute("data-label", "7")
+    for _ in range(KEPT_EACH):
+        post(server, "picture", png(FOUR))
+    with explore.page.expect_response("**/picture"):
+        explore.press("Undo")
+    explore.reads("7")
+    explore.press("Undo")
+    expect(preview).to_have_css("rotate", "none")
+    turn.click()
+    explore.reads("7")
+    expect(explore.notice).to_be_hidden()
+
+
+def test_several_digits_get_no_class_and_one_button_opens_them_in_the_detector(explore):
+    offer = explore.page.get_by_role("button", name="Open in the detector")
+    explore.upload(encode(written(*PAGES["two lines"])[0]))
+    expect(explore.prediction).to_have_text("Several digits")
+    explore.reads("")
+    expect(explore.page.locator(".network .best")).to_have_count(0)
+    offer.click()
+    explore.reads("3 1 4 1 5 9")
+    expect(offer).to_be_hidden()
+
+    explore.choose_model("digits")
+    four, seven = (
+        [(np.array(x) * 0.4 + np.tile([left, 300], len(x) // 2)).tolist() for x in strokes]
+        for strokes, left in ((FOUR, 100), (SEVEN, 450))
+    )
+    explore.draw(four)
+    explore.reads("4")
+    expect(offer).to_be_hidden()
+    explore.draw(seven)
+    offer.click()
+    explore.reads("4 7")
 
 
 def test_every_digit_in_the_gallery_is_read(explore):

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from cnnviz.cli import main
 from cnnviz.tasks.boxes import iou
 from cnnviz.zoo.samples import DIGITS
+from tests.inputs import numbers
 
 
 def written(size, digits, pen):
@@ -74,3 +75,17 @@ def test_blank_paper_has_no_boxes_and_one_digit_has_one(model, tmp_path, capsys)
     page.save(tmp_path / "4.png")
     (found,) = predicted(tmp_path / "4.png", capsys, model)
     assert found["label"] == "4" and iou(torch.tensor(found["box"]), true[0]) > 0.6
+
+
+@pytest.mark.parametrize("tilt", [-15, -4, 4, 15])
+@pytest.mark.parametrize("rows", [["23478"], ["90561", "2347", "865320"]])
+def test_a_tilted_page_keeps_its_reading_order(rows, tilt, tmp_path, capsys):
+    digits = [[DIGITS[name] for name in row] for row in rows]
+    numbers.rows_of(digits, tilt, np.random.default_rng(1)).save(tmp_path / "page.png")
+    assert "".join(x["label"] for x in predicted(tmp_path / "page.png", capsys)) == "".join(rows)
+
+
+def test_a_page_of_a_hundred_small_digits_loses_none(tmp_path, capsys):
+    lines = [row_of("31415926535897932384", 60, 50 + 70 * row, 36) for row in range(5)]
+    written((1200, 900), [digit for line in lines for digit in line], 3)[0].save(tmp_path / "page.png")
+    assert "".join(x["label"] for x in predicted(tmp_path / "page.png", capsys)) == "31415926535897932384" * 5

@@ -60,6 +60,12 @@ def pad(settings: Settings, sample: Drawing, **style: Any) -> tuple[Drawing, Blo
     return own or sample, {"type": "pad", "sample": None if own else sample.in_pad_units(), **style}
 
 
+def upload(settings: Settings, shown: bool) -> list[Block]:
+    """The button that takes the learner's own picture and, while that is shown, the one that turns it."""
+    turn = buttons("", {"Turn": {"turn": (settings.turn + 1) % 4 or None}})
+    return [{"type": "upload"}, *([turn] if shown and settings.own.picture else [])]
+
+
 def photo_chooser(settings: Settings, name: Photo) -> tuple[Picture, Block]:
     own = settings.own.picture
     captions = {"astronaut": "Astronaut", "cat": "Cat", "coffee": "Coffee"} | (
@@ -70,7 +76,7 @@ def photo_chooser(settings: Settings, name: Photo) -> tuple[Picture, Block]:
         if name == "own" and not own
         else None
     )
-    control = row(choice(settings, "photo", "Picture", captions), {"type": "upload"}, missing)
+    control = row(choice(settings, "photo", "Picture", captions), *upload(settings, name == "own"), missing)
     return own if name == "own" and own else photos.picture("astronaut" if name == "own" else name), control
 
 
@@ -80,7 +86,12 @@ def photo(settings: Settings, name: Photo, side: int) -> tuple[Tensor, Block]:
     return photos.square(chosen.preview(), side), control
 
 
-def photo_code(name: Photo, side: int) -> str:
+def own_picture_code(settings: Settings) -> str:
+    turned = f".rotate({-90 * settings.turn}, expand=True)" if settings.turn else ""
+    return f'Image.open("your-picture.jpg").convert("RGB"){turned}'
+
+
+def photo_code(settings: Settings, name: Photo, side: int) -> str:
     if name == "own":
-        return f'photos.square(Image.open("your-picture.jpg").convert("RGB"), {side})'
+        return f"photos.square({own_picture_code(settings)}, {side})"
     return f'photos.load("{name}", {side})'

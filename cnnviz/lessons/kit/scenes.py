@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor
 
 from cnnviz import zoo
@@ -15,10 +14,9 @@ from cnnviz.lessons.kit.maths import equals, fraction, num
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import InputSpec, Network
 from cnnviz.tasks.boxes import Found, area, intersection, iou
-from cnnviz.tasks.yolo import CELL
+from cnnviz.tasks.reading import page_input
 
 Mark = dict[str, Any]
-LARGEST_UPLOAD = 320  # pixels a side, once its digits are of the usual size
 
 
 @cache
@@ -54,11 +52,13 @@ class Stage(NamedTuple):
         return self.pad | {"side": side, "marks": marks}
 
 
-def stage(settings: Settings, sample: Drawing, spec: InputSpec, uploaded: bool = False) -> Stage:
+def uploaded(settings: Settings, network: Network) -> Stage | None:
+    own = settings.own.picture
+    return own and Stage(page_input(own, network.architecture)[0])
+
+
+def stage(settings: Settings, sample: Drawing, spec: InputSpec) -> Stage:
     _, height, width = spec.shape
-    if uploaded and (own := settings.own.picture):
-        laid = own.writing and scene.from_writing(own.writing, height, width, CELL, LARGEST_UPLOAD)
-        return Stage(torch.from_numpy(laid.pixels)[None] if laid else torch.zeros(spec.shape))
     drawing, surface = pad(settings, sample, aspect=width / height, pen=scene.pen_for(spec))
     pixels = prepare(drawing, spec)
     assert pixels is not None  # an empty scene is a scene too

@@ -81,6 +81,7 @@ class Settings(BaseModel):
 
     step: Annotated[int, Field(ge=0, le=1000)] | None = None  # None shows the finished picture
     exercise: Annotated[int, Field(ge=0, le=10**9)] = 0  # the seed of its numbers
+    turn: Annotated[int, Field(ge=0, le=3)] = 0  # quarter turns of the learner's own picture, clockwise
     _own: Own = PrivateAttr(Own())
 
     @classmethod

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from torch import Tensor
 
+from cnnviz.inputs.scene import LARGEST as LARGEST_PAGE
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, readout, row, sign, text
-from cnnviz.lessons.kit.controls import buttons, choice, slider
+from cnnviz.lessons.kit.controls import buttons, choice, slider, upload
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, literal, num, tensor
-from cnnviz.lessons.kit.scenes import Mark, Stage, model, stage
+from cnnviz.lessons.kit.scenes import Mark, Stage, model, stage, uploaded
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
 from cnnviz.lessons.yolo.comparison import against_windows
@@ -21,7 +22,7 @@ from cnnviz.tasks.localization import CLASSES, PARTS, PRESENT, WHICH
 from cnnviz.tasks.yolo import CELL, LARGEST
 
 STAGES = ("Grid", "Raw boxes", "Threshold", "Suppression")
-MOST_BOXES = 200  # that are drawn
+MOST_BOXES = 200  # weak ones, which a low threshold lets through
 
 
 class YoloSettings(Settings):
@@ -30,8 +31,8 @@ class YoloSettings(Settings):
     threshold: Annotated[float, Field(ge=0.01, le=0.99)] = yolo.THRESHOLD
     overlap: Annotated[float, Field(ge=0, le=1)] = yolo.OVERLAP
     grid: Literal["3x3", "4x10", "8x20"] = "3x3"
-    row: Annotated[int, Field(ge=0, le=99)] | None = None
-    column: Annotated[int, Field(ge=0, le=99)] | None = None
+    row: Annotated[int, Field(ge=0, lt=LARGEST_PAGE // CELL)] | None = None
+    column: Annotated[int, Field(ge=0, lt=LARGEST_PAGE // CELL)] | None = None
 
 
 def cell_box(place: tuple[int, int], size: tuple[float, float] = (CELL, CELL)) -> list[float]:
@@ -58,10 +59,12 @@ def story(
             likely, "found"
         ), f"{len(likely.boxes)} boxes score {num(s.threshold)} or more. The rest go."
     if turn == len(kept):
+        answer = likely.only(kept).in_reading_order()
+        digits = " ".join(CLASSES[label] for label in answer.labels)
         count = {0: "There is nothing here.", 1: "One box is left."}.get(
-            len(kept), f"{len(kept)} boxes are left."
+            len(kept), f"{len(kept)} boxes are left. In reading order, they say **{digits}**."
         )
-        return scene.labelled(likely.only(kept)), count
+        return scene.labelled(answer), count
     best, losers = kept[turn], rounds[kept[turn]]
     waiting = [box for later in kept[turn + 1 :] for box in (later, *rounds[later])]
     overlaps = ", ".join(num(x, 2) for x in iou(likely.boxes[best], likely.boxes[losers])[:6])
@@ -114,7 +117,7 @@ def detecting(
                 column(
                     slider(s, "threshold", "Threshold", 0.01), slider(s, "overlap", "Suppress over IoU", 0.05)
                 ),
-                {"type": "upload"},
+                *upload(s, shown=not scene.pad),
                 None if scene.pad else buttons("", {"Back to the pad": {"photo": None}}),
             ),
         ],
@@ -202,9 +205,11 @@ def grids(s: YoloSettings, scene: Stage, kept: Found) -> Section:
 
 def view(s: YoloSettings) -> View:
     network = model("digit-detector")
-    scene = stage(s, SAMPLES[s.sample], network.architecture.input, uploaded=s.photo == "own")
+    own = uploaded(s, network) if s.photo == "own" else None
+    scene = own or stage(s, SAMPLES[s.sample], network.architecture.input)
     grid = network.trace(scene.pixels).output
-    likely = yolo.candidates(grid).above(s.threshold).only(slice(MOST_BOXES))
+    likely = yolo.candidates(grid).above(s.threshold)
+    likely = likely.only(slice(MOST_BOXES + int((likely.scores >= yolo.THRESHOLD).sum())))
     rounds = suppression(likely.boxes, s.overlap)
     kept, (_, rows, columns) = likely.only(list(rounds)), grid.shape
     best = divmod(int(grid[PRESENT].argmax()), columns)

@@ -3,12 +3,15 @@
 import torch
 from torch import Tensor
 
-from cnnviz.lessons.kit.blocks import row, table
+from cnnviz.lessons.kit.blocks import row, table, text
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.scenes import Stage, model
 from cnnviz.lessons.sliding_windows import convolutional, timed
 from cnnviz.tasks import windows, yolo
 from cnnviz.tasks.boxes import Found, best_of
+
+TITLE = "Beside sliding windows"
+MOST_PIXELS = 320 * 320  # searching more with windows would hold the page up
 
 
 def search(scene: Tensor) -> Tensor:
@@ -21,6 +24,11 @@ def look_once(scene: Tensor) -> Tensor:
 
 
 def against_windows(scene: Stage, kept: Found) -> Section:
+    if scene.pixels.numel() > MOST_PIXELS:
+        words = (
+            "Sliding windows would be slow on a page this large. Use a smaller one, or the pad, to compare."
+        )
+        return Section(TITLE, [], [text(words)])
     every, slow = timed(search, scene.pixels)
     theirs = best_of(Found(every[:, :4], every[:, 4], every[:, 5].long()), windows.THRESHOLD, yolo.OVERLAP)
     levels = [convolutional().architecture.resized(tuple(x.shape)) for x in windows.pyramid(scene.pixels)]
@@ -37,7 +45,7 @@ def against_windows(scene: Stage, kept: Found) -> Section:
         ["YOLO", "1", f"{detector.multiply_adds:,}", f"{timed(look_once, scene.pixels).milliseconds:.1f} ms"],
     ]
     return Section(
-        "Beside sliding windows",
+        TITLE,
         [
             f"To find digits of any size, the last lesson's classifier must search at {len(levels)} sizes of "
             "window, and its boxes are still squares. YOLO looks once, and its boxes fit the ink."

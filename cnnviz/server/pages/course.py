@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,15 +36,16 @@ def _folder(lesson: Lesson[Any], workspace: Workspace) -> Path:
 
 def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     lesson, paths = _lesson(asked), list(COURSE)
-    try:
-        picture = pictures.get(asked.picture, workspace) if asked.picture else None
-    except Stale:
-        picture = None  # the lesson says so, and uses a sample
+    picture = None
+    if asked.picture:
+        with suppress(Stale):  # the lesson uses a sample until the browser has sent it again
+            picture = pictures.get(asked.picture, workspace, lesson.settings.read(asked.settings).turn)
     folder = _folder(lesson, workspace)
     training = SCHEDULER.status(folder) if lesson.retrain else None  # asked first, so that no point is missed
     drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
     page["training"] = training
+    page["forgotten"] = asked.picture if picture is None else None
 
     def neighbour(by: int) -> dict[str, str] | None:
         position = paths.index(lesson.path) + by

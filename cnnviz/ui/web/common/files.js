@@ -5,12 +5,34 @@ import { post } from "./server.js";
 
 export const PICTURE_TYPES = "image/*,.heic,.heif,.avif,.tif,.tiff";
 const MAX_FILE_MB = 64; // as on the server; checked here too, so that a slow link does not carry it first
+const REMEMBERED = 100; // as far back as Undo goes
 
-/** @param {File} file @returns {Promise<{id: string, preview: string}>} */
+/** @typedef {{id: string, preview: string}} Sent */
+
+/** The file behind each id, in case the server forgets it. @type {Map<string, {file: File, again?: Promise<Sent>}>} */
+const sent = new Map();
+
+/** @param {File} file @returns {Promise<Sent>} */
 export async function sendPicture(file) {
   if (file.size > MAX_FILE_MB * 2 ** 20)
     throw new Error(`This file is too large. The limit is ${MAX_FILE_MB} MB.`);
-  return post("picture", file);
+  const picture = await post("picture", file);
+  sent.set(picture.id, { file });
+  for (const id of [...sent.keys()].slice(0, -REMEMBERED)) sent.delete(id);
+  return picture;
+}
+
+/** A forgotten picture's new id, or null if its file is gone too, as after a reload. @param {string} id */
+export async function sendAgain(id) {
+  const kept = sent.get(id);
+  if (!kept) return null;
+  kept.again ??= sendPicture(kept.file); // once, however many answers say that it is forgotten
+  try {
+    return (await kept.again).id;
+  } catch {
+    kept.again = undefined;
+    return null;
+  }
 }
 
 /**

@@ -22,8 +22,7 @@ import {
 /** @import { Maps, Network, View } from "../common/types.js" */
 /** @import { Source } from "./state.js" */
 
-const CROWDED =
-  "Shrunk to fit this input, those digits are too small to read well. The YOLO lesson takes a whole page.";
+const CROWDED = "Shrunk to fit this input, those digits are too small to read well. Try part of the page.";
 
 /**
  * Cut a frame's bytes into maps.
@@ -89,6 +88,7 @@ async function describe() {
     };
     update({
       network,
+      described: network,
       waiting: false,
       ...NO_ANSWERS,
       ...NO_CHOICES,
@@ -100,6 +100,27 @@ async function describe() {
     update({ model: state.network?.model ?? "digits", waiting: false, link: null });
     complain(/** @type {Error} */ (error));
   }
+}
+
+/** Lay the network out again, at the size that its input now has. @param {Record<string, number[]>} [shapes] By layer. */
+function resize(shapes) {
+  const { described, cell } = state;
+  if (!described) return;
+  const network = shapes
+    ? {
+        ...described,
+        input: { ...described.input, shape: shapes.input },
+        layers: described.layers.map((layer) => ({ ...layer, shape: shapes[layer.name] })),
+      }
+    : described;
+  const isGone = cell?.index?.some((at, axis) => at >= layerOf(network, cell.layer).shape[axis]);
+  update({
+    network,
+    ...NO_ANSWERS,
+    hover: null,
+    trail: [],
+    cell: cell && isGone ? { layer: cell.layer } : cell,
+  });
 }
 
 /** Models may have been saved, replaced or deleted on another page. */
@@ -141,22 +162,24 @@ function nextExchange() {
     ? []
     : Object.entries(state.views).flatMap(([part, own]) => (part === "network" ? own.filter(isWanted) : own));
   return {
-    request: { scene: scene(), views: views.map(held), ...questions() },
+    request: { scene: scene(), shape: network.input.shape, views: views.map(held), ...questions() },
     /** @param {any} header @param {Int8Array} bytes */
     answered(header, bytes) {
       if (network.heavy && network.model === state.model) update({ waiting: false });
       if (network !== state.network || isBlank()) return;
+      if (header.shapes) return resize(header.shapes);
       if (!header.views) return fail(header, source);
       framed = asked;
       const {
         prediction,
+        several,
         found,
         working = null,
         hover: pointed = null,
         probes = null,
         changes = null,
       } = header;
-      const frame = kept ?? { maps: unpack(network, views, header.views, bytes), prediction, found };
+      const frame = kept ?? { maps: unpack(network, views, header.views, bytes), prediction, several, found };
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
       const same = kept && JSON.stringify(working) === JSON.stringify(state.working);
       if (header.crowded && !kept) update({ notice: CROWDED });
@@ -190,6 +213,7 @@ export function startFeed() {
     [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],
     ask,
   );
+  watch(["source"], () => !state.source.picture && state.network !== state.described && resize());
   watch([...SCENE, "connected"], () => {
     // The last frame is about another drawing now, and no new one is coming.
     if (isBlank() || (!state.connected && sceneKey() !== framed.scene)) update(NO_ANSWERS);

@@ -10,6 +10,7 @@ import { createStore } from "../common/store.js";
  * @typedef {object} Source What is on the pad.
  * @property {Stroke[]} strokes
  * @property {{id: string, name: string, preview: string}} [picture]
+ * @property {number} [turn] Quarter turns of an upload, clockwise.
  * @property {boolean} [sample] A sample gives way to the first stroke.
  * @property {string} [suits] The model that a lesson's picture was made for.
  *
@@ -24,6 +25,7 @@ import { createStore } from "../common/store.js";
  * @typedef {object} Frame
  * @property {Map<View, Maps>} maps
  * @property {Prediction} [prediction]
+ * @property {boolean} [several] There are several digits, so the prediction is no answer.
  * @property {(import("../common/overlay.js").Overlay & {picture?: Heat}) | null} [found] If it does not classify.
  */
 
@@ -71,6 +73,8 @@ const initial = {
   model: "digits",
   models: /** @type {Listed[]} */ ([]),
   network: /** @type {Network | null} */ (null),
+  /** The network at its own size. A detector's input and maps grow to hold an uploaded page. */
+  described: /** @type {Network | null} */ (null),
   source: /** @type {Source} */ ({ strokes: [], sample: true }),
   steps: { crop: true, centre: true, evenWidth: true },
   tab: /** @type {"draw" | "upload" | "camera" | "samples"} */ ("draw"),
@@ -126,7 +130,14 @@ export const subject = () => ({
 /** The network and its input, as requests name them. */
 export function scene() {
   const { source, steps, distortion } = state;
-  return { ...subject(), strokes: source.strokes, picture: source.picture?.id, steps, distortion };
+  return {
+    ...subject(),
+    strokes: source.strokes,
+    picture: source.picture?.id,
+    turn: source.turn,
+    steps,
+    distortion,
+  };
 }
 
 /** A layer by name. The input passes for one. @param {Network} network @param {string} name @returns {Layer} */
@@ -157,7 +168,7 @@ export const meaningOf = ({ layers, outputs }, layer, [first]) =>
 
 /** As a share of its width. A network that finds things on a page has a pad of that page's shape. */
 export function padHeight() {
-  const input = state.network?.input;
+  const input = state.described?.input;
   return input?.preparation === "scene" ? Math.min(input.shape[1] / input.shape[2], 1) : 1;
 }
 

@@ -14,7 +14,7 @@ import { change, state, update, watch } from "./state.js";
 
 /** The example that these settings come from: the most exact match, whatever step it has reached. @param {Page} page @param {Settings} settings */
 function exampleOf({ examples }, settings) {
-  const others = Object.keys(settings).filter((key) => key !== "step" && key !== "exercise");
+  const others = Object.keys(settings).filter((key) => !["step", "exercise", "turn"].includes(key));
   return examples.findLast(([, own]) =>
     [...others, ...Object.keys(own)].every((key) => own[key] === settings[key]),
   )?.[0];

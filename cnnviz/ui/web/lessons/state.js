@@ -1,5 +1,6 @@
 // A lesson's state is its settings, and they live in the address.
 
+import { sendAgain } from "../common/files.js";
 import { createStore } from "../common/store.js";
 
 /** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
@@ -18,6 +19,7 @@ import { createStore } from "../common/store.js";
  * @property {{steps: number, first: number, patience: number}} player
  * @property {{question: string, given: any[], answer: number, steps: any[], tolerance: number}} exercise
  * @property {string} code
+ * @property {string | null} forgotten The id of the learner's picture, if the server no longer has it.
  * @property {import("./onward.js").Link} explore
  * @property {{status: string, place?: number, message?: string} | null} training
  */
@@ -48,6 +50,18 @@ export function change(changes) {
   const entries = Object.entries({ ...state.settings, ...changes }).filter(([, value]) => value !== null);
   update({ settings: Object.fromEntries(entries.map(([key, value]) => [key, String(value)])), notice: "" });
 }
+
+/** The id that the last forgotten picture was given. It is no new upload, so it stays turned. @type {string | null} */
+let resent = null;
+
+watch(["picture"], () => state.picture !== resent && change({ turn: null }));
+watch(["shown"], async () => {
+  const forgotten = state.shown?.page.forgotten;
+  const id = forgotten && state.settings.photo === "own" && (await sendAgain(forgotten));
+  if (!id || state.picture !== forgotten) return;
+  resent = id;
+  update({ picture: id });
+});
 
 /** A matrix as the address has it. @param {number[][]} rows */
 export const written = (rows) =>

@@ -16,14 +16,19 @@ export const sourceOf = ({ strokes, picture }) => ({
   sample: true,
 });
 
-/** Shrink a drawing that a change of model has left hanging off the pad. */
+const TALLEST = 0.7; // of the pad, for a drawing that is moved on to it
+
+/** Move a drawing that a change of model has left hanging off the pad. It shrinks only if it must. */
 function keepOnPad() {
   const { strokes } = state.source;
-  const lowest = strokes.flat().reduce((most, y, i) => (i % 2 ? Math.max(most, y) : most), 0);
-  const share = padHeight();
-  if (lowest <= share * PAD_UNITS) return;
+  const ys = strokes.flat().filter((_, i) => i % 2);
+  const [top, bottom, room] = [Math.min(...ys), Math.max(...ys), padHeight() * PAD_UNITS];
+  if (bottom <= room) return;
+  const scale = Math.min((TALLEST * room) / (bottom - top), 1);
   const moved = (/** @type {number} */ at, /** @type {number} */ i) =>
-    Math.round(share * at + (i % 2 ? 0 : ((1 - share) * PAD_UNITS) / 2));
+    Math.round(
+      i % 2 ? room / 2 + scale * (at - (top + bottom) / 2) : PAD_UNITS / 2 + scale * (at - PAD_UNITS / 2),
+    );
   update({ source: { strokes: strokes.map((stroke) => stroke.map(moved)) } });
 }
 
@@ -53,9 +58,9 @@ export function galleryFace(open) {
     );
 
   const face = div("face gallery");
-  watch(["network"], () => {
-    if (!state.network) return;
-    const { samples, scans, opening, input, model } = state.network;
+  watch(["described"], () => {
+    if (!state.described) return;
+    const { samples, scans, opening, input, model } = state.described;
     face.style.setProperty("--across", String(Math.ceil(Math.sqrt(samples.length + scans.length))));
     fill(face, ...samples.map((sample) => offered(sample, input.pen)), ...scans.map(scanned));
     // A sample makes way for one that suits the network. Nobody's own work does.

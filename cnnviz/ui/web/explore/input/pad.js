@@ -8,6 +8,7 @@ import { drawStrokes, extended, followPen, isFull, PAD_UNITS, PEN, pointOf } fro
 import { isBlank, isDistorted, padHeight, state, update, watch } from "../state.js";
 import { ERASER_RADIUS, erase } from "./eraser.js";
 import { canUndo, replaceSource, undo } from "./history.js";
+import { isUpload, turnPicture } from "./pictures.js";
 
 const ERASER_END = 32; // a pen turned over, in PointerEvent.buttons
 
@@ -75,6 +76,8 @@ export function pad() {
       { "data-testid": label.toLowerCase() },
     );
   const eraseButton = tool("Erase", () => setErasing(!erasing));
+  const turnButton = tool("Turn", turnPicture);
+  turnButton.title = "Turn the picture a quarter turn clockwise";
   const undoButton = tool("Undo", undo);
   const clearButton = tool("Clear", () => isBlank() || replaceSource({ strokes: [] }));
 
@@ -83,6 +86,9 @@ export function pad() {
     ink();
     picture.hidden = !source.picture;
     if (source.picture) picture.src = source.picture.preview;
+    picture.dataset.turn = String(source.turn ?? 0);
+    turnButton.hidden = !isUpload();
+    eraseButton.hidden = isUpload();
     write(
       hint,
       isBlank() ? "Draw here" : source.sample && !source.picture ? "A sample. Draw your own over it." : "",
@@ -96,6 +102,7 @@ export function pad() {
   watch(["source", "theme", "network"], redraw);
   watch(["network"], () => {
     surface.style.aspectRatio = String(1 / padHeight());
+    surface.style.setProperty("--pad-height", String(padHeight()));
   });
   watch(["frame"], () => {
     // Only a drawing lies on the pad just as it does in the network's input.
@@ -109,6 +116,6 @@ export function pad() {
 
   return {
     surface,
-    tools: div("row tools", eraseButton, undoButton, clearButton),
+    tools: div("row tools", eraseButton, turnButton, undoButton, clearButton),
   };
 }

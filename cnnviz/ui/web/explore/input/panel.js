@@ -1,7 +1,7 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
 import { cameraFace } from "../../common/camera.js";
-import { div, el, fill, segmented, set, span, write } from "../../common/dom.js";
+import { button, div, el, fill, segmented, set, span, write } from "../../common/dom.js";
 import { percent } from "../../common/format.js";
 import { post } from "../../common/server.js";
 import { state, update, watch } from "../state.js";
@@ -12,6 +12,7 @@ import { seen } from "./seen.js";
 import { uploadFace } from "./upload.js";
 
 const REFRESH_MS = 10_000;
+const DETECTOR = "digit-detector";
 
 function modelMenu() {
   const menu = el("select", {
@@ -56,17 +57,33 @@ function answer() {
     chance,
   );
   watch(["frame", "penDown"], () => {
-    const prediction = state.frame?.prediction;
+    const several = state.frame?.several;
+    const prediction = several ? undefined : state.frame?.prediction;
     const boxes = state.frame?.found?.boxes;
     const name =
       (prediction && state.network?.classes[prediction.best]) ??
       boxes?.map(({ text }) => text).join(" ") ??
       "";
     set(element, "data-label", name);
-    write(label, boxes?.length === 0 ? "nothing here" : name);
+    write(label, several ? "Several digits" : boxes?.length === 0 ? "nothing here" : name);
     write(chance, prediction ? percent(Math.max(...prediction.probabilities)) : "");
     set(element, "aria-busy", String(state.penDown)); // a screen reader waits for the pen to lift
   });
+  return element;
+}
+
+/** A classifier gives any input one class, so several digits need another kind of network. */
+function detectorOffer() {
+  const element = el(
+    "div",
+    { class: "several", "data-testid": "several" },
+    span("muted", "This model reads one at a time."),
+    button("Open in the detector", () => update({ model: DETECTOR, notice: "" }), { class: "primary" }),
+  );
+  watch(["frame", "tab"], () => {
+    element.hidden = !state.frame?.several || state.tab !== "draw";
+  });
+  watch(["penDown"], () => element.classList.toggle("under-pen", state.penDown));
   return element;
 }
 
@@ -80,12 +97,17 @@ export function inputPanel() {
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
   const tabs = segmented("Input", names, (tab) => update({ tab }));
-  surface.append(answer(), ...Object.values(faces), reading);
+  surface.append(answer(), detectorOffer(), ...Object.values(faces), reading);
 
   watch(["tab", "reading"], () => {
     tabs.show(state.tab);
     for (const [tab, face] of Object.entries(faces)) face.hidden = tab !== state.tab;
     reading.hidden = !state.reading;
   });
-  return div("input-panel", modelMenu(), tabs.element, surface, tools, seen());
+  const element = div("input-panel", modelMenu(), tabs.element, surface, tools, seen());
+  watch(["network"], () => {
+    const [, height = 1, width = 1] = state.network?.input.shape ?? [];
+    element.style.setProperty("--aspect", String(width / height));
+  });
+  return element;
 }

@@ -63,7 +63,12 @@ export const probabilitiesColumn = (plan) =>
       set(label, "title", name);
       set(bar, "style", `width: ${(100 * (prediction?.probabilities[i] ?? 0)).toFixed(1)}%`);
       write(value, prediction ? percent(prediction.probabilities[i]) : "");
-      row.classList.toggle("best", Boolean(prediction && prediction.classes[i] === prediction.best));
+      const several = Boolean(state.frame?.several);
+      row.classList.toggle(
+        "best",
+        !several && Boolean(prediction && prediction.classes[i] === prediction.best),
+      );
+      row.classList.toggle("no-answer", several);
     };
   });
 
@@ -71,7 +76,12 @@ export const probabilitiesColumn = (plan) =>
 export function foundColumn() {
   const [, height, width] = state.network?.input.shape ?? [];
   const [canvas, marks, words] = [el("canvas", { class: "heatmap" }), div(""), el("p", { class: "muted" })];
-  const tile = el("div", { class: "tile", style: `aspect-ratio: ${width} / ${height}` }, canvas, marks);
+  const tile = el(
+    "div",
+    { class: "tile", style: `aspect-ratio: ${width} / ${height}; --aspect: ${width / height}` },
+    canvas,
+    marks,
+  );
   return {
     body: el("div", { class: "found-picture", "data-testid": "found" }, tile, words),
     paint() {

@@ -139,7 +139,14 @@ export function networkView() {
   function layOut() {
     const { network } = state;
     const [width, height] = [element.clientWidth - 4, narrow.matches ? 0 : element.offsetHeight];
-    const wanted = JSON.stringify([network?.model, network?.stamp, width, height, zoom()]);
+    const wanted = JSON.stringify([
+      network?.model,
+      network?.stamp,
+      network?.input.shape,
+      width,
+      height,
+      zoom(),
+    ]);
     if (!network || width <= 0 || wanted === laidOutFor) return;
     laidOutFor = wanted;
     element.dataset.model = network.model;

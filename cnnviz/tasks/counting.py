@@ -1,0 +1,100 @@
+"""Tell one digit from several. A classifier cannot: it gives any input one class, and often confidently.
+
+Counting marks would not do, since a 4 may be two marks and a 20 may be one. So the detector is asked.
+"""
+
+import numpy as np
+import torch
+from scipy import ndimage
+
+from cnnviz.inputs import Drawing, Picture, scene
+from cnnviz.inputs.preparation import as_it_is
+from cnnviz.inputs.raster import Grey, Mask, bounding_box
+from cnnviz.network import Network
+from cnnviz.tasks.reading import boxes_in
+from cnnviz.tasks.yolo import CELL
+
+DETECTOR = "digit-detector"
+HEIGHT = 25  # pixels. Any larger, and the detector starts to read a digit's strokes as digits of their own
+SMALLEST = 0.3  # of the largest mark. What is shorter than this is a bar, a foot or a dot
+GAP = 0.12  # of a digit's height. A pencil that skips leaves gaps up to this
+DRAWN_SIDE = 120
+
+
+def classifies_digits(network: Network) -> bool:
+    """Other drawings, such as a face or a sun, are often made of several marks."""
+    architecture = network.architecture
+    is_classifier = architecture.task == "classes" and architecture.input.preparation == "handwriting"
+    return is_classifier and (network.dataset == "mnist" or set(network.classes) <= set("0123456789"))
+
+
+def has_several_digits(source: Drawing | Picture, classifier: Network, detector: Network) -> bool:
+    """Whether this is more than a classifier of digits can answer for."""
+    if not classifies_digits(classifier):
+        return False
+    if isinstance(source, Drawing):
+        return _may_be_several(source) and _finds_several(_drawn(source), detector)
+    if as_it_is(source, classifier.architecture.input) is not None or source.ink is None:
+        return False
+    # The classifier is given only the most prominent digit, so look at the whole page if there is more on it.
+    writing = None if source.ink.is_alone else source.writing
+    return _finds_several(writing.page if writing else source.ink.patch, detector, may_be_sideways=True)
+
+
+def _may_be_several(drawing: Drawing) -> bool:
+    """Most digits are one tall stroke, perhaps with a bar. That is far quicker to see than to detect."""
+    if len(drawing.points) == 0:
+        return False
+    width, height = drawing.corners[1] - drawing.corners[0]
+    heights = np.array([np.ptp(stroke[:, 1]) for stroke in drawing.strokes if len(stroke)])
+    return bool(height > 0 and (width > height or np.sum(heights > SMALLEST * heights.max()) > 1))
+
+
+def _drawn(drawing: Drawing) -> Grey:
+    width, height = drawing.corners[1] - drawing.corners[0]
+    return drawing.draw(DRAWN_SIDE / max(height, width / 4), pen=3)
+
+
+def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False) -> bool:
+    ink = page[bounding_box(page > 0.25)]
+    (height, width), inked = ink.shape, ink > 0.25
+    marks = _shapes(inked, gap=1)
+
+    # First as one row, in which a digit's strokes stay together however broken they are.
+    best, second = _two_best(ink, max(height, min(width, 1.35 * height), width / 12), detector)
+    if len(marks) > 1 and second >= 0.5:
+        return True
+    if second >= 0.7:
+        return second >= 0.98 or not (may_be_sideways and _is_sideways(ink, detector))
+
+    # Then mark by mark, for digits that are scattered or in several rows. If the whole makes a good digit,
+    # its marks must stand further apart to be more than pieces of it.
+    is_a_digit = best > 0.5 and width < 1.5 * height
+    size = height if is_a_digit else max(tall for tall, _ in marks)
+    heights = _digit_heights(_shapes(inked, gap=round(GAP * size)))
+    return len(heights) > 1 and _two_best(ink, float(np.median(heights)), detector)[1] >= 0.85
+
+
+def _is_sideways(ink: Grey, detector: Network) -> bool:
+    """A 3 on its side looks like two digits that touch, but it is a better 3 once it is turned."""
+    turned = (_two_best(np.rot90(ink, quarters), ink.shape[1], detector) for quarters in (1, 3))
+    return any(best > 0.99 and second == 0 for best, second in turned)
+
+
+def _two_best(ink: Grey, height: float, detector: Network) -> list[float]:
+    """The detector's best scores, if digits are taken to be `height` pixels of the ink tall."""
+    laid = scene.at_scale(ink, HEIGHT / height, CELL)
+    boxes, scores, _ = boxes_in(detector.trace(torch.from_numpy(laid.pixels)[None])).above(0)
+    heights = (boxes[:, 3] - boxes[:, 1]).numpy()
+    return [*scores.numpy()[heights > 0.45 * heights.max(initial=0)].tolist(), 0, 0][:2]
+
+
+def _shapes(inked: Mask, gap: int) -> list[tuple[int, int]]:
+    """The height and width of each mark. Ink that is only `gap` pixels apart is one mark."""
+    labels = ndimage.label(ndimage.maximum_filter(inked, size=gap + 1))[0] * inked
+    return [inked[box].shape for box in ndimage.find_objects(labels)]
+
+
+def _digit_heights(shapes: list[tuple[int, int]]) -> list[int]:
+    largest = max(max(height, min(width, 3 * height)) for height, width in shapes)
+    return [height for height, _ in shapes if height > SMALLEST * largest]
