@@ -70,7 +70,7 @@ def whole_numbers(digits: Digits, count: int) -> None:
     for gap, lengths in product((0.5, 0.1, 0, -0.1), ([2], [3, 4, 5, 6])):
         rows = [some(digits, random.choice(lengths), random)[0] for _ in range(4 * count)]
         drawn = [numbers.number(row, gap, random, random.uniform(-10, 10)) for row in rows]
-        name = f"{lengths[0]} to {lengths[-1]} digits, gap {gap}"
+        name = f"{' or '.join(map(str, lengths))} digits, gap {gap}"
         several(f"{name}, as strokes", drawn)
         several(f"{name}, as a file", files(render(x, random.uniform(2, 5), 220, (260, 200)) for x in drawn))
     for down, across in ((2, 1), (3, 1), (2, 2), (4, 5)):
@@ -79,11 +79,11 @@ def whole_numbers(digits: Digits, count: int) -> None:
 
 
 def reads(page: Image.Image, labels: list[int]) -> bool:
-    return find_in_picture(FINDER, Picture.from_array(page)).labels.tolist() == labels
+    return find_in_picture(FINDER, Picture.from_array(np.asarray(page))).labels.tolist() == labels
 
 
 def classified(page: Image.Image) -> int | None:
-    picture = Picture.from_array(page)
+    picture = Picture.from_array(np.asarray(page))
     x = prepare(picture, CLASSIFIER.architecture.input)
     return (
         None

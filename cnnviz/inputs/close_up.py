@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, rescale
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, rescale
+from cnnviz.inputs.shadows import DEEPEST
 
 THUMBNAIL_SIDE = 48
 """Shapes are judged at this size. A picture no larger has no room for a page, so it is a close-up."""
@@ -22,7 +23,7 @@ def close_up_ink(grey: Grey) -> Grey | None:
     small = rescale(grey, THUMBNAIL_SIDE / max(grey.shape)).clip(grey.min(), grey.max())
     if np.ptp(small) < MIN_CONTRAST:
         return None
-    is_ink = small > (small.min() + small.max()) / 2
+    is_ink, may_be_shaded = small > (small.min() + small.max()) / 2, small.min() > DEEPEST * small.max()
     if _ink_score(~is_ink) > _ink_score(is_ink):
         grey, small, is_ink = 1 - grey, 1 - small, ~is_ink
     paper = np.percentile(small[~is_ink], 30)
@@ -35,8 +36,12 @@ def close_up_ink(grey: Grey) -> Grey | None:
         # Wide ink keeps its full tone in a thumbnail. If something thin is far stronger, that is the ink.
         is_wide = _depth(is_ink) > 0.1 or is_ink.mean() > 0.15
         is_outshone = is_wide and grey.max() - paper > 1.5 * (small.max() - paper)
+        # Streaks of light can cut a shadow into any shape, but it still comes in from a corner.
+        is_shadow = may_be_shaded and _corners(is_ink).any() and _border(is_ink).mean() > 0.25
         is_close_up = (
-            paper_is_even and _fills_the_picture(is_ink) and not (is_outshone or _is_scenery(is_ink))
+            paper_is_even
+            and _fills_the_picture(is_ink)
+            and not (is_outshone or is_shadow or _is_scenery(is_ink))
         )
     if not is_close_up:
         return None
@@ -47,7 +52,7 @@ def close_up_ink(grey: Grey) -> Grey | None:
 
 def _ink_score(tone: Mask) -> float:
     """Ink is one connected shape that keeps out of the corners and off most of the border."""
-    return float(_largest(tone).sum() / tone.sum() - _border(tone).mean() - 0.7 * _corners(tone).mean())
+    return float(largest(tone).sum() / tone.sum() - _border(tone).mean() - 0.7 * _corners(tone).mean())
 
 
 def _is_noise_or_shading(grey: Grey) -> bool:
@@ -62,16 +67,16 @@ def _is_noise_or_shading(grey: Grey) -> bool:
 
 def _fills_the_picture(ink: Mask) -> bool:
     """One large shape, which reaches the border or is too fat to be told from a background."""
-    main = _largest(ink)
+    main = largest(ink)
     span = np.divide(ink[bounding_box(ink)].shape, ink.shape).max()
     return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (_border(main).any() or _depth(ink) > 0.075))
 
 
 def _is_scenery(ink: Mask) -> bool:
-    """Other things can fill a picture too: a grid, a shadow, the table, the page or a frame."""
+    """Other things can fill a picture too: a grid, a shadow, the table, the page, a frame or a box."""
     if min(ink.shape) < 0.3 * THUMBNAIL_SIDE and ink.shape[0] > ink.shape[1]:
         return False  # Only a 1 is cropped so narrowly.
-    main = _largest(ink)
+    main = largest(ink)
     shape = main[bounding_box(main)]
     pixel_corners = np.argwhere(shape)[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
     hull_area = ConvexHull(pixel_corners.reshape(-1, 2)).volume
@@ -85,12 +90,8 @@ def _is_scenery(ink: Mask) -> bool:
     is_table = len(covered) > 1 or any(not 0 < sides[index - 2].mean() < 0.7 for index in covered)
     is_narrow = shape.shape[1] < 0.55 * shape.shape[0] and shape.shape[0] > 0.5 * len(ink)
     is_page_or_frame = not is_narrow and (solidity > 0.88 or hull_area > 0.985 * shape.size)
-    return bool(is_grid or is_shadow or is_table or is_page_or_frame)
-
-
-def _largest(tone: Mask) -> Mask:
-    labels = ndimage.label(tone, TOUCHING)[0]
-    return np.asarray(labels == np.bincount(labels[tone]).argmax())
+    is_box = np.sum(ndimage.binary_fill_holes(main) & ink & ~main) > 0.1 * main.sum()  # with a digit in it
+    return bool(is_grid or is_shadow or is_table or is_page_or_frame or is_box)
 
 
 def _without_specks(ink: Mask) -> Mask:

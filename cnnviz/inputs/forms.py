@@ -69,8 +69,10 @@ def _between_corners(rail: Line, standing: list[Line]) -> list[Line]:
     if shorter < (0.75 if is_long else 0.88) * longer or not is_slender:
         return []
     posts = _without_ones([line for line in standing if 0.9 * shorter <= line.length <= 1.05 * longer])
+    # Short ticks between the posts mark boxes too, if there is room for a digit between them.
     with_ticks = [line for line in standing if line in posts or line.length < shorter / 2]
-    return with_ticks if _are_evenly_spaced(with_ticks) else posts
+    is_roomy = len(with_ticks) > len(posts) + 1 and np.median(_gaps(with_ticks)) > shorter / 2
+    return with_ticks if is_roomy and _are_evenly_spaced(with_ticks) else posts
 
 
 def _teeth(standing: list[Line]) -> list[Line]:

@@ -56,8 +56,18 @@ def _patterned(grey: Grey) -> Mask:
     labels, count = ndimage.label(rough)
     on_border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
     is_table = np.bincount(on_border, minlength=count + 1) > 0.1 * len(on_border)
-    table = ndimage.maximum_filter(is_table[labels] & rough, size=7)
+    rough &= is_table[labels]
+    if rough.any() and _is_same_paper(grey, rough, step):
+        return np.zeros(grey.shape, bool)
+    table = ndimage.maximum_filter(rough, size=7)
     return np.asarray(table.repeat(step, axis=0).repeat(step, axis=1)[: len(grey), : grey.shape[1]])
+
+
+def _is_same_paper(grey: Grey, rough: Mask, step: int) -> bool:
+    """Dense writing is rough too, but between its strokes is paper as light and smooth as the rest."""
+    tone, grain = grey[::step, ::step], edges(grey)[::step, ::step]
+    is_paper = (np.abs(tone - np.median(tone[~rough])) < 0.06) & (grain <= np.median(grain[~rough]) + 0.01)
+    return bool(is_paper[rough].mean() > 0.25)
 
 
 def _slivers(marked: Mask, grey: Grey, paper: Grey) -> Mask:

@@ -37,6 +37,12 @@ def bounding_box(mask: Mask) -> Box:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
+def largest(mask: Mask) -> Mask:
+    """The largest connected part of a mask that is not empty."""
+    labels = ndimage.label(mask, TOUCHING)[0]
+    return np.asarray(labels == np.bincount(labels[mask]).argmax())
+
+
 @lru_cache(maxsize=16)
 def disc(diameter: float) -> Mask:
     """A round pen tip, an odd number of pixels across."""

@@ -16,7 +16,8 @@ def remove_ruling(marks: Grey, floor: float) -> tuple[Grey, float]:
     """The marks without the lines that cross the whole page, and how strong those lines were."""
     across, count_across = _lines(marks, floor, coverage=0.75)
     down, count_down = _lines(marks.T, floor, coverage=0.75)
-    if count_across + count_down < MIN_LINES:
+    are_ones = count_across == 0 and not (marks[[0, -1]] > floor).any()  # as in a closely cropped 111
+    if count_across + count_down < MIN_LINES or are_ones:
         return marks, 0.0
     if count_down < MIN_LINES <= count_across:
         # On ruled paper, a margin runs the page's whole height, unlike the stem of a tall digit.
@@ -44,12 +45,17 @@ def _lines(marks: Grey, floor: float, coverage: float) -> tuple[Grey, int]:
     slope = max((rough + np.linspace(-0.006, 0.006, 13)).clip(-MAX_SLOPE, MAX_SLOPE), key=sharpness)
 
     # A printed line is dark along nearly all its length, so even a low quantile of its row is dark.
-    rows = np.sort(ndimage.maximum_filter1d(np.nan_to_num(follow(slope)), 3, axis=0), axis=1)
+    along = ndimage.maximum_filter1d(np.nan_to_num(follow(slope)), 3, axis=0)
+    rows = np.sort(along, axis=1)
     off_page = np.isnan(follow(slope)).sum(axis=1)
     on_page = SAMPLED_COLUMNS - off_page
     ranks = (off_page + on_page * np.array([[1 - coverage], [0.6]])).astype(int).clip(max=SAMPLED_COLUMNS - 1)
     low, typical = rows[np.arange(len(rows)), ranks]
     is_line = (low > floor / 2) & (typical > floor * 0.75) & (on_page > 1)
+    # Digits that stand in line have clean paper between them. A line so dark is never broken like that.
+    is_dark = along > 0.1 * typical[:, None]
+    pieces = is_dark[:, 0] + (is_dark[:, 1:] & ~is_dark[:, :-1]).sum(axis=1)
+    is_line &= (pieces < 3) | (typical < 0.6) | (typical < 0.8 * marks.max())
     profile = ndimage.maximum_filter1d(typical * is_line, 3)
     count = ndimage.label(is_line & (on_page > SAMPLED_COLUMNS / 2))[1]
     return profile[np.arange(height)[:, None] + margin - _drop(np.arange(width), slope)], count

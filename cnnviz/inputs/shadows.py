@@ -7,7 +7,7 @@ strip is dark with light on both sides, as a wide stroke is.
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.raster import Grey, closing, edges
+from cnnviz.inputs.raster import Grey, closing, edges, largest
 
 PENS = (0.006, 0.012, 0.024, 0.048)  # widths to try, as shares of the picture's longer side
 DARK = 0.1  # a stroke or a shadow takes away at least this share of the light
@@ -16,11 +16,15 @@ SOFT = 0.55  # across three pixels, a shadow's edge makes less than this share o
 
 
 def is_streak(grey: Grey, ground: Grey) -> bool:
-    """Whether the light marks on this ground are soft, and no lighter than the paper is elsewhere."""
+    """Whether the light mark on this ground is a soft bar, and no lighter than the paper is elsewhere."""
     marks, lit = grey - ground, ground.max()
-    strong = marks >= 0.5 * marks.max()
-    in_shadow = np.median(ground[strong]) > DEEPEST * lit and np.percentile(grey[strong], 90) < 1.1 * lit
-    return bool(in_shadow and np.percentile(edges(grey)[strong], 95) < SOFT * marks.max())
+    mark = largest(marks >= 0.5 * marks.max())
+    if np.median(ground[mark]) <= DEEPEST * lit or np.percentile(grey[mark], 90) >= 1.1 * lit:
+        return False
+    # A bar fills the ellipse that has its spread. A curved stroke leaves most of that empty.
+    spread = np.linalg.det(np.cov(np.nonzero(mark), bias=True))
+    is_bar = mark.sum() ** 2 > 0.4 * (4 * np.pi) ** 2 * spread
+    return bool(is_bar and np.percentile(edges(grey)[mark], 95) < SOFT * marks.max())
 
 
 def with_strips_of_shadow(paper: Grey, grey: Grey) -> Grey:

@@ -71,3 +71,14 @@ def test_a_digit_made_of_straight_lines_is_not_a_box(strokes):
     digit = drawing(*strokes)
     picture = Picture.from_array(ImageOps.invert(render(digit, 4)))
     assert likeness(prepare(picture, SPEC), prepare(digit, SPEC)) > 0.9
+
+
+@pytest.mark.parametrize(("text", "tilt"), [("9", 4), ("53602", 0)])
+def test_bold_boxes_that_fill_the_picture(text, tilt):
+    page = Image.new("L", (64 * len(text) + 12, 100), 255)
+    canvas = ImageDraw.Draw(page)
+    for i, name in enumerate(text):
+        canvas.rectangle([4 + 64 * i, 4, 71 + 64 * i, 95], outline=0, width=4)
+        for stroke in numbers.sized(DIGITS[name], 42, (38 + 64 * i, 50)):
+            canvas.line(stroke.ravel().tolist(), fill=20, width=4, joint="curve")
+    assert read(page.rotate(tilt, Image.Resampling.BICUBIC, expand=True, fillcolor=255)) == text

@@ -161,3 +161,10 @@ def test_a_sharp_streak_does_not_make_a_hairline_the_background():
     assert_shows(
         encode(Image.fromarray((gaussian_filter(light, 2.5) * (1 - 0.6 * ink)).astype(np.uint8))), SEVEN
     )
+
+
+def test_blurred_chalk_beside_a_lighter_wall_is_not_a_streak():
+    board = Image.new("L", (600, 450), 225)
+    board.paste(85, (0, 0, 420, 450))
+    board.paste(215, mask=render(DIGITS[3], 9, 230, board.size, (0.35, 0.5)))
+    assert_shows(encode(Image.fromarray(gaussian_filter(np.asarray(board), 3))), DIGITS[3])

@@ -89,3 +89,13 @@ def test_a_page_of_a_hundred_small_digits_loses_none(tmp_path, capsys):
     lines = [row_of("31415926535897932384", 60, 50 + 70 * row, 36) for row in range(5)]
     written((1200, 900), [digit for line in lines for digit in line], 3)[0].save(tmp_path / "page.png")
     assert "".join(x["label"] for x in predicted(tmp_path / "page.png", capsys)) == "31415926535897932384" * 5
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "height"), [(3, "31415926", 60), (14, "31415926535", 30), (1, "111", 90)]
+)
+def test_writing_that_fills_the_picture_is_not_ruling_or_a_pattern(rows, text, height, tmp_path, capsys):
+    digits = [x for row in range(rows) for x in row_of(text, 10, 8 + 1.4 * height * row, height)]
+    size = int(0.9 * height * len(text)) + 10, int(height * (1.4 * rows - 0.4)) + 16
+    written(size, digits, height // 9)[0].save(tmp_path / "page.png")
+    assert "".join(x["label"] for x in predicted(tmp_path / "page.png", capsys)) == text * rows

@@ -54,7 +54,7 @@ class Stage(NamedTuple):
 
 def uploaded(settings: Settings, network: Network) -> Stage | None:
     own = settings.own.picture
-    return own and Stage(page_input(own, network.architecture)[0])
+    return Stage(page_input(own, network.architecture)[0]) if own else None
 
 
 def stage(settings: Settings, sample: Drawing, spec: InputSpec) -> Stage:

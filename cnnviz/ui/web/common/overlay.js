@@ -12,6 +12,8 @@ import { div, el, range, span, svg } from "./dom.js";
  * @property {number[][]} [points]
  */
 
+const MANY = 24; // boxes
+
 const inPercent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
 
 /** @param {number[]} point */
@@ -43,7 +45,7 @@ export function overlay({ grid: [rows, columns] = [0, 0], boxes = [], lines = []
       .map((column) => `M${column / columns} 0V1`),
   ];
   return div(
-    "overlay",
+    boxes.length > MANY ? "overlay many" : "overlay",
     svg(
       "svg",
       { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
