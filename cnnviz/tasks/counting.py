@@ -11,6 +11,7 @@ from cnnviz.inputs import Drawing, Picture, scene
 from cnnviz.inputs.preparation import as_it_is
 from cnnviz.inputs.raster import Grey, Mask, bounding_box
 from cnnviz.network import Network
+from cnnviz.tasks.boxes import Found, to_middle
 from cnnviz.tasks.reading import boxes_in
 from cnnviz.tasks.yolo import CELL
 
@@ -61,32 +62,46 @@ def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False)
     marks = _shapes(inked, gap=1)
 
     # First as one row, in which a digit's strokes stay together however broken they are.
-    best, second = _two_best(ink, max(height, min(width, 1.35 * height), width / 12), detector)
-    if len(marks) > 1 and second >= 0.5:
-        return True
-    if second >= 0.7:
-        return second >= 0.98 or not (may_be_sideways and _is_sideways(ink, detector))
+    row_height = max(height, min(width, 1.35 * height), width / 12)  # a wide digit is shrunk by its width
+    best, second = _two_best(_without_pieces(_detect(ink, row_height, detector)))
+    if second >= (0.5 if len(marks) > 1 else 0.7):
+        return len(marks) > 1 or second >= 0.98 or not (may_be_sideways and _is_sideways(ink, detector))
 
-    # Then mark by mark, for digits that are scattered or in several rows. If the whole makes a good digit,
+    # Then mark by mark, for digits that are scattered or in several rows. If the whole could be a digit,
     # its marks must stand further apart to be more than pieces of it.
-    is_a_digit = best > 0.5 and width < 1.5 * height
-    size = height if is_a_digit else max(tall for tall, _ in marks)
+    crossings = np.percentile(np.diff(inked, axis=1).sum(axis=1), 90) / 2
+    could_be_one = best > 0.5 and width < 1.5 * height and crossings <= 4
+    size = height if could_be_one else max(tall for tall, _ in marks)
     heights = _digit_heights(_shapes(inked, gap=round(GAP * size)))
-    return len(heights) > 1 and _two_best(ink, float(np.median(heights)), detector)[1] >= 0.85
+    if len(heights) < 2:
+        return False
+    found = _detect(ink, float(np.median(heights)), detector)
+    return _two_best(_without_pieces(found) if could_be_one and len(heights) == 2 else found)[1] >= 0.85
 
 
 def _is_sideways(ink: Grey, detector: Network) -> bool:
     """A 3 on its side looks like two digits that touch, but it is a better 3 once it is turned."""
-    turned = (_two_best(np.rot90(ink, quarters), ink.shape[1], detector) for quarters in (1, 3))
+    turned = (_two_best(_detect(np.rot90(ink, quarters), ink.shape[1], detector)) for quarters in (1, 3))
     return any(best > 0.99 and second == 0 for best, second in turned)
 
 
-def _two_best(ink: Grey, height: float, detector: Network) -> list[float]:
-    """The detector's best scores, if digits are taken to be `height` pixels of the ink tall."""
+def _detect(ink: Grey, height: float, detector: Network) -> Found:
+    """The digits, best first, if they are taken to be `height` pixels of the ink tall."""
     laid = scene.at_scale(ink, HEIGHT / height, CELL)
-    boxes, scores, _ = boxes_in(detector.trace(torch.from_numpy(laid.pixels)[None])).above(0)
-    heights = (boxes[:, 3] - boxes[:, 1]).numpy()
-    return [*scores.numpy()[heights > 0.45 * heights.max(initial=0)].tolist(), 0, 0][:2]
+    found = boxes_in(detector.trace(torch.from_numpy(laid.pixels)[None])).above(0)
+    heights = found.boxes[:, 3] - found.boxes[:, 1]
+    return found.only(heights > 0.45 * heights.numpy().max(initial=0))  # not a 5's bar, or a 7's serif
+
+
+def _without_pieces(found: Found) -> Found:
+    """A piece that an eraser cuts off a digit passes for a 1, above or below the rest."""
+    x, y, _, _ = to_middle(found.boxes)
+    is_beside, is_one = (x - x[:1]).abs() >= 0.75 * (y - y[:1]).abs(), found.labels == 1
+    return found.only(is_beside | ~(is_one | is_one[:1]))
+
+
+def _two_best(found: Found) -> list[float]:
+    return [*found.scores.tolist(), 0, 0][:2]
 
 
 def _shapes(inked: Mask, gap: int) -> list[tuple[int, int]]:

@@ -24,6 +24,8 @@ IN_SEVERAL_STROKES = {
     ),
     "a flagged 1 with a foot": drawing([(32, 42), (49, 22)], [(54, 18), (52, 78)], [(34, 84), (70, 84)]),
     "a 7 in three strokes": drawing([(28, 20), (66, 20)], [(71, 22), (44, 84)], [(40, 53), (74, 51)]),
+    "a 1 cut by the eraser": drawing([(50, 15), (50, 43)], [(50, 57), (50, 85)]),
+    "a 7 cut by the eraser": drawing([(30, 20), (70, 20), (59, 46)], [(53, 60), (43, 85)]),
     **DIGITS,
     **{name: digit for name, digit in PUZZLES.items() if name != "A face"},
 }
