@@ -12,7 +12,7 @@ from cnnviz.inputs.straight import Line, Points, level_lines, upright_lines
 
 SMALLEST_BOX = 18  # pixels
 SLENDER = 9  # a rail is this many times longer than it is wide. The foot of a 0 is not straight for so long
-MOST_LINES = 300  # more than this is a texture
+MOST_INK = 200_000  # pixels. A mark with more is a photo's, and would be slow to search
 
 
 def remove_boxes(marks: Grey, floor: float) -> Grey:
@@ -39,12 +39,12 @@ def _is_ruling(mark: Mask, page: Grey) -> bool:
 
 def _rails_and_posts(ink: Mask) -> tuple[list[Line], list[Line]]:
     """The lines of the boxes in one connected mark. A digit that touches them is part of the mark."""
+    if ink.sum() > MOST_INK:
+        return [], []
     pen = stroke_width(ink.astype(np.float32))
     across = [x for x in level_lines(ink, max(SMALLEST_BOX, 4 * pen)) if x.length > SLENDER * x.width]
     ruled = [line for line in across if line.is_ruled]
     down = upright_lines(ink, max(SMALLEST_BOX / 2, 3 * pen)) if ruled else []
-    if len(across) + len(down) > MOST_LINES:
-        return [], []
     down.sort(key=lambda line: line.ends[:, 1].mean())
     rows = [(rail, [x for x in down if _ends_on(x, rail)[end]]) for rail in ruled for end in (0, 1)]
     posts = [post for rail, standing in rows for post in _between_corners(rail, standing)]

@@ -10,6 +10,7 @@ from cnnviz.inputs.raster import TOUCHING, Mask
 
 MAX_SLOPE = 0.36  # 20°
 FAN = 0.15  # perspective makes the slopes of parallel lines differ by this much
+MOST_LINES = 150  # more than this is a texture
 
 Points = NDArray[np.int_]
 """N×2 places, as (row, column)."""
@@ -52,24 +53,24 @@ def upright_lines(ink: Mask, shortest: float) -> list[Line]:
 
 
 def level_lines(ink: Mask, shortest: float) -> list[Line]:
-    """The lines that run roughly from left to right, and share one slope."""
+    """The lines that run roughly from left to right, and share one slope. A texture has none."""
     points = np.argwhere(ink)
     slope = _commonest_slope(points[:: 1 + len(points) // 3000])
     runs = np.zeros(ink.shape, int)
     runs[ink] = np.max([_run_lengths(points, slope + turn) for turn in np.linspace(-FAN, FAN, 21)], axis=0)
     thickness = np.zeros(ink.shape, int)
     thickness[ink] = _run_lengths(points[:, ::-1], 0)
-    labels = ndimage.label(runs >= shortest, TOUCHING)[0]
+    labels, count = ndimage.label(runs >= shortest, TOUCHING)
+    if count > MOST_LINES:
+        return []
     lines = []
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         # A stroke that touches a line joins it here, but its runs are far shorter than the line's.
         own = runs[box] * (labels[box] == label)
         along = own >= min(0.75 * own.max(), 12 * shortest)
-        line = _fitted(
-            np.argwhere(along) + np.array([box[0].start, box[1].start]),
-            width=float(np.median(thickness[box][along])),
-        )
-        lines.append(_extended(line, points, ink))
+        if along.any(axis=0).sum() > shortest / 2:
+            on_line = np.argwhere(along) + np.array([box[0].start, box[1].start])
+            lines.append(_extended(_fitted(on_line, float(np.median(thickness[box][along]))), points, ink))
     return lines
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
+from scipy.ndimage import gaussian_filter
 
 from cnnviz import zoo
 from cnnviz.inputs import Picture, prepare
+from cnnviz.inputs.forms import remove_boxes
 from cnnviz.tasks.reading import find_in_picture
 from cnnviz.zoo.samples import DIGITS
 from tests.inputs import numbers
@@ -82,3 +84,11 @@ def test_bold_boxes_that_fill_the_picture(text, tilt):
         for stroke in numbers.sized(DIGITS[name], 42, (38 + 64 * i, 50)):
             canvas.line(stroke.ravel().tolist(), fill=20, width=4, joint="curve")
     assert read(page.rotate(tilt, Image.Resampling.BICUBIC, expand=True, fillcolor=255)) == text
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("grain", [(1, 1), (1, 12), (4, 4)])
+def test_a_texture_loses_next_to_nothing_as_boxes(grain):
+    marks = gaussian_filter(np.random.default_rng(0).normal(size=(200, 300)), grain).astype(np.float32)
+    marks = (marks / marks.max()).clip(0)
+    assert remove_boxes(marks, 0.03).sum() > 0.95 * marks.sum()
