@@ -17,7 +17,7 @@ MOST_INK = 200_000  # pixels. A mark with more is a photo's, and would be slow t
 
 def remove_boxes(marks: Grey, floor: float) -> Grey:
     labels = ndimage.label(marks > floor, TOUCHING)[0]
-    cleaned = marks.copy()
+    cleaned, sides = marks.copy(), []
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         own = labels[box] == label
         if 2 * len(own) < SMALLEST_BOX or own.shape[1] < SMALLEST_BOX or _is_ruling(own, marks):
@@ -28,7 +28,17 @@ def remove_boxes(marks: Grey, floor: float) -> Grey:
         rails, posts = _rails_and_posts(core)
         if posts:
             cleaned[box][own & ~_written(mark, core, rails, posts)] = 0
-    return cleaned
+            sides += [post.ends + np.array([box[0].start, box[1].start]) for post in posts]
+    # One box with nothing in it may be a drawing of a square, or of a house.
+    return marks if len(sides) == 2 and not _holds_ink(np.vstack(sides), cleaned > 2 * floor) else cleaned
+
+
+def _holds_ink(corners: NDArray[np.float64], ink: Mask) -> bool:
+    (top, left), (bottom, right) = corners.min(axis=0), corners.max(axis=0)
+    top = max(min(top, bottom - 0.8 * (right - left)), 0)  # a comb's posts may be short
+    down, across = 0.15 * (bottom - top), 0.15 * (right - left)
+    inside = ink[round(top + down) : round(bottom - down), round(left + across) : round(right - across)]
+    return bool(inside.sum() > SMALLEST_BOX)
 
 
 def _is_ruling(mark: Mask, page: Grey) -> bool:

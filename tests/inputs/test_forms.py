@@ -92,3 +92,9 @@ def test_a_texture_loses_next_to_nothing_as_boxes(grain):
     marks = gaussian_filter(np.random.default_rng(0).normal(size=(200, 300)), grain).astype(np.float32)
     marks = (marks / marks.max()).clip(0)
     assert remove_boxes(marks, 0.03).sum() > 0.95 * marks.sum()
+
+
+def test_a_drawing_of_a_house_keeps_its_walls():
+    house = drawing([(25, 45), (75, 45), (75, 90), (25, 90), (25, 45), (50, 15), (75, 45)])
+    picture = Picture.from_array(ImageOps.invert(render(house, 4)))
+    assert likeness(prepare(picture, SPEC), prepare(house, SPEC)) > 0.9
