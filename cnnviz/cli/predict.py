@@ -12,6 +12,8 @@ from typing import Any
 from cnnviz import zoo
 from cnnviz.cli.terminal import printable, say, with_bar
 from cnnviz.errors import CnnvizError
+from cnnviz.importers.endings import gives_one_number
+from cnnviz.importers.questions import how_to_settle
 from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.tasks.counting import DETECTOR, has_several_digits
@@ -96,8 +98,14 @@ def results(network: Network, names: list[str]) -> Iterator[tuple[str, dict[str,
 
 def predict(args: argparse.Namespace) -> int:
     network = load(args.model, args.device)
+    if gives_one_number(network.architecture):
+        raise CnnvizError(
+            f"“{args.model}” gives one number. If that is a logit, import it again with its two --classes."
+        )
     if network.architecture.task not in ("classes", "boxes"):
         raise CnnvizError(f"“{args.model}” is not a classifier or a detector.")
+    if unknown := network.architecture.input.unknown:
+        raise CnnvizError(f"It is not known how “{args.model}” takes its pictures. {how_to_settle(unknown)}")
     failed = False
     for file, result in results(network, args.files):
         failed |= "error" in result

@@ -18,10 +18,6 @@ Unknown = Literal["preparation", "scaling", "crop", "size", "activations"]
 KeptSide = Annotated[int, Field(ge=1, le=1024)]
 
 
-class Unprepared(CnnvizError):
-    """An imported model was given a picture before anyone said how it takes them."""
-
-
 @dataclass(frozen=True, config=STRICT)
 class InputSpec:
     shape: tuple[PositiveInt, PositiveInt, PositiveInt]
@@ -60,7 +56,10 @@ class InputSpec:
 
     def check_known(self) -> None:
         if self.unknown:
-            raise Unprepared("cnnviz has not been told how this model takes its pictures.")
+            raise CnnvizError(
+                "It is not known how this model takes its pictures. Settle that on the Models page, with "
+                "`cnnviz import`, or with from_torch's mean=, std= and preparation=."
+            )
 
     @property
     def picture_shape(self) -> tuple[int, int, int]:

@@ -26,7 +26,9 @@ def classifies_digits(network: Network) -> bool:
     """Other drawings, such as a face or a sun, are often made of several marks."""
     architecture = network.architecture
     is_classifier = architecture.task == "classes" and architecture.input.preparation == "handwriting"
-    return is_classifier and (network.dataset == "mnist" or set(network.classes) <= set("0123456789"))
+    # An import's classes are numbers whatever it looks at, until someone names them.
+    has_digits = set(network.classes) <= set("0123456789") and not architecture.input.as_is
+    return is_classifier and (network.dataset == "mnist" or has_digits)
 
 
 def has_several_digits(source: Drawing | Picture, classifier: Network, detector: Network) -> bool:

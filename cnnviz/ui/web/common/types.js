@@ -23,7 +23,7 @@
  * @property {boolean} public Everyone on this server has it.
  * @property {string} stamp
  * @property {"classes" | "boxes" | "points" | "image"} task
- * @property {{shape: number[], preparation: string, mean: number[], std: number[], pen: number, enlarged: number, stretched: boolean, bgr: boolean, as_is: boolean, crop: number, unknown: string[]}} input
+ * @property {{shape: number[], preparation: string, mean: number[], std: number[], pen: number, enlarged: number, stretched: boolean, bgr: boolean, crop: number, unknown: string[]}} input
  * @property {Layer[]} layers
  * @property {string[]} classes Empty unless it is a classifier.
  * @property {number} classesShown

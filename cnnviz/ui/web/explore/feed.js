@@ -7,6 +7,7 @@ import { sendPictureAgain } from "./input/pictures.js";
 import { isSame } from "./inspector/selection.js";
 import { narrow } from "./network/view.js";
 import {
+  cannotBeRead,
   complain,
   isBlank,
   layerOf,
@@ -154,7 +155,7 @@ function questions() {
 
 function nextExchange() {
   const { network, source, cell, frame } = state;
-  if (!network || isBlank()) return null;
+  if (!network || isBlank() || cannotBeRead()) return null;
   const asked = { scene: sceneKey(), views: state.views };
   const kept = asked.scene === framed.scene && asked.views === framed.views ? frame : null;
   if (network.heavy && asked.scene !== framed.scene) update({ waiting: true });
@@ -216,6 +217,6 @@ export function startFeed() {
   watch(["source"], () => !state.source.picture && state.network !== state.described && resize());
   watch([...SCENE, "connected"], () => {
     // The last frame is about another drawing now, and no new one is coming.
-    if (isBlank() || (!state.connected && sceneKey() !== framed.scene)) update(NO_ANSWERS);
+    if (isBlank() || cannotBeRead() || (!state.connected && sceneKey() !== framed.scene)) update(NO_ANSWERS);
   });
 }

@@ -120,6 +120,10 @@ export const complain = (error) => update({ notice: error.message });
 
 export const isBlank = () => !state.source.picture && state.source.strokes.length === 0;
 
+/** The model does not know how it takes its pictures. Only the example from cnnviz.show is a tensor already. */
+export const cannotBeRead = () =>
+  Boolean(state.network?.input.unknown.length) && state.source.picture?.id !== state.network?.model;
+
 /** The network, as requests name it. */
 export const subject = () => ({
   model: state.network?.model,

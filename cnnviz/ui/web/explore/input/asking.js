@@ -2,11 +2,7 @@
 
 import { button, div, el } from "../../common/dom.js";
 import { refreshModels } from "../feed.js";
-import { complain, isBlank, state, update, watch } from "../state.js";
-
-/** Only the example from cnnviz.show is a tensor already. */
-export const cannotBeRead = () =>
-  Boolean(state.network?.input.unknown.length) && state.source.picture?.id !== state.network?.model;
+import { cannotBeRead, complain, isBlank, state, update, watch } from "../state.js";
 
 export function askingFace() {
   let asking = false;

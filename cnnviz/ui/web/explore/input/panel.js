@@ -1,10 +1,11 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
 import { cameraFace } from "../../common/camera.js";
-import { button, div, el, fill, segmented, set, span, write } from "../../common/dom.js";
+import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/dom.js";
 import { percent } from "../../common/format.js";
 import { post } from "../../common/server.js";
 import { state, update, watch } from "../state.js";
+import { askingFace } from "./asking.js";
 import { galleryFace } from "./gallery.js";
 import { pad } from "./pad.js";
 import { openPicture } from "./pictures.js";
@@ -21,7 +22,7 @@ function modelMenu() {
   });
   // The lecturer may offer a model at any time.
   async function refresh() {
-    const models = menu.checkVisibility() && !document.hidden && (await post("menu").catch(() => null));
+    const models = isShown(menu) && !document.hidden && (await post("menu").catch(() => null));
     if (models && JSON.stringify(models) !== JSON.stringify(state.models)) update({ models });
   }
   setInterval(refresh, REFRESH_MS);
@@ -97,7 +98,7 @@ export function inputPanel() {
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
   const tabs = segmented("Input", names, (tab) => update({ tab }));
-  surface.append(answer(), detectorOffer(), ...Object.values(faces), reading);
+  surface.append(answer(), detectorOffer(), askingFace(), ...Object.values(faces), reading);
 
   watch(["tab", "reading"], () => {
     tabs.show(state.tab);

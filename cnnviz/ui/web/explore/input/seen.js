@@ -29,17 +29,31 @@ export function paintInput(canvas, channel) {
 
 function colourPlanes() {
   const canvases = PLANES.map(() => el("canvas", { class: "heatmap" }));
-  const tiles = canvases.map((canvas, channel) =>
-    div(
-      "",
-      el("div", { class: "tile", "data-layer": "input", "data-channel": channel }, canvas),
-      PLANES[channel],
-    ),
-  );
+  const tiles = () =>
+    canvases.map((canvas, channel) =>
+      div(
+        "",
+        el("div", { class: "tile", "data-layer": "input", "data-channel": channel }, canvas),
+        PLANES.at(state.network?.input.bgr ? -1 - channel : channel),
+      ),
+    );
   const element = div("planes muted");
-  watch(["network"], () => fill(element, ...(state.network?.input.shape[0] === PLANES.length ? tiles : [])));
+  watch(["network"], () =>
+    fill(element, ...(state.network?.input.shape[0] === PLANES.length ? tiles() : [])),
+  );
   watch(["frame"], () => element.firstChild && canvases.forEach((canvas, i) => void paintInput(canvas, i)));
   return element;
+}
+
+/** @param {import("../../common/types.js").Network["input"]} input */
+function resizing({ unknown, enlarged, stretched, crop }) {
+  if (unknown.length > 0) return "Not known yet";
+  if (enlarged > 1) return "Halved, then bicubic";
+  return stretched
+    ? "Resized whole"
+    : crop < 1
+      ? `Cropped to ${Number((100 * crop).toFixed(1))}%`
+      : "Resized, cropped";
 }
 
 export function seen() {
@@ -74,7 +88,7 @@ export function seen() {
     tile.toggleAttribute("inert", input.shape[0] === PLANES.length); // its planes are what is pointed at
     steps.hidden = input.preparation !== "handwriting";
     photo.hidden = input.preparation !== "photo";
-    how.textContent = input.enlarged > 1 ? "Halved, then bicubic" : "Resized, cropped";
+    how.textContent = resizing(input);
   });
   return el(
     "section",

@@ -8,7 +8,8 @@ import { state } from "../state.js";
 
 /** @param {HTMLCanvasElement} canvas @param {{cells: ArrayLike<number>[], width: number}} picture */
 export function paintPicture(canvas, { cells, width }) {
-  if (state.network?.input.preparation === "photo") paintPhoto(canvas, cells, width);
+  const { preparation, bgr } = state.network?.input ?? {};
+  if (preparation === "photo") paintPhoto(canvas, bgr ? cells.toReversed() : cells, width);
   else paint(canvas, cells[0], width, "ink");
 }
 
