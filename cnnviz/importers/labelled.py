@@ -13,8 +13,9 @@ from torch import Tensor
 from cnnviz.datasets import mnist, own, public
 from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.dataset import Dataset, Examples
-from cnnviz.datasets.layout import ADVICE, sort_files
+from cnnviz.datasets.layout import ADVICE, natural_order, sort_files
 from cnnviz.errors import CnnvizError
+from cnnviz.importers.labels import numbers_as_names
 from cnnviz.inputs import Picture
 from cnnviz.network.input_spec import Preparation
 from cnnviz.work import Work
@@ -38,6 +39,28 @@ class Labelled:
         """Where nearly all have the same."""
         size, count = Counter(picture.pixels.shape[:2] for picture in self.pictures).most_common(1)[0]
         return (size[0], size[1]) if count >= 0.9 * len(self.pictures) else None
+
+    def orders(self, names: list[str], may_differ: bool) -> tuple[list[Tensor], bool]:
+        """The likely ways that a model with these names numbers these classes, and whether it may be any."""
+        count, numbered = len(self.classes), numbers_as_names(len(names))
+        numbers = {name: number for number, name in enumerate(numbered)}
+        for number, name in reversed(list(enumerate(names))):  # ImageNet's classes have several names each
+            numbers |= dict.fromkeys(map(_plain, [name, *name.split(",")]), number)
+        by_name = tuple(numbers.get(_plain(name), -1) for name in self.classes)
+        orders = [by_name] if min(by_name) >= 0 else []
+        if is_open := may_differ and count == len(names) and (names == numbered or not orders):
+            natural = sorted(self.classes, key=natural_order)
+            orders += [tuple(range(count)), tuple(map(natural.index, self.classes))]
+        if not orders:
+            raise CnnvizError(
+                f"The data has {count:,} classes, and the model has {len(names):,}, with none "
+                f"named “{self.classes[by_name.index(-1)]}”. Name the model's classes as the data does."
+            )
+        return [torch.tensor(order) for order in dict.fromkeys(orders)], is_open and count <= own.MAX_CLASSES
+
+
+def _plain(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
 
 
 def _in_turns(labels: Sequence[int]) -> list[int]:

@@ -121,7 +121,7 @@ def _read_onnx(
         else:
             return {"kind": "size"}
     network.save(found)
-    return {"kind": "network"} | _timm_config(None if wanted else side)
+    return {"kind": "network"}
 
 
 def _kept(found: Checkpoint, path: Path) -> dict[str, Any]:

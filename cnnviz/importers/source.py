@@ -17,7 +17,7 @@ from cnnviz.importers.weights.matching import Match
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import AvgPool, MaxPool
 
-USUAL_SIDES = (28, 32, 224, 64, 128, 48, 96, 150, 256, 100, 160, 180, 200)
+USUAL_SIDES = (28, 32, 224, 64, 128, 48, 96, 150, 256, 100, 160, 180, 200, 50, 120)
 MOST_LAYOUTS = 60
 
 
@@ -43,18 +43,8 @@ class Source:
                 chain = Chain.of({key: tuple(x.shape) for key, x in network.weights.items()}, True)
         given = Match(architecture, {key: key for key in network.weights}, {})
         known, whole = answers_in(architecture.input), None if architecture.input.unknown else network
-        return cls(
-            network.weights,
-            given,
-            chain,
-            layers_known,
-            known,
-            {},
-            network.classes,
-            limits,
-            network.title,
-            whole,
-        )
+        source = cls(network.weights, given, chain, layers_known, known, classes=network.classes)
+        return replace(source, limits=limits, title=network.title, whole=whole)
 
     @cached_property
     def example(self) -> Architecture:
@@ -62,7 +52,6 @@ class Source:
         if self.given:
             return self.given.architecture
         assert self.chain
-        # With a size left free, most layouts fit none. Adaptive pooling fits any.
         for _, shape in self.shapes({}, None):
             return self.network(shape).architecture
         raise CnnvizError("No usual padding and pooling fit these weights. Export the model as ONNX.")
@@ -99,6 +88,10 @@ class Source:
     def shapes(self, answers: Answers, data_size: Size | None) -> list[tuple[float, Answers]]:
         """The sizes and layouts that fit the weights and the answers, each with how unusual it is."""
         sizes = {(side, side): 1 + rank / 8 for rank, side in enumerate(USUAL_SIDES)}
+        if (
+            self.chain and (last := round(self.chain.places**0.5)) > 1
+        ):  # with padding, each pool halves a side
+            sizes = {(last << pools,) * 2: 2.5 for pools in range(6) if 16 <= last << pools <= 512} | sizes
         if self.given:
             sizes[self.given.architecture.input.shape[1:]] = 0.5
         if self.chain and not self.chain.convs:

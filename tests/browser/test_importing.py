@@ -66,19 +66,22 @@ def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, s
 
 
 def test_a_state_dict_is_tried_corrected_and_kept_unless_that_is_cancelled(new_page, server, home):
-    page, held = new_page(), []
+    page, held, before = new_page(), [], set(home.glob("importing/*"))
     file = {"name": "reader.pth", "mimeType": "", "buffer": saved(plain_reader().state_dict())}
     page.goto(f"{server.url}/models")
     dialog = page.get_by_role("dialog")
 
+    def nothing_is_left():
+        assert set(home.glob("importing/*")) <= before
+
     def cancel_at(route, press=None):
-        """With that request on its way. It arrives afterwards, if the browser still sends it."""
+        """While that request is on its way."""
         page.route(f"**/cnnviz/{route}*", lambda request: held.append(request), times=1)
         with page.expect_request(f"**/cnnviz/{route}*") as asked:
             press.click() if press else page.get_by_label("Upload a model").set_input_files(file)
         with page.expect_event("requestfailed", lambda request: request == asked.value):
             dialog.get_by_role("button", name="Cancel").click()
-        eventually(lambda: assert_nothing_in(home / "importing"))
+        eventually(nothing_is_left)
         assert not (home / "models/reader.safetensors").exists()
 
     cancel_at("import-file")
@@ -92,10 +95,6 @@ def test_a_state_dict_is_tried_corrected_and_kept_unless_that_is_cancelled(new_p
     dialog.get_by_label("Pooling").select_option("average")
     expect(dialog.locator(".summary")).to_contain_text("Avg pool", timeout=90_000)
     cancel_at("import-finish", dialog.get_by_role("button", name="Import"))
-
-
-def assert_nothing_in(folder):
-    assert not any(folder.iterdir())
 
 
 def test_explore_asks_before_the_first_drawing(new_page, server, home):

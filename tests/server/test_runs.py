@@ -1,6 +1,5 @@
 """Runs in their child process, and the models that come of them."""
 
-import json
 import os
 import queue
 import signal
@@ -133,7 +132,7 @@ def test_saving_renaming_uploading_and_deleting_lose_nothing_unasked(server, hom
         post(server, f"import-file?key={key}", content)
         if "error" in (found := post(server, f"import-read?key={key}&name=Ünï code", b"").json()):
             return found
-        post(server, "import-finish", json.dumps({"key": key, "name": "Ünï code", "answers": {}}))
+        post(server, "import-finish", {"key": key, "name": "Ünï code", "answers": {}})
         return ask(server, "import-keep", key=key, name="Ünï code", overwrite=overwrite)
 
     assert ask(server, "save-model", model="digits", name=" Ünï  code ") == {"name": "Ünï code"}

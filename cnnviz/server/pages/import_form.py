@@ -5,8 +5,9 @@ from typing import Any
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.importers.endings import gives_one_number
 from cnnviz.importers.questions import QUESTIONS, Answers
+from cnnviz.importers.report import Tried
 from cnnviz.importers.scaling import usual_scalings
-from cnnviz.importers.settling import Settled, Tried, can_be_kept, missing
+from cnnviz.importers.settling import Settled, can_be_kept, missing
 from cnnviz.importers.source import Source
 from cnnviz.importers.weights.layouts import AS_GIVEN
 

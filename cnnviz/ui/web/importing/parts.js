@@ -94,12 +94,12 @@ export function question(
   const boxes =
     name === "scaling"
       ? [box("mean", "Mean", "Mean, as in 0.1307"), box("std", "Std", "Std, as in 0.3081")]
-      : [box(name, `${title}, typed`, `As in ${example}`)];
+      : [box(name, `Another ${name}`, `As in ${example}`)];
   return el(
     "div",
     { class: `asked ${value === "" ? "open" : ""} ${name === "layout" ? "wide" : ""}`, hidden: !shown },
     div("row", span("", title), el("small", { class: "note" }, origin)),
     menu(title, value, choose, [...options, ...more]),
-    el("div", { class: "row", hidden: stated !== TYPED }, ...boxes),
+    el("div", { class: "row", hidden: stated !== TYPED }, ...(example === null ? [] : boxes)),
   );
 }
