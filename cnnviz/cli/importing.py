@@ -59,6 +59,7 @@ def _wanted(name: str | None) -> opening.Wanted:
 def _source(args: argparse.Namespace, answers: Answers) -> Source:
     names = [args.files[i] for i in reading.model_and_side_file(args.files)]
     main, *side = (Path(x).expanduser() if Path(x).expanduser().exists() else zoo.find(x) for x in names)
+    side = side or [*filter(Path.is_file, [main.with_name(f"{main.name}.data")])]  # where PyTorch puts it
     size = size_from(answers["size"]) if "size" in answers else None
     with tempfile.TemporaryDirectory(prefix="cnnviz-") as folder:
         found = Path(folder, reading.FOUND)
@@ -102,14 +103,16 @@ def _classes(given: str | None) -> str:
         return given or ""
 
 
-def _tell(source: Source, settled: Settled) -> None:
+def _tell(source: Source, settled: Settled, has_data: bool) -> None:
     if (tried := settled.tried) and tried.convincing:
         say(f"It reads {tried.accuracy:.1%} of {tried.pictures:,} pictures from {tried.data}.")
         say("  " + ", ".join(f"{x.truth} → {x.answer} ({x.confidence:.0%})" for x in tried.examples))
     elif tried:
-        say(f"It does not read {tried.data} well enough to show how it takes its pictures.")
+        share = f" ({tried.accuracy:.1%})" * has_data
+        say(f"It does not read {tried.data} well enough{share} to show how it takes its pictures.")
+    unknown = missing(source, settled.answers)
     for name in source.questions(settled.answers):
-        answer = settled.answers.get(name, QUESTIONS[name].usual)
+        answer = None if name in unknown else settled.answers.get(name, QUESTIONS[name].usual)
         if answer is None or answer != QUESTIONS[name].usual:
             doubt = " (a close call)" if tried and name in tried.close_calls else ""
             say(f"  {option_for(name)}: {answer or 'unknown'}{doubt}")
@@ -123,13 +126,14 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
     source = _source(args, answers)
     data = _data(args.data) if args.data else None
     settled = with_bar("Trying it", settle(source, answers, _classes(args.classes), data))
-    _tell(source, settled)
+    _tell(source, settled, data is not None)
     unknown = missing(source, settled.answers)
+    for _, shape in source.shapes(settled.answers, None)[:8] if "layout" in unknown else ():
+        say(f'  This fits: --size {shape["size"]} --layout "{shape["layout"]}"')
     if not can_be_kept(source, settled.answers):
-        for _, shape in source.shapes(settled.answers, None)[:8]:
-            say(f'  This fits: --size {shape["size"]} --layout "{shape["layout"]}"')
         raise CnnvizError(
-            f"The file holds only weights, which do not say how they are used. {how_to_settle(unknown)}"
+            f"The file holds only weights, which do not say how they are used. {how_to_settle(unknown)} "
+            "An ONNX export, or cnnviz.from_torch, brings the layers too."
         )
     network = with_bar("Checking it", finished(source, settled.answers, settled.classes))
     replace(network, title=printable(path.stem)[:200]).save(path)

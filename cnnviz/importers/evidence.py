@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.importers.labelled import are_drawn
+from cnnviz.importers.labelled import are_drawn, are_on_black
 from cnnviz.importers.questions import Answers, stated
 from cnnviz.importers.scaling import Scaling, usual_scalings
 from cnnviz.inputs import Picture
@@ -50,9 +50,12 @@ def look_of(batch: Tensor, scaling: Scaling) -> Answers:
     # A sandal is as thin as a stroke. So a few pictures must also keep off their edges, as MNIST's do.
     edges = edges_of(pixels)
     is_framed = len(batch) >= 8 or bool(edges.std(2).median() < 0.01)
-    if batch.shape[1] in (1, 3) and is_framed and are_drawn([Picture.from_array(x) for x in arrays]):
+    if batch.shape[1] not in (1, 3):
+        return {"preparation": "photo"}
+    pictures = [Picture.from_array(x) for x in arrays]
+    if is_framed and are_drawn(pictures):
         return stated({"preparation": "handwriting", "inverted": bool(edges.median() > 0.5)})
-    return {"preparation": "photo"}
+    return stated({"preparation": "photo", "on_black": are_on_black(pictures) or None})
 
 
 def from_timm(config: Any, classes: int) -> Answers:

@@ -17,6 +17,7 @@ from cnnviz.datasets.layout import ADVICE, natural_order, sort_files
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.inputs import Picture
+from cnnviz.inputs.preparation import PLAIN, edges_of
 from cnnviz.network.input_spec import Preparation
 from cnnviz.work import Work
 
@@ -132,6 +133,11 @@ def _small(picture: Picture) -> Picture:
     image = Image.fromarray(picture.pixels)
     image.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
     return Picture(np.asarray(image))
+
+
+def are_on_black(pictures: Sequence[Picture]) -> bool:
+    grounds = [float(edges_of(torch.tensor(x.pixels[..., 1])).median()) for x in pictures[: own.SURVEYED]]
+    return sum(ground < 255 * PLAIN for ground in grounds) >= 0.9 * len(grounds)
 
 
 def are_drawn(pictures: Sequence[Picture]) -> bool:

@@ -18,7 +18,10 @@ _SURELY_NUMBERED = [
     re.compile(rf"{_NUMBER}(?:{_SIGN}|\)\s*|\.(?![0-9])\s*)(?P<name>.+)"),
     re.compile(rf"(?P<name>.+?){_SIGN}{_NUMBER}"),
 ]
-_PERHAPS_NUMBERED = [re.compile(rf"{_NUMBER}[\s-](?P<name>.+)"), re.compile(rf"(?P<name>.+)\s{_NUMBER}")]
+_PERHAPS_NUMBERED = [
+    re.compile(rf"{_NUMBER}(?:\s|-(?![0-9]))(?P<name>.+)"),
+    re.compile(rf"(?P<name>.+)\s{_NUMBER}"),
+]
 
 
 def numbers_as_names(count: int) -> list[str]:
@@ -63,6 +66,10 @@ def _in_order(pairs: Sequence[Sequence[Any]]) -> list[Any]:
 def _from_text(text: str, count: int) -> Iterable[Any]:
     text = re.sub(r"^[\w.]+\s*=\s*(?=[\[({])", "", text.strip("\ufeff \t\r\n"))
     lines = [line.strip().rstrip(MARKS) for line in text.splitlines() if line.strip(f" {MARKS}")]
+    if count == 2 and re.fullmatch(
+        rf"""["']?[01]["']?[{MARKS}][^\n0-9]+|[^\n0-9]+[{MARKS}]\s*["']?[01]["']?""", text
+    ):
+        raise CnnvizError(f"“{text[:50]}” could be one class and its number. Put each class on a line.")
     if not text.startswith(("[", "(", "{")) and (names := _numbered(lines, count)):
         return names
     for attempt in (text, text.translate(_QUOTES)):
@@ -103,8 +110,7 @@ def _numbered(lines: list[str], count: int) -> list[str] | None:
                 return _in_order(pairs)
         # "10 cents" and "stage 1" are names.
         elif (
-            not all(name.isdecimal() for _, name in pairs)
-            and sorted(dict(pairs)) in ([*range(count)], [*range(1, count + 1)])
+            sorted(dict(pairs)) in ([*range(count)], [*range(1, count + 1)])
             and len({x for _, x in pairs}) > count / 2
         ):
             return _in_order(pairs)

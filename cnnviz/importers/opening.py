@@ -119,6 +119,13 @@ def _of_weights(
         hints = {"size": size_text(example.input.shape)}
     elif isinstance(wanted, str) and str(contents.get("timm", {}).get("architecture")) == wanted:
         hints = {"layout": "as given", "activation": "relu", "pooling": "max"}
+    elif (
+        isinstance(wanted, str)
+        and given
+        and not chain
+        and given.architecture.layers[0] == FAMOUS[wanted].architecture.layers[0]
+    ):
+        hints = {"layout": "as given"}
     named = (
         example.classes if is_own or len(example.classes) == 1000 else numbers_as_names(len(example.classes))
     )

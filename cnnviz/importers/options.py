@@ -13,8 +13,8 @@ from cnnviz.network import InputSpec
 
 # For a question's options in their order. The last number goes for all the rest.
 UNUSUAL = {
-    "activation": (0, 1, 2, 6),
-    "dense_activation": (0, 8),
+    "activation": (0, 1, 2, 9),
+    "dense_activation": (0, 9),
     "pooling": (0, 1),
     "preparation": (0, 4),
     "crop": (0, 1, 3),
@@ -39,11 +39,13 @@ def options_for(
 def _costs(name: str, source: Source, data: Labelled) -> dict[str, int]:
     if name == "scaling":
         channels = source.example.input.shape[0]
-        own = [] if data is labelled.digits() else [_own_scaling(data, channels)]
-        common = ("0to1", "0to255", "plus-minus-1", "mnist" if channels == 1 else "imagenet")
-        return {
-            answer: 0 if answer in common else RARE_SCALING for answer in (*usual_scalings(channels), *own)
-        }
+        common = {"0to1": 0, "0to255": 1, "plus-minus-1": 1, "mnist" if channels == 1 else "imagenet": 1}
+        rare = [*usual_scalings(channels)]
+        if data is labelled.digits():  # nobody normalizes those by another small data set's figures
+            rare = [answer for answer in rare if not answer.startswith(("fashion", "cifar"))]
+        else:
+            rare.append(_own_scaling(data, channels))
+        return common | {answer: RARE_SCALING for answer in rare if answer not in common}
     answers = data.preparations if name == "preparation" else QUESTIONS[name].options
     costs = UNUSUAL.get(name, MOST_QUESTIONS)
     return {answer: costs[min(rank, len(costs) - 1)] for rank, answer in enumerate(answers)}

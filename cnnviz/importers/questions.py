@@ -91,6 +91,14 @@ QUESTIONS = {
         {order: order.replace(",", ", ").capitalize() for order in _ORDERS.split()},
         "norm,activation,pool",
     ),
+    "dense_order": Question(
+        "Order after each dense layer",
+        {"norm,activation": "Norm, activation", "activation,norm": "Activation, norm"},
+        "norm,activation",
+    ),
+    "ending": Question(
+        "It ends in", {"softmax": "A softmax", "sigmoid": "A sigmoid for each class"}, "softmax"
+    ),
     "size": Question("Size of its input", {}, None, lambda text: size_text(size_from(text)), "224"),
     "preparation": Question("It looks at", {"handwriting": "Handwriting, as in MNIST", "photo": "Photos"}),
     "scaling": Question(
@@ -104,12 +112,13 @@ QUESTIONS = {
             "1": "The middle, at full size",
             "none": "None: the whole picture is squeezed",
             "0.875": "The middle 87.5%, as 224 of 256",
+            "0.8": "The middle 80%, as 32 of 40",
             "0.9": "The middle 90%",
             "0.95": "The middle 95%",
         },
         None,
         _crop,
-        "0.8",
+        "0.75",
     ),
     "resampling": Question(
         "Resampling", {"bilinear": "Bilinear", "bicubic": "Bicubic", "nearest": "Nearest"}, "bilinear"
@@ -117,10 +126,12 @@ QUESTIONS = {
     "border": Question("Empty border", {"0": "None", "2": "2 pixels, as 28 in 32"}, "0", _border, "4"),
     "inverted": Question("Inverted: dark ink on white, or negatives", _NO_YES, "no"),
     "transposed": Question("Transposed, as EMNIST is", _NO_YES, "no"),
+    "on_black": Question("Things are on black, as in Fashion-MNIST", _NO_YES, "no"),
     "bgr": Question("Blue first, as OpenCV reads", _NO_YES, "no"),
 }
-ABOUT_LAYERS = ("layout", "activation", "pooling", "dense_activation", "order")
-_SWITCHES = ("inverted", "transposed", "bgr")
+ABOUT_LAYERS = ("layout", "activation", "pooling", "dense_activation", "order", "dense_order", "ending")
+ABOUT_PHOTOS, ABOUT_HANDWRITING = ("crop", "resampling", "on_black", "bgr"), ("border",)
+_SWITCHES = ("inverted", "transposed", "on_black", "bgr")
 
 
 def stated(given: Mapping[str, Any]) -> Answers:
@@ -156,7 +167,10 @@ def option_for(name: str) -> str:
 
 
 def how_to_settle(unknown: Sequence[str]) -> str:
-    options = ["--activation, --pooling" if name == "activations" else option_for(name) for name in unknown]
+    """`unknown` has questions, or a model file's words for them."""
+    layers = ("layout", "activation", "pooling")
+    names = [x for name in unknown for x in (layers if name == "activations" else [name]) if x != "crop"]
+    options = [*map(option_for, names), *["--crop for photos"] * bool({"crop", "preparation"} & {*unknown})]
     return f"Give `cnnviz import` labelled pictures with --data FOLDER, or answer {', '.join(options)}."
 
 

@@ -16,7 +16,14 @@ from cnnviz.importers.endings import as_classifier, gives_one_number
 from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.labels import class_names, numbers_as_names
 from cnnviz.importers.options import options_for
-from cnnviz.importers.questions import ABOUT_LAYERS, QUESTIONS, Answers, spec_with
+from cnnviz.importers.questions import (
+    ABOUT_HANDWRITING,
+    ABOUT_LAYERS,
+    ABOUT_PHOTOS,
+    QUESTIONS,
+    Answers,
+    spec_with,
+)
 from cnnviz.importers.report import Tried, is_convincing, report
 from cnnviz.importers.source import Source, with_input
 from cnnviz.importers.trial import Trial
@@ -25,6 +32,7 @@ from cnnviz.network import InputSpec, Network
 from cnnviz.network.input_spec import Unknown
 from cnnviz.work import Work
 
+EMNIST_CLASSES = (26, 27, 37, 47, 62)
 MOST_DIGIT_CLASSES = 64  # EMNIST's models have letters after their ten digits
 
 Names = str | Iterable[Any]
@@ -40,6 +48,7 @@ def settle(
     source: Source, stated: Answers, classes: Names = "", data: Labelled | None = None
 ) -> Work[Settled]:
     _check(source, stated)
+    source = _as_hints(source, data) if data else source
     known, names, tried = source.known | stated, _names(source, classes, data), None
     fitting = source.shapes(known, data.size if data else (28, 28))
     if data or _may_read_digits(names, known):
@@ -58,9 +67,26 @@ def settle(
     return Settled(answers, names, tried)
 
 
+def _as_hints(source: Source, data: Labelled) -> Source:
+    """An earlier import may hold defaults that nobody chose, so its owner's pictures can overrule them."""
+    is_import = source.example.input.as_is
+    known = {name: x for name, x in source.known.items() if name in ("size", "scaling") or not is_import}
+    ground = {"on_black": "yes"} if labelled.are_on_black(data.pictures) else {}
+    return replace(source, known=known, unless_tried=source.unless_tried | source.known | ground)
+
+
 def missing(source: Source, answers: Answers) -> list[str]:
     """The questions that are still open."""
-    return [x for x in source.questions(answers) if x not in answers and QUESTIONS[x].usual is None]
+    # EMNIST's files are transposed, and only some of those who use them put that right.
+    is_like_emnist = (
+        len(source.example.classes) in EMNIST_CLASSES and answers.get("preparation") == "handwriting"
+    )
+    return [
+        name
+        for name in source.questions(answers)
+        if name not in answers
+        and (QUESTIONS[name].usual is None or (name == "transposed" and is_like_emnist))
+    ]
 
 
 def can_be_kept(source: Source, answers: Answers) -> bool:
@@ -78,7 +104,7 @@ def finished(source: Source, answers: Answers, classes: Names) -> Work[Network]:
     unknown = ["activations" if name in ABOUT_LAYERS else name for name in open_questions]
     unknown += ["crop"] * ("preparation" in unknown and "crop" not in answers)
     names, asked = _names(source, classes, None), [*source.questions(answers), "size", "layout"]
-    asked += ["crop", "resampling", "border", "bgr"] * ("preparation" in unknown)
+    asked += [*ABOUT_PHOTOS, *ABOUT_HANDWRITING] * ("preparation" in unknown)
     relevant = {name: answer for name, answer in answers.items() if name in asked}
     network, spec = _built(source, relevant, bool(names))
     spec = spec_with(spec, relevant, cast(tuple[Unknown, ...], tuple(dict.fromkeys(unknown))))

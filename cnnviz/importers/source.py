@@ -75,10 +75,13 @@ class Source:
             "pooling": pools,
             "dense_activation": len(activations) == 2,
             "order": is_chain and (pools or bool(self.chain and self.chain.norms)),
+            "dense_order": is_chain and bool(self.chain and self.chain.norms.keys() & self.chain.denses),
+            "ending": example.task == "classes",
             "size": "size" not in self.known,
             "crop": preparation == "photo",
             "resampling": preparation == "photo",
             "border": preparation == "handwriting",
+            "on_black": preparation == "photo" and example.input.shape[0] == 1,
             "bgr": preparation == "photo" and example.input.shape[0] == 3,
         }
         return [
@@ -138,8 +141,8 @@ class Source:
                     (architecture.input.shape[0], *size_from(answers["size"]))
                 )
         elif layout not in STEMS and self.chain:
-            order = answers.get("order", str(QUESTIONS["order"].usual))
-            architecture, keys, _ = self.chain.match(size_from(answers["size"]), layout_from(layout), order)
+            orders = (answers.get(name, str(QUESTIONS[name].usual)) for name in ("order", "dense_order"))
+            architecture, keys, _ = self.chain.match(size_from(answers["size"]), layout_from(layout), *orders)
         else:
             raise CnnvizError(f"This model cannot be laid out as “{layout}”.")
         if activation := answers.get("activation"):
@@ -147,6 +150,8 @@ class Source:
             architecture = variants.with_activations(architecture, activation, on_vectors)
         if "pooling" in answers:
             architecture = variants.with_pooling(architecture, answers["pooling"])
+        if answers.get("ending") == "sigmoid" and architecture.task == "classes":
+            architecture = variants.with_sigmoids(architecture)
         self.limits.check(architecture)
         try:
             return Network(architecture, {ours: self.weights[key] for ours, key in keys.items()}, self.title)

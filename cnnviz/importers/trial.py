@@ -17,7 +17,7 @@ from torch import Tensor
 from cnnviz.errors import CnnvizError
 from cnnviz.experiments.data import batch_size
 from cnnviz.importers.labelled import Labelled
-from cnnviz.importers.questions import ABOUT_LAYERS, Answers, spec_with
+from cnnviz.importers.questions import ABOUT_HANDWRITING, ABOUT_LAYERS, ABOUT_PHOTOS, Answers, spec_with
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.network import InputSpec, Network
 from cnnviz.work import Work, between
@@ -31,7 +31,8 @@ FINALIST_WORK, HEAT_WORK, MOST_HEATS = 15 * 10**10, 10**11, 6
 SETTING_UP_WORK = 10**8
 PIXELS_KEPT = 10**7
 GOOD = 0.9  # once some answers read this share, it is enough to change them one or two at a time
-FACTORS, FACTOR_COST = torch.logspace(-1.5, 1.5, 13, base=2), 0.03
+FACTORS, FACTOR_COST = torch.logspace(-1.5, 1.5, 13, base=2), 0.2
+USUAL_LEAD = 40  # of a trained model's best score over its second, at most
 WORST_LOSS = 5  # early in a race, one confident mistake counts for no more than this
 
 # This many options of each are tried in every combination. The rest cannot hide a good one.
@@ -43,6 +44,7 @@ TOGETHER = [
     ("activation",),
     ("dense_activation",),
     ("pooling", "order"),
+    ("dense_order",),
     ("preparation", "inverted", "transposed"),
     ("scaling", "bgr"),
     ("crop",),
@@ -146,7 +148,7 @@ class Trial:
                 same = (x for x in self._built.values() if x[1] == spec and x[0].layers == network.layers)
                 self._built[layers] = next(same, (network, spec))
             network, spec = self._built[layers]
-            others = ("border",) if answers.get("preparation") == "photo" else ("crop", "resampling", "bgr")
+            others = ABOUT_HANDWRITING if answers.get("preparation") == "photo" else ABOUT_PHOTOS
             spec = spec_with(spec, {name: x for name, x in answers.items() if name not in others})
         except CnnvizError:
             return None
@@ -217,8 +219,11 @@ class Trial:
         """Larger pixels make a hesitant model surer, and no better. So its scores may be scaled a little."""
         scores, labels = runner.scores[:count] * FACTORS[:, None, None], self.labels(runner, count)
         losses = F.cross_entropy(scores.mT, labels.expand(len(FACTORS), -1), reduction="none")
-        losses += FACTOR_COST * FACTORS.log().square()[:, None]
-        return losses[losses.sum(1).argmin()]
+        losses *= 1 + FACTOR_COST * FACTORS.log().square()[:, None]
+        # With no mistakes, pixels 255 times too large would have no loss at all. But no model is that sure.
+        first, second = runner.scores[:count].topk(2).values.T
+        too_sure = ((first - second).median() / USUAL_LEAD).clamp(min=1).log()
+        return losses[losses.sum(1).argmin()] + 0.1 * float(too_sure) ** 2
 
     def close_calls(self, best: Runner) -> set[str]:
         """The questions to which another answer did about as well."""
@@ -228,7 +233,8 @@ class Trial:
                 FEWEST_FINAL_PICTURES, len(best.scores)
             ):
                 theirs, ours = (float(self._losses(x, count).sum()) for x in (rival, best))
-                if theirs <= ours + 0.5 + min(0.05 * ours, 0.01 * count):
+                margin = 0.4 * ours if rival.unusual < best.unusual else min(0.05 * ours, 0.01 * count)
+                if theirs <= ours + 1.5 + margin:
                     close |= {name for name, answer in rival.answers.items() if best.answers[name] != answer}
         return close
 

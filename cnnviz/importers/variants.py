@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cnnviz.network import Architecture
-from cnnviz.network.layers import KINDS, AvgPool, Conv, Layer, LeakyReLU, MaxPool
+from cnnviz.network.layers import KINDS, AvgPool, Conv, Layer, LeakyReLU, MaxPool, Sigmoid
 from cnnviz.network.layers.activations import Activation
 
 
@@ -47,6 +47,10 @@ def with_pooling(architecture: Architecture, rule: str) -> Architecture:
         return kind(layer.name, layer.size, layer.stride, layer.padding, layer.ceil, layer.padding_after)
 
     return _changed(architecture, change)
+
+
+def with_sigmoids(architecture: Architecture) -> Architecture:
+    return _changed(architecture, lambda x: Sigmoid("sigmoids") if x is architecture.layers[-1] else x)
 
 
 def has_strided_stem(architecture: Architecture) -> bool:

@@ -47,6 +47,8 @@ def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STE
     else:
         return None
     pixels = torch.from_numpy(values).expand(spec.picture_shape)
+    if spec.on_black and not spec.inverted and edges_of(pixels).median() > 0.7:
+        pixels = 1 - pixels
     if spec.enlarged > 1:
         pixels = bicubic(
             bicubic(pixels, -(-height // spec.enlarged), -(-width // spec.enlarged)), height, width

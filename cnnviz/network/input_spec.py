@@ -14,7 +14,7 @@ from cnnviz.network.layers.base import STRICT
 
 Preparation = Literal["handwriting", "photo", "scene"]  # one thing drawn, any picture, several things drawn
 Resampling = Literal["bilinear", "bicubic", "nearest"]
-Unknown = Literal["preparation", "scaling", "crop", "size", "activations"]
+Unknown = Literal["preparation", "scaling", "crop", "size", "transposed", "activations"]
 KeptSide = Annotated[int, Field(ge=1, le=1024)]
 
 
@@ -39,6 +39,7 @@ class InputSpec:
     border: NonNegativeInt = 0  # empty pixels on each side, as when MNIST is padded to 32×32
     inverted: bool = False  # dark ink on white, or a photo's negative
     transposed: bool = False  # rows and columns are swapped, as in EMNIST
+    on_black: bool = False  # its photos were of things on black, so one on white is inverted to match
     bgr: bool = False  # blue comes first, as in OpenCV
     as_is: bool = False  # a picture that already has the input's size and form is not prepared again
     unknown: tuple[Unknown, ...] = ()  # what there was no evidence for. Those settings only hold a place

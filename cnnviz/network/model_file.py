@@ -21,6 +21,7 @@ from cnnviz.network.layers.base import Name
 
 VERSION = 2  # it adds settings whose defaults mean what version 1 did, so both are read alike
 KEY = "cnnviz"
+IMPORT = "Models from elsewhere come in through `cnnviz import`."
 
 
 class Header(NamedTuple):
@@ -73,7 +74,7 @@ def read_header(path: Path) -> Header:
     with _reading(path), safe_open(path, "pt", backend="pread") as file:
         text = (file.metadata() or {}).get(KEY)
         if text is None:
-            raise CnnvizError("It holds weights but no cnnviz architecture.")
+            raise CnnvizError(f"It holds weights but no cnnviz architecture. {IMPORT}")
         if (version := Versioned.model_validate_json(text).version) not in range(1, VERSION + 1):
             raise CnnvizError(f"Its format is version {version}. Upgrade cnnviz to read it.")
         metadata = Metadata.model_validate_json(text)
@@ -115,7 +116,7 @@ def _reading(path: Path) -> Iterator[None]:
     except OSError as error:
         raise CnnvizError(f"{failed} The file cannot be read.") from error
     except SafetensorError as error:
-        raise CnnvizError(f"{failed} It is cut short, or is not a .safetensors file.") from error
+        raise CnnvizError(f"{failed} It is cut short, or is not a .safetensors file. {IMPORT}") from error
     except ValidationError as error:
         raise CnnvizError(f"{failed} Its architecture is damaged ({first_problem(error)}).") from error
     except CnnvizError as error:

@@ -89,6 +89,14 @@ def test_small_grey_pictures_of_things_are_photos():
     spec = from_torch(Tutorial(), x).architecture.input
     assert (spec.preparation, spec.unknown) == ("photo", ())
     assert torch.equal(prepare(Picture.from_array(images[0]), spec), x[0])
+    on_white = prepare(Picture.from_array(255 - images[0].repeat(2, 0).repeat(2, 1)), spec)
+    assert on_white[0, 0, 0] == prepare(DIGITS["3"], spec)[0, 0, 0] == 0 and on_white[0, 14, 14] > 0.5
+
+
+def test_letters_may_be_transposed_as_emnists_are():
+    model, x = nn.Sequential(nn.Flatten(), nn.Linear(784, 26)), unseen_digits(8)[:, None] / 255
+    assert from_torch(model, x).architecture.input.unknown == ("transposed",)
+    assert from_torch(model, x, transposed=False).architecture.input.unknown == ()
 
 
 def test_what_is_stated_counts_and_the_rest_stays_open():
@@ -116,6 +124,7 @@ def test_timms_configuration_counts_unless_the_model_was_trained_again():
         prepare(Picture.from_array((255 * cat).round().byte().permute(1, 2, 0)), spec), (cat - 0.5) / 0.2
     )
     assert from_torch(model, cat[None]).architecture.input.std == (1,)
+    assert "scaling" in from_torch(model, torch.randn(1, 3, 16, 16)).architecture.input.unknown
     model.pretrained_cfg = about | {"num_classes": 1000}
     assert "scaling" in from_torch(model, torch.randn(1, 3, 24, 24)).architecture.input.unknown
 

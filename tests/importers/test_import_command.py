@@ -259,6 +259,31 @@ def test_classes_that_are_not_in_alphabetical_order_are_named_by_trial(bring, tm
     assert result["accuracy"] == pytest.approx(float(right.double().mean()))
 
 
+def test_no_mistakes_is_no_reason_to_make_the_pixels_larger(bring, tmp_path):
+    images, labels = cnnviz.datasets.mnist.first_training_digits(1500)
+    images, labels = images[labels < 2], labels[labels < 2]
+    model = nn.Sequential(nn.Conv2d(1, 4, 5), nn.ReLU(), nn.MaxPool2d(4), nn.Flatten(), nn.Linear(144, 2))
+    fit(model, images[:, None] / 255, labels)
+    write_folder(tmp_path / "two", [Image.fromarray(x.numpy()) for x in images[:80]], labels[:80], "01")
+    result = bring(exported(model, (1, 1, 28, 28)), "--data", tmp_path / "two")
+    assert (result["accuracy"], result["answers"]["scaling"]) == (1, "0to1")
+
+
+def test_labelled_pictures_overrule_an_earlier_imports_defaults(bring, tmp_path):
+    images, labels = shape_pictures(120, 0, (80, 40), marked_at_one_end, classes=2)
+    x = as_tensor([image.resize((16, 16), Image.BILINEAR) for image in images]).flip(1)
+    model = fit(nn.Sequential(nn.Flatten(), nn.Linear(768, 2)), x, labels)
+    files = write_folder(tmp_path / "ends", images, labels)
+    bring(cnnviz.from_torch(model, x, preparation="photo").encoded(), "--data", tmp_path / "ends")
+    assert_owners_answers(bring.out, files, model(x).softmax(1))
+
+
+def test_a_loss_in_a_checkpoint_is_passed_over_and_sigmoids_can_be_stated(bring, digit_files):
+    weights = {f"model.{key}": x for key, x in plain_reader().state_dict().items()}
+    bring(saved({"state_dict": weights | {"criterion.weight": torch.ones(10)}}), "--ending", "sigmoid")
+    assert_owners_answers(bring.out, digit_files, plain_reader()(unseen_digits()[:, None] / 255).sigmoid())
+
+
 def test_data_that_it_cannot_read_settles_nothing(bring, tmp_path):
     write_folder(tmp_path / "shapes", *shape_pictures(80, seed=1))
     model = nn.Sequential(nn.Conv2d(3, 2, 8, 8), nn.Flatten(), nn.Linear(32, 4))

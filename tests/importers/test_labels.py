@@ -65,6 +65,8 @@ def test_names_with_commas_or_numbers_in_them_stay_whole(names):
         ("0,cat\n1,dog", 4, "names is 2"),
         ("0;cat\n0;dog\n2;owl", 3, "the number 1"),
         ("cat,0\ndog,1\nowl,5", 3, "the number 2"),
+        ("0;cat", 2, "one class and its number"),
+        ('"cat","0"', 2, "one class and its number"),
         ("{'cat', 'dog'}", 2, "no order"),
     ],
 )
@@ -76,6 +78,7 @@ def test_names_that_do_not_add_up_are_refused_with_the_cause(text, count, said):
 def test_only_a_space_divides_names_if_nothing_else_does():
     assert class_names("golden retriever, cat", 2) == ["golden retriever", "cat"]
     assert class_names("cat dog owl", 3) == ["cat", "dog", "owl"]
+    assert class_names("0 48\n1 49\n2 65", 3) == ["48", "49", "65"]
     assert class_names("0,1,2", 3) == ["0", "1", "2"]
 
 

@@ -54,7 +54,9 @@ def from_torch(
 
 
 def _with_evidence(source: Source, said: Answers, pictures: Tensor, timm: Any) -> Source:
-    known = evidence.from_timm(timm, len(source.example.classes)) | source.known
+    known = evidence.from_timm(timm, len(source.example.classes))
+    # At a size other than the published one, its owner has a preparation of their own.
+    known = known | source.known if known.get("size") == source.known["size"] else source.known
     if (found := evidence.scaling_of(pictures)) and found.text != known.get("scaling"):
         known = source.known | {"scaling": found.text}  # the batch is what its owner really feeds it
     seen = {"crop": "1"}  # a batch cannot show how it was cropped, and this is the documented default

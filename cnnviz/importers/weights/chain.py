@@ -72,7 +72,7 @@ class Chain:
         found = layouts(size, kernels, room, self.places)
         return found if self.convs else [(cost, x) for cost, x in found if not x.ending]
 
-    def match(self, size: Size, layout: Layout, order: str) -> Match:
+    def match(self, size: Size, layout: Layout, order: str, dense_order: str) -> Match:
         """With ReLU and max pooling, which can be exchanged afterwards."""
         if len(layout.stages) != len(self.convs):
             raise CnnvizError(f"The layout needs a part for each of the {len(self.convs)} convolutions.")
@@ -84,7 +84,7 @@ class Chain:
             taken = {*self.shapes, *(layer.name for layer in layers)}
             return next(x for number in range(1, 200) if (x := f"{stem}{number}") not in taken)
 
-        def follow(name: str, pool: Layer | None = None) -> None:
+        def follow(name: str, order: str, pool: Layer | None = None) -> None:
             after = {
                 "norm": kinds.BatchNorm(self.norms[name]) if name in self.norms else None,
                 "activation": None if name == last else kinds.ReLU(own("relu")),
@@ -99,7 +99,9 @@ class Chain:
                 kinds.Conv(name, filters, kernel, stride, padding, groups=channels // reads, bias=bias)
             )
             follow(
-                name, kinds.MaxPool(own("pool"), pool, None if step == pool else step) if pool > 1 else None
+                name,
+                order,
+                kinds.MaxPool(own("pool"), pool, None if step == pool else step) if pool > 1 else None,
             )
             channels = filters
         if layout.ending.startswith("global"):
@@ -109,7 +111,7 @@ class Chain:
         layers.append(kinds.Flatten(own("flatten") if "flatten" in self.shapes else "flatten"))
         for name in self.denses:
             layers.append(kinds.Dense(name, self.weight(name)[0], bias="bias" in self.shapes[name]))
-            follow(name)
+            follow(name, dense_order)
 
         spec, classes = InputSpec((self.channels, *size)), self.weight(last)[0]
         if classes == 1:

@@ -1,15 +1,18 @@
 """Pruning and weight normalization store a weight as the parts that it is computed from."""
 
+import re
+
 import torch
 from torch import Tensor
 
 WEIGHT_NAMES = {"weight", "weight_orig", "weight_v", "original1"}
-COUNTERS = ("total_ops", "total_params")  # left behind by thop, which counts a model's operations
+# No layer's: what thop counted, and the class weights of a loss that is kept in the module.
+STRAY = re.compile(r"total_(ops|params)$|(criterion|loss)\w*\.(pos_)?weight$")
 
 
 def plain_weights(state_dict: dict[str, Tensor]) -> dict[str, Tensor]:
     """With each weight as the model uses it, in the place of its first part."""
-    parts = {_older_name(key): x for key, x in state_dict.items() if not key.endswith(COUNTERS)}
+    parts = {_older_name(key): x for key, x in state_dict.items() if not (x.ndim < 2 and STRAY.search(key))}
     plain: dict[str, Tensor] = {}
     for key, x in parts.items():
         name, _, part = key.rpartition("_")

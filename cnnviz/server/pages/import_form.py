@@ -65,7 +65,7 @@ def _question(name: str, source: Source, stated: Answers, settled: Settled) -> d
         "asked": is_asked,
         "options": [(key, caption[0].upper() + caption[1:]) for key, caption in options.items()],
         "answer": answer,
-        "usual": question.usual,
+        "usual": None if name in missing(source, settled.answers) else question.usual,
         "example": question.example if question.typed else None,
         "origin": _origin(name, source, stated, settled),
     }
@@ -74,6 +74,7 @@ def _question(name: str, source: Source, stated: Answers, settled: Settled) -> d
 def _origin(name: str, source: Source, stated: Answers, settled: Settled) -> str:
     if name in stated:
         return "your answer"
-    if name in source.known or not (settled.tried and settled.tried.convincing):
+    is_recorded = name in source.known and source.known[name] == settled.answers.get(name)
+    if is_recorded or not (settled.tried and settled.tried.convincing):
         return "from the file" if name in settled.answers else ""
     return "by trial: a close call" if name in settled.tried.close_calls else "by trial"

@@ -3,7 +3,7 @@
 import { button, div, el, span } from "../common/dom.js";
 import { chooser } from "../common/files.js";
 import { refill } from "../common/morph.js";
-import { post, withQuery } from "../common/server.js";
+import { post, ROOT, withQuery } from "../common/server.js";
 import { askAbout } from "./form.js";
 
 /** @import { Child } from "../common/dom.js" */
@@ -128,7 +128,10 @@ function carryOut(title, begin, stage) {
   async function steps() {
     busy(dialog, "Starting…");
     const begun = await begin();
-    dialog.closed.then(() => post("import-drop", { key: begun.key })).catch(() => {}); // gone already, if it was kept
+    // A beacon also gets out of a page that is closing. If the model was kept, its folder is gone already.
+    const drop = () => navigator.sendBeacon(new URL("import-drop", ROOT), JSON.stringify({ key: begun.key }));
+    addEventListener("pagehide", drop, { signal: dialog.signal });
+    dialog.closed.then(drop);
     await askAbout(dialog, await stage(dialog, begun));
   }
   steps().catch((error) => {

@@ -270,8 +270,11 @@ export async function askAbout(dialog, staged) {
         div(
           "row",
           el("label", { hidden: !model || Boolean(settles) }, "Keep it as", box("name", "Keep it as")),
-          dialog.cancel(),
-          el("button", { class: "primary", disabled: !model || saving }, settles ? "Save" : "Import"),
+          div(
+            "row",
+            dialog.cancel(),
+            el("button", { class: "primary", disabled: !model || saving }, settles ? "Save" : "Import"),
+          ),
         ),
       ),
     );
