@@ -72,7 +72,10 @@ class Runner:
     @property
     def handicap(self) -> float:
         """GELU can suit a ReLU network a little better, so rarer layers must win clearly."""
-        return 1 + 0.025 * sum(x[0] for name, x in self.options.items() if name not in ("scaling", "pooling"))
+        costs = (
+            cost for name, (cost, _) in self.options.items() if name not in ("scaling", "pooling", "crop")
+        )
+        return 1 + 0.025 * sum(max(cost, 0) for cost in costs)
 
     @property
     def work(self) -> int:
