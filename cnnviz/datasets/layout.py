@@ -52,7 +52,7 @@ def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
 def _in_split_folders(placed: Placed, skipped: list[Skipped]) -> list[Sorted] | None:
     """As in train/cats and test/cats. None if the folders at the top are classes."""
     inside = _subfolders(placed)
-    splits = splits_among(inside)
+    splits = splits_among(_subfolders(placed, depth=None))
     # A class may be called "train" or "valid". A split has the classes' folders inside it.
     if not any(inside[top] and name.split == TRAIN for top, name in splits.items()):
         return _beside_held_out_folders(placed, splits, skipped)
@@ -74,10 +74,12 @@ def _beside_held_out_folders(
 ) -> list[Sorted] | None:
     """As in cats, dogs and test/cats, where the training pictures have no folder of their own."""
     inside = _subfolders(placed)
-    if splits.keys() == inside.keys() and _are_one_family(list(splits.values())):
-        if not any(inside.values()):
+    if splits.keys() == inside.keys() and len({name.split for name in splits.values()}) > 1:
+        is_family = _are_one_family(list(splits.values()))
+        if is_family and not any(inside.values()):
             raise CnnvizError(f"Its folders are splits, with no class folders inside them. {ADVICE}")
-        return _in_splits(placed, splits, skipped)
+        if is_family or all(inside.values()):
+            return _in_splits(placed, splits, skipped)
     held_out = {top: name for top, name in splits.items() if inside[top]}
     strays: list[Skipped] = []
     rest, wrappers = _unwrapped([(folders, x) for folders, x in placed if folders[0] not in held_out], strays)
@@ -97,8 +99,7 @@ def _beside_held_out_folders(
 
 def _are_one_family(names: list[SplitName]) -> bool:
     """Such as train and test_set, or pets_train and pets_test. Not "toy train" and "blood test"."""
-    rests = {"" if name.is_plain else name.rest.casefold() for name in names}
-    return len({name.split for name in names}) > 1 and len(rests) == 1
+    return len({"" if name.is_plain else name.rest.casefold() for name in names}) == 1
 
 
 def _in_splits(placed: Placed, splits: dict[str, SplitName], skipped: list[Skipped]) -> list[Sorted]:
@@ -113,7 +114,7 @@ def _in_class_folders(placed: Placed, split: int) -> list[Sorted]:
     """The classes may have splits inside them, as in cats/train and cats/test."""
     inner: dict[tuple[str, ...], int] = {}
     for top, inside in _subfolders(placed).items():
-        names = splits_among(dict.fromkeys(inside, ()))
+        names = {folder: name for folder in inside if (name := read_name(folder)) and not name.is_thing}
         for folder, name in names.items():
             if name.is_plain or len({other.split for other in names.values()}) > 1:
                 inner[top, folder] = name.split
@@ -134,17 +135,15 @@ def _without_split_words(files: list[Sorted]) -> list[Sorted]:
 def _split_of(wrappers: list[str]) -> int:
     """The folder round the classes may say that they are all test pictures."""
     for wrapper in reversed(wrappers):
-        if (name := read_name(wrapper)) and name.is_last:
+        if (name := read_name(wrapper)) and not name.is_thing:
             return name.split
-        if not is_filler(wrapper):
-            break
     return TRAIN
 
 
-def _subfolders(placed: Placed) -> dict[str, set[str]]:
+def _subfolders(placed: Placed, depth: int | None = 1) -> dict[str, set[str]]:
     inside: dict[str, set[str]] = {}
     for folders, _ in placed:
-        inside.setdefault(folders[0], set()).update(folders[1:2])
+        inside.setdefault(folders[0], set()).update(folders[1:][:depth])
     return inside
 
 

@@ -7,14 +7,18 @@ from typing import NamedTuple
 from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION
 
 SPLIT_WORDS = {
-    TRAIN: "train|training",
-    VALIDATION: "val|valid|validate|validating|validation|dev|eval|evaluation",
-    TEST: "test|testing|holdout",
+    TRAIN: "train|training|trn",
+    VALIDATION: "val|valid|validate|validating|validation|vld|dev|eval|evaluation",
+    TEST: "test|testing|tst|holdout",
 }
 # Words that say nothing of what is in the pictures.
 FILLER = (
     r"(?:data|dataset|db|dir|example|file|folder|frame|image|img|jpe?g|part|photo|pic|picture|png|sample|scan"
     r"|set|split|drawing)s?|sketches|final|v|\d+"
+)
+# Things that have a split's word in their names. Folders alone cannot tell "test tube" from "test xrays".
+THING = re.compile(
+    r"(test[ _-]?(tube|strip|kit)|train[ _-]?(station|track|ticket))s?(?![a-z])", re.IGNORECASE
 )
 WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")  # also of camelCase
 SEPARATORS = " _-."
@@ -24,6 +28,7 @@ class SplitName(NamedTuple):
     split: int
     rest: str  # the name without the split's word: "cats" of cats_train, and "tube" of "test tube"
     is_last: bool  # only filler follows that word
+    is_thing: bool
 
     @property
     def is_plain(self) -> bool:
@@ -44,23 +49,27 @@ def read_name(folder: str) -> SplitName | None:
             if re.fullmatch(f"(?:{words})(?:{FILLER})?", word[0].lower()):
                 before, after = folder[: word.start()], folder[word.end() :]
                 rest = (before.rstrip(SEPARATORS) + after).strip(SEPARATORS)
-                return SplitName(split, rest, is_filler(after))
+                return SplitName(split, rest, is_filler(after), bool(THING.match(folder, word.start())))
     return None
 
 
 def splits_among(folders: Mapping[str, Collection[str]]) -> dict[str, SplitName]:
-    """Of folders side by side, each with the names of those inside it, the ones that could be splits.
+    """Of folders side by side, each with the names of all those below it, the ones that could be splits.
 
-    train_cats is one beside test_cats, or beside a test folder of the same classes. "train station" is not.
+    train_cats is one beside test_cats, or beside any test folder of the same classes.
     """
     named = {folder: name for folder in folders if (name := read_name(folder))}
 
+    def holds(folder: str, classes: Collection[str]) -> bool:
+        shared = set(map(str.casefold, folders[folder])) & set(map(str.casefold, classes))
+        return len(shared) > 1 and not named[folder].is_thing
+
     def go_together(folder: str, other: str) -> bool:
-        shared = set(folders[folder]) & set(folders[other])
-        return named[folder].is_twin_of(named[other]) or (named[other].is_last and len(shared) > 1)
+        a, b = named[folder], named[other]
+        return a.is_twin_of(b) or ((b.is_last or a.split != b.split) and holds(folder, folders[other]))
 
     return {
         folder: name
         for folder, name in named.items()
-        if name.is_last or any(go_together(folder, other) for other in named)
+        if name.is_last or holds(folder, folders) or any(go_together(folder, other) for other in named)
     }

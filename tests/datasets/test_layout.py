@@ -34,6 +34,9 @@ def placed(folders):
         ("cats_train", "cats_val", "cats_test"),
         ("petsTrainImages", "petsValidImages", "petsTestImages"),
         ("Train_Alphabet", "Val_Alphabet", "Test_Alphabet"),
+        ("train_augmented", "val_clean", "test_original"),
+        ("Training mixed", "ValidationByHand", "test - Copy"),
+        ("trn", "vld", "tst"),
     ],
     ids=lambda names: names[0],
 )
@@ -54,6 +57,9 @@ def test_splits_as_people_name_them(names, form):
         ("train/{}_train", "test/{}_test"),
         ("{0}/{0}_train", "{0}/{0}_test"),
         ("train_augmented/{}", "test/{}"),
+        ("train_augmented/images/{}", "test_original/test_original/{}"),
+        ("train_station/{}", "test_station/{}"),
+        ("{}", "test_xrays/{}"),
         ("train/images/{}", "test/images/{}"),
         ("{}", "test/{}"),
         ("{}", "{}/test"),
@@ -85,7 +91,10 @@ def test_classes_that_sound_like_splits_stay_classes(classes, form):
     assert placed(expected) == expected
 
 
-@pytest.mark.parametrize("classes", [("train station", "test tube", "contest"), ("valid", "invalid")])
+@pytest.mark.parametrize(
+    "classes",
+    [("train station", "test tube", "contest"), ("Train_Stations", "test-tubes"), ("valid", "invalid")],
+)
 def test_such_classes_may_have_folders_inside_them_or_splits_round_them(classes):
     nested = {f"{name}/{time}": (name, TRAIN) for name in classes for time in ("day", "night")}
     split = {f"{x}/{name}": (name, s) for x, s in (("train", TRAIN), ("test", TEST)) for name in classes}
@@ -100,6 +109,12 @@ def test_such_classes_may_have_folders_inside_them_or_splits_round_them(classes)
         ["seg_test/seg_test/{}"],
         ["test/images/{}"],
         ["valid/{}"],
+        ["test_xrays/{}"],
+        ["test cropped/{}"],
+        ["test_stripped/{}"],
+        ["Test - Copy/{}"],
+        ["tst/chest/{}"],
+        ["val_clean/{}", "test_original/{}"],
         ["val/{}", "test/{}"],
         ["{}/test"],
     ],
