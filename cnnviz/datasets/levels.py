@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
 
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs.depth import Deep, Levels
 
 STRAY = 0.005  # the share of a picture, at each end of its range, that may be dead or hot pixels
+LABEL = 0.1  # the share of a picture that a white label may cover
 TWELVE_BITS = 4095
 
 
@@ -23,10 +26,21 @@ class Range(NamedTuple):
 
     @classmethod
     def of(cls, deep: Deep) -> "Range":
-        if not (known := deep.values[np.isfinite(deep.values)]).size:
+        if not (known := deep.values[np.isfinite(deep.values) & ~_label(deep)]).size:
             raise CnnvizError("None of its values is a number.")
         low, high = np.quantile(known, [STRAY, 1 - STRAY], method="nearest").tolist()
-        return cls(deep.used, (low, high), deep.levels, deep.is_float)
+        return cls((float(known.min()), float(known.max())), (low, high), deep.levels, deep.is_float)
+
+
+def _label(deep: Deep) -> NDArray[np.bool_]:
+    """Where white has been stamped on a picture that is otherwise far darker, as on an X-ray."""
+    white = deep.levels[1]  # a float file's may be merely its highest value
+    stamped = deep.values > 0.9 * white
+    if not deep.is_float and 0 < stamped.mean() <= LABEL:
+        label: NDArray[np.bool_] = ndimage.maximum_filter(stamped, size=5)  # with its soft edges
+        if (rest := deep.values[~label]).size and (rest > white / 2).mean() <= STRAY:
+            return label
+    return np.zeros_like(stamped)
 
 
 def shared_levels(ranges: Sequence[Range], beside_bytes: bool) -> Levels | None:

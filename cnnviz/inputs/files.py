@@ -10,6 +10,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from PIL.JpegImagePlugin import JpegImageFile
 
 from cnnviz.errors import CnnvizError
+from cnnviz.inputs.low_bytes import with_low_bytes
 from cnnviz.inputs.picture import Picture
 from cnnviz.inputs.pixels import WORKING_SIDE
 
@@ -48,7 +49,7 @@ def read_picture(file: BinaryIO) -> Picture:
         image = Image.open(file, formats=FORMATS)  # Checking uses an image up.
         shorter, longer = sorted(image.size)
         image.draft(None, (WORKING_SIDE, WORKING_SIDE))
-        picture = Picture.from_image(image)
+        picture = Picture.from_image(with_low_bytes(image, file))
         height, width, _ = picture.pixels.shape
         return replace(picture, file_size=(longer, shorter) if width > height else (shorter, longer))
     except CnnvizError:

@@ -6,7 +6,7 @@ import torch
 
 from tests.datasets.pictures import zipped
 from tests.datasets.test_own import from_zip, same
-from tests.inputs.test_depth import FORMS, saved
+from tests.inputs.test_depth import FORMS, GREY_AS_COLOUR, saved
 
 
 def greys(dark=(0, 100), bright=(150, 255)):
@@ -38,6 +38,7 @@ def twelve_bits(grey):
     ("form", "levels"),
     [
         (twelve_bits, (0, 4095)),
+        (lambda grey: GREY_AS_COLOUR["RGB PNG"](16 * grey), (0, 4080)),
         (lambda grey: saved(30_000 + grey, "u2"), (30_000, 30_255)),
         (lambda grey: saved(16 * grey - 1024, "i4"), (-1024, 3056)),
         (lambda grey: saved(grey / 2**20, "f4"), (0, 255 / 2**20)),
@@ -84,6 +85,30 @@ def test_hot_pixels_do_not_flatten_the_rest_and_small_details_are_not_lost():
         noisy[name][3, 4], flat[name][3, 4] = 65535, 900 if "bright" in name else 600
     assert data_of(noisy, lambda grey: saved(grey, "u2")).levels[1] <= 8000
     assert data_of(flat, lambda grey: saved(grey, "u2")).levels == (500, 900)
+
+
+@pytest.mark.parametrize("every", [1, 20])
+@pytest.mark.parametrize(("white", "edge"), [(65535, 65535), (60_000, 60_000), (65535, 20_000)])
+@pytest.mark.parametrize("top", [1023, 4095, 16383])
+def test_white_labels_leave_the_range_as_it_was(every, white, edge, top):
+    pictures = {name: np.rint(grey / 255 * top) for name, grey in greys().items()}
+    clean = data_of(pictures, lambda grey: saved(grey, "u2"))
+    for values in list(pictures.values())[::every]:
+        values[:7, :11] = edge
+        values[:6, :10] = white
+    labelled = data_of(pictures, lambda grey: saved(grey, "u2"))
+    assert labelled.levels == clean.levels == (0, top)
+    assert torch.equal(labelled.examples.images[..., 7:, :], clean.examples.images[..., 7:, :])
+
+
+@pytest.mark.parametrize(
+    "patch", [np.full((16, 16), 255), np.linspace(60, 255, 8 * 32).round().reshape(8, 32)]
+)
+def test_a_large_white_shape_or_a_highlight_is_no_label(patch):
+    pictures = greys((0, 20), (30, 60))
+    for grey in pictures.values():
+        grey[: len(patch), : patch.shape[1]] = patch
+    assert same(data_of(pictures, FORMS["16-bit PNG"]), data_of(pictures, eight_bits))
 
 
 def test_plain_pictures_and_ones_with_no_numbers():

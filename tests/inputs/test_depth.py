@@ -2,6 +2,7 @@
 
 import io
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -20,11 +21,14 @@ def saved(values, dtype, format="TIFF", **options):
     return encode(Image.fromarray(np.asarray(values).astype(dtype)), format, **options)
 
 
-def tiff(data, size, bits, signed=False, photometric=1):
+def tiff(data, size, bits, signed=False, photometric=1, more=()):
     """In forms that Pillow reads and does not write."""
     tags = {256: size[1], 257: size[0], 258: bits, 262: photometric, 273: 8, 279: len(data), 339: 1 + signed}
-    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
-    return b"II*\0" + struct.pack("<I", 8 + len(data)) + data + struct.pack("<H", 7) + entries + bytes(4)
+    tags.update(more)
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in sorted(tags.items()))
+    return (
+        b"II*\0" + struct.pack("<I", 8 + len(data)) + data + struct.pack("<H", len(tags)) + entries + bytes(4)
+    )
 
 
 def packed_in_12_bits(grey):
@@ -39,6 +43,36 @@ def pgm(maxval):
     )
 
 
+def colour_png(*channels, exif=b""):
+    """16 bits a channel. Each row is stored as its difference from the one above."""
+    height, width = np.shape(channels[0])
+    rows = np.dstack(channels).astype(">u2").reshape(height, -1).view(np.uint8)
+    filtered = np.insert(np.diff(rows, axis=0, prepend=0 * rows[:1]), 0, 2, axis=1)
+    header = struct.pack(">IIBB3x", width, height, 16, {2: 4, 3: 2, 4: 6}[len(channels)])
+    chunks = [
+        b"IHDR" + header,
+        *[b"eXIf" + exif] * bool(exif),
+        b"IDAT" + zlib.compress(filtered.tobytes()),
+        b"IEND",
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(x) - 4) + x + struct.pack(">I", zlib.crc32(x)) for x in chunks
+    )
+
+
+def colour_tiff(values, deflated=False, orientation=1):
+    data = np.dstack([values] * 3).astype("<u2").tobytes()
+    more = {259: 8 if deflated else 1, 274: orientation, 277: 3}
+    return tiff(zlib.compress(data) if deflated else data, values.shape, 16, photometric=2, more=more)
+
+
+GREY_AS_COLOUR = {
+    "RGB PNG": lambda values: colour_png(values, values, values),
+    "RGBA PNG": lambda values: colour_png(values, values, values, np.full_like(values, 65535)),
+    "grey and alpha PNG": lambda values: colour_png(values, np.full_like(values, 65535)),
+    "RGB TIFF": colour_tiff,
+    "deflated RGB TIFF": lambda values: colour_tiff(values, deflated=True),
+}
 FORMS = {
     "16-bit PNG": lambda grey: saved(257 * grey, "u2", "PNG"),
     "16-bit TIFF": lambda grey: saved(257 * grey, "u2"),
@@ -108,12 +142,30 @@ def test_a_models_levels_apply_to_deep_pictures_only():
     ]
 
 
+@pytest.mark.parametrize("form", GREY_AS_COLOUR)
+def test_grey_saved_as_16_bit_colour_keeps_every_bit(form):
+    values = grey_between(0, 65535)
+    deep = opened(GREY_AS_COLOUR[form](values)).deep
+    assert np.array_equal(deep.values, values) and deep.levels == (0, 65535)
+
+
+def test_16_bit_colour_and_transparency_are_not_lost_to_grey():
+    grey, black = grey_between(0, 255), np.zeros((30, 44), int)
+    assert np.array_equal(
+        opened(colour_png(257 * grey, black, black)).pixels, np.dstack([grey, black, black])
+    )
+    assert opened(colour_png(grey, black, black)).deep is None
+    assert np.array_equal(opened(colour_png(black, 257 * grey)).pixels[..., 0], 255 - grey)
+
+
 def test_turning_and_exif_move_the_deep_values_too():
     spec, grey = InputSpec((1, 44, 30), "photo", levels=(0, 2550)), grey_between(0, 255)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     expected = prepare(Picture.from_array(np.rot90(grey, -1).astype("u1")), spec)
     sideways = [opened(saved(10 * grey, "u2", form, exif=exif.tobytes())) for form in ("PNG", "TIFF")]
+    sideways.append(opened(colour_png(*[10 * grey] * 3, exif=exif.tobytes()[6:])))
+    sideways.append(opened(colour_tiff(10 * grey, orientation=6)))
     for picture in (*sideways, opened(saved(10 * grey, "u2")).turned(1)):
         assert torch.equal(prepare(picture, spec), expected) and picture.file_size == (30, 44)
 
