@@ -20,7 +20,9 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_error(416)
         if fault == "hang up":
             return
-        headers = {} if fault == "flood" else {"Content-Length": len(body) - start}
+        if fault == "web page":
+            body, start = b"\n<!DOCTYPE html><title>Sign in</title>", 0
+        headers = {"Content-Length": len(body) - start} if server.lengths and fault != "flood" else {}
         if start:
             headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
         self.begin(206 if start else 200, headers)
@@ -45,12 +47,13 @@ class Handler(BaseHTTPRequestHandler):
 def serving(files, certificate=None):
     """Yields the server, which notes each request's file in `asked` and its first byte in `starts`.
 
-    Set its `fault` to a status, or to hang up, stall, truncate, corrupt or flood. Set `most` to drop each
-    connection after that many bytes, and `ranges` to False to ignore where a request asks to start.
+    Set its `fault` to a status, or to hang up, stall, truncate, corrupt, flood or web page. Set `most` to
+    drop each connection after that many bytes, `ranges` to False to ignore where a request asks to start,
+    and `lengths` to False to send no Content-Length.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.asked, server.starts, server.over = files, [], [], threading.Event()
-        server.fault, server.most, server.ranges = None, None, True
+        server.fault, server.most, server.ranges, server.lengths = None, None, True, True
         server.url = f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import filelock
 
 from cnnviz.errors import CnnvizError
-from cnnviz.storage.transfer import CHUNK, Failure, Interruption, chunks
+from cnnviz.storage.transfer import CHUNK, Failure, Interruption, OpenEnded, chunks
 from cnnviz.storage.workspace import home
 from cnnviz.work import Work
 
@@ -65,6 +65,13 @@ class Remote:
         return self.url.replace(f"{HUGGING_FACE}/", f"{hub.rstrip('/')}/", 1)
 
     @property
+    def variable(self) -> str | None:
+        """The environment variable that changed its address."""
+        if self.address == self.url:
+            return None
+        return "CNNVIZ_MIRROR" if os.environ.get("CNNVIZ_MIRROR") else "HF_ENDPOINT"
+
+    @property
     def host(self) -> str:
         with suppress(ValueError):
             return urlsplit(self.address).hostname or "the mirror"
@@ -85,13 +92,21 @@ def fetch(remote: Remote) -> Work[Path]:
                 yield from _complete(remote)
                 remote.part.replace(remote.path)
     except Failure as error:
-        advice = "Another try will go on from where it stopped." if remote.received else "Please try again."
         raise CnnvizError(
-            f"Could not download {remote.name} from {remote.host}: {error}. {advice}"
+            f"Could not download {remote.name} from {remote.host}: {error}. {_advice(remote, error)}"
         ) from error
     except OSError as error:
         raise CnnvizError(f"Could not save {remote.name}: {error.strerror}.") from error
     return remote.path
+
+
+def _advice(remote: Remote, error: Failure) -> str:
+    advice = [f"That address comes from {remote.variable}."] if remote.variable else []
+    if remote.received:
+        advice.append("Another try will go on from where it stopped.")
+    elif isinstance(error, Interruption | Damaged):
+        advice.append("Please try again.")
+    return " ".join(advice) or "CNNVIZ_MIRROR can name another source."
 
 
 def locked(name: str, progress: Callable[[], float] = lambda: 0) -> Work[AbstractContextManager[object]]:
@@ -130,18 +145,23 @@ def _complete(remote: Remote) -> Work[None]:
 
 
 def _receive_the_rest(remote: Remote) -> Work[None]:
+    failure: Failure = Damaged("its checksum is not that of the published file")
     with remote.part.open("ab") as file:
-        for position, chunk in chunks(remote.address, remote.received, STALL_SECONDS):
-            if position + len(chunk) > remote.size + CHUNK:
-                raise Damaged("it is larger than the published file")
-            if position == 0:
-                file.truncate(0)
-            file.write(chunk)
-            file.flush()
-            yield remote.progress()
+        try:
+            for position, chunk in chunks(remote.address, remote.received, STALL_SECONDS):
+                if position + len(chunk) > remote.size + CHUNK:
+                    raise Damaged("it is larger than the published file")
+                if position == 0:
+                    file.truncate(0)
+                file.write(chunk)
+                file.flush()
+                yield remote.progress()
+        except OpenEnded as error:
+            if remote.received < remote.size:  # it may yet be whole, since copies of a .gz differ in size
+                failure = error
         os.fsync(file.fileno())
     if _checksum(remote.part, remote.name.endswith(".gz")) != remote.sha256:
-        raise Damaged("its checksum is not that of the published file")
+        raise failure
 
 
 def _checksum(path: Path, gzipped: bool) -> str | None:

@@ -1,5 +1,6 @@
 """One HTTP request for the rest of a file, and what went wrong with it in words."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -10,6 +11,7 @@ from urllib.request import Request, urlopen
 import truststore
 
 CHUNK = 2**16
+WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<[!?A-Za-z][\s -~]{4}")  # by content, since servers mislabel files
 
 
 class Failure(Exception):
@@ -18,6 +20,10 @@ class Failure(Exception):
 
 class Interruption(Failure):
     """A failure that may pass, so that another try is worth while."""
+
+
+class OpenEnded(Interruption):
+    """The server stated no length, so the end of the file and a dropped connection look alike."""
 
 
 def chunks(url: str, start: int, timeout: float) -> Iterator[tuple[int, bytes]]:
@@ -29,10 +35,14 @@ def chunks(url: str, start: int, timeout: float) -> Iterator[tuple[int, bytes]]:
         with urlopen(request, timeout=timeout, context=context) as response:
             position = start if response.status == HTTPStatus.PARTIAL_CONTENT else 0
             while chunk := response.read1(CHUNK):
+                if position == 0 and WEB_PAGE.match(chunk):
+                    raise Failure("a web page came in its place, perhaps one to sign in to the network")
                 yield position, chunk
                 position += len(chunk)
             if getattr(response, "length", 0):
                 raise IncompleteRead(b"")
+            if "Content-Length" not in response.headers:
+                raise OpenEnded("it was cut short")
     except HTTPError as error:
         if start and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # nothing comes after `start`

@@ -60,14 +60,16 @@ def test_a_download_reports_progress_and_happens_once(mirror):
         ("truncate", "cut short", 3, HALF),
         ("corrupt", "checksum", 1, 0),
         ("flood", "larger", 1, 0),
+        ("web page", "a web page came", 1, 0),
     ],
 )
+@pytest.mark.parametrize("lengths", [True, False])
 def test_a_failed_download_says_why_keeps_only_good_bytes_and_can_be_tried_again(
-    mirror, fault, reason, requests, kept, monkeypatch
+    mirror, fault, reason, requests, kept, lengths, monkeypatch
 ):
     if fault == "stall":
         monkeypatch.setattr(downloads, "STALL_SECONDS", 0.5)
-    mirror.fault = fault
+    mirror.fault, mirror.lengths = fault, lengths
     with pytest.raises(CnnvizError, match=reason):
         finish(fetch(REMOTE))
     assert len(mirror.asked) == requests
@@ -77,11 +79,37 @@ def test_a_failed_download_says_why_keeps_only_good_bytes_and_can_be_tried_again
     assert cached() == [REMOTE.name]
 
 
-def test_a_connection_that_keeps_dropping_gets_there_without_repeating_a_byte(mirror):
-    mirror.most = 40_000
+@pytest.mark.parametrize("lengths", [True, False])
+def test_a_connection_that_keeps_dropping_gets_there_without_repeating_a_byte(mirror, lengths):
+    mirror.most, mirror.lengths = 40_000, lengths
     shares = list(fetch(REMOTE))
     assert REMOTE.path.read_bytes() == BODY and shares == sorted(shares)
     assert mirror.starts == list(range(0, len(BODY), 40_000))
+
+
+def test_a_smaller_copy_of_a_gz_file_is_whole_though_no_length_is_stated(mirror):
+    mirror.files["a.gz"] = packed = gzip.compress(BODY)
+    mirror.lengths = mirror.ranges = False
+    assert finish(fetch(replace(REMOTE, name="a.gz", size=len(packed) + 20))).read_bytes() == packed
+
+
+def test_a_web_page_that_answers_a_resume_leaves_the_part_alone(mirror):
+    downloads.cache().mkdir(parents=True)
+    REMOTE.part.write_bytes(BODY[:HALF])
+    mirror.fault = "web page"
+    with pytest.raises(CnnvizError, match=r"a web page came.*go on from where it stopped"):
+        finish(fetch(REMOTE))
+    assert REMOTE.part.read_bytes() == BODY[:HALF]
+
+
+@pytest.mark.parametrize("variable", ["CNNVIZ_MIRROR", "HF_ENDPOINT", None])
+def test_a_refusal_names_the_variable_that_led_there_and_asks_for_no_retry(mirror, variable, monkeypatch):
+    monkeypatch.delenv("CNNVIZ_MIRROR")
+    monkeypatch.setenv(variable or "HF_ENDPOINT", mirror.url)
+    remote = replace(REMOTE, name="x", url=f"{downloads.HUGGING_FACE if variable else mirror.url}/x")
+    advice = f"That address comes from {variable}" if variable else "CNNVIZ_MIRROR can name another source"
+    with pytest.raises(CnnvizError, match=rf"answered 404\. {advice}\.$"):
+        finish(fetch(remote))
 
 
 def test_a_busy_server_is_waited_for_and_the_wait_reports_progress(mirror, monkeypatch):
