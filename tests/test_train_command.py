@@ -100,13 +100,21 @@ def test_mistakes_are_named_before_training(options, reason, capsys):
     assert reason in error and "Training" not in error
 
 
-def test_test_pictures_are_not_trained_on_without_a_word(tmp_path, capsys):
-    in_folder(tmp_path, two_classes("pets/test_photos/"))
+@pytest.mark.parametrize("folder", ["test_photos", "test_xrays"])
+def test_test_pictures_are_not_trained_on_without_a_word(folder, tmp_path, capsys):
+    in_folder(tmp_path, two_classes(f"pets/{folder}/"))
     command = ["train", "--epochs", "1", "--name", "x", "--data"]
     assert main([*command, str(tmp_path / "pets")]) == 1
     assert "only test or validation pictures" in capsys.readouterr().err
-    assert main([*command, str(tmp_path / "pets/test_photos")]) == 0
+    assert main([*command, str(tmp_path / "pets" / folder)]) == 0
     assert "no fair test" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("epochs", "words"), [("1", "for 1 step."), ("2", "for 2 steps.")])
+def test_steps_are_counted_in_good_english(epochs, words, tmp_path, capsys):
+    in_folder(tmp_path / "pets", two_classes())
+    assert main(["train", "--data", str(tmp_path / "pets"), "--epochs", epochs, "--name", "x"]) == 0
+    assert words in capsys.readouterr().err
 
 
 def test_brightness_alone_tells_twelve_bit_pictures_apart(tmp_path, capsys):

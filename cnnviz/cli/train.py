@@ -94,7 +94,7 @@ def read_data(name: str, kind: str | None) -> Dataset:
     dataset, skipped = with_bar("Reading pictures", own.from_path(path, KINDS.get(kind)))
     if (
         (named := read_name(path.resolve().name.removesuffix(".zip")))
-        and named.is_last
+        and not named.is_thing
         and named.split != TRAIN
     ):
         say(f"By its name, {path} holds test or validation pictures. Once trained on, they are no fair test.")
@@ -152,9 +152,10 @@ def train(args: argparse.Namespace) -> int:
     dataset = read_data(args.data, args.kind)
     setup = set_up(plan, dataset, start, None, device)
     kind = "drawings" if dataset.preparation == "handwriting" else "photos"
+    steps = "1 step" if setup.steps == 1 else f"{setup.steps:,} steps"
     say(
         f"Training {setup.start.architecture.parameters:,} weights on {len(setup.training):,} {kind} "
-        f"in {len(dataset.classes)} classes, for {setup.steps:,} steps. Ctrl+C stops early and saves."
+        f"in {len(dataset.classes)} classes, for {steps}. Ctrl+C stops early and saves."
     )
 
     torch.optim.Adam(
