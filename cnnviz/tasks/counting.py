@@ -55,7 +55,8 @@ def _may_be_several(drawing: Drawing) -> bool:
 
 def _drawn(drawing: Drawing) -> Grey:
     width, height = drawing.corners[1] - drawing.corners[0]
-    return drawing.draw(DRAWN_SIDE / max(height, width / 4), pen=3)
+    # A long row or column is drawn larger, or the pen would join its digits.
+    return drawing.draw(DRAWN_SIDE / max(min(height, 3 * width), height / 3, width / 4), pen=3)
 
 
 def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False) -> bool:
@@ -65,12 +66,17 @@ def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False)
 
     # First as one row, in which a digit's strokes stay together however broken they are.
     row_height = max(height, min(width, 1.35 * height), width / 12)  # a wide digit is shrunk by its width
-    best, second = _two_best(_without_pieces(_detect(ink, row_height, detector)))
+    found = _without_pieces(_detect(ink, row_height, detector))
+    best, second = _two_best(found if len(marks) > 1 else found.only(_is_beside_best(found)))
     if second >= (0.5 if len(marks) > 1 else 0.7):
         return len(marks) > 1 or second >= 0.98 or not (may_be_sideways and _is_sideways(ink, detector))
 
-    # Then mark by mark, for digits that are scattered or in several rows. If the whole could be a digit,
-    # its marks must stand further apart to be more than pieces of it.
+    # Then mark by mark, for digits that are scattered, in a column, or in a row on its side.
+    turns = (0, 1, 3) if may_be_sideways else (0,)
+    if len(marks) > 1 and any(_are_whole_digits(np.rot90(ink, quarters), detector) for quarters in turns):
+        return True
+
+    # Less clear ones count too. But if the whole could be a digit, they must stand further apart.
     crossings = np.percentile(np.diff(inked, axis=1).sum(axis=1), 90) / 2
     could_be_one = best > 0.5 and width < 1.5 * height and crossings <= 4
     size = height if could_be_one else max(tall for tall, _ in marks)
@@ -79,6 +85,20 @@ def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False)
         return False
     found = _detect(ink, float(np.median(heights)), detector)
     return _two_best(_without_pieces(found) if could_be_one and len(heights) == 2 else found)[1] >= 0.85
+
+
+def _are_whole_digits(ink: Grey, detector: Network) -> bool:
+    """Whether each mark is clearly a digit. The whole proves nothing: a shrunken column passes for a 1."""
+    marks = _shapes(ink > 0.25, gap=1)
+    heights = _digit_heights(_shapes(ink > 0.25, gap=round(GAP * max(tall for tall, _ in marks))))
+    if len(heights) < 2 or len(marks) > 1.5 * len(heights):
+        return False
+    found = _detect(ink, float(np.median(heights)), detector)
+    # The pieces of one digit pass for 1s and 7s, and the two halves of an 8 for 0s.
+    found, like_pieces = (_without_pieces(found), {0, 1, 7}) if len(heights) == 2 else (found, {1, 7})
+    clear = found.above(0.97).labels.tolist()
+    are_read = len(found.above(0.7).labels) >= 0.75 * len(heights)
+    return are_read and len(clear) > 1 and not set(clear) <= like_pieces
 
 
 def _is_sideways(ink: Grey, detector: Network) -> bool:
@@ -97,9 +117,13 @@ def _detect(ink: Grey, height: float, detector: Network) -> Found:
 
 def _without_pieces(found: Found) -> Found:
     """A piece that an eraser cuts off a digit passes for a 1, above or below the rest."""
+    is_one = found.labels == 1
+    return found.only(_is_beside_best(found) | ~(is_one | is_one[:1]))
+
+
+def _is_beside_best(found: Found) -> torch.Tensor:
     x, y, _, _ = to_middle(found.boxes)
-    is_beside, is_one = (x - x[:1]).abs() >= 0.75 * (y - y[:1]).abs(), found.labels == 1
-    return found.only(is_beside | ~(is_one | is_one[:1]))
+    return (x - x[:1]).abs() >= 0.75 * (y - y[:1]).abs()
 
 
 def _two_best(found: Found) -> list[float]:

@@ -67,6 +67,29 @@ def test_rows_and_columns_are_several(rows):
     assert several(Picture.from_array(page))
 
 
+@pytest.mark.parametrize("text", ["868", "2283", "1107", "475771"])
+@pytest.mark.parametrize("tilt", [0, 12])
+def test_a_close_column_is_several_though_it_looks_like_a_one_from_afar(text, tilt):
+    strokes = [
+        stroke @ numbers.rotation(tilt)
+        for i, name in enumerate(text)
+        for stroke in numbers.sized(DIGITS[name], 60, (0, 78 * i))
+    ]
+    assert several(Picture.from_array(numbers.inked([(stroke, 3, 20) for stroke in strokes], 20)))
+    assert several(Drawing([stroke / 600 + (0.5, 0.1) for stroke in strokes]))
+
+
+@pytest.mark.parametrize("text", ["51", "66", "382"])
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_a_number_on_its_side_is_several(text, quarters):
+    assert several(as_picture(row(text), pen=2).turned(quarters))
+
+
+def test_a_two_of_straight_lines_is_not_one_digit_above_another():
+    corners = np.array([(0, 0), (140, 0), (140, 150), (0, 150), (0, 300), (140, 300)])
+    assert not several(Picture.from_array(numbers.inked([(corners, 12, 0)], 100)))
+
+
 def test_the_face_among_the_samples_still_gets_a_class():
     assert not several(PUZZLES["A face"])
 
