@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, rescale
-from cnnviz.inputs.shadows import DEEPEST
+from cnnviz.inputs.shadows import DEEPEST, dark_strokes
 
 THUMBNAIL_SIDE = 48
 """Shapes are judged at this size. A picture no larger has no room for a page, so it is a close-up."""
@@ -24,7 +24,7 @@ def close_up_ink(grey: Grey) -> Grey | None:
     if np.ptp(small) < MIN_CONTRAST:
         return None
     is_ink, may_be_shaded = small > (small.min() + small.max()) / 2, small.min() > DEEPEST * small.max()
-    if _ink_score(~is_ink) > _ink_score(is_ink):
+    if is_dark := _ink_score(~is_ink) > _ink_score(is_ink):
         grey, small, is_ink = 1 - grey, 1 - small, ~is_ink
     paper = np.percentile(small[~is_ink], 30)
 
@@ -42,6 +42,7 @@ def close_up_ink(grey: Grey) -> Grey | None:
             paper_is_even
             and _fills_the_picture(is_ink)
             and not (is_outshone or is_shadow or _is_scenery(is_ink))
+            and (is_dark or is_wide or not dark_strokes(grey).any())  # not a streak beside the writing
         )
     if not is_close_up:
         return None

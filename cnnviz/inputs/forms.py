@@ -33,6 +33,16 @@ def remove_boxes(marks: Grey, floor: float) -> Grey:
     return marks if len(sides) == 2 and not _holds_ink(np.vstack(sides), cleaned > 2 * floor) else cleaned
 
 
+def without_boxes_at_border(paper: Grey, grey: Grey) -> Grey:
+    """A dark line along the border passes for the table under the page. If it is a box's, it is on paper."""
+    filled: Grey = ndimage.grey_closing(paper, size=SMALLEST_BOX + 1)
+    rim = paper < 0.8 * filled
+    if rim.sum() < 2 * SMALLEST_BOX:
+        return paper
+    marks = (1 - grey / np.maximum(filled, 0.1)).clip(0)
+    return filled if np.mean(remove_boxes(marks, 0.1)[rim] == 0) > 0.5 else paper
+
+
 def _holds_ink(corners: NDArray[np.float64], ink: Mask) -> bool:
     (top, left), (bottom, right) = corners.min(axis=0), corners.max(axis=0)
     top = max(min(top, bottom - 0.8 * (right - left)), 0)  # a comb's posts may be short

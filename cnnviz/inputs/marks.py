@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from cnnviz.inputs.raster import Box, Grey, Mask, outline_length, stroke_width
+from cnnviz.inputs.shadows import DARK
 
 MIN_SIZE = 7
 """In pixels. Nothing smaller can be read."""
@@ -93,6 +94,7 @@ def _inked(marks: list[Mark], strength: Grey, level: float) -> Grey:
 def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float] | None:
     """The most prominent stroke, all the marks as strong as ink, and how strong that is."""
     marks = [mark for mark in _marks(strength, floor) if mark.level > 1.5 * floor and not mark.is_speck]
+    marks = [mark for mark in marks if mark.level > DARK or not mark.at_border]  # or it is only shading
     if not marks:
         return None
     # Now that the ink's level is known, look again without whatever is much fainter.

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.forms import remove_boxes
+from cnnviz.inputs.forms import remove_boxes, without_boxes_at_border
 from cnnviz.inputs.raster import Grey, Mask, bounding_box, closing, edges, rescale, resize
 from cnnviz.inputs.ruling import remove_ruling
-from cnnviz.inputs.shadows import DEEPEST, is_streak, with_strips_of_shadow
+from cnnviz.inputs.shadows import darkest_paper, is_streak, with_strips_of_shadow
 
 WIDEST_STROKE = 0.2
 """As a share of the picture's longer side. Anything wider belongs to the background."""
@@ -23,11 +23,13 @@ def lift_off_paper(grey: Grey) -> tuple[Grey, float]:
     is_table = _patterned(grey)
     if _ink_is_light(grey) and not is_streak(grey, 1 - closing(1 - grey, WIDEST_STROKE)):
         grey = 1 - grey
-    paper = with_strips_of_shadow(closing(grey, WIDEST_STROKE), grey)
+    paper = closing(grey, WIDEST_STROKE)
+    darkest = darkest_paper(paper, grey)
+    paper = without_boxes_at_border(with_strips_of_shadow(paper, grey, darkest), grey)
     brightest = max(float(paper.max()), 0.1)
     # A shadow dims ink and paper alike, so their ratio stays the same.
     marks = (paper - grey) / np.maximum(paper, 0.4 * brightest)
-    on_page = ~is_table & (paper >= DEEPEST * paper.max())
+    on_page = ~is_table & (paper >= darkest)
     if not on_page.any():
         return np.zeros_like(grey), MIN_CONTRAST
 

@@ -7,33 +7,56 @@ strip is dark with light on both sides, as a wide stroke is.
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.raster import Grey, closing, edges, largest
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, closing, edges, largest, rescale, resize
 
 PENS = (0.006, 0.012, 0.024, 0.048)  # widths to try, as shares of the picture's longer side
 DARK = 0.1  # a stroke or a shadow takes away at least this share of the light
 DEEPEST = 0.3  # a shadow leaves at least this share. What is darker is off the page
 SOFT = 0.55  # across three pixels, a shadow's edge makes less than this share of its whole change
+UNEVEN = 1.4  # the light on one part of a page may be this many times that on another
 
 
 def is_streak(grey: Grey, ground: Grey) -> bool:
-    """Whether the light mark on this ground is a soft bar, and no lighter than the paper is elsewhere."""
+    """Whether the light mark on this ground is a bar of light, and not a 1 in chalk."""
     marks, lit = grey - ground, ground.max()
     mark = largest(marks >= 0.5 * marks.max())
-    if np.median(ground[mark]) <= DEEPEST * lit or np.percentile(grey[mark], 90) >= 1.1 * lit:
-        return False
     # A bar fills the ellipse that has its spread. A curved stroke leaves most of that empty.
     spread = np.linalg.det(np.cov(np.nonzero(mark), bias=True))
-    is_bar = mark.sum() ** 2 > 0.4 * (4 * np.pi) ** 2 * spread
-    return bool(is_bar and np.percentile(edges(grey)[mark], 95) < SOFT * marks.max())
+    if mark.sum() ** 2 <= 0.4 * (4 * np.pi) ** 2 * spread:
+        return False
+    shade, light = np.median(ground[mark]), np.percentile(grey[mark], 90)
+    is_in_shadow = DEEPEST * lit < shade < 0.8 * lit
+    is_lit_paper = shade > DEEPEST * lit and light < (UNEVEN if is_in_shadow else 1.1) * lit
+    is_soft = np.percentile(edges(grey)[mark], 95) < SOFT * marks.max()
+    runs_off = mark[[0, -1]].any() or mark[:, [0, -1]].any()
+    return bool((is_lit_paper and (is_soft or (is_in_shadow and runs_off))) or dark_strokes(grey).any())
 
 
-def with_strips_of_shadow(paper: Grey, grey: Grey) -> Grey:
+def darkest_paper(paper: Grey, grey: Grey) -> float:
+    """What is darker than this is off the page. A very dark part is paper if all the writing is on it."""
+    limit = DEEPEST * float(paper.max())
+    if np.mean(paper < limit) < 0.1:
+        return limit
+    under_ink = paper[dark_strokes(grey)]
+    return 0.7 * float(under_ink.min()) if len(under_ink) and np.percentile(under_ink, 90) < limit else limit
+
+
+def dark_strokes(grey: Grey) -> Mask:
+    """Long thin lines, darker than most of what is round them. The gaps between chalk marks are not."""
+    usual = resize(ndimage.median_filter(rescale(grey, 64 / max(grey.shape)), size=9), *grey.shape)
+    paper = np.minimum(usual, closing(grey, PENS[2]))
+    labels = ndimage.label(paper - grey > np.maximum(0.25 * paper, 0.06), TOUCHING)[0]
+    sizes = np.array([0, *(max(labels[box].shape) for box in ndimage.find_objects(labels))])
+    return np.asarray((sizes > 0.08 * max(grey.shape))[labels])
+
+
+def with_strips_of_shadow(paper: Grey, grey: Grey, darkest: float) -> Grey:
     """The paper, with the strips of shadow put back that were filled in as if they were strokes."""
     unwritten = _without_thin_strokes(grey)
     is_wide = unwritten < (1 - DARK) * paper
     labels, count = ndimage.label(is_wide)
     is_shadow, steepness = np.zeros(count + 1, bool), edges(unwritten)
-    darkest_shadow = paper[paper >= DEEPEST * paper.max()].min()
+    darkest_shadow = paper[paper >= darkest].min()
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         own = labels[box] == label
         tone, around = np.percentile(unwritten[box][own], 5), paper[box][own]

@@ -50,6 +50,13 @@ def test_a_long_form_whose_ends_are_out_of_the_picture():
     assert read(page.crop((page.width // 70, 0, page.width * 3 // 4, page.height))) == "20483"
 
 
+@pytest.mark.parametrize("style", ["separate boxes", "joined boxes", "comb", "table"])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_form_cropped_exactly_to_its_boxes(style, seed):
+    page = form("43028", style, seed, spare=0)
+    assert read(page.crop(page.point(lambda grey: grey < 200).getbbox())) == "43028"
+
+
 def test_ones_as_tall_as_their_boxes_stay():
     page = Image.new("L", (560, 140), 255)
     canvas = ImageDraw.Draw(page)

@@ -163,6 +163,34 @@ def test_a_sharp_streak_does_not_make_a_hairline_the_background():
     )
 
 
+def streaked(digit: Drawing | None, shade: float, blur: float, shadow_from: int = 200) -> bytes:
+    """The light grows to the right, so the streak is lighter than any paper outside the shadow."""
+    y, x = np.ogrid[:440, :560]
+    light = np.where((x > shadow_from + 0.05 * y) & (np.abs(x - 480 - 0.03 * y) > 6), shade, 1.0)
+    ink = 0 if digit is None else np.asarray(render(digit, 4, 150, (560, 440), (0.6, 0.5))) / 255
+    page = 240 * gaussian_filter(light, blur) * np.linspace(0.75, 1, 560) * (1 - 0.8 * ink)
+    return encode(Image.fromarray(page.astype(np.uint8)))
+
+
+@pytest.mark.parametrize("blur", [1, 4])
+@pytest.mark.parametrize("shade", [0.35, 0.5])
+def test_a_streak_on_an_unevenly_lit_page_is_not_ink(shade, blur):
+    assert_shows(streaked(SEVEN, shade, blur), SEVEN)
+    assert seen(streaked(None, shade, blur)) is None
+
+
+@pytest.mark.parametrize(("shade", "shadow_from"), [(0.24, 200), (0.4, -100)], ids=["deep", "all over"])
+def test_dark_writing_shows_that_a_streaked_shadow_is_paper(shade, shadow_from):
+    assert_shows(streaked(SEVEN, shade, 2, shadow_from), SEVEN)
+
+
+def test_a_chalk_one_is_not_a_streak():
+    board = Image.new("L", (600, 450), 225)
+    board.paste(85, (0, 0, 420, 450))
+    board.paste(215, mask=render(THIN_ONE, 9, 230, board.size, (0.35, 0.5)))
+    assert_shows(encode(board), THIN_ONE)
+
+
 def test_blurred_chalk_beside_a_lighter_wall_is_not_a_streak():
     board = Image.new("L", (600, 450), 225)
     board.paste(85, (0, 0, 420, 450))
