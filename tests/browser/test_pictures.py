@@ -1,4 +1,5 @@
 import io
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -80,6 +81,12 @@ def test_several_digits_get_no_class_and_one_button_opens_them_in_the_detector(e
     expect(explore.prediction).to_have_text("Several digits")
     explore.reads("")
     expect(explore.page.locator(".network .best")).to_have_count(0)
+    softmax = explore.page.locator(".probabilities-column .heading")
+    expect(softmax).to_contain_text("not an answer")
+    explore.page.set_viewport_size({"width": 1280, "height": 720})
+    parts = explore.prediction, explore.page.locator("img.picture"), explore.page.get_by_test_id("several")
+    for upper, lower in pairwise(part.bounding_box() for part in parts):
+        assert upper["y"] + upper["height"] <= lower["y"]
     offer.click()
     explore.reads("3 1 4 1 5 9")
     expect(offer).to_be_hidden()
@@ -92,6 +99,7 @@ def test_several_digits_get_no_class_and_one_button_opens_them_in_the_detector(e
     explore.draw(four)
     explore.reads("4")
     expect(offer).to_be_hidden()
+    expect(softmax).to_contain_text("sums to 1")
     explore.draw(seven)
     offer.click()
     explore.reads("4 7")

@@ -21,7 +21,7 @@ export function pad() {
   let rubbing = false; // in this gesture
 
   const boxes = div("");
-  const surface = div("surface", picture, canvas, ring, boxes, hint);
+  const surface = div("surface", div("picture-area", picture), canvas, ring, boxes, hint);
   const ink = () => drawStrokes(canvas, state.source.strokes, state.network?.input.pen);
 
   function hasRoom() {
@@ -102,7 +102,6 @@ export function pad() {
   watch(["source", "theme", "network"], redraw);
   watch(["network"], () => {
     surface.style.aspectRatio = String(1 / padHeight());
-    surface.style.setProperty("--pad-height", String(padHeight()));
   });
   watch(["frame"], () => {
     // Only a drawing lies on the pad just as it does in the network's input.

@@ -73,8 +73,11 @@ function answer() {
   return element;
 }
 
-/** A classifier gives any input one class, so several digits need another kind of network. */
-function detectorOffer() {
+/**
+ * A classifier gives any input one class, so several digits need another kind of network.
+ * @param {HTMLElement} surface
+ */
+function detectorOffer(surface) {
   const element = el(
     "div",
     { class: "several", "data-testid": "several" },
@@ -83,6 +86,7 @@ function detectorOffer() {
   );
   watch(["frame", "tab"], () => {
     element.hidden = !state.frame?.several || state.tab !== "draw";
+    surface.classList.toggle("with-offer", !element.hidden);
   });
   watch(["penDown"], () => element.classList.toggle("under-pen", state.penDown));
   return element;
@@ -98,7 +102,7 @@ export function inputPanel() {
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
   const tabs = segmented("Input", names, (tab) => update({ tab }));
-  surface.append(answer(), detectorOffer(), askingFace(), ...Object.values(faces), reading);
+  surface.append(answer(), detectorOffer(surface), askingFace(), ...Object.values(faces), reading);
 
   watch(["tab", "reading"], () => {
     tabs.show(state.tab);

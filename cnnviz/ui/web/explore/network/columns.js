@@ -14,6 +14,7 @@ import { isColourFilter, tilesInFilter } from "./layout.js";
 /**
  * @typedef {object} Column
  * @property {HTMLElement} body
+ * @property {HTMLElement} [caption] The line under its title, if it writes that itself.
  * @property {View} [view] What it needs in each frame.
  * @property {() => void} paint
  */

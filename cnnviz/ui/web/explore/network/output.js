@@ -2,7 +2,7 @@
 
 import { levelOf, tint } from "../../common/colour.js";
 import { div, el, range, set, span, write } from "../../common/dom.js";
-import { fixed, percent } from "../../common/format.js";
+import { counted, fixed, percent } from "../../common/format.js";
 import { refill } from "../../common/morph.js";
 import { overlay } from "../../common/overlay.js";
 import { paintInput } from "../input/seen.js";
@@ -53,8 +53,23 @@ export const scoresColumn = (plan) =>
     };
   });
 
+/** @param {Plan} plan @returns {Column} */
+export function probabilitiesColumn(plan) {
+  const [rows, caption, [count]] = [probabilityRows(plan), span("muted"), plan.layer.shape];
+  const usual = count > 10 ? `top ${state.network?.classesShown} of ${counted(count)}` : "sums to 1";
+  return {
+    body: rows.body,
+    caption,
+    paint() {
+      rows.paint();
+      write(caption, state.frame?.several ? "not an answer" : usual);
+      caption.classList.toggle("caveat", Boolean(state.frame?.several));
+    },
+  };
+}
+
 /** @param {Plan} plan */
-export const probabilitiesColumn = (plan) =>
+const probabilityRows = (plan) =>
   classColumn(plan, (row, i) => {
     const [label, bar, value] = [span("name"), div("bar"), span("value")];
     row.append(label, div("track", bar), value);

@@ -1,7 +1,7 @@
 // The whole network, laid out from its description and repainted with each frame.
 
 import { button, div, el, fill, span } from "../../common/dom.js";
-import { counted, shapeText } from "../../common/format.js";
+import { shapeText } from "../../common/format.js";
 import { legend } from "../../common/heatmap.js";
 import { zoom } from "../../common/presenter.js";
 import { need, state, update, watch } from "../state.js";
@@ -28,15 +28,12 @@ const [SCROLLBAR, SKIPS] = [12, 20];
 const HEADING_AND_LEGEND = 74; // pixels, as in network.css
 export const narrow = matchMedia("(max-width: 1000px)");
 
-/** @param {Plan} plan */
-function heading({ type, layer, shown, across }) {
+/** @param {Plan} plan @param {Column} column */
+function heading({ type, layer, shown, across }, { caption }) {
   const filters = type === "filters" || type === "wires";
   if (type === "found") return div("heading", el("b", {}, "Answer"), span("muted", "read from the output"));
   const title = filters ? "Filters" : type === "scores" ? "Scores" : headingOf(layer);
   let detail = shapeText(filters ? (layer.weightShape ?? []).slice(2) : layer.shape);
-  if (type === "probabilities")
-    detail =
-      layer.shape[0] > 10 ? `top ${state.network?.classesShown} of ${counted(layer.shape[0])}` : "sums to 1";
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
   // On a phone there are no wires to show a skip connection.
   const { layers = [] } = state.network ?? {};
@@ -44,7 +41,7 @@ function heading({ type, layer, shown, across }) {
   if (narrow.matches && !filters && skips.length) detail += ` · from ${skips.join(" and ")}`;
   const words = [
     el("b", {}, title),
-    span("muted", detail),
+    caption ?? span("muted", detail),
     hidden > 0 && span("more", across > 1 ? `+${hidden} more` : `+${hidden}`),
   ];
   if (!filters && type !== "maps") return el("div", { class: "heading", title: layer.sentence }, ...words);
@@ -178,7 +175,7 @@ export function networkView() {
             style: `grid-column: ${i + 1}`,
             "data-position": network.layers.indexOf(plan.layer),
           },
-          heading(plan),
+          heading(plan, columns[i]),
           columns[i].body,
         );
         return [column, legendAfter(plans, i)];
