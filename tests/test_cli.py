@@ -112,3 +112,17 @@ def test_predict_expands_a_pattern_that_the_shell_left(pattern, expected, tmp_pa
     lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     answers = [(line["file"], line.get("label", line.get("error"))) for line in lines]
     assert answers == [(str(tmp_path / name), answer) for name, answer in expected.items()]
+
+
+@pytest.mark.parametrize("name", ["~/*.png", "~/7.png"])
+def test_predict_expands_the_home_folder(name, tmp_path, monkeypatch, capsys):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "7.png").write_bytes(png(SEVEN))
+    assert main(["predict", "--json", name]) == 0
+    assert json.loads(capsys.readouterr().out)["label"] == "7"
+
+
+def test_predict_suggests_a_pattern_for_a_folder(tmp_path, capsys):
+    assert main(["predict", "--json", str(tmp_path)]) == 1
+    assert json.loads(capsys.readouterr().out)["error"].endswith(f"use {tmp_path / '*'}")

@@ -36,7 +36,9 @@ def detector() -> Network:
 
 
 def files_named(name: str) -> list[str]:
-    """Windows' shells leave patterns such as *.jpg to the program. A file that has the very name wins."""
+    """Windows' shells leave ~ and patterns such as *.jpg to the program. A file of that very name wins."""
+    if not os.path.lexists(name):
+        name = os.path.expanduser(name)  # noqa: PTH111 (Path would respell the name, and raises for ~nobody)
     if os.path.lexists(name) or glob.escape(name) == name:
         return [name]
     # No shell there takes brackets as a pattern, and folders such as "scans [old]" are common.
@@ -66,6 +68,8 @@ def detect(network: Network, picture: Picture) -> dict[str, Any]:
 
 
 def read(network: Network, file: str) -> dict[str, Any]:
+    if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return {"error": f"This is a folder. For the files in it, use {Path(file) / '*'}"}
     try:
         with Path(file).open("rb") as opened:
             return (detect if network.architecture.task == "boxes" else classify)(
