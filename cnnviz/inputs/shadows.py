@@ -42,9 +42,9 @@ def darkest_paper(paper: Grey, grey: Grey) -> float:
 
 
 def dark_strokes(grey: Grey) -> Mask:
-    """Long thin lines, darker than most of what is round them. The gaps between chalk marks are not."""
-    usual = resize(ndimage.median_filter(rescale(grey, 64 / max(grey.shape)), size=9), *grey.shape)
-    paper = np.minimum(usual, closing(grey, PENS[2]))
+    """Long thin lines, darker than any ground nearby. A gap between light strokes is no darker."""
+    ground = ndimage.median_filter(rescale(grey, 64 / max(grey.shape)), size=9)
+    paper = np.minimum(resize(ndimage.minimum_filter(ground, size=17), *grey.shape), closing(grey, PENS[2]))
     labels = ndimage.label(paper - grey > np.maximum(0.25 * paper, 0.06), TOUCHING)[0]
     sizes = np.array([0, *(max(labels[box].shape) for box in ndimage.find_objects(labels))])
     return np.asarray((sizes > 0.08 * max(grey.shape))[labels])

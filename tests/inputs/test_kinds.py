@@ -184,6 +184,13 @@ def test_dark_writing_shows_that_a_streaked_shadow_is_paper(shade, shadow_from):
     assert_shows(streaked(SEVEN, shade, 2, shadow_from), SEVEN)
 
 
+def test_the_gap_in_a_fat_light_digit_is_not_dark_writing():
+    page = Image.new("L", (400, 400), 50)
+    page.paste(235, (160, 50, 240, 350))
+    page.paste(50, (197, 90, 203, 310))
+    assert Picture.from_array(page).ink.size == pytest.approx([80, 300], abs=3)
+
+
 def test_a_chalk_one_is_not_a_streak():
     board = Image.new("L", (600, 450), 225)
     board.paste(85, (0, 0, 420, 450))
