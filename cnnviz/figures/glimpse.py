@@ -31,6 +31,7 @@ def first_filters(network: Network, count: int = FILTERS) -> dict[str, Any] | No
             return None
         weight = weight.view(-1, *maps[-1])
     shown = weight[:count] if weight.shape[1] == 3 else weight[:count, :1]
+    shown = shown.flip(1) if architecture.input.bgr else shown
     facts = {
         "layer": layer.name,
         "total": len(weight),

@@ -118,6 +118,16 @@ def test_explore_asks_before_the_first_drawing(new_page, server, home):
     path.unlink()
 
 
+def test_sigmoids_are_not_said_to_sum_to_one(new_page, server, home):
+    model = torch.nn.Sequential(plain_reader(), torch.nn.Sigmoid())
+    cnnviz.from_torch(model, torch.rand(1, 1, 28, 28)).save(path := home / "models/sigmoids.safetensors")
+    page = new_page()
+    page.goto(f"{server.url}?model=sigmoids")
+    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", "3")
+    expect(page.locator(".network .heading").last).to_have_text("Sigmoideach from 0 to 1")
+    path.unlink()
+
+
 SCRIPT = """
 import sys, torch, cnnviz
 from cnnviz.datasets import mnist

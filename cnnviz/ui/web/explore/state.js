@@ -120,6 +120,8 @@ export const complain = (error) => update({ notice: error.message });
 
 export const isBlank = () => !state.source.picture && state.source.strokes.length === 0;
 
+export const UNSETTLED = "First settle how this model takes its pictures.";
+
 /** The model does not know how it takes its pictures. Only the example from cnnviz.show is a tensor already. */
 export const cannotBeRead = () =>
   Boolean(state.network?.input.unknown.length) && state.source.picture?.id !== state.network?.model;

@@ -9,7 +9,17 @@ import { placeOf } from "../../common/working/parts.js";
 import { workedOut } from "../../common/working/show.js";
 import { narrow } from "../network/view.js";
 import { classMenu } from "../panel/menus.js";
-import { classesOf, isBlank, layerOf, meaningOf, state, update, watch } from "../state.js";
+import {
+  cannotBeRead,
+  classesOf,
+  isBlank,
+  layerOf,
+  meaningOf,
+  state,
+  UNSETTLED,
+  update,
+  watch,
+} from "../state.js";
 import { mapsFor } from "./maps.js";
 import { follow, release, retrace, walkTo } from "./selection.js";
 import { stepping } from "./stepping.js";
@@ -80,7 +90,11 @@ export function inspector() {
         el(
           "p",
           { class: "empty" },
-          isBlank() ? "Draw something, and then point at any cell to see how it was computed." : "",
+          cannotBeRead()
+            ? UNSETTLED
+            : isBlank()
+              ? "Draw something, and then point at any cell to see how it was computed."
+              : "",
         ),
       );
     }

@@ -67,7 +67,9 @@ export function colourTile({ weightShape, weightLimit }, { weights }) {
   const [canvas, levels] = [el("canvas", { class: "heatmap" }), weights.map((x) => levelOf(x, weightLimit))];
   paintColourFilter(
     canvas,
-    range(3).map((i) => levels.slice(i * rows * columns, (i + 1) * rows * columns)),
+    (state.network?.input.bgr ? [2, 1, 0] : [0, 1, 2]).map((i) =>
+      levels.slice(i * rows * columns, (i + 1) * rows * columns),
+    ),
     columns,
   );
   return el("div", { class: "tile kernel", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);

@@ -56,7 +56,8 @@ export const scoresColumn = (plan) =>
 /** @param {Plan} plan @returns {Column} */
 export function probabilitiesColumn(plan) {
   const [rows, caption, [count]] = [probabilityRows(plan), span("muted"), plan.layer.shape];
-  const usual = count > 10 ? `top ${state.network?.classesShown} of ${counted(count)}` : "sums to 1";
+  const total = plan.layer.kind === "softmax" ? "sums to 1" : "each from 0 to 1";
+  const usual = count > 10 ? `top ${state.network?.classesShown} of ${counted(count)}` : total;
   return {
     body: rows.body,
     caption,

@@ -5,7 +5,17 @@ import { sourceOf } from "../input/gallery.js";
 import { replaceSource } from "../input/history.js";
 import { inspector } from "../inspector/inspector.js";
 import { select } from "../inspector/selection.js";
-import { isBlank, isDistorted, layerOf, state, UNDISTORTED, update, watch } from "../state.js";
+import {
+  cannotBeRead,
+  isBlank,
+  isDistorted,
+  layerOf,
+  state,
+  UNDISTORTED,
+  UNSETTLED,
+  update,
+  watch,
+} from "../state.js";
 import { distort } from "./distort.js";
 import { editor } from "./editor.js";
 import { excite } from "./excite.js";
@@ -37,7 +47,8 @@ function resetButton() {
 /** Why the open tab has nothing to show, if it has not. */
 function whyEmpty() {
   const { panel, filter, edits } = state;
-  if (isBlank() && ["distort", "why", "probes"].includes(panel)) return "Draw something first.";
+  if ((cannotBeRead() || isBlank()) && ["distort", "why", "probes"].includes(panel))
+    return cannotBeRead() ? UNSETTLED : "Draw something first.";
   const off = edits.some((edit) => edit.off && edit.layer === filter?.layer && edit.filter === filter.index);
   return off && panel === "excite" ? "This map is switched off, so nothing excites it." : "";
 }
