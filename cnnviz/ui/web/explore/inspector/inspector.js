@@ -121,7 +121,7 @@ export function inspector() {
   }
 
   new ResizeObserver(() => state.working && show()).observe(sentence);
-  watch(["source"], () => state.working || show());
+  watch(["source", "network"], () => state.working || show());
   // Under a moving pen the maps come first. Nobody reads numbers that change faster than this.
   let due = false;
   function showSoon() {

@@ -57,7 +57,7 @@ export function panel() {
   const tabs = segmented("Panel", TABS, (tab) => update({ panel: tab }));
   const { element: arithmetic, controls } = inspector();
   const hint = span("muted");
-  watch(["panel", "source", "filter", "edits"], () => write(hint, whyEmpty()));
+  watch(["panel", "source", "network", "filter", "edits"], () => write(hint, whyEmpty()));
   const others = { edit: editor(), distort: distort(), why: why(), probes: probes(), excite: excite() };
   const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
   bodies.set("arithmetic", arithmetic);
