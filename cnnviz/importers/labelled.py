@@ -41,15 +41,18 @@ class Labelled:
         size, count = Counter(picture.pixels.shape[:2] for picture in self.pictures).most_common(1)[0]
         return (size[0], size[1]) if count >= 0.9 * len(self.pictures) else None
 
-    def orders(self, names: list[str], may_differ: bool) -> tuple[list[Tensor], bool]:
-        """The likely ways that a model with these names numbers these classes, and whether it may be any."""
-        count, numbered = len(self.classes), numbers_as_names(len(names))
-        numbers = {name: number for number, name in enumerate(numbered)}
+    def numbers_in(self, names: list[str]) -> tuple[int, ...]:
+        """Each class's place among a model's names, or −1. A folder named 3 can also be its class 3."""
+        numbers = {name: number for number, name in enumerate(numbers_as_names(len(names)))}
         for number, name in reversed(list(enumerate(names))):  # ImageNet's classes have several names each
             numbers |= dict.fromkeys(map(_plain, [name, *name.split(",")]), number)
-        by_name = tuple(numbers.get(_plain(name), -1) for name in self.classes)
-        orders = [by_name] if min(by_name) >= 0 else []
-        if is_open := may_differ and count == len(names) and (names == numbered or not orders):
+        return tuple(numbers.get(_plain(name), -1) for name in self.classes)
+
+    def orders(self, names: list[str], may_differ: bool) -> tuple[list[Tensor], bool]:
+        """The likely ways that a model with these names numbers these classes, and whether it may be any."""
+        count, by_name = len(self.classes), self.numbers_in(names)
+        orders, is_open = [by_name] if min(by_name) >= 0 else [], may_differ and count == len(names)
+        if is_open and (names == numbers_as_names(count) or not orders):
             natural = sorted(self.classes, key=natural_order)
             orders += [tuple(range(count)), tuple(map(natural.index, self.classes))]
         if not orders:

@@ -170,7 +170,10 @@ def how_to_settle(unknown: Sequence[str]) -> str:
     """`unknown` has questions, or a model file's words for them."""
     layers = ("layout", "activation", "pooling")
     names = [x for name in unknown for x in (layers if name == "activations" else [name]) if x != "crop"]
-    options = [*map(option_for, names), *["--crop for photos"] * bool({"crop", "preparation"} & {*unknown})]
+    options = [
+        *map(option_for, names),
+        *["for photos --crop (1 or none)"] * bool({"crop", "preparation"} & {*unknown}),
+    ]
     return f"Give `cnnviz import` labelled pictures with --data FOLDER, or answer {', '.join(options)}."
 
 

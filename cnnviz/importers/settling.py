@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import torch
+from torch import Tensor
 
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
@@ -57,8 +58,8 @@ def settle(
         if best := (yield from trial.best(options, is_long_shot=data is None)):
             if convincing := is_convincing(trial, best, is_own_data=data is not None):
                 known = best.answers | known
-            if convincing and data and names == numbers_as_names(len(data.classes)):
-                names = [data.classes[number] for number in trial.order(best).argsort()]
+            if convincing and data and len(names) == len(data.classes):
+                names = _in_the_order_found(names, data, trial.order(best))
             tried = report(trial, best, names, convincing)
     answers = source.unless_tried | known
     for name in ("size", "layout"):  # the weights may leave no choice
@@ -96,8 +97,9 @@ def can_be_kept(source: Source, answers: Answers) -> bool:
 
 
 def finished(source: Source, answers: Answers, classes: Names) -> Work[Network]:
-    """The network with these answers, which records what is still unknown."""
+    """The network with these answers and the file's own, which records what is still unknown."""
     _check(source, answers)
+    answers = source.known | answers
     open_questions = missing(source, answers)
     if not can_be_kept(source, answers):
         raise CnnvizError("The file holds only weights, and its layers are not settled yet.")
@@ -146,6 +148,16 @@ def _names(source: Source, classes: Names, data: Labelled | None) -> list[str]:
             "This model does not end in a score for each class, so it takes no class names or labels."
         )
     return []
+
+
+def _in_the_order_found(names: list[str], data: Labelled, order: Tensor) -> list[str]:
+    """The data names classes that had only numbers. Names that it contradicts are refused."""
+    found, by_name = [data.classes[number] for number in order.argsort()], data.numbers_in(names)
+    if names == numbers_as_names(len(names)):
+        return found
+    if min(by_name) >= 0 and by_name != tuple(order.tolist()):
+        raise CnnvizError(f"The pictures show that its classes are in another order: {', '.join(found)}.")
+    return names
 
 
 def _may_read_digits(names: list[str], known: Answers) -> bool:

@@ -267,6 +267,8 @@ def test_no_mistakes_is_no_reason_to_make_the_pixels_larger(bring, tmp_path):
     write_folder(tmp_path / "two", [Image.fromarray(x.numpy()) for x in images[:80]], labels[:80], "01")
     result = bring(exported(model, (1, 1, 28, 28)), "--data", tmp_path / "two")
     assert (result["accuracy"], result["answers"]["scaling"]) == (1, "0to1")
+    swapped = bring(saved(model.state_dict()), "--data", tmp_path / "two", "--classes", "1, 0")
+    assert "another order: 0, 1" in swapped["error"]
 
 
 def test_labelled_pictures_overrule_an_earlier_imports_defaults(bring, tmp_path):

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -83,6 +84,29 @@ def test_settling_does_not_overwrite_a_model_that_was_replaced_meanwhile():
     assert path.read_bytes() == new.encoded()
     importing.keep(Keeping(**place, overwrite=True), VISITOR)
     assert cnnviz.load(path, "cpu").architecture.input == InputSpec((1, 4, 4), std=(2,), as_is=True)
+
+
+def as_the_dialog_saves(content, **answers):
+    asked = {"key": staged(content)}
+    shown = last_line(importing.attempt(Choice(**asked, answers=answers), VISITOR))["result"]
+    final = {"answers": shown["answers"], "classes": shown["classes"]}
+    assert last_line(importing.finish(Finishing(**asked, **final, name="kept"), VISITOR)) == {"result": True}
+    importing.keep(Keeping(**asked, name="kept", overwrite=True), VISITOR)
+    return cnnviz.load(VISITOR.models / "kept.safetensors", "cpu")
+
+
+@pytest.mark.parametrize("name", ["digits", "objects", "digit-detector", "super-resolution"])
+def test_the_dialog_keeps_all_that_a_cnnviz_file_says(name):
+    theirs = cnnviz.load(name, "cpu")
+    ours = as_the_dialog_saves(theirs.encoded())
+    assert ours.encoded() == replace(theirs, title="kept").encoded()
+
+
+def test_answers_given_one_at_a_time_add_up():
+    network = cnnviz.from_torch(torch.nn.Conv2d(1, 1, 1), torch.rand(1, 1, 4, 4))
+    network = as_the_dialog_saves(network.encoded(), std="2")
+    network = as_the_dialog_saves(network.encoded(), preparation="photo")
+    assert network.architecture.input == InputSpec((1, 4, 4), "photo", std=(2,), as_is=True)
 
 
 def test_cancel_stops_the_child_that_reads(monkeypatch):

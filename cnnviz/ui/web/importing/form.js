@@ -102,7 +102,10 @@ export async function askAbout(dialog, staged) {
   const complain = ({ message }) => update({ problem: message });
 
   async function save() {
+    const seen = state.model?.tried?.accuracy;
     if (!((await tried) || (await tryAgain())) || !state.model) return;
+    if (state.model.tried?.convincing && state.model.tried.accuracy !== seen)
+      throw new Error("Its accuracy has changed with your last answer. Check it, and then press again.");
     const { answers, classes, missing, canBeKept, questions } = state.model;
     if (missing.length > 0 && (needsEveryAnswer || !canBeKept)) {
       const titles = questions.filter(({ name }) => missing.includes(name)).map(({ title }) => `“${title}”`);
@@ -162,10 +165,11 @@ export async function askAbout(dialog, staged) {
   }
 
   /** @param {Described} model */
-  function trial({ data, tried, classes, oneNumber }) {
+  function trial({ data, tried, classes, oneNumber, questions }) {
     /** @type {Option[]} */
     const own = state.uploaded ? [[UPLOADED, state.uploaded]] : [];
-    const none = classes.length >= 10 ? "MNIST's digits, if it reads them" : "Nothing";
+    const takesPhotos = questions.some(({ name, answer }) => name === "preparation" && answer === "photo");
+    const none = classes.length >= 10 && !takesPhotos ? "MNIST's digits, if it reads them" : "Nothing";
     const label = "Try it on labelled pictures";
     const folder = (/** @type {File[]} */ files) => sendPictures("folder", folderName(files), packed(files));
     return el(
