@@ -17,6 +17,21 @@ import { asked, firstFew, outcome, question, summary, TYPED } from "./parts.js";
 
 const UPLOADED = "uploaded";
 
+/** @param {Event} event */
+const pressedButton = ({ target }) => /** @type {Element} */ (target).closest("button");
+
+/** Leaving a box starts a trial, which could move a button from under the pointer in the middle of a click. */
+const leavingBoxesAfterTheClick = {
+  /** @param {Event} event */
+  onmousedown(event) {
+    if (pressedButton(event)) event.preventDefault();
+  },
+  /** @param {Event} event */
+  onclick(event) {
+    pressedButton(event)?.focus();
+  },
+};
+
 /** @param {Dialog} dialog @param {Staged} staged */
 export async function askAbout(dialog, staged) {
   const { key, kind, stateDicts, settles, needsEveryAnswer } = staged;
@@ -252,7 +267,7 @@ export async function askAbout(dialog, staged) {
     const later = model?.canBeKept && model.missing.length > 0 && !needsEveryAnswer;
     return el(
       "form",
-      { onsubmit },
+      { onsubmit, ...leavingBoxesAfterTheClick },
       el(
         "fieldset",
         { disabled: saving, class: doing && model && !saving ? "stale" : "" },
