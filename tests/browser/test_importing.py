@@ -129,8 +129,9 @@ def test_sigmoids_are_not_said_to_sum_to_one(new_page, server, home):
 
 
 SCRIPT = """
-import sys, torch, cnnviz
+import signal, sys, torch, cnnviz
 from cnnviz.datasets import mnist
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores Ctrl+C
 torch.manual_seed(0)
 model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(784, 10))
 example = (mnist.load("test")[0][:2, None] / 255 - 0.1307) / 0.3081
