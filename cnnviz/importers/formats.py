@@ -6,11 +6,13 @@ from cnnviz.errors import CnnvizError
 
 _UNSAFE = "Opening it could run code, so cnnviz does not. If you trust it, these two lines convert it"
 _EXAMPLE = "given a batch of its pictures as `example`"
-WHOLE_MODEL = (
+_WHOLE = (
     f"It is a whole pickled model. {_UNSAFE}, {_EXAMPLE}:\n"
-    'model = torch.load("FILE", map_location="cpu", weights_only=False)\n'
+    "model = {loading}\n"
     'cnnviz.from_torch(model, example).save("model.safetensors")'
 )
+WHOLE_MODEL = _WHOLE.format(loading='torch.load("FILE", map_location="cpu", weights_only=False)')
+PLAIN_PICKLE = _WHOLE.format(loading='pickle.load(open("FILE", "rb"))')
 TORCHSCRIPT = (
     f"It is TorchScript. {_UNSAFE}, {_EXAMPLE}:\n"
     'model = torch.jit.load("FILE", map_location="cpu").eval()\n'

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from torch import Tensor
 
@@ -109,7 +110,7 @@ class Source:
             for more, layout in ([(0, answers["layout"])] if "layout" in answers else self._layouts(size))
         ]
         fitting = (each for each in sorted(found, key=lambda each: each[0]) if self._fits(each[1]))
-        return [each for each, _ in zip(fitting, range(MOST_LAYOUTS), strict=False)]
+        return list(islice(fitting, MOST_LAYOUTS))
 
     def _layouts(self, size: Size) -> Iterator[tuple[float, str]]:
         if self.given:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.importers.formats import WHOLE_MODEL, refuse_by_contents
+from cnnviz.importers.formats import PLAIN_PICKLE, WHOLE_MODEL, refuse_by_contents
 from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.weights import pickles
 from cnnviz.importers.weights.pickles import Made
@@ -105,10 +105,7 @@ def _open_legacy(file: BinaryIO) -> tuple[Any, BytesOf]:
     """Before PyTorch 1.6: five pickles, and then each storage's length and bytes."""
     head = io.BytesIO(file.read(MOST_PICKLE_BYTES))
     if (first := pickles.read(head)) != LEGACY_MAGIC:
-        whole = WHOLE_MODEL.replace(
-            'torch.load("FILE", map_location="cpu", weights_only=False)', 'pickle.load(open("FILE", "rb"))'
-        )
-        raise CnnvizError(whole if _is_module(first) else DAMAGED)
+        raise CnnvizError(PLAIN_PICKLE if _is_module(first) else DAMAGED)
     _, _, content, keys = (pickles.read(head) for _ in range(4))
     storages = (x.arguments for x in _everything_in(content) if isinstance(x, Made) and x.maker is None)
     widths = {x[2]: STORAGES[x[1].name].itemsize for x in storages if x[0] == "storage"}
