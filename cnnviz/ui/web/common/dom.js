@@ -63,19 +63,19 @@ export function onPointerMove(element, listener) {
     element.addEventListener(type, /** @type {EventListener} */ (listener));
 }
 
-/** The zoom of an element and of all that it is in. @param {Node | null} node @returns {number} */
-function zoomOf(node) {
-  if (node instanceof ShadowRoot) return zoomOf(node.host);
-  return node instanceof Element ? Number(getComputedStyle(node).zoom) * zoomOf(node.parentNode) : 1;
+/** The pointer's place in an element, and the element's size. @param {Element} element @param {MouseEvent} event */
+export function pointerIn(element, { clientX, clientY }) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return { x: clientX - left, y: clientY - top, width, height };
 }
 
-/** The pointer's place in an element, and the element's size in the same units. @param {Element} element @param {MouseEvent} event */
-export function pointerIn(element, { clientX, clientY }) {
-  // Browsers from before currentCSSZoom (Safari 26.4, Chrome 128) leave the zoom out of rectangles.
-  const zoom = "currentCSSZoom" in Element.prototype ? 1 : zoomOf(element);
-  const { left, top, width, height } = element.getBoundingClientRect();
-  return { x: clientX / zoom - left, y: clientY / zoom - top, width, height };
-}
+const REM = 14; // pixels, outside presenter mode
+
+/** A CSS length that is this many pixels, and grows with the type in presenter mode. @param {number} pixels */
+export const rem = (pixels) => `${pixels / REM}rem`;
+
+/** How many times larger than usual the type is. */
+export const typeScale = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / REM;
 
 /** Whether an element is in the page and displayed. @param {Element} element */
 export const isShown = (element) => element.getClientRects().length > 0;

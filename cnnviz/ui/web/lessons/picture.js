@@ -1,6 +1,6 @@
 // A picture or a feature map.
 
-import { div, el, span } from "../common/dom.js";
+import { div, el, rem, span } from "../common/dom.js";
 import { cellUnder, legend, paint, paintPhoto } from "../common/heatmap.js";
 import { windowMarks } from "../common/marks.js";
 import { overlay } from "../common/overlay.js";
@@ -57,7 +57,7 @@ export function picture(block) {
   }
   const attributes = {
     class: `plain tile${block.chosen ? " chosen" : ""}${point ? " pointable" : ""}`,
-    style: `width: ${side}px; aspect-ratio: ${shape[1]} / ${shape[0]}`,
+    style: `width: ${rem(side)}; aspect-ratio: ${shape[1]} / ${shape[0]}`,
     "aria-label": sets && `Choose ${Object.entries(sets).flat().join(" ")}`,
     onclick: (point || sets) && onclick,
   };

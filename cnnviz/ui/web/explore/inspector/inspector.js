@@ -1,10 +1,9 @@
 // The Arithmetic tab: one cell worked out.
 
 import { levelOf, tint } from "../../common/colour.js";
-import { button, div, el, fill, isShown, span } from "../../common/dom.js";
+import { button, div, el, fill, isShown, span, typeScale } from "../../common/dom.js";
 import { shapeText } from "../../common/format.js";
 import { refill } from "../../common/morph.js";
-import { zoom } from "../../common/presenter.js";
 import { placeOf } from "../../common/working/parts.js";
 import { workedOut } from "../../common/working/show.js";
 import { narrow } from "../network/view.js";
@@ -114,7 +113,7 @@ export function inspector() {
       String(working.form === "convolution" ? Math.max(working.reads[1][1], 5) : 5),
     );
     refill(body, read, ...workedOut(working, context, state.part), made);
-    const shape = `${network.model} ${layer.name} ${innerWidth} ${zoom()}`;
+    const shape = `${network.model} ${layer.name} ${innerWidth} ${typeScale()}`;
     if (shape !== fitted) fit(body);
     fitted = shape;
     if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });

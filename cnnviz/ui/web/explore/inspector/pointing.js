@@ -3,7 +3,6 @@
 import { div, el, onPointerMove, span } from "../../common/dom.js";
 import { significant } from "../../common/format.js";
 import { cellUnder } from "../../common/heatmap.js";
-import { zoom } from "../../common/presenter.js";
 import { placeOf } from "../../common/working/parts.js";
 import { classesOf, layerOf, meaningOf, state, update, watch } from "../state.js";
 import { isSame, select } from "./selection.js";
@@ -50,9 +49,9 @@ export function listenForPointing(root) {
 
   onPointerMove(root, (event) => {
     const hover = event.pointerType === "touch" || event.buttons ? null : cellAt(event);
-    const flip = event.clientX > innerWidth - 260;
+    const flip = event.clientX > 0.75 * innerWidth;
     if (hover)
-      tip.style.translate = `calc(${event.clientX / zoom()}px ${flip ? "- 100% - 14px" : "+ 14px"}) ${event.clientY / zoom() + 16}px`;
+      tip.style.translate = `calc(${event.clientX}px ${flip ? "- 100% - 14px" : "+ 14px"}) ${event.clientY + 16}px`;
     if (isSame(hover, state.hover)) return;
     const inPanel = event.target instanceof Element && event.target.closest(".panel");
     if (hover && !state.pinned && !inPanel && state.panel === "arithmetic") select(hover, { hover });

@@ -1,9 +1,8 @@
 // The whole network, laid out from its description and repainted with each frame.
 
-import { button, div, el, fill, span } from "../../common/dom.js";
+import { button, div, el, fill, span, typeScale } from "../../common/dom.js";
 import { shapeText } from "../../common/format.js";
 import { legend } from "../../common/heatmap.js";
-import { zoom } from "../../common/presenter.js";
 import { need, state, update, watch } from "../state.js";
 import { filtersColumn, vectorColumn } from "./columns.js";
 import {
@@ -142,7 +141,7 @@ export function networkView() {
       network?.input.shape,
       width,
       height,
-      zoom(),
+      typeScale(),
     ]);
     if (!network || width <= 0 || wanted === laidOutFor) return;
     laidOutFor = wanted;
