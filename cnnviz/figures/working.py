@@ -39,7 +39,7 @@ def located(trace: Trace, name: str, index: Index) -> dict[str, Any]:
 
 
 def worked(
-    trace: Trace, name: str, index: Index, kernel: int = 0, true_class: int | None = None
+    trace: Trace, name: str, index: Index, kernel: int | None = None, true_class: int | None = None
 ) -> dict[str, Any]:
     found = located(trace, name, index)
     if name == INPUT:
@@ -75,10 +75,17 @@ def _pixel(x: Tensor, index: Index) -> dict[str, Any]:
     return {"form": "pixel", "around": _ranges(region), "inputs": numbers(gather(x, region))}
 
 
-def _convolution(explanation: WeightedSum, kernel: int) -> dict[str, Any]:
+def _convolution(explanation: WeightedSum, kernel: int | None) -> dict[str, Any]:
+    """If the input maps fill several pages, the largest partial sums come first, since most are often 0."""
     products = explanation.products
-    sums, first = products.sum((1, 2)), kernel % len(products) // CHANNELS_A_PAGE * CHANNELS_A_PAGE
-    shown = list(range(first, min(first + CHANNELS_A_PAGE, len(products))))
+    sums = products.sum((1, 2))
+    shown, page = list(range(len(sums))), None
+    if len(sums) > CHANNELS_A_PAGE:
+        ranked = sums.abs().argsort(descending=True, stable=True).tolist()
+        pages = [ranked[i : i + CHANNELS_A_PAGE] for i in range(0, len(ranked), CHANNELS_A_PAGE)]
+        at = 0 if kernel is None else ranked.index(kernel % len(sums)) // CHANNELS_A_PAGE
+        shown, previous, following = pages[at], pages[at - 1], pages[(at + 1) % len(pages)]
+        page = {"first": at * CHANNELS_A_PAGE, "previous": previous[0], "next": following[0]}
     channels = [
         {
             "kernel": i,
@@ -89,7 +96,7 @@ def _convolution(explanation: WeightedSum, kernel: int) -> dict[str, Any]:
         }
         for i in shown
     ]
-    return {"form": "convolution", "channels": channels, "rest": _rest(sums, shown), "bias": explanation.bias}
+    return {"form": "convolution", "channels": channels, "page": page, "rest": _rest(sums, shown), "bias": explanation.bias}
 
 
 def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 // Convolution: overlay, multiply, sum, and add the bias.
 
 import { button, div, el, span } from "../dom.js";
-import { fixed } from "../format.js";
+import { counted, fixed, rounded } from "../format.js";
 import { heatmap } from "../heatmap.js";
 import {
   decimals,
@@ -14,12 +14,13 @@ import {
   shownSum,
   sign,
   swatch,
+  weightDecimals,
 } from "./parts.js";
 
 /** @import { Channel, Context, Convolution } from "./types.js" */
 
 /** Each channel's window, kernel and partial sum, in small. @param {Convolution} working @param {Context} context @param {Channel} open @param {number} digits */
-function channelList({ channels, reads }, { layer, sources: [source], openKernel }, open, digits) {
+function channelList({ channels, reads, page }, { layer, sources: [source], openKernel }, open, digits) {
   const [[firstChannel, count], , [, columns]] = reads;
   const rows = channels.map(({ kernel, inputs, weights, sum }) => {
     const name = firstChannel + kernel + 1;
@@ -36,21 +37,39 @@ function channelList({ channels, reads }, { layer, sources: [source], openKernel
     );
     return row;
   });
-  const after = channels[channels.length - 1].kernel + 1;
-  const more =
-    channels.length < count && button("Next", () => openKernel?.(after % count), { class: "plain link" });
-  return part(span("", "Each input map's partial sum ", more), div("channels", ...rows));
+  if (!page) return part("Each input map's partial sum", div("channels", ...rows));
+  /** @param {string} label @param {number} kernel @param {string} arrow */
+  const turn = (label, kernel, arrow) =>
+    openKernel &&
+    button(arrow, () => openKernel(kernel), { class: "plain turn", "aria-label": label, title: label });
+  const title = page.first
+    ? `Partial sums by size: ${page.first + 1} to ${page.first + channels.length} of ${counted(count)}`
+    : `The ${channels.length} largest of ${counted(count)} partial sums`;
+  return part(
+    span(
+      "",
+      title,
+      turn("Larger partial sums", page.previous, "‹"),
+      turn("Smaller partial sums", page.next, "›"),
+    ),
+    div("channels", ...rows),
+  );
 }
+
+/** The input map whose window is shown. @param {Convolution} working @param {number | null} chosen */
+export const openChannel = ({ channels }, chosen) =>
+  channels.find(({ kernel }) => kernel === chosen) ?? channels[0];
 
 /** @param {Convolution} working @param {Context} context */
 export function convolution(working, context) {
   const { channels, reads, rest, bias, value } = working;
   const { layer, sources } = context;
-  const open = channels.find(({ kernel }) => kernel === context.kernel) ?? channels[0];
+  const open = openChannel(working, context.kernel);
   const [[firstChannel, count], rows, columns] = reads;
   const [across, map, limit] = [columns[1], firstChannel + open.kernel, layer.weightLimit * sources[0].limit];
   const digits = Math.max(decimals(context, limit), decimals(context, layer.limit));
   const places = indicesIn([[map, 1, 1], rows, columns]);
+  const weightDigits = weightDecimals(open.weights, decimals(context, layer.weightLimit));
   const products = shownSum(open.products, digits);
 
   const window = part(
@@ -65,14 +84,12 @@ export function convolution(working, context) {
     count > 1 ? "The filter's kernel for that map" : "Filter",
     grid(
       across,
-      open.weights.map((weight) =>
-        swatch(weight, decimals(context, layer.weightLimit), "weight", layer.weightLimit),
-      ),
+      open.weights.map((weight, i) => swatch(weight, weightDigits[i], "weight", layer.weightLimit)),
       "weights",
     ),
   );
   const lost = shownSum([open.sum], digits) - products;
-  const partial = `: ${fixed(open.sum, digits)}${Number(lost.toFixed(digits)) ? ` (${fixed(lost, digits)} is rounding)` : ""}`;
+  const partial = `: ${fixed(open.sum, digits)}${rounded(lost, digits) ? ` (${fixed(lost, digits)} is rounding)` : ""}`;
   const multiplied = part(
     el("span", {}, "Products", count > 1 && partial),
     grid(
@@ -86,7 +103,7 @@ export function convolution(working, context) {
   const terms = [
     count > 1
       ? [
-          "partial sums",
+          rest ? `these ${channels.length} maps` : "partial sums",
           shownSum(
             channels.map(({ sum }) => sum),
             digits,
@@ -94,7 +111,7 @@ export function convolution(working, context) {
         ]
       : ["products", products],
   ];
-  if (rest) terms.push([`${rest.count} other maps`, rest.sum]);
+  if (rest) terms.push([`the other ${counted(rest.count)}`, rest.sum]);
   return [
     window,
     sign("×"),

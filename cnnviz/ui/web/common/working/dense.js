@@ -3,7 +3,7 @@
 import { div, el, span } from "../dom.js";
 import { counted } from "../format.js";
 import { cellUnder, legend, paint } from "../heatmap.js";
-import { decimals, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
+import { decimals, grid, inputTerm, ledger, part, shownSum, swatch, weightDecimals } from "./parts.js";
 
 /** @import { Context, Dense } from "./types.js" */
 
@@ -38,6 +38,10 @@ export function dense(working, context) {
   const { terms, rest, bias, value, folded } = working;
   const digits = decimals(context, context.layer.limit / 5);
   const largest = Math.max(...terms.map(({ product }) => Math.abs(product))) || 1;
+  const weightDigits = weightDecimals(
+    terms.map(({ weight }) => weight),
+    decimals(context, folded.limit, 1),
+  );
   const cells = [
     span("label", "from cell"),
     ...terms.map(({ index }) => span("heading", String(index + 1))),
@@ -46,7 +50,7 @@ export function dense(working, context) {
       inputTerm(context, [index], input, decimals(context, context.sources[0].limit, 1)),
     ),
     span("label", "× weight"),
-    ...terms.map(({ weight }) => swatch(weight, decimals(context, folded.limit, 1), "weight", folded.limit)),
+    ...terms.map(({ weight }, i) => swatch(weight, weightDigits[i], "weight", folded.limit)),
     span("label", `${context.digits === undefined ? "≈" : "="} product`),
     ...terms.map(({ product }) => swatch(product, digits, "activation", largest)),
   ];

@@ -1,7 +1,7 @@
 // A formula with the values in it, and for an activation the point on its curve.
 
 import { div, el, span, svg } from "../dom.js";
-import { significant } from "../format.js";
+import { roundedSignificant, significant } from "../format.js";
 import { decimals, indicesIn, inputTerm, isPadding, part, placeOf, result, sign } from "./parts.js";
 import { windowOf } from "./pooling.js";
 
@@ -23,8 +23,7 @@ function graph([xs, ys], x, y) {
     "svg",
     {
       class: "curve",
-      width: WIDTH,
-      height: HEIGHT,
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
       role: "img",
       "aria-label": "The function's curve, with this cell on it",
     },
@@ -80,7 +79,7 @@ export function formula(working, context) {
       return values[name] < 0 && /[−+×÷^] ?$/.test(line.formula.slice(0, at)) ? `(${text})` : text;
     });
     values[line.name] = line.value;
-    const relation = used.every((number) => Number(number.toPrecision(DIGITS)) === number) ? "=" : "≈";
+    const relation = used.every((number) => roundedSignificant(number, DIGITS) === number) ? "=" : "≈";
     const shown = significant(line.value, DIGITS);
     const answer = line === lines.at(-1) ? result(shown) : span("", shown);
     const steps = [

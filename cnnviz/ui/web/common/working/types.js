@@ -16,7 +16,8 @@
  * @property {Region | null} field On the input.
  *
  * @typedef {{kernel: number, inputs: number[], weights: number[], products: number[], sum: number}} Channel
- * @typedef {Located & {form: "convolution", channels: Channel[], rest: Rest, bias: number}} Convolution
+ * @typedef {{first: number, previous: number, next: number} | null} Page Its first rank, and a kernel on each neighbour.
+ * @typedef {Located & {form: "convolution", channels: Channel[], page: Page, rest: Rest, bias: number}} Convolution
  *
  * @typedef {{index: number, input: number, weight: number, product: number}} Term
  * @typedef {Heat & {from: number[] | null}} Folded
@@ -61,7 +62,7 @@
  * @property {(source: Layer, value: number, channel: number) => string} styleOf An input's colours.
  * @property {number} [digits] The decimals for every number, where so few show them all exactly.
  * @property {(source: Layer, index: number[]) => void} [follow] Go to the cell that made a term.
- * @property {number} kernel Which of a convolution's input channels is open.
+ * @property {number | null} kernel Which of a convolution's input channels is open. Null is the first listed.
  * @property {(kernel: number) => void} [openKernel]
  */
 export {};

@@ -3,6 +3,7 @@
 import { div, el } from "../../common/dom.js";
 import { paint } from "../../common/heatmap.js";
 import { regionOf, unfilled, windowMarks } from "../../common/marks.js";
+import { openChannel } from "../../common/working/convolution.js";
 import { paintInput } from "../input/seen.js";
 import { need, state } from "../state.js";
 
@@ -36,12 +37,18 @@ function figure(title, className, { name, shape }, channel, marks, missing) {
 }
 
 /** @param {Working} working @param {Context} context */
-export function mapsFor({ index, reads }, { layer, sources: [source], kernel }) {
+export function mapsFor(working, { layer, sources: [source], kernel }) {
+  const { index, reads } = working;
   /** @type {View[]} */
   const missing = [];
   let [read, made] = /** @type {(HTMLElement | null)[]} */ ([null, null]);
   if (source?.shape.length === 3) {
-    const channel = layer.kind === "conv" ? reads[0][0] + kernel : reads[0][1] > 1 ? index[0] : reads[0][0];
+    const channel =
+      working.form === "convolution"
+        ? reads[0][0] + openChannel(working, kernel).kernel
+        : reads[0][1] > 1
+          ? index[0]
+          : reads[0][0];
     read = figure(
       source.label,
       "map-read",
