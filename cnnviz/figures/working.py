@@ -96,7 +96,13 @@ def _convolution(explanation: WeightedSum, kernel: int | None) -> dict[str, Any]
         }
         for i in shown
     ]
-    return {"form": "convolution", "channels": channels, "page": page, "rest": _rest(sums, shown), "bias": explanation.bias}
+    return {
+        "form": "convolution",
+        "channels": channels,
+        "page": page,
+        "rest": _rest(sums, shown),
+        "bias": explanation.bias,
+    }
 
 
 def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:

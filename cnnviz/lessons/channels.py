@@ -125,7 +125,7 @@ def view(s: ChannelsSettings) -> View:
                         editable(
                             s, "biases", "Biases, one a filter", "weight", window=[[0, 1, 1], [n, 1, 1]]
                         ),
-                        readout("Total", total, "total"),
+                        readout("Total", total, "total", focus=True),
                     ),
                 ),
             ),

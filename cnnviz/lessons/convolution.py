@@ -140,10 +140,10 @@ def view(s: ConvolutionSettings) -> View:
             sign("="),
             matrix("Feature map", trace.output[0], "output", **slide.filling),
         ),
-        working(trace, "output", slide.index, parts=2 + slide.phase),
+        working(trace, "output", slide.index, parts=2 + slide.phase, focus=slide.phase > 0),
         filter_buttons(s),
     ]
-    return View([Section("", words, instrument), on_a_picture(s)], code, slide.steps, patience=2)
+    return View([Section("", words, instrument), on_a_picture(s)], code, slide.steps, slide.tour, patience=2)
 
 
 def exercise(rng: random.Random) -> Exercise:

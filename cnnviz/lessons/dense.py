@@ -58,7 +58,7 @@ def view(s: DenseSettings) -> View:
 
     def one_map(i: int) -> Block:
         marked = [[axis.start, 1, 1] for axis in source[1:]] if unrolling and source[0].start == i else None
-        return editable(s, f"map{i + 1}", f"Map {i + 1}", limit=limit, window=marked)
+        return editable(s, f"map{i + 1}", f"Map {i + 1}", limit=limit, window=marked, focus=bool(marked))
 
     used = [i for i in range(CELLS) if vector[i] and s.weights[neuron][i]]
     terms = products(vector[used], [s.weights[neuron][i] for i in used]) or "0"
@@ -90,6 +90,7 @@ def view(s: DenseSettings) -> View:
                         "vector",
                         filled=step + 1 if unrolling else None,
                         window=[[0, 1, 1], [step, 1, 1]] if unrolling else None,
+                        focus=True,
                     ),
                     editable(
                         s,
@@ -97,6 +98,7 @@ def view(s: DenseSettings) -> View:
                         "× Weights, a row for each neuron",
                         "weight",
                         window=None if unrolling else [[neuron, 1, 1], [0, CELLS, 1]],
+                        focus=not unrolling,
                     ),
                 ),
                 sign("→"),
@@ -110,6 +112,7 @@ def view(s: DenseSettings) -> View:
                         window=None if unrolling else [[0, 1, 1], [neuron, 1, 1]],
                         stepsACell=1,
                         firstStep=CELLS,
+                        focus=not unrolling,
                     ),
                 ),
             ),

@@ -91,7 +91,7 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
         }
         for a, b, w in wires
     ]
-    return diagram("", (375, 192), nodes, edges, limit=2, name="perceptron")
+    return diagram("", (375, 192), nodes, edges, limit=2, name="perceptron", focus=True)
 
 
 def worked(s: LayersSettings, trace: Trace) -> list[Block]:
@@ -136,7 +136,15 @@ def view(s: LayersSettings) -> View:
     table = row(
         matrix("Inputs", CORNERS, ramp="plain", window=[[case, 1, 1], [0, 2, 1]]),
         matrix("XOR", XOR, limit=2),
-        matrix("Output", answers, "outputs", limit=2, stepsACell=1),
+        matrix(
+            "Output",
+            answers,
+            "outputs",
+            limit=2,
+            stepsACell=1,
+            filled=case + 1,
+            window=None if s.step is None else [[case, 1, 1], [0, 1, 1]],
+        ),
         top=True,
     )
     section = Section(
@@ -170,7 +178,7 @@ def view(s: LayersSettings) -> View:
                 ),
             ),
             row(
-                column(table, text("**XOR is solved.**" if solved else "**XOR is not solved.**")),
+                column(table, text("**XOR is solved.**" if solved else "**XOR is not solved.**"), focus=True),
                 picture(
                     "The output for every pair of inputs",
                     plane,

@@ -111,6 +111,7 @@ def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
         edges,
         limit=3,
         name="neuron",
+        focus=True,
     )
 
 
@@ -172,11 +173,13 @@ def view(s: NeuronSettings) -> View:
             formula(
                 f"sum = {products([s.x1, s.x2], [s.w1, s.w2])} + {term(s.bias)} {equals(total)} {num(total)}",
                 stage < 1,
+                focus=stage == 1,
             ),
             f"An **activation function** turns the sum into the output. {meaning}",
             formula(
                 f"output = {written.replace('#', term(total))} {equals(total, output)} {num(output)}",
                 stage < 2,
+                focus=stage == 2,
             ),
             "The **slope**, in purple, is how far the output moves when the sum moves a little. A network "
             "learns by adjusting its weights along slopes.",
@@ -202,14 +205,14 @@ def view(s: NeuronSettings) -> View:
                         "",
                         ("sum", -reach, reach),
                         (round(float(ys.min())), round(float(ys.max()))),
-                        curves,
-                        [(total, output)],
+                        curves if stage == 2 else curves[:1],
+                        [(total, output)] if stage == 2 else [],
                     ),
                 ),
                 column(
-                    readout("Sum", total, "total"),
-                    readout("Output", output, "output"),
-                    readout("Slope", slope, "slope"),
+                    readout("Sum", total, "total", waiting=stage < 1),
+                    readout("Output", output, "output", waiting=stage < 2),
+                    readout("Slope", slope, "slope", waiting=stage < 2),
                 ),
             ),
         ],

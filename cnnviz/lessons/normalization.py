@@ -76,6 +76,7 @@ def view(s: NormalizationSettings) -> View:
                 2,
                 side=132,
                 window=[[i, 1, 1] for i in index[1:]],
+                focus=True,
             ),
             sign("→"),
             picture("Pooled", trace["pool"], f"{name}_pool", "activation", 2, side=132),
@@ -87,7 +88,8 @@ def view(s: NormalizationSettings) -> View:
         assert isinstance(explanation, Formula)
         x, mean, deviation = explanation.given["x"], explanation.given["mean"], explanation.lines[0].value
         top = f"{num(x, 4)} {'−' if mean >= 0 else '+'} {num(abs(mean), 4)}"
-        return formula(f"{name}: {fraction(top, num(deviation, 4))} ≈ {num(explanation.value, 2)}")
+        label = name if s.step is None else f"{name}, cell {cell + 1}"
+        return formula(f"{label}: {fraction(top, num(deviation, 4))} ≈ {num(explanation.value, 2)}")
 
     first = Section(
         "",
@@ -140,7 +142,7 @@ def view(s: NormalizationSettings) -> View:
         "dim_norm = (x - local(x)) / (variance + 1e-6).sqrt()",
         "dim_pool = F.max_pool2d(dim_norm, 2)",
     ]
-    return View([first, second], code, side, first_step=side // 2 + 1)
+    return View([first, second], code, side, range(side // 12, side, side // 6), first_step=side // 2 + 1)
 
 
 def exercise(rng: random.Random) -> Exercise:

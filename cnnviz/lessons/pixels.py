@@ -105,7 +105,11 @@ def view(s: PixelsSettings) -> View:
             "one colour.",
             "A colour is three numbers from 0 to 255: how much red, green and blue light there is. So a "
             "colour picture is three grids of numbers, called **channels**.",
-            formula(f"{SIDE} × {SIDE} × 3 = {whole.numel():,}"),
+            formula(
+                f"{SIDE} × {SIDE} × 3 = {whole.numel():,}"
+                if s.step is None
+                else f"in the box: {span} × {span} × 3 = {close_up.numel():,}"
+            ),
             "Those numbers are all that a network is given. It has to find edges, eyes and faces in them "
             "by arithmetic.",
             "From here on, a photo's numbers are divided by 255, so that 0 is black and 1 is white.",
@@ -122,10 +126,10 @@ def view(s: PixelsSettings) -> View:
                     point=["row", "column"],
                 ),
                 sign("→"),
-                picture(f"Inside the box: {span}×{span} pixels", close_up, "close_up", side=230),
+                picture(f"Inside the box: {span}×{span} pixels", close_up, "close_up", side=230, focus=True),
                 readout("Numbers in the picture", whole.numel(), "count"),
             ),
-            row(*(plane(close_up, name) for name in COLOURS)),
+            row(*(plane(close_up, name) for name in COLOURS), focus=span == ZOOMS[-1]),
         ],
     )
     code = [

@@ -113,9 +113,8 @@ def view(s: PoolingSettings) -> View:
     values = trace.explain("max", slide.index).inputs.flatten()
     listed = ", ".join(map(num, values)) if len(values) <= 9 else f"{len(values)} numbers"
     for rule in POOLS:
-        words.append(
-            formula(f"{rule}({listed}) {equals(trace[rule][slide.index])} {num(trace[rule][slide.index])}")
-        )
+        pooled, aside = trace[rule][slide.index], s.step is not None and rule != s.rule
+        words.append(formula(f"{rule}({listed}) {equals(pooled)} {num(pooled)}", aside))
     if slide.steps > 1:
         overlap = "The stride is less than the window, so the windows **overlap**."
         words.append(
@@ -134,6 +133,7 @@ def view(s: PoolingSettings) -> View:
     unread = problem(
         "This stride does not fit, so the shaded cells are never read.",
         {f"Stride {fitting}": {"stride": fitting}},
+        focus=slide.cell == slide.steps - 1,
     )
     limit, cell = largest(s.image), min(44, 230 // max(height, width))
     outputs = [
@@ -156,7 +156,12 @@ def view(s: PoolingSettings) -> View:
         "median_pooled = windows.quantile(0.5, dim=0)",
     ]
     return View(
-        [Section("", words, instrument), on_a_picture(s)], code, slide.steps, first_step=1, patience=4
+        [Section("", words, instrument), on_a_picture(s)],
+        code,
+        slide.steps,
+        slide.tour,
+        first_step=1,
+        patience=4,
     )
 
 

@@ -24,6 +24,7 @@ from cnnviz.zoo.samples import NUMBERS
 
 Sample = Literal["2027", "mixed", "close", "rows"]
 SAMPLES = dict(zip(get_args(Sample), NUMBERS.values(), strict=True))
+MOST_VISITED = 8  # digits, by a clicker
 
 
 class WindowSettings(Settings):
@@ -78,6 +79,7 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
         "values": chances.tolist(),
         "texts": [percent(chance) for chance in chances.tolist()],
         "chosen": 0,
+        "focus": True,
     }
     window = scene.box(windows.candidates(probabilities, int(s.size)).boxes[at], "chosen")
     return Section(
@@ -95,7 +97,7 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
         [
             row(
                 column(
-                    scene.surface(440, boxes=[window]),
+                    scene.surface(440, boxes=[window]) | {"focus": True},
                     picture(
                         "For each window, the probability of a digit",
                         heat,
@@ -185,6 +187,14 @@ def coarse(s: WindowSettings, scene: Stage, slow: Timed) -> Section:
     )
 
 
+def tour(slow: Timed) -> list[int]:
+    """The first moves, a window that just misses a digit, and then the best window on each digit."""
+    every = windows.candidates(slow.scores.softmax(0), SIDE)
+    kept = best_of(every, windows.THRESHOLD, yolo.OVERLAP).only(slice(MOST_VISITED))
+    hits = sorted(every.boxes.tolist().index(box) for box in kept.boxes.tolist())
+    return [0, 1, max(hits[0] - 2, 0), *hits] if hits else [0, 1, len(every.boxes) - 1]
+
+
 def view(s: WindowSettings) -> View:
     scene = stage(s, SAMPLES[s.sample], yolo.ARCHITECTURE.input)
     small = windows.resized(scene.pixels, int(s.size))
@@ -206,7 +216,9 @@ def view(s: WindowSettings) -> View:
         "assert torch.allclose(slow, fast[0].flatten(1).T, atol=1e-3)",
     ]
     rest = [] if s.own.moving else [sharing(small, slow), coarse(s, scene, slow)]
-    return View([sliding(s, scene, small, slow, at), *rest], code, count, patience=0.25, given="window")
+    return View(
+        [sliding(s, scene, small, slow, at), *rest], code, count, tour(slow), patience=0.25, given="window"
+    )
 
 
 def exercise(rng: random.Random) -> Exercise:

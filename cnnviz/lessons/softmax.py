@@ -88,6 +88,8 @@ def view(s: SoftmaxSettings) -> View:
         "values": probabilities.tolist(),
         "texts": [f"{p:.3f}" for p in probabilities],
         "chosen": shown,
+        "filled": None if s.step is None else shown + 1,
+        "focus": True,
     }
     chance = probabilities[shown]
     first = Section(
@@ -110,7 +112,7 @@ def view(s: SoftmaxSettings) -> View:
                 sign("→", "softmax"),
                 bars,
             ),
-            working(trace, "probabilities", (shown,), classes=classes, true_class=truth),
+            working(trace, "probabilities", (shown,), classes=classes, true_class=truth, focus=True),
             row(
                 buttons("True class", {name: {"truth": name} for name in classes}, classes[truth]),
                 readout("Cross-entropy", loss, "cross_entropy"),

@@ -95,6 +95,13 @@ def uses(s: StrideSettings) -> Tensor:
     return torch.autograd.grad(network.forward(x)["output"].sum(), x)[0][0, 0]
 
 
+def overhang(s: StrideSettings) -> list[list[int]]:
+    """What is left of the window, one stride past its last place in the bottom row."""
+    top = s.room - s.room % s.stride - s.padding
+    left, edge = top + s.stride, s.size + s.padding
+    return [[top, s.window, s.dilation], [left, len(range(left, edge, s.dilation)), s.dilation]]
+
+
 def view(given: StrideSettings) -> View:
     s = given.filled_in()
     span, padded = s.conv.window.span(0), s.size + 2 * s.padding
@@ -120,6 +127,9 @@ def view(given: StrideSettings) -> View:
 
     trace, counts = run(s.image, [s.conv], {"output.weight": s.filter}), uses(s)
     slide, side, left = Slide(s, trace, "output"), trace.output.shape[1], s.room % s.stride
+    # A stride that does not fit gets one more step, on which the window runs off the edge.
+    steps = slide.steps + (left > 0)
+    off_the_edge = s.at(steps) == slide.steps
     words.append(
         f"{'Round down, and' if left else 'So'} the output is {side}×{side}. **Times used** counts the "
         "windows that read each pixel."
@@ -140,7 +150,7 @@ def view(given: StrideSettings) -> View:
                 padding=s.padding,
                 dropped=[left, left],
                 clears="size",
-                **slide.window,
+                **({"window": overhang(s)} if off_the_edge else slide.window),
             ),
             sign("∗"),
             kernel,
@@ -150,16 +160,17 @@ def view(given: StrideSettings) -> View:
                 trace.output[0],
                 "output",
                 cell=min(32, 200 // side),
-                **slide.filling,
+                **({} if off_the_edge else slide.filling),
             ),
             matrix("Times used", counts, "uses", "ink", cell=min(cell, 21)),
         ),
-        problem(why, offers(s)) if left else None,
-        working(trace, "output", slide.index),
+        problem(why, offers(s), focus=off_the_edge) if left else None,
+        working(trace, "output", slide.index, dim=off_the_edge),
     ]
     settings = f"stride={s.stride}, padding={s.padding}, dilation={s.dilation}"
     code.append(f"output = F.conv2d(image[None], filter[None, None],\n                  {settings})[0]")
-    return View([Section("", words, instrument)], code, slide.steps, first_step=1, patience=2)
+    tour = [*slide.tour, steps - 1]
+    return View([Section("", words, instrument)], code, steps, tour, first_step=1, patience=2)
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -82,6 +82,7 @@ def wiring(stage: int) -> Block:
         fields=fields,
         notes=notes,
         name="wiring",
+        focus=True,
     )
 
 
@@ -138,6 +139,8 @@ def view(s: SharingSettings) -> View:
             readout("Weights per neuron", a, f"{name}_each"),
             readout("In all", b, name),
             title=title,
+            waiting=s.step is not None and i > stage,
+            focus=i == stage,
         )
         for i, (title, name, (a, b)) in enumerate(
             zip(WIRINGS, ("dense", "local", "shared"), found, strict=True)

@@ -9,10 +9,11 @@ from cnnviz.lessons.kit.blocks import walk
 class Shown:
     """What a lesson puts on its page, for one of its examples or for settings as a link would give them."""
 
-    def __init__(self, path, example=None, **settings):
+    def __init__(self, path, example=None, own=None, **settings):
         lesson = COURSE[path]
-        given = (lesson.examples[example] if example else {}) | {key: str(x) for key, x in settings.items()}
-        self.page = lesson.page(lesson.settings.read(given))
+        given = (lesson.examples[example] if example else {}) | settings
+        given = {key: str(x) for key, x in given.items() if x is not None}
+        self.page = lesson.page(lesson.settings.read(given, own))
         self.blocks = list(walk(self.page["sections"]))
         self.named = {block["name"]: block for block in self.blocks if block.get("name")}
         self.text = " ".join(block.get("text", "") for block in self.blocks)

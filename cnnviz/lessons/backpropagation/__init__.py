@@ -35,6 +35,7 @@ from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 
 FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
 BACKWARD = ("scores", "weights", "pooled", "relu", "conv", "filter")
+LOSS = FORWARD.index("loss")
 UPDATE, AGAIN = len(FORWARD) + len(BACKWARD), len(FORWARD) + len(BACKWARD) + 1
 TITLES = {"conv": "Conv", "relu": "ReLU", "pooled": "Pool", "scores": "Scores", "probabilities": "Softmax"}
 
@@ -140,6 +141,7 @@ def view(s: BackpropagationSettings) -> View:
                 ),
                 formula(worked),
                 note=True,
+                focus=True,
             ),
             "Biases are left out, to keep it small. They learn in the same way.",
         ],
@@ -147,8 +149,14 @@ def view(s: BackpropagationSettings) -> View:
             row(
                 passes(s, now, step),
                 column(
-                    readout("Loss", now.loss, "loss", waiting=step < FORWARD.index("loss")),
-                    readout("Loss after the update", then.loss, "new_loss", waiting=step < AGAIN),
+                    readout("Loss", now.loss, "loss", waiting=step < LOSS, focus=step in (LOSS, AGAIN)),
+                    readout(
+                        "Loss after the update",
+                        then.loss,
+                        "new_loss",
+                        waiting=step < AGAIN,
+                        focus=step == AGAIN,
+                    ),
                     choice(s, "truth", "True class", {name: name for name in CLASSES}),
                 ),
             ),
@@ -170,7 +178,7 @@ def view(s: BackpropagationSettings) -> View:
     )
     for block in walk(section.instrument):
         if block.get("name") in marks:
-            block["window"] = marks[block["name"]]
+            block |= {"window": marks[block["name"]], "focus": True}
     code = [
         literal("image", s.image),
         literal("filter", s.filter, learnt=True),

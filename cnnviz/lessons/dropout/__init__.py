@@ -9,6 +9,7 @@ from pydantic import Field
 from torch import Tensor
 
 from cnnviz.lessons.dropout import experiment
+from cnnviz.lessons.dropout.findings import findings
 from cnnviz.lessons.kit.blocks import (
     Block,
     column,
@@ -66,13 +67,14 @@ def neurons(values: Tensor, kept: Tensor, limit: float) -> Block:
         for j in range(3)
     ]
     title = "What the next layer hears"
-    return diagram(title, (width, 130), layer + after, edges, limit=limit, name="neurons")
+    return diagram(title, (width, 130), layer + after, edges, limit=limit, name="neurons", focus=True)
 
 
 def mechanism(s: DropoutSettings) -> Section:
     values, batch = s.values[0], s.at(BATCHES, RESTING)
     output, mask = dropped(values, s.rate, batch), dropped([1] * len(values), s.rate, batch)
     limit, scale = largest(values) / (1 - s.rate), 1 / (1 - s.rate)
+    picture = "This picture" if s.step is None else f"Picture {batch + 1}"
     return Section(
         "",
         [
@@ -90,9 +92,9 @@ def mechanism(s: DropoutSettings) -> Section:
                 column(
                     editable(s, "values", "A layer's outputs", limit=limit),
                     sign("×"),
-                    matrix("This picture's draw: 0, or the scale", mask[None], "mask", ramp="plain"),
+                    matrix(f"{picture}'s draw: 0, or the scale", mask[None], "mask", ramp="plain"),
                     sign("="),
-                    matrix("What is passed on", output[None], "output", limit=limit),
+                    matrix("What is passed on", output[None], "output", limit=limit, focus=True),
                 ),
                 neurons(output, mask > 0, limit),
             ),
@@ -105,7 +107,7 @@ def mechanism(s: DropoutSettings) -> Section:
 
 
 def overfitting(s: DropoutSettings) -> Section:
-    result = read_result(s, "dropout")
+    result = read_result(s, "dropout", lambda result: findings(result.facts))
     facts, runs = result.facts, result.facts["runs"]
 
     def chart(measure: str, title: str) -> Block:
@@ -126,12 +128,7 @@ def overfitting(s: DropoutSettings) -> Section:
         }
         return {"type": "chart", "name": measure, "title": title, "series": series, **axes}
 
-    plain = [point["validation"]["loss"] for point in runs["without"]]
-    best = runs["without"][plain.index(min(plain))]
-    story = f"Without dropout, the validation loss is lowest at step {best['step']}: {min(plain):.2f}."
-    if runs["with"] and runs["with"][-1]["step"] == runs["without"][-1]["step"]:
-        held_back = runs["with"][-1]["validation"]["loss"]
-        story += f" It ends at {plain[-1]:.2f}. With dropout it ends at {held_back:.2f}."
+    stopped = not experiment.is_finished(facts["images"], runs)
     describes = f"{facts['images']} digits, rate {num(facts['rate'])}, seed {facts['seed']}"
     return Section(
         "Train on a few digits, with and without",
@@ -139,14 +136,14 @@ def overfitting(s: DropoutSettings) -> Section:
             "One small network is trained twice, from the same first weights. The dashed lines are "
             f"measured on the digits that it trains on. The solid ones are on {experiment.VALIDATION:,} "
             "**validation** digits, which it never trains on.",
-            "Overfitting is the gap between them: the training loss falls to nothing, while the validation "
-            "loss turns and climbs. Dropout holds it back, though it is no cure. More digits do more.",
-            story,
+            "Overfitting is the gap between them: the training loss keeps falling, while the validation "
+            "loss turns and climbs.",
+            *findings(facts),
         ],
         [
             row(chart("loss", "Loss"), chart("accuracy", "Accuracy"), top=True),
             row(slider(s, "images", "Digits"), slider(s, "rate", "Rate", 0.05), counter(s, "seed", "Seed")),
-            retrain_button(result, s, describes),
+            retrain_button(result, s, describes, stopped),
         ],
     )
 
@@ -158,7 +155,11 @@ def view(s: DropoutSettings) -> View:
         f"output = F.dropout(values, p={s.rate}, training=True)",
         f"after_training = F.dropout(values, p={s.rate}, training=False)  # the values, unchanged",
     ]
-    return View([mechanism(s), overfitting(s)], code, BATCHES, first_step=1, patience=4)
+    ones = [1] * len(s.values[0])
+    unlike = {tuple(dropped(ones, s.rate, step).tolist()): step for step in reversed(range(BATCHES))}
+    return View(
+        [mechanism(s), overfitting(s)], code, BATCHES, sorted(unlike.values())[:5], first_step=1, patience=4
+    )
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -21,10 +21,19 @@ def design(rate: float) -> Design:
     return Design(layers=[conv(16, 6, stride=2), RELU, POOL, FLATTEN, dropout, dense(128), RELU, dropout])
 
 
+def epochs_for(images: int) -> int:
+    return STEPS // (images // BATCH_SIZE)
+
+
+def is_finished(images: int, runs: dict[str, list[dict[str, Any]]]) -> bool:
+    last = epochs_for(images) * (images // BATCH_SIZE)
+    return all(points and points[-1]["step"] >= last for points in runs.values())
+
+
 def compare(folder: Path, images: int, rate: float, seed: int) -> Iterator[None]:
     data = public.load("mnist")
     parts = {"training": data["train"].sample(images), "validation": data["validation"].sample(VALIDATION)}
-    epochs = STEPS // (images // BATCH_SIZE)
+    epochs = epochs_for(images)
     settings = Settings(rate=0.004, schedule="constant", epochs=epochs, batch_size=BATCH_SIZE, seed=seed)
     runs: dict[str, list[dict[str, Any]]] = {"without": [], "with": []}
     for points, own_rate in zip(runs.values(), (0, rate), strict=True):

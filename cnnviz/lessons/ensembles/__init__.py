@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 import torch
 from pydantic import Field
 
-from cnnviz.inputs import prepare
+from cnnviz.inputs import Drawing, prepare
 from cnnviz.lessons.ensembles import experiment
+from cnnviz.lessons.ensembles.disagreement import corrected_by_vote
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, readout, row, table, text
 from cnnviz.lessons.kit.controls import counter, pad, slider
-from cnnviz.lessons.kit.experiment import read_result, retrain_button
+from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, num, percent
 from cnnviz.lessons.kit.settings import Settings
@@ -20,12 +21,13 @@ from cnnviz.network import Network
 from cnnviz.zoo.samples import DIGITS, PUZZLES
 
 SAMPLES = {"barred-7": PUZZLES["A barred 7"], "4-or-9": PUZZLES["A 4 or a 9?"], "3": DIGITS["3"]}
-FEW = 10  # digits in the bootstrap that is stepped through
+FEW = 10  # digits in the bootstrap sample that is shown
 
 
 class EnsembleSettings(Settings):
-    sample: Literal["barred-7", "4-or-9", "3"] = "4-or-9"
+    sample: Literal["corrected", "barred-7", "4-or-9", "3"] = "corrected"
     draw: Annotated[int, Field(ge=1, le=99)] = 1
+    draws: Annotated[int, Field(ge=1, le=FEW)] = FEW
     images: Annotated[int, Field(ge=50, le=2000)] = 500
     members: Annotated[int, Field(ge=2, le=9)] = 5
     seed: Annotated[int, Field(ge=0, le=999)] = 0
@@ -36,26 +38,75 @@ def _member(path: Path, saved: int) -> Network:
     return Network.read(path)
 
 
-def voting(s: EnsembleSettings) -> Section:
-    result = read_result(s, "ensembles")
-    facts, trained = result.facts, result.facts["trained"]
-    paths = [experiment.member_file(result.folder, member) for member in range(len(trained))]
-    members = [_member(path, path.stat().st_mtime_ns) for path in paths]
-    drawing, surface = pad(s, SAMPLES[s.sample])
-    votes, verdict = [["", ""] for _ in members], ["", ""]
+def members_of(result: Result) -> tuple[Network, ...]:
+    paths = [experiment.member_file(result.folder, i) for i in range(len(result.facts["trained"]))]
+    return tuple(_member(path, path.stat().st_mtime_ns) for path in paths)
+
+
+def sample_for(s: EnsembleSettings, members: tuple[Network, ...]) -> tuple[Drawing, str]:
+    """The drawing on the pad, and what to say of it before the vote's outcome."""
+    if s.sample != "corrected":
+        return SAMPLES[s.sample], ""
+    if found := corrected_by_vote(members):
+        return found.drawing, f"This is a leaning {found.digit}."
+    return SAMPLES["4-or-9"], "This vote corrects no member on any of the sample digits, so here is a puzzle."
+
+
+def outcome(answers: list[int], winner: int) -> str:
+    others = [str(number) for number, answer in enumerate(answers, 1) if answer != winner]
+    if not others:
+        return f"Every member says **{winner}**."
+    if any(answers.count(answer) == answers.count(winner) for answer in set(answers) - {winner}):
+        return f"The vote is tied. It goes to **{winner}**, which has the higher mean probability."
+    who = f"members {', '.join(others[:-1])} and {others[-1]}" if others[1:] else f"member {others[0]}"
+    return f"The vote says **{winner}**, and overrules {who}."
+
+
+def accuracies(result: Result) -> str:
+    each, together = [member["accuracy"] for member in result.facts["trained"]], result.facts["together"]
+    mean = sum(each) / len(each)
+    if len(each) == 1:
+        return "One member alone is no ensemble: its answer is the vote."
+    verdict = (
+        "The vote beats every member."
+        if round(together, 3) > round(max(each), 3)
+        else "The vote beats the average member, but not the best."
+        if round(together, 3) > round(mean, 3)
+        else "In this run, voting did not help."
+    )
+    return (
+        f"On MNIST's 10,000 test digits a member is right {percent(mean)} of the time on average, and the "
+        f"vote {percent(together)}. {verdict}"
+    )
+
+
+def voting(s: EnsembleSettings, result: Result) -> Section:
+    """Each step asks one member, and the last counts the votes."""
+    facts, trained, members = result.facts, result.facts["trained"], members_of(result)
+    step = s.at(len(members) + 1, resting=len(members))
+    sample, about = sample_for(s, members)
+    drawing, surface = pad(s, sample)
+    votes, said = [["", ""] for _ in range(len(members) + 1)], "Draw a digit, and the members will vote."
     if (x := prepare(drawing, members[0].architecture.input)) is not None:
         probabilities = torch.stack([member.trace(x).output for member in members])
-        sureness, answers = probabilities.max(1)
+        confidences, answers = (part.tolist() for part in probabilities.max(1))
         winner = int(experiment.vote(probabilities))
-        votes = [
-            [str(answer), percent(p)] for answer, p in zip(answers.tolist(), sureness.tolist(), strict=True)
-        ]
-        verdict = [str(winner), f"{int((answers == winner).sum())} of {len(members)} votes"]
-    lines = [
-        [f"Member {number}", percent(member["share"]), percent(member["accuracy"]), *vote]
-        for number, (member, vote) in enumerate(zip(trained, votes, strict=True), 1)
+        cast = [[str(answer), percent(p)] for answer, p in zip(answers, confidences, strict=True)]
+        cast.append([str(winner), f"{answers.count(winner)} of {len(members)} votes"])
+        votes[: step + 1] = cast[: step + 1]
+        said = (
+            f"Member {step + 1} says **{answers[step]}**."
+            if step < len(members)
+            else outcome(answers, winner)
+        )
+        said = said if s.own.drawing else f"{about} {said}".strip()
+    heads = [
+        *([f"Member {i}", percent(x["share"]), percent(x["accuracy"])] for i, x in enumerate(trained, 1)),
+        ["Ensemble", "", percent(facts["together"])],
     ]
-    mean = sum(member["accuracy"] for member in trained) / len(trained)
+    stopped = len(members) < facts["members"]
+    count = f"{len(members)} of {facts['members']}" if stopped else len(members)
+    describes = f"{count} members, {facts['images']} digits, seed {facts['seed']}"
     return Section(
         "",
         [
@@ -64,29 +115,29 @@ def voting(s: EnsembleSettings) -> Section:
             "see them vote.",
             "These members differ because each learnt from its own random sample of the same "
             f"{facts['images']} digits. That way of making an ensemble is called **bagging**.",
-            f"On MNIST's 10,000 test digits a member is right {percent(mean)} of the time on average, and "
-            f"the vote {percent(facts['together'])}. A tie goes to the higher mean probability.",
+            accuracies(result),
         ],
         [
             row(
                 surface,
                 table(
-                    ["", "Digits it saw", "Test accuracy", "Its vote", "How sure"],
-                    [*lines, ["Ensemble", "", percent(facts["together"]), *verdict]],
+                    ["", "Digits it saw", "Test accuracy", "Its vote", "Confidence"],
+                    [head + vote for head, vote in zip(heads, votes, strict=True)],
                     "votes",
                     large=3,
+                    chosen=None if s.step is None else step,
+                    focus=True,
                 ),
             ),
+            text(said) | {"name": "outcome", "centred": True, "focus": True},
             row(slider(s, "images", "Digits"), counter(s, "members", "Members"), counter(s, "seed", "Seed")),
-            retrain_button(
-                result, s, f"{facts['members']} members, {facts['images']} digits, seed {facts['seed']}"
-            ),
+            retrain_button(result, s, describes, stopped),
         ],
     )
 
 
 def sampling(s: EnsembleSettings) -> Section:
-    drawn = experiment.bootstrap(FEW, s.draw)[: s.at(FEW, resting=FEW) + 1]
+    drawn = experiment.bootstrap(FEW, s.draw)[: s.draws]
     counts, images = drawn.bincount(minlength=FEW), experiment.few_digits(FEW).images / 255
 
     def digit(index: int, title: str, **style: bool) -> Block:
@@ -116,6 +167,7 @@ def sampling(s: EnsembleSettings) -> Section:
                 row(*(digit(i, "") for i in drawn.tolist()), tight=True), title="The sample, draw by draw"
             ),
             row(
+                slider(s, "draws", "Draws so far"),
                 counter(s, "draw", "Sample"),
                 readout("Different digits in it", int(counts.count_nonzero()), "different"),
             ),
@@ -126,14 +178,15 @@ def sampling(s: EnsembleSettings) -> Section:
 def view(s: EnsembleSettings) -> View:
     code = [
         f"generator = torch.Generator().manual_seed({s.draw})",
-        f"drawn = torch.randint({FEW}, ({FEW},), generator=generator)[:{s.at(FEW, resting=FEW) + 1}]",
+        f"drawn = torch.randint({FEW}, ({FEW},), generator=generator)[:{s.draws}]",
         "different = len(drawn.unique())",
         "",
         "def vote(members, x):",
         "    answers = torch.stack([member(x).argmax(1) for member in members])",
         "    return answers.mode(0).values  # a tie goes to the lower class here",
     ]
-    return View([voting(s), sampling(s)], code, FEW, patience=3)
+    result = read_result(s, "ensembles", members_of)
+    return View([voting(s, result), sampling(s)], code, len(result.facts["trained"]) + 1, patience=5)
 
 
 def exercise(rng: random.Random) -> Exercise:
@@ -159,7 +212,12 @@ LESSON = Lesson(
     EnsembleSettings,
     view,
     exercise,
-    {"A 4 or a 9?": {}, "A barred 7": {"sample": "barred-7"}, "A clear 3": {"sample": "3"}},
+    {
+        "The vote corrects a member": {},
+        "A 4 or a 9?": {"sample": "4-or-9"},
+        "A barred 7": {"sample": "barred-7"},
+        "A clear 3": {"sample": "3"},
+    },
     ("See how sure one well-trained network is", "layer=softmax"),
     ["drawn_from"],
     lambda s, folder: experiment.bag(folder, s.images, s.members, s.seed),

@@ -2,6 +2,7 @@
 
 In text, **bold** marks a new term and $…$ a formula. A formula knows \\frac{a}{b}, a^{b} and a_{b}.
 A block's `name` is what the lesson's PyTorch calls the same numbers.
+Any block may have the style `focus`, which says that the player's step is about it.
 """
 
 import base64
@@ -45,8 +46,8 @@ def text(words: str) -> Block:
     return {"type": "text", "text": words}
 
 
-def formula(maths: str, dim: bool = False) -> Block:
-    return {"type": "formula", "text": maths, "dim": dim}
+def formula(maths: str, dim: bool = False, **style: Any) -> Block:
+    return {"type": "formula", "text": maths, "dim": dim, **style}
 
 
 def sign(symbol: str, label: str = "", **style: Any) -> Block:
@@ -105,7 +106,7 @@ def picture(
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[str]], name: str, **style: Any) -> Block:
-    """The last row is the total. Styles: `large`, the column that matters most."""
+    """The last row is the total. Styles: `large`, the column that matters most, and `chosen`, a row."""
     return {"type": "table", "heads": heads, "rows": rows, "name": name, **style}
 
 

@@ -49,9 +49,9 @@ def editable(settings: Settings, key: str, title: str, ramp: Ramp = "activation"
     return matrix(title, getattr(settings, key), key, ramp, key=key, **style)
 
 
-def problem(words: str, offers: Mapping[str, Changes]) -> Block:
+def problem(words: str, offers: Mapping[str, Changes], **style: Any) -> Block:
     """Why a setting does not work, and the nearest that do."""
-    return {"type": "problem", "blocks": [text(words), buttons("", offers)]}
+    return {"type": "problem", "blocks": [text(words), buttons("", offers)], **style}
 
 
 def pad(settings: Settings, sample: Drawing, **style: Any) -> tuple[Drawing, Block]:

@@ -1,9 +1,11 @@
 """A lesson's real training run. One result comes with the lesson, and the learner can make their own."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cnnviz.errors import CnnvizError
 from cnnviz.lessons.kit.blocks import Block
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.storage import files
@@ -15,6 +17,7 @@ class Result(NamedTuple):
     folder: Path
     facts: dict[str, Any]
     own: bool
+    trouble: str = ""  # why the learner's own run is not the one on show
 
 
 def write_result(folder: Path, **facts: Any) -> None:
@@ -22,14 +25,27 @@ def write_result(folder: Path, **facts: Any) -> None:
     files.write(folder / "result.json", json.dumps(facts).encode())
 
 
-def read_result(settings: Settings, lesson: str) -> Result:
-    own = settings.own.trained
-    folder = own if own and (own / "result.json").is_file() else STORED / lesson
-    return Result(folder, json.loads((folder / "result.json").read_bytes()), folder == own)
+def _read(folder: Path, own: bool, trouble: str = "") -> Result:
+    return Result(folder, json.loads((folder / "result.json").read_bytes()), own, trouble)
 
 
-def retrain_button(result: Result, settings: Settings, describes: str) -> Block:
+def read_result(settings: Settings, lesson: str, check: Callable[[Result], object]) -> Result:
+    """The learner's own run if it has a result that `check` can read, and otherwise the stored one."""
+    own, trouble = settings.own.trained, ""
+    if own and (own / "result.json").is_file():
+        try:
+            check(result := _read(own, own=True))
+            return result
+        except (CnnvizError, OSError, ValueError, LookupError, TypeError):
+            trouble = "Your run's files are damaged."
+    elif own and own.is_dir():
+        trouble = "Your run was stopped before it had a result."
+    return _read(STORED / lesson, own=False, trouble=trouble)
+
+
+def retrain_button(result: Result, settings: Settings, describes: str, stopped: bool) -> Block:
     """`describes` the run on show. The facts named like settings say whether it is the one now set."""
     changed = any(result.facts[key] != value for key, value in vars(settings).items() if key in result.facts)
-    whose = "Your run" if result.own else "A stored run"
-    return {"type": "retrain", "text": f"{whose}: {describes}.", "own": result.own, "changed": changed}
+    whose = "Your run, stopped early" if stopped else "Your run" if result.own else "A stored run"
+    words = f"{result.trouble} {whose}: {describes}.".strip()
+    return {"type": "retrain", "text": words, "own": result.own or bool(result.trouble), "changed": changed}

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from cnnviz.lessons.kit.blocks import Block, into_explore, text
+from cnnviz.lessons.kit.blocks import Block, into_explore, text, walk
 from cnnviz.lessons.kit.settings import Settings
 
 S = TypeVar("S", bound=Settings)
 IMPORTS = "import torch\nimport torch.nn.functional as F\n"
+LONGEST_TOUR = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class View:
     sections: Sequence[Section]  # the first is on the first screen
     code: Sequence[str]  # lines of PyTorch that compute what is shown
     steps: int = 0  # how many the player has
+    tour: Sequence[int] = ()  # the steps that a clicker visits, where all of them would be too many
     first_step: int = 0  # where Step goes from the finished picture
     patience: float = 1  # how many times longer than usual Play stays on a step
     given: str = ""  # the name of the picture that the link to Explore takes along
@@ -63,6 +65,10 @@ class Lesson(Generic[S]):
 
     def page(self, settings: S) -> dict[str, Any]:
         view = self.view(settings)
+        if settings.step is None:  # the finished picture is about no one step
+            for block in walk([vars(section) for section in view.sections]):
+                block.pop("focus", None)
+        tour = sorted(set(view.tour)) if view.steps > LONGEST_TOUR else list(range(view.steps))
         return {
             "title": self.title,
             "examples": list(self.examples.items()),
@@ -74,7 +80,12 @@ class Lesson(Generic[S]):
                 }
                 for section in view.sections
             ],
-            "player": {"steps": view.steps, "first": view.first_step, "patience": view.patience},
+            "player": {
+                "steps": view.steps,
+                "tour": tour,
+                "first": view.first_step,
+                "patience": view.patience,
+            },
             "exercise": vars(self.exercise(random.Random(settings.exercise))),
             "code": "\n".join([IMPORTS, *view.code]),
             "explore": into_explore(*self.explore, view.given),

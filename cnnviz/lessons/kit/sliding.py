@@ -23,14 +23,24 @@ class Slide:
         architecture, made_by = trace.architecture, trace.architecture.layer(layer)
         self.region = made_by.reads(self.index, architecture.shape_into(made_by))
         self._phases, self._stepping = phases, settings.step is not None
+        self._output = trace[layer][channel]
+
+    @property
+    def tour(self) -> list[int]:
+        """The first cell and the strongest in full. Then the turn to a new row, and the finished map."""
+        in_full = (0, int(self._output.abs().argmax()))
+        results = (1, self._output.shape[1] - 1, self._output.shape[1], self._output.numel() - 1)
+        steps = [cell * self._phases + phase for cell in in_full for phase in range(self._phases)]
+        return steps + [(cell + 1) * self._phases - 1 for cell in results if cell < self._output.numel()]
 
     @property
     def window(self) -> dict[str, Any]:
         """The style for the map that is read."""
-        return {"window": [[axis.start, len(axis), axis.step] for axis in self.region[1:]]}
+        return {"window": [[axis.start, len(axis), axis.step] for axis in self.region[1:]], "focus": True}
 
     @property
     def filling(self) -> dict[str, Any]:
         """The style for the map that is made: filled as far as the window has come."""
         filled = self.cell + (self.phase == self._phases - 1) if self._stepping else None
-        return {"window": [[i, 1, 1] for i in self.index[1:]], "filled": filled, "stepsACell": self._phases}
+        window = [[i, 1, 1] for i in self.index[1:]]
+        return {"window": window, "filled": filled, "stepsACell": self._phases, "focus": True}

@@ -87,6 +87,7 @@ def detecting(
     raw, last = yolo.candidates(grid), len(STAGES) + len(rounds) - 1
     step = s.at(last + 1, resting=last)
     boxes, words = story(s, scene, raw, likely, rounds, step)
+    words = words if s.step is None else f"Step {step + 1} of {last + 1}. {words}"
     stages = {name: {"step": number} for number, name in enumerate(STAGES)}
     counts = {
         "raw": len(raw.boxes),
@@ -103,7 +104,7 @@ def detecting(
             "scene, and each cell puts out the vector of the localization lesson. Write some digits.",
             "A box's **score** is $p_{c}$ times its best class's probability. Weak boxes fall at the "
             "threshold. Then **non-maximum suppression** leaves one box where several found the same digit.",
-            row(text(words), note=True),
+            row(text(words), note=True, focus=True),
         ],
         [
             buttons(
@@ -111,7 +112,7 @@ def detecting(
                 stages | {"Answer": {"step": None}},
                 "Answer" if step == last else STAGES[min(step, 3)],
             ),
-            scene.surface(640, boxes=boxes, grid=grid.shape[1:] if step < 2 else (0, 0)),
+            scene.surface(640, boxes=boxes, grid=grid.shape[1:] if step < 2 else (0, 0)) | {"focus": True},
             row(
                 row(*funnel[1:], tight=True),
                 column(
@@ -233,7 +234,9 @@ def view(s: YoloSettings) -> View:
     sections = [detecting(s, scene, grid, likely, rounds)]
     if not s.own.moving:
         sections += [one_cell(scene, grid, place), grids(s, scene, kept), against_windows(scene, kept)]
-    return View(sections, code, len(STAGES) + len(rounds), patience=8, given="" if scene.pad else "scene")
+    steps = len(STAGES) + len(rounds)
+    tour = [*range(len(STAGES) + 2), steps - 1]  # three rounds of suppression show how the rest go
+    return View(sections, code, steps, tour, patience=8, given="" if scene.pad else "scene")
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -18,7 +18,7 @@ import { maths, prose } from "./typeset.js";
 /** @import { Working } from "../common/working/types.js" */
 
 /** Styles that any block may have. Each is a class in blocks.css. */
-const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken"];
+const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
 
 /** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */
 function exactDigits(cell) {
@@ -85,5 +85,6 @@ export function draw(block) {
   const element = DRAWERS[block.type](block);
   element.classList.add(...STYLES.filter((style) => block[style] === true));
   if (block.name) element.dataset.name = block.name;
+  element.toggleAttribute("data-focus", block.focus === true);
   return element;
 }

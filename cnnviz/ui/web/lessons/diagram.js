@@ -1,7 +1,7 @@
 // Neurons and the wires between them, and the nerve cell that they are named after.
 
 import { levelOf, tint } from "../common/colour.js";
-import { div, el, svg } from "../common/dom.js";
+import { div, el, rem, svg } from "../common/dom.js";
 
 /**
  * @typedef {object} Node
@@ -52,7 +52,7 @@ const drawing = (title, [width, height], ...shapes) =>
       "svg",
       {
         class: "diagram",
-        width,
+        style: `width: ${rem(width)}`,
         viewBox: `0 0 ${width} ${height}`,
         role: "img",
         "aria-label": title || "The network",

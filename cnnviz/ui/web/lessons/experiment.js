@@ -1,6 +1,6 @@
 // The blocks of a lesson that runs real networks: the pad, a table, and the button that trains again.
 
-import { button, div, el, span } from "../common/dom.js";
+import { button, div, el, rem, span } from "../common/dom.js";
 import { inkPad } from "../common/ink-pad.js";
 import { overlay } from "../common/overlay.js";
 import { post } from "../common/server.js";
@@ -18,7 +18,7 @@ export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   const hint = drawing ? "Your drawing" : sample?.length ? "A sample. Draw over it." : "Draw here.";
   return el(
     "div",
-    { class: "figure pad", style: `width: ${side}px` },
+    { class: "figure pad", style: `width: ${rem(side)}` },
     div("surface", ink, marks && overlay(marks)),
     div(
       "row",
@@ -29,16 +29,16 @@ export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   );
 }
 
-/** @param {{heads: string[], rows: string[][], large?: number}} block */
-export const table = ({ heads, rows, large }) =>
+/** @param {{heads: string[], rows: string[][], large?: number, chosen?: number}} block */
+export const table = ({ heads, rows, large, chosen }) =>
   div(
     "figure",
     el(
       "table",
       {},
       el("tr", {}, ...heads.map((head) => el(head ? "th" : "td", {}, head))),
-      ...rows.map((row) =>
-        el("tr", {}, ...row.map((text, i) => el(i ? "td" : "th", { class: i === large && "large" }, text))),
+      ...rows.map((row, number) =>
+        el("tr", { class: number === chosen && "current" }, ...row.map((text, i) => el(i ? "td" : "th", { class: i === large && "large" }, text))),
       ),
     ),
   );

@@ -1,7 +1,7 @@
 // A grid of numbers: to read, to type over, or to paste into.
 
 import { levelOf, tint } from "../common/colour.js";
-import { button, div, el, range, span } from "../common/dom.js";
+import { button, div, el, range, rem, span } from "../common/dom.js";
 import { windowMarks } from "../common/marks.js";
 import { parseNumber } from "../common/typed.js";
 import { parseMatrix } from "./pasted.js";
@@ -121,7 +121,7 @@ export function matrix(block) {
     cell,
     Math.ceil(0.62 * font * Math.max(chars, ...texts.map((text) => text.length))) + 5,
   );
-  const style = `grid-template: repeat(${height}, ${cell}px) / repeat(${width}, ${wide}px); font-size: ${font}px`;
+  const style = `grid-template: repeat(${height}, ${rem(cell)}) / repeat(${width}, ${rem(wide)}); font-size: ${rem(font)}`;
   const marks = window
     ? windowMarks(
         window.map(([start, ...rest]) => [start + padding, ...rest]),

@@ -1,6 +1,6 @@
 // Curves and bars that move with a slider.
 
-import { div, el, span, svg } from "../common/dom.js";
+import { div, el, rem, span, svg } from "../common/dom.js";
 import { significant } from "../common/format.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [280, 138, 30, 8, 22];
@@ -29,8 +29,8 @@ export function plot({ title, x: [label, left, right], y: [low, high], curves, p
       "svg",
       {
         class: "curve",
-        width: WIDTH,
-        height: HEIGHT,
+        style: `width: ${rem(WIDTH)}`,
+        viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
         role: "img",
         "aria-label": `${title || "Output"} against ${label}`,
       },
@@ -52,15 +52,17 @@ export function plot({ title, x: [label, left, right], y: [low, high], curves, p
   );
 }
 
-/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number}} block Values from 0 to 1. */
-export function bars({ title, labels, values, texts, chosen }) {
-  const rows = labels.map((label, i) =>
-    div(
+/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number, filled?: number | null}} block Values from 0 to 1. */
+export function bars({ title, labels, values, texts, chosen, filled }) {
+  const rows = labels.map((label, i) => {
+    const known = filled == null || i < filled;
+    return div(
       i === chosen ? "share current" : "share",
       span("", label),
-      div("track", el("div", { style: `width: ${100 * values[i]}%` })),
-      span("amount", texts[i]),
-    ),
-  );
-  return div("figure", el("h3", {}, title), div("", ...rows));
+      div("track", el("div", { style: `width: ${known ? 100 * values[i] : 0}%` })),
+      span("amount", known ? texts[i] : "?"),
+    );
+  });
+  const room = Math.max(...labels.map((label) => label.length));
+  return div("figure", el("h3", {}, title), el("div", { style: `--label: ${room}ch` }, ...rows));
 }

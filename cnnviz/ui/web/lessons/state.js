@@ -16,7 +16,7 @@ import { createStore } from "../common/store.js";
  * @property {Neighbour} next
  * @property {[string, Settings][]} examples
  * @property {{title: string, words: any[], instrument: any[]}[]} sections
- * @property {{steps: number, first: number, patience: number}} player
+ * @property {{steps: number, tour: number[], first: number, patience: number}} player A clicker visits the tour's steps.
  * @property {{question: string, given: any[], answer: number, steps: any[], tolerance: number}} exercise
  * @property {string} code
  * @property {string | null} forgotten The id of the learner's picture, if the server no longer has it.
