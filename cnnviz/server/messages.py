@@ -76,6 +76,7 @@ class Scene(Subject, Input):
     """A network, and what it is looking at."""
 
     turn: Annotated[int, Field(ge=0, le=3)] = 0  # quarter turns of an upload, clockwise
+    as_is: bool = False  # the upload is a lesson's input, and is not prepared again
     steps: Preparation = Preparation()
     distortion: Distortion = NONE
 
@@ -86,6 +87,7 @@ class View(Message):
     layer: Name
     channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=512)] | None = None
     count: Annotated[int, Field(ge=1, le=512)] = 512
+    including: Annotated[list[NonNegativeInt], Field(max_length=512)] = []  # among those, however quiet
     side: Annotated[int, Field(ge=1, le=1024)] = 1024  # larger maps are averaged down to this
 
 
@@ -94,7 +96,7 @@ class Cell(Message):
 
     layer: Name
     index: Annotated[tuple[NonNegativeInt, ...], Field(max_length=3)] | None = None
-    kernel: NonNegativeInt = 0  # in a convolution, the input channel that is open
+    kernel: NonNegativeInt | None = None  # a convolution's open input channel. None is the first listed
     true_class: NonNegativeInt | None = None
 
 

@@ -53,7 +53,7 @@ export const NO_CHOICES = {
   /** The cells that led here, by clicks on their terms. */
   trail: /** @type {Cell[]} */ ([]),
   /** The input channel that is open, in a convolution's working. */
-  kernel: 0,
+  kernel: /** @type {number | null} */ (null),
   /** How many parts of the working are revealed. */
   part: Number.POSITIVE_INFINITY,
   /** The map is hidden beyond the cell, so that stepping fills it in. */
@@ -62,7 +62,7 @@ export const NO_CHOICES = {
   trueClass: /** @type {number | null} */ (null),
   target: /** @type {number | null} */ (null),
   camLayer: "",
-  filter: /** @type {{layer: string, index: number} | null} */ (null),
+  filter: /** @type {{layer: string, index: number, kernel?: number} | null} */ (null),
   edits: /** @type {Edit[]} */ ([]),
   distortion: UNDISTORTED,
   probeAccuracies: /** @type {Record<string, number> | null} */ (null),
