@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import cast
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from cnnviz import zoo
@@ -16,7 +17,7 @@ from cnnviz.figures.thumbnails import as_image
 from cnnviz.importers import shown
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.inputs import scene as layout
-from cnnviz.network import Architecture, Network, Trace
+from cnnviz.network import Architecture, InputSpec, Network, Trace
 from cnnviz.runs.record import Gallery, Record
 from cnnviz.server import pictures, samples
 from cnnviz.server.messages import Input, Scene
@@ -25,6 +26,7 @@ from cnnviz.tasks.counting import DETECTOR, classifies_digits, has_several_digit
 from cnnviz.tasks.reading import page_input, reads_pages
 
 TOO_LARGE = "This network's numbers grow too large to hold."
+MAX_SIDE_AS_IS = 128
 _FROM_A_RUN = re.compile(r"(run:\w+)/(samples|mistakes)/([0-9]{1,9})")
 _gallery = lru_cache(maxsize=2)(data_file.read)  # a run's galleries never change
 
@@ -42,9 +44,18 @@ def upload_of(scene: Scene, workspace: Workspace) -> Picture | None:
     return pictures.get(scene.picture, workspace, scene.turn)
 
 
+def _unprepared(picture: Picture, spec: InputSpec) -> Tensor:
+    """A lesson's input, pixel for pixel and at its own size."""
+    if max(picture.pixels.shape[:2]) > MAX_SIDE_AS_IS:
+        raise CnnvizError(f"A lesson's input is at most {MAX_SIDE_AS_IS} pixels a side.")
+    return spec.normalize(torch.tensor(picture.pixels).permute(2, 0, 1)[: spec.shape[0]] / 255)
+
+
 def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> Tensor | None:
     spec, steps = architecture.input, Steps(**vars(scene.steps))
     if upload := upload_of(scene, workspace):
+        if scene.as_is:
+            return _unprepared(upload, spec)
         return (
             page_input(upload, architecture)[0] if reads_pages(architecture) else prepare(upload, spec, steps)
         )
@@ -75,7 +86,7 @@ def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | No
 
 def is_crowded(scene: Scene, architecture: Architecture, workspace: Workspace) -> bool:
     """An upload whose digits had to be made too small, to fit the input of a network that finds them."""
-    if architecture.input.preparation != "scene" or not (upload := upload_of(scene, workspace)):
+    if scene.as_is or architecture.input.preparation != "scene" or not (upload := upload_of(scene, workspace)):
         return False
     return upload.writing is not None and layout.is_crowded(upload.writing, *architecture.input.shape[1:])
 
@@ -87,7 +98,7 @@ def _detector() -> Network:
 
 def has_several(scene: Scene, network: Network, workspace: Workspace) -> bool:
     """A drawing or an upload that has more digits than a classifier can answer for."""
-    if not classifies_digits(network):
+    if scene.as_is or not classifies_digits(network):
         return False
     source = upload_of(scene, workspace) if scene.picture else Drawing.from_pad_units(scene.strokes)
     return source is not None and has_several_digits(source, network, _detector())

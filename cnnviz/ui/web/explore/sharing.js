@@ -3,60 +3,69 @@
 import { button, div, el } from "../common/dom.js";
 import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/links.js";
 import { post, ROOT } from "../common/server.js";
+import { sampleOnPad } from "./input/gallery.js";
 import { replaceSource } from "./input/history.js";
-import { openPicture } from "./input/pictures.js";
-import { isDistorted, scene, state, update } from "./state.js";
+import { isDistorted, scene, state, UNDISTORTED, update } from "./state.js";
+
+/** The keys of a link that say what the network is given. */
+const INPUT_KEYS = ["ink", "sample", "example", "given", "off"];
+
+/** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */
+function prepareAsIn(link) {
+  const off = link.get("off")?.split(",") ?? [];
+  const isOn = (/** @type {string} */ step) => !off.includes(step);
+  update({
+    tab: "draw",
+    steps: { crop: isOn("crop"), centre: isOn("centre"), evenWidth: isOn("evenWidth") },
+    edits: [],
+    distortion: UNDISTORTED,
+  });
+}
 
 /** A link may name a model, a drawing, a sample or a run's picture, a cell to pin, and a tab to open. */
 export async function followLink() {
   const query = new URLSearchParams(location.search);
-  if (!["model", "layer", "tab", "ink"].some((key) => query.has(key))) return;
+  if (!["model", "layer", "tab", ...INPUT_KEYS].some((key) => query.has(key))) return;
   const link = takeLink();
-  const off = link.get("off")?.split(",") ?? [];
+  const model = link.get("model") ?? "digits";
   const index = link.get("cell")?.split(",").map(Number);
+  const turn = [1, 2, 3].find((quarters) => String(quarters) === link.get("turn"));
+  if (INPUT_KEYS.some((key) => link.has(key))) prepareAsIn(link);
   update({
-    model: link.get("model") ?? "digits",
-    link: { layer: link.get("layer"), tab: link.get("tab"), index, sample: link.get("sample") },
+    model,
+    link: { layer: link.get("layer"), tab: link.get("tab"), index, sample: link.get("sample"), turn },
   });
+  const handed = await takeHanded(link);
+  if (handed) return replaceSource({ ...handed, suits: model });
   if (link.has("ink")) {
     const strokes = inkFromLink(link.get("ink") ?? "");
     if (!strokes) return update({ notice: "The drawing in that link is damaged." });
     replaceSource({ strokes });
-    update({
-      tab: "draw",
-      steps: {
-        crop: !off.includes("crop"),
-        centre: !off.includes("centre"),
-        evenWidth: !off.includes("evenWidth"),
-      },
-    });
   }
-  const handed = await takeHanded();
-  if (handed) return openPicture(new File([handed], "From the lesson"), { sample: true, suits: state.model });
   const [run, gallery, number] = link.get("example")?.split("/") ?? [];
   if (!run) return;
   const [picture] = await (run === "shown" // by cnnviz.show
     ? post("shown-example", { model: link.get("model") })
     : post("run-pictures", { run, gallery, indices: [Number(number)] }));
-  if (!picture) return;
-  replaceSource({ strokes: [], picture });
-  update({ tab: "draw" });
+  if (picture) replaceSource({ strokes: [], picture });
 }
 
 /** The link's query, and what had to be left out of it. */
 function shared() {
-  const { network, source, steps, cell, pinned, edits } = state;
-  const sample = network?.samples.find(({ picture }) => picture && picture.id === source.picture?.id);
+  const { network, source, steps, cell, pinned, edits, panel } = state;
   const isPublic = Boolean(network?.public);
+  const sample = isPublic && sampleOnPad();
   const query = {
     model: isPublic ? network?.model : "digits",
     layer: isPublic && pinned && cell?.layer,
     cell: isPublic && pinned && cell?.index?.join(","),
-    sample: isPublic && sample?.name,
+    tab: panel !== "arithmetic" && panel,
+    sample,
+    turn: sample && source.turn,
     off: Object.entries(steps)
       .flatMap(([step, on]) => (on ? [] : step))
       .join(","),
-    ink: inkInLink(source.strokes),
+    ink: !sample && inkInLink(source.strokes),
   };
   const leftOut = [
     !isPublic && "your own model",

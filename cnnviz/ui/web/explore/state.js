@@ -13,6 +13,9 @@ import { createStore } from "../common/store.js";
  * @property {number} [turn] Quarter turns of an upload, clockwise.
  * @property {boolean} [sample] A sample gives way to the first stroke.
  * @property {string} [suits] The model that a lesson's picture was made for.
+ * @property {boolean} [asIs] It is that model's input already, and is not prepared again.
+ * @property {string} [scan] The name of the built-in scan that the picture is.
+ * @property {Stroke[]} [unfitted] The drawing as it was made, while a low pad has it moved or shrunk.
  *
  * @typedef {{name: string, caption: string, group: string, download?: number}} Listed A model in the menu.
  *
@@ -87,7 +90,7 @@ const initial = {
   /** The server is busy, so the working is of an earlier moment until the pen lifts. */
   hurried: false,
   /** Where a link asked to go, until the network has arrived. */
-  link: /** @type {{layer: string | null, tab: string | null, index?: number[], sample: string | null} | null} */ (
+  link: /** @type {{layer: string | null, tab: string | null, index?: number[], sample: string | null, turn?: number} | null} */ (
     null
   ),
   /** What each part of the page needs in a frame. */
@@ -99,18 +102,30 @@ const initial = {
   notice: "",
 };
 
-const stored = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
+function stored() {
+  try {
+    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
+  } catch {
+    return {};
+  }
+}
+
 export const { state, update, watch } = createStore(
-  /** @type {typeof initial} */ ({ ...initial, ...stored }),
+  /** @type {typeof initial} */ ({ ...initial, ...stored() }),
 );
 
-addEventListener("pagehide", () => {
-  if (!state.network) return;
-  sessionStorage.setItem(
-    STORAGE_KEY,
-    JSON.stringify(Object.fromEntries(KEPT.map((key) => [key, state[key]]))),
-  );
-});
+function store() {
+  const kept = Object.fromEntries(KEPT.map((key) => [key, state[key]]));
+  try {
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
+  } catch {
+    // The browser's storage is full or switched off. The page works without it.
+  }
+}
+
+// After each stroke, since a tab that crashes or is discarded gets no last word.
+watch([...KEPT, "penDown"], () => state.penDown || store());
+addEventListener("pagehide", store);
 
 /** @param {string} part @param {View[]} views */
 export const need = (part, views) => update({ views: { ...state.views, [part]: views } });
@@ -141,6 +156,7 @@ export function scene() {
     strokes: source.strokes,
     picture: source.picture?.id,
     turn: source.turn,
+    asIs: source.asIs && source.suits === state.network?.model,
     steps,
     distortion,
   };

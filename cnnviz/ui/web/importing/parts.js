@@ -2,7 +2,7 @@
 
 import { div, el, span } from "../common/dom.js";
 import { menu } from "../common/fields.js";
-import { counted, percent, shapeText } from "../common/format.js";
+import { counted, fixed, percent, shapeText } from "../common/format.js";
 
 /** @import { Child } from "../common/dom.js" */
 /** @import { Option } from "../common/fields.js" */
@@ -37,7 +37,7 @@ export function summary({ parameters, input, layers, byOrder }) {
 export function outcome(tried, ownData) {
   if (!tried) return div("outcome", el("p", { class: "note" }, "It has not been tried on any pictures."));
   const { data, pictures, accuracy, convincing, examples } = tried;
-  const share = `${(100 * accuracy).toFixed(1)}%`;
+  const share = `${fixed(100 * accuracy, 1)}%`;
   if (!convincing) {
     const words = ownData
       ? `It reads only ${share} of ${counted(pictures)} pictures from ${data}, so nothing was taken from them.`

@@ -4,39 +4,44 @@ import { button, div, el, fill, svg } from "../../common/dom.js";
 import { PAD_UNITS } from "../../common/pen.js";
 import { ROOT } from "../../common/server.js";
 import { padHeight, state, update, watch } from "../state.js";
+import { fitted } from "./fitting.js";
 import { replaceSource } from "./history.js";
+import { openPicture } from "./pictures.js";
 
 /** @import { Sample } from "../../common/types.js" */
 /** @import { Source } from "../state.js" */
 
 /** @param {Sample} sample @returns {Source} */
-export const sourceOf = ({ strokes, picture }) => ({
+const sourceOf = ({ strokes, picture }) => ({
   strokes,
   picture: picture && { ...picture, preview: new URL(picture.preview, ROOT).href },
   sample: true,
 });
 
-const TALLEST = 0.7; // of the pad, for a drawing that is moved on to it
+/** What tells one sample from another. @param {Pick<Source, "strokes" | "picture">} source */
+const identityOf = ({ strokes, picture }) => picture?.id ?? String(strokes);
 
-/** Move a drawing that a change of model has left hanging off the pad. It shrinks only if it must. */
-function keepOnPad() {
-  const { strokes } = state.source;
-  const ys = strokes.flat().filter((_, i) => i % 2);
-  const [top, bottom, room] = [Math.min(...ys), Math.max(...ys), padHeight() * PAD_UNITS];
-  if (bottom <= room) return;
-  const scale = Math.min((TALLEST * room) / (bottom - top), 1);
-  const moved = (/** @type {number} */ at, /** @type {number} */ i) =>
-    Math.round(
-      i % 2 ? room / 2 + scale * (at - (top + bottom) / 2) : PAD_UNITS / 2 + scale * (at - PAD_UNITS / 2),
-    );
-  update({ source: { strokes: strokes.map((stroke) => stroke.map(moved)) } });
+/** The name of the network's sample or scan that is on the pad, if one is. */
+export function sampleOnPad() {
+  const { described, source } = state;
+  const scan = described?.scans.find(({ name }) => name === source.scan);
+  return (scan ?? described?.samples.find((each) => identityOf(each) === identityOf(source)))?.name;
 }
 
-/** @param {(file: File) => void} open */
-export function galleryFace(open) {
-  /** @param {string} name @param {Element} thumbnail @param {() => void} choose */
-  const choice = (name, thumbnail, choose) =>
-    button(thumbnail, choose, { class: "plain", title: name, "aria-label": `Sample: ${name}` });
+/** Put one of the network's samples or scans on the pad. @param {string} name @param {number} [turn] A scan's. */
+export async function openSample(name, turn) {
+  const sample = state.described?.samples.find((each) => each.name === name);
+  const scan = state.described?.scans.find((each) => each.name === name);
+  if (scan) return openPicture(new File([await (await fetch(scan.url)).blob()], name), { scan: name, turn });
+  if (!sample) return update({ notice: `This model has no sample named “${name}”.` });
+  replaceSource(sourceOf(sample));
+  update({ tab: "draw" });
+}
+
+export function galleryFace() {
+  /** @param {string} name @param {Element} thumbnail */
+  const choice = (name, thumbnail) =>
+    button(thumbnail, () => openSample(name), { class: "plain", title: name, "aria-label": `Sample: ${name}` });
 
   /** @param {Sample} sample @param {number} pen */
   function offered(sample, pen) {
@@ -45,17 +50,11 @@ export function galleryFace(open) {
     const thumbnail = source.picture
       ? el("img", { src: source.picture.preview, alt: "" })
       : svg("svg", frame, ...source.strokes.map((points) => svg("polyline", { points })));
-    return choice(sample.name, thumbnail, () => {
-      replaceSource(source);
-      update({ tab: "draw" });
-    });
+    return choice(sample.name, thumbnail);
   }
 
   /** @param {{name: string, url: string}} scan */
-  const scanned = ({ name, url }) =>
-    choice(name, el("img", { class: "scan", src: url, alt: "" }), async () =>
-      open(new File([await (await fetch(url)).blob()], name)),
-    );
+  const scanned = ({ name, url }) => choice(name, el("img", { class: "scan", src: url, alt: "" }));
 
   const face = div("face gallery");
   watch(["described"], () => {
@@ -64,10 +63,8 @@ export function galleryFace(open) {
     face.style.setProperty("--across", String(Math.ceil(Math.sqrt(samples.length + scans.length))));
     fill(face, ...samples.map((sample) => offered(sample, input.pen)), ...scans.map(scanned));
     // A sample makes way for one that suits the network. Nobody's own work does.
-    const nameOf = (/** @type {Source} */ { strokes, picture }) => picture?.id ?? String(strokes);
-    if (!state.source.sample) keepOnPad();
-    else if (state.source.suits !== model && !samples.some((x) => nameOf(x) === nameOf(state.source)))
-      update({ source: sourceOf(samples[opening]) });
+    if (!state.source.sample) update({ source: fitted(state.source) });
+    else if (state.source.suits !== model && !sampleOnPad()) update({ source: sourceOf(samples[opening]) });
   });
   return face;
 }

@@ -1,6 +1,7 @@
 // What the pad held before, for Undo.
 
 import { state, update } from "../state.js";
+import { fitted } from "./fitting.js";
 
 /** @import { Source } from "../state.js" */
 
@@ -20,5 +21,5 @@ export const canUndo = () => earlier.length > 0;
 
 export function undo() {
   const source = state.penDown ? undefined : earlier.pop();
-  if (source) update({ source, notice: "" });
+  if (source) update({ source: fitted(source), notice: "" });
 }

@@ -97,7 +97,7 @@ export function inputPanel() {
   const faces = {
     upload: uploadFace(openPicture),
     camera: cameraFace(openPicture, "Fill the frame with one thing, or with the paper that one digit is on."),
-    samples: galleryFace(openPicture),
+    samples: galleryFace(),
   };
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };

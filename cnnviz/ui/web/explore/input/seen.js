@@ -1,7 +1,7 @@
 // "What the network sees": the prepared input, and the steps that prepare it.
 
 import { div, el, fill, span } from "../../common/dom.js";
-import { shapeText } from "../../common/format.js";
+import { rounded, shapeText } from "../../common/format.js";
 import { wipe } from "../../common/heatmap.js";
 import { refill } from "../../common/morph.js";
 import { overlay } from "../../common/overlay.js";
@@ -52,7 +52,7 @@ function resizing({ unknown, enlarged, stretched, crop }) {
   return stretched
     ? "Resized whole"
     : crop < 1
-      ? `Cropped to ${Number((100 * crop).toFixed(1))}%`
+      ? `Cropped to ${rounded(100 * crop, 1)}%`
       : "Resized, cropped";
 }
 
@@ -63,12 +63,11 @@ export function seen() {
   const shape = span("muted");
   const switches = STEPS.map(([step, label, title]) => {
     const onchange = () => update({ steps: { ...state.steps, [step]: !state.steps[step] } });
-    return el(
-      "label",
-      { title },
-      el("input", { type: "checkbox", checked: state.steps[step], onchange }),
-      label,
-    );
+    const box = el("input", { type: "checkbox", onchange });
+    watch(["steps"], () => {
+      box.checked = state.steps[step];
+    });
+    return el("label", { title }, box, label);
   });
   const steps = div("steps", ...switches);
   const how = span("");

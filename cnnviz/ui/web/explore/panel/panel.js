@@ -1,8 +1,7 @@
 // The panel under the network, and its tabs.
 
 import { button, div, el, segmented, span, write } from "../../common/dom.js";
-import { sourceOf } from "../input/gallery.js";
-import { replaceSource } from "../input/history.js";
+import { openSample } from "../input/gallery.js";
 import { inspector } from "../inspector/inspector.js";
 import { select } from "../inspector/selection.js";
 import {
@@ -94,8 +93,7 @@ export function panel() {
     if (!link || network?.model !== model) return;
     const offered = tabs.element.querySelector(`[data-option="${CSS.escape(link.tab ?? "")}"]:not([hidden])`);
     update({ link: null, panel: offered ? /** @type {keyof typeof TABS} */ (link.tab) : "arithmetic" });
-    const sample = network.samples.find(({ name }) => name === link.sample);
-    if (sample) replaceSource(sourceOf(sample));
+    if (link.sample) openSample(link.sample, link.turn);
     if (!link.layer || !["input", ...network.layers.map(({ name }) => name)].includes(link.layer)) return;
     const { shape } = layerOf(network, link.layer);
     const exists =
