@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import filelock
 
 from cnnviz.errors import CnnvizError
+from cnnviz.storage import files
 from cnnviz.storage.transfer import CHUNK, Failure, Interruption, OpenEnded, chunks
 from cnnviz.storage.workspace import home
 from cnnviz.work import Work
@@ -83,12 +84,11 @@ class Damaged(Failure):
 
 
 def fetch(remote: Remote) -> Work[Path]:
-    if remote.path.is_file():
-        return remote.path
     try:
         with (yield from locked(remote.name, remote.progress)):
-            if not remote.path.is_file():  # another process may have fetched it meanwhile
+            if not _is_published_file(remote.path, remote):  # what is there may have been cut since
                 cache().mkdir(exist_ok=True)
+                files.remove(remote.path)
                 yield from _complete(remote)
                 remote.part.replace(remote.path)
     except Failure as error:
@@ -109,10 +109,14 @@ def _advice(remote: Remote, error: Failure) -> str:
     return " ".join(advice) or "CNNVIZ_MIRROR can name another source."
 
 
+def lock_for(name: str) -> filelock.BaseFileLock:
+    # Not tied to a thread, since a job may take each of its turns on a different one.
+    return filelock.FileLock(home() / "locks" / name, thread_local=False)
+
+
 def locked(name: str, progress: Callable[[], float] = lambda: 0) -> Work[AbstractContextManager[object]]:
     """Wait until nothing else, in any process, holds the lock of this name. A crash lets go of it."""
-    # Not tied to a thread, since a job may take each of its turns on a different one.
-    lock = filelock.FileLock(home() / "locks" / name, thread_local=False)
+    lock = lock_for(name)
     while True:
         with suppress(filelock.Timeout):
             return lock.acquire(timeout=TICK)
@@ -160,13 +164,13 @@ def _receive_the_rest(remote: Remote) -> Work[None]:
             if remote.received < remote.size:  # it may yet be whole, since copies of a .gz differ in size
                 failure = error
         os.fsync(file.fileno())
-    if _checksum(remote.part, remote.name.endswith(".gz")) != remote.sha256:
+    if not _is_published_file(remote.part, remote):
         raise failure
 
 
-def _checksum(path: Path, gzipped: bool) -> str | None:
+def _is_published_file(path: Path, remote: Remote) -> bool:
     try:
-        with gzip.open(path) if gzipped else path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        return None
+        with gzip.open(path) if remote.name.endswith(".gz") else path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == remote.sha256
+    except (OSError, EOFError, zlib.error):
+        return False

@@ -20,6 +20,12 @@ def home() -> Path:
     return Path(folder).expanduser()
 
 
+def _spare() -> int:
+    """The bytes of the disk that visitors may still fill."""
+    home().mkdir(parents=True, exist_ok=True)
+    return shutil.disk_usage(home()).free - LEFT_FREE
+
+
 @dataclass(frozen=True)
 class Workspace:
     """One person's models, data and runs. The owner's are the ones that the command line sees."""
@@ -46,24 +52,29 @@ class Workspace:
         """How many more bytes may be kept. The disk is the owner's, so only a visitor has a limit."""
         if self.visitor is None:
             return sys.maxsize
-        used = 0
+        return max(0, min(VISITOR_BYTES - self._used(), _spare()))
+
+    def _used(self) -> int:
+        sizes = {}
         for folder, _, names in os.walk(self.folder):
             for name in names:
                 with suppress(FileNotFoundError):  # renamed meanwhile
-                    used += Path(folder, name).stat().st_size
-        home().mkdir(parents=True, exist_ok=True)
-        return max(0, min(VISITOR_BYTES - used, shutil.disk_usage(home()).free - LEFT_FREE))
+                    facts = Path(folder, name).lstat()
+                    sizes[facts.st_dev, facts.st_ino] = facts.st_size  # a file with two names counts once
+        return sum(sizes.values())
 
     def check_disk(self, wanted: int = 0) -> None:
-        home().mkdir(parents=True, exist_ok=True)
-        if self.visitor and shutil.disk_usage(home()).free - wanted < LEFT_FREE:
-            raise CnnvizError("The server's disk is too full for that.")
+        if self.visitor and wanted > _spare():
+            raise CnnvizError(
+                "The server's disk is nearly full, so there is no room for that. Tell whoever runs it."
+            )
 
     def check_room(self, wanted: int = 1) -> None:
+        self.check_disk(wanted)
         if wanted > self.room():
             raise CnnvizError(
-                f"There is no room for that. A visitor may keep up to {VISITOR_BYTES // 10**6} MB, while the "
-                "server's disk lasts. Delete some runs, models or data first."
+                f"There is no room for that. A visitor may keep up to {VISITOR_BYTES // 10**6} MB. "
+                "Delete some runs, models or data first."
             )
 
 
