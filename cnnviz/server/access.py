@@ -59,7 +59,10 @@ def _kept(name: str, fresh: str) -> str:
     """A secret that outlasts a restart, and that replicas on one volume share."""
     path = home() / name
     files.write_once(path, fresh.encode())
-    return path.read_text("utf-8").strip() or fresh
+    try:
+        return path.read_text("utf-8").strip() or fresh
+    except (OSError, UnicodeDecodeError) as error:
+        raise CnnvizError(f"{path} cannot be read. Delete it, and a new one will be made.") from error
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ Listening more widely, a visitor also needs the code from the printed link.
 import re
 import secrets
 import zlib
+from functools import cached_property
 from html import escape
 from http.cookies import SimpleCookie
 from pathlib import Path
@@ -19,7 +20,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from cnnviz.server.access import access, base_path, is_loopback
+from cnnviz.server.access import Access, access, base_path, is_loopback
 from cnnviz.storage.workspace import OWNER, Workspace
 
 WORKSPACE = "cnnviz-workspace"
@@ -53,14 +54,19 @@ class Guard:
     """ASGI middleware. A request that gets through has `scope["workspace"]` set."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self.app, self.access = app, access()
+        self.app = app
         self.health = f"{base_path()}/_stcore/health"
         self.unused = f"{base_path()}/_stcore/upload_file"  # it would keep files in memory, with no limit
-        # Cookies ignore ports, and one machine may run two servers.
-        place = (
-            zlib.crc32(self.access.public.encode()) if self.access.public else st.get_option("server.port")
-        )
-        self.code_cookie, self.key_cookie = f"cnnviz-code-{place}", f"cnnviz-key-{place}"
+
+    @cached_property
+    def access(self) -> Access:
+        """Left until the server has started, since an error in making a middleware is never shown."""
+        return access()
+
+    def cookie_name(self, secret: str) -> str:
+        """Cookies ignore ports, and one machine may run two servers."""
+        public = self.access.public
+        return f"cnnviz-{secret}-{zlib.crc32(public.encode()) if public else st.get_option('server.port')}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or (scope["type"], scope["path"]) == ("http", self.health):
@@ -89,9 +95,11 @@ class Guard:
         here = _is_from_here(request, name[1] or name[2])
 
         if here and _matches(request.query_params.get("key"), self.access.key):
-            cookies[self.key_cookie] = request.query_params["key"]
+            cookies[self.cookie_name("key")] = request.query_params["key"]
             return self.onward(request)
-        if here and (not self.access.wide or _matches(request.cookies.get(self.key_cookie), self.access.key)):
+        if here and (
+            not self.access.wide or _matches(request.cookies.get(self.cookie_name("key")), self.access.key)
+        ):
             request.scope["workspace"] = OWNER
             return self.onward(request) if self.access.wide and "code" in request.query_params else None
         if not self.access.wide:
@@ -104,14 +112,14 @@ class Guard:
         joining = given is not None and (
             _matches(given, code) or _matches(re.sub(r"\W", "", given).lower(), code)
         )
-        if code and not (joining or _matches(request.cookies.get(self.code_cookie), code)):
+        if code and not (joining or _matches(request.cookies.get(self.cookie_name("code")), code)):
             return HTMLResponse(_join_page(request, "That is not the code." if given else ""), 403)
 
         if not _VISITOR.fullmatch(visitor := request.cookies.get(WORKSPACE, "")):
             visitor = cookies[WORKSPACE] = secrets.token_hex(16)
         request.scope["workspace"] = Workspace(visitor)
         if code and joining:
-            cookies[self.code_cookie] = code
+            cookies[self.cookie_name("code")] = code
         return self.onward(request) if given is not None else None
 
     def onward(self, request: HTTPConnection) -> Response:

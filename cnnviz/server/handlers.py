@@ -56,17 +56,21 @@ def uploading(kind: type[M], function: Callable[[M, BinaryIO, Workspace], Any], 
 
     async def handler(request: Request) -> Any:
         asked, workspace = kind.model_validate(dict(request.query_params)), request.scope["workspace"]
-        limit_here = min(limit, await anyio.to_thread.run_sync(workspace.room))
+        room = await anyio.to_thread.run_sync(workspace.room)
+        if room < (declared := int(request.headers.get("content-length", 0))) <= limit:
+            await anyio.to_thread.run_sync(workspace.check_room, declared)  # which says why there is none
         workspace.folder.mkdir(parents=True, exist_ok=True)
         file = TemporaryFile(dir=workspace.folder)  # noqa: SIM115
 
         def write(chunk: bytes) -> None:
             workspace.check_disk()  # others may be uploading too
+            if (size := file.tell() + len(chunk)) > room:
+                workspace.check_room(size)
             file.write(chunk)
 
         try:
             with limits.UPLOADS.held_by(workspace):
-                async for chunk in chunks(request, limit_here, "An upload"):
+                async for chunk in chunks(request, limit, "An upload"):
                     await anyio.to_thread.run_sync(write, chunk)
                 file.seek(0)
                 return await anyio.to_thread.run_sync(function, asked, file, workspace)

@@ -24,9 +24,11 @@ from cnnviz.server.access import access, public_url
 from cnnviz.server.messages import Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.server.scheduler import SCHEDULER
-from cnnviz.storage.workspace import OWNER
+from cnnviz.storage import files, leftovers
+from cnnviz.storage.workspace import OWNER, home
 
 _OPEN_BROWSER = "_CNNVIZ_OPEN_BROWSER"
+TIDY_SECONDS = 600
 
 
 def launch(host: str | None, port: int | None, open_browser: bool) -> None:
@@ -64,10 +66,29 @@ def announce() -> str:
     return here
 
 
+def check_home() -> None:
+    """A class cannot do without it. Otherwise Explore and the lessons still work."""
+    try:
+        files.check_folder(home())
+    except CnnvizError as error:
+        problem = f"{error} Set CNNVIZ_HOME to a folder that cnnviz may write in."
+        if os.environ.get("CNNVIZ_CLASSROOM") == "1":
+            raise CnnvizError(problem) from error
+        print(f"cnnviz: {problem} Until then, nothing can be trained or saved.", file=sys.stderr, flush=True)
+
+
+async def keep_tidy() -> None:
+    while True:
+        await asyncio.to_thread(leftovers.clear)
+        await asyncio.sleep(TIDY_SECONDS)
+
+
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     shown.end_with_caller()
     try:
+        check_home()
+        access()
         PLACEMENT.choose()
     except CnnvizError as error:  # under `streamlit run`, where raising it would print a traceback
         print(f"cnnviz: {error}", file=sys.stderr, flush=True)
@@ -87,9 +108,10 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     print(f"PyTorch is running on: {PLACEMENT.describe()}. Press Ctrl+C to stop.", flush=True)
     if os.environ.get(_OPEN_BROWSER):
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-    sweeping = asyncio.create_task(memory.sweep())
+    chores = [asyncio.create_task(chore) for chore in (memory.sweep(), keep_tidy())]
     try:
         yield
     finally:
-        sweeping.cancel()
+        for chore in chores:
+            chore.cancel()
         SCHEDULER.shut_down()

@@ -32,8 +32,10 @@ def failure(error: Exception) -> dict[str, str]:
         return {"error": f"The request is not valid ({first_problem(error)})."}
     if isinstance(error, Question):
         return {"error": str(error), "cause": "question"}
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return {"error": "The server's disk is full."}
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS):
+        return {"error": f"The server cannot use its own folder: {error.strerror}."}
     if isinstance(error, CnnvizError):
         return {"error": str(error)} | ({"stale": error.what} if isinstance(error, Stale) else {})
     logging.error("A request failed", exc_info=error)
