@@ -16,6 +16,7 @@ from cnnviz.errors import CnnvizError, Question, is_out_of_memory
 from cnnviz.inputs import prepare, read_picture
 from cnnviz.network import Network, choose_device
 from cnnviz.network.architecture import shape_text
+from cnnviz.storage import files, leftovers
 from cnnviz.storage.workspace import home
 from cnnviz.zoo import saved
 
@@ -31,7 +32,8 @@ def serve(args: argparse.Namespace) -> int:
     }
     os.environ.update({f"CNNVIZ_{name}": value for name, value in chosen.items() if value})
     if args.new_code:
-        (home() / "join-code").unlink(missing_ok=True)
+        files.check_folder(home())
+        files.remove(home() / "join-code")
     launch(args.host or ("0.0.0.0" if args.classroom else None), args.port, open_browser=not args.no_browser)
     return 0
 
@@ -42,7 +44,8 @@ def offer(args: argparse.Namespace) -> int:
         print("It is no longer on offer.")
         return 0
     if args.model in zoo.RESERVED:
-        raise CnnvizError(f"Everyone has “{args.model}” already.")
+        zoo.say_which(args.model)
+        raise CnnvizError(f"Everyone has cnnviz's own “{args.model}” already.")
     try:
         print(printable(f"Visitors have it as {saved.offer(zoo.find(args.model), args.force)}"))
     except Question as error:
@@ -140,6 +143,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
         words.insert(0, "serve")
     args = build_parser().parse_args(words)
+    if words[0] in ("train", "import"):  # the server does this by itself
+        leftovers.clear()
     try:
         return int(args.run(args))
     except CnnvizError as error:

@@ -50,6 +50,7 @@ def add_options(command: argparse.ArgumentParser) -> None:
 
 def _wanted(name: str | None) -> opening.Wanted:
     if not name or name == opening.PROPOSED or name in zoo.FAMOUS:
+        zoo.say_which(name or "", layers_only=True)
         return name or ""
     if name in PRESETS or name.lower().endswith(".json"):
         return read_design(name)

@@ -25,8 +25,8 @@ SEVERAL = f"There are several digits, and this model reads only one. Use --model
 
 def load(model: str, device: str | None) -> Network:
     if zoo.is_to_download(model):
-        say(f"Downloading {model}'s weights: {published.PUBLISHED[model].megabytes} MB. Ctrl+C cancels.")
-        with_bar("Downloading", published.download(model))
+        zoo.announce_download(model)
+        with_bar("Downloading (Ctrl+C cancels)", published.download(model))
     return zoo.load(model, device)
 
 

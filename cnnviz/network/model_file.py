@@ -1,6 +1,7 @@
 """The model file: safetensors, with the architecture as versioned JSON in its metadata."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -112,6 +113,12 @@ def _check_finite(weights: Mapping[str, Tensor]) -> None:
 def _reading(path: Path) -> Iterator[None]:
     failed = f"Could not open the model {path.name}."
     try:
+        if not path.is_file() and os.path.lexists(path):  # opening a pipe would wait for ever
+            raise CnnvizError(
+                "It is a folder, not a file."
+                if path.is_dir()
+                else "It is a link or a name with no file behind it."
+            )
         yield
     except OSError as error:
         raise CnnvizError(f"{failed} The file cannot be read.") from error

@@ -24,6 +24,7 @@ from cnnviz.server.limits import size_limits
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
+from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.tasks.reading import output_names
 from cnnviz.training import snapshot
@@ -47,7 +48,7 @@ def _is_large(architecture: Architecture) -> bool:
 class Model:
     key: tuple[str, Path, str]
     name: str
-    stamp: str  # when its file was saved
+    stamp: str  # which saving of its file this is
     network: Network
     limits: dict[str, float]  # where each layer's colours saturate
     weight_limits: dict[str, float]
@@ -65,31 +66,44 @@ class Model:
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)
 
+    @property
+    def is_current(self) -> bool:
+        """Cheap enough to ask for every frame."""
+        return self.name in zoo.BUNDLED or files.stamp(self.key[1]) == self.stamp
+
 
 LOADED: Cache[Model] = Cache(KEPT_BYTES)
 _in_use: WeakValueDictionary[tuple[str, Path, str], Model] = WeakValueDictionary()  # by some open page
 _loading: dict[bool, threading.Lock] = {False: threading.Lock(), True: threading.Lock()}
 
 
+def stamp_of(name: str, path: Path) -> str:
+    """A bundled model's is the same on every replica, though each has its own copy of the file."""
+    return str(path.stat().st_mtime_ns) if name in zoo.BUNDLED else files.stamp(path)
+
+
 def get(subject: Subject, workspace: Workspace) -> Model:
-    path = record.locate(subject.model, workspace)
-    facts = path.stat()
-    key = (subject.model, path, str(facts.st_mtime_ns))
-    if (model := LOADED.get(key)) is None:
-        if workspace.visitor and not zoo.is_public(subject.model):
-            size_limits(workspace).check(model_file.read_header(path).architecture)
-        with _loading[
-            facts.st_size > 10**7
-        ]:  # a class that asks at once gets one copy; a small one need not wait
-            model = _in_use[key] = _in_use.get(key) or _load(*key)
-            LOADED.put(key, model, facts.st_size)
-    if not model.is_meant_by(subject):
+    try:
+        path = record.locate(subject.model, workspace)
+    except CnnvizError as error:
+        if subject.stamp is None:
+            raise
+        raise Stale("model", str(error)) from error
+    key = (subject.model, path, stamp_of(subject.model, path))
+    if subject.stamp not in (None, key[2]):
         raise Stale("model", "The model's file has changed.")
+    if (model := LOADED.get(key)) is None:
+        architecture, size = model_file.read_header(path).architecture, path.stat().st_size
+        if workspace.visitor and not zoo.is_public(subject.model):
+            size_limits(workspace).check(architecture)
+        with _loading[size > 10**7]:  # a class that asks at once gets one copy; a small one need not wait
+            model = _in_use[key] = _in_use.get(key) or _load(*key)
+            LOADED.put(key, model, size)
     return model
 
 
 def _load(name: str, path: Path, stamp: str) -> Model:
-    network = zoo.load(name if name in zoo.BUNDLED else path, "cpu")
+    network = zoo.read(name, path)
     architecture, work = network.architecture, _work(network.architecture)
     if _is_large(architecture):
         network = network.to(PLACEMENT.large_networks)
@@ -104,34 +118,36 @@ def _load(name: str, path: Path, stamp: str) -> Model:
 
 
 @lru_cache(maxsize=1024)
-def _listed(name: str, path: Path, stamp: int) -> dict[str, Any]:
-    try:
-        header = model_file.read_header(path)
-    except CnnvizError:
-        return {"caption": f"{name} · cannot be opened"}
+def _listed(name: str, path: Path, stamp: str) -> dict[str, Any]:
+    header = model_file.read_header(path)
     title = "Untrained" if name == zoo.UNTRAINED else header.title if name in zoo.RESERVED else name
     return {
-        "caption": f"{title} · {header.architecture.parameters:,} weights",
+        "title": title,
+        "detail": f"{header.architecture.parameters:,} weights",
         "task": header.architecture.task,
     }
 
 
+def _entry(name: str, path: Path | None, workspace: Workspace) -> dict[str, Any]:
+    """Without a file, it is published weights that have not been downloaded."""
+    facts: dict[str, Any]
+    if path is None or zoo.is_to_download(name):
+        size, verb = zoo.PUBLISHED[name].megabytes, "damaged, download again" if path else "download"
+        facts = {"title": zoo.FAMOUS[name].title, "detail": f"{verb} {size} MB", "download": size}
+    else:
+        try:
+            facts = dict(_listed(name, path, files.stamp(path)))
+        except CnnvizError:
+            facts = {"title": name, "detail": "damaged"}
+    whose = " (built in)" * bool(zoo.namesake(name, workspace))
+    caption = f"{facts.pop('title')}{whose} · {facts.pop('detail')}"
+    return {"name": name, "group": group_of(name), "caption": caption, **facts}
+
+
 def menu(workspace: Workspace) -> list[dict[str, Any]]:
     """Names and captions. A damaged file is listed too, and says what is wrong when it is chosen."""
-    here = [
-        {"name": name, "group": group_of(name), **_listed(name, path, path.stat().st_mtime_ns)}
-        for name, path in record.models_of(workspace).items()
-    ]
-    return here + [
-        {
-            "name": name,
-            "caption": f"{zoo.FAMOUS[name].title} · download {x.megabytes} MB",
-            "group": group_of(name),
-            "download": x.megabytes,
-        }
-        for name, x in zoo.PUBLISHED.items()
-        if zoo.is_to_download(name)
-    ]
+    here = record.models_of(workspace)
+    return [_entry(name, here.get(name), workspace) for name in here | zoo.PUBLISHED]
 
 
 def group_of(name: str) -> str:

@@ -3,6 +3,8 @@
 from functools import partial
 from pathlib import Path
 
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -29,6 +31,11 @@ def prefix() -> str:
     return f"{base_path()}/cnnviz"
 
 
+async def ping(request: Request) -> Response:
+    """Unlike the health check it is behind the guard, so a page learns whether it is still let in."""
+    return Response(status_code=204, headers={"Cache-Control": "no-store"})
+
+
 def mount(web: Path) -> Mount:
     posts = [
         Route(f"/{name}", endpoint(handler), methods=["POST"])
@@ -38,6 +45,7 @@ def mount(web: Path) -> Mount:
     others = [
         live_route("/live", lambda workspace: Viewer(workspace).reply),
         live_route("/lesson", lambda workspace: partial(course.reply, workspace)),
+        Route("/ping", ping),
         Route("/model-file", endpoint(shelf.download)),
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),
         Mount("/web", StaticFiles(directory=web)),

@@ -86,7 +86,11 @@ def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | No
 
 def is_crowded(scene: Scene, architecture: Architecture, workspace: Workspace) -> bool:
     """An upload whose digits had to be made too small, to fit the input of a network that finds them."""
-    if scene.as_is or architecture.input.preparation != "scene" or not (upload := upload_of(scene, workspace)):
+    if (
+        scene.as_is
+        or architecture.input.preparation != "scene"
+        or not (upload := upload_of(scene, workspace))
+    ):
         return False
     return upload.writing is not None and layout.is_crowded(upload.writing, *architecture.input.shape[1:])
 

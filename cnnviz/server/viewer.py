@@ -47,7 +47,7 @@ class Viewer:
     async def reply(self, message: str | bytes) -> bytes:
         look = Look.model_validate_json(message)
         scene, model = look.scene, self.model
-        if model is None or not model.is_meant_by(scene):
+        if model is None or not (model.is_meant_by(scene) and model.is_current):
             model = await anyio.to_thread.run_sync(models.get, scene, self.workspace)
             self.model = None if model.is_large else model
         quick = (

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from cnnviz.errors import CnnvizError
@@ -26,7 +27,9 @@ BUNDLED = {
     name: Path(__file__).with_name(f"{name.removesuffix('-untrained')}.safetensors")
     for name in (DEFAULT, UNTRAINED, "lenet5", "objects", *OF_LESSONS)
 }
-RESERVED = {*BUNDLED, *PUBLISHED}
+RESERVED = {*BUNDLED, *PUBLISHED}  # they have weights, so no model can be saved under these names
+BUILT_IN = {*RESERVED, *FAMOUS}
+SUFFIX = ".safetensors"
 OFFERED = "class/"  # starts the name of a model that the owner offers. No saved model's name has a slash
 
 
@@ -34,10 +37,44 @@ def models_folder() -> Path:
     return OWNER.models
 
 
+def name_of(saved: Path) -> str:
+    """A file that has the name of one of cnnviz's own networks keeps its suffix."""
+    return saved.name if saved.stem.removesuffix(SUFFIX) in BUILT_IN else saved.stem
+
+
 def saved_in(workspace: Workspace) -> dict[str, Path]:
-    """A file that has the name of one of cnnviz's own models keeps its suffix."""
-    files = sorted(workspace.models.glob("[!.]*.safetensors"))
-    return {path.name if path.stem in RESERVED else path.stem: path for path in files}
+    return {name_of(path): path for path in sorted(workspace.models.glob("[!.]*.safetensors"))}
+
+
+def namesake(name: str, workspace: Workspace) -> str | None:
+    """The name of the saved model that shares this built-in name, if there is one."""
+    is_shared = name in BUILT_IN and os.path.lexists(workspace.models / (name + SUFFIX))
+    return name + SUFFIX if is_shared else None
+
+
+def listed_name(name: str, workspace: Workspace) -> str:
+    """Where weights are needed, the name of a famous network that has none means the saved model."""
+    return name if name in RESERVED else namesake(name, workspace) or name
+
+
+def which_is_meant(name: str, workspace: Workspace, layers_only: bool = False) -> str | None:
+    """What to tell the user, if this name could mean either of two models."""
+    if not (own := namesake(name, workspace)):
+        return None
+    if layers_only or name in RESERVED:
+        return f"“{name}” means cnnviz's own network. Your saved model of that name is “{own}”."
+    return f"“{name}” means your saved model “{own}” here. cnnviz's own {name} has no weights."
+
+
+def say_which(model: str | os.PathLike[str], layers_only: bool = False) -> None:
+    """The same on standard error, for a name that was typed in a command or a program."""
+    if isinstance(model, str) and (note := which_is_meant(model, OWNER, layers_only)):
+        _say_once(note, OWNER.models)
+
+
+@cache
+def _say_once(note: str, about: Path) -> None:
+    print(f"cnnviz: {note}", file=sys.stderr)
 
 
 def offered() -> dict[str, Path]:
@@ -49,14 +86,24 @@ def is_public(name: str) -> bool:
 
 
 def available(workspace: Workspace = OWNER) -> dict[str, Path]:
-    """Each model's file, by name."""
-    return BUNDLED | published.downloaded() | offered() | saved_in(workspace)
+    """Each model's file, by name. Any but the bundled ones may be damaged."""
+    return BUNDLED | published.in_cache() | offered() | saved_in(workspace)
+
+
+def locate(name: str, workspace: Workspace) -> Path:
+    """A model's file, by a name and never by a path."""
+    if path := BUNDLED.get(name) or available(workspace).get(listed_name(name, workspace)):
+        return path
+    raise CnnvizError(f"There is no model named “{name}”.")
 
 
 def find(model: str | os.PathLike[str]) -> Path:
+    """The owner's model of this name, or else the file at this path."""
     known, path = available(), Path(model).expanduser()
-    if isinstance(model, str) and model in known and not (path.suffix == ".safetensors" and path.is_file()):
-        return known[model]
+    if isinstance(model, str) and not (path.suffix == SUFFIX and path.is_file()):
+        say_which(model)
+        if (name := listed_name(model, OWNER)) in known:
+            return known[name]
     if path.is_file():
         return path
     if model in FAMOUS:
@@ -69,22 +116,41 @@ def find(model: str | os.PathLike[str]) -> Path:
 
 def architecture_of(model: str | os.PathLike[str]) -> Architecture:
     """A model's layers, without reading its weights."""
-    if isinstance(model, str) and model in FAMOUS and model not in available():
+    if isinstance(model, str) and model in FAMOUS and listed_name(model, OWNER) == model:
+        say_which(model)
         return FAMOUS[model].architecture
     return model_file.read_header(find(model)).architecture
 
 
+def layers_named(name: str) -> Architecture:
+    """For `--arch`, where a famous name always means the famous network."""
+    if name not in FAMOUS:
+        return architecture_of(name)
+    say_which(name, layers_only=True)
+    return FAMOUS[name].architecture
+
+
 def is_to_download(model: str | os.PathLike[str]) -> bool:
-    return model in PUBLISHED and model not in published.downloaded()
+    return model in PUBLISHED and not published.is_whole(str(model))
+
+
+def announce_download(model: str) -> None:
+    say_which(model)
+    why = "The copy here is damaged. " * (model in published.in_cache())
+    print(f"{why}Downloading {model}'s weights: {PUBLISHED[model].megabytes} MB.", file=sys.stderr)
 
 
 def load(model: str | os.PathLike[str] = DEFAULT, device: str | None = None) -> Network:
     """A network by its name or its file's path, on the device that `choose_device` gives."""
     if is_to_download(model):
-        print(f"Downloading {model}'s weights: {PUBLISHED[str(model)].megabytes} MB.", file=sys.stderr)
+        announce_download(str(model))
         finish(published.download(str(model)))
-    path = find(model)
-    network = Network.read(path, mapped=path in published.downloaded().values())  # these never change
-    if model == UNTRAINED:
-        network = Network.untrained(network.architecture, title="Digits, untrained", dataset=network.dataset)
-    return network.to(choose_device(device))
+    return read(model, find(model)).to(choose_device(device))
+
+
+def read(name: str | os.PathLike[str], path: Path) -> Network:
+    """On the CPU, from the file that was found for this name."""
+    network = Network.read(path, mapped=path in published.in_cache().values())  # these never change
+    if name == UNTRAINED:
+        return Network.untrained(network.architecture, title="Digits, untrained", dataset=network.dataset)
+    return network

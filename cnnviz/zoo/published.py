@@ -1,6 +1,8 @@
 """Famous networks' ImageNet weights. They are downloaded on request, and kept as model files in the cache."""
 
+import os
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +11,8 @@ import torch
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
+from cnnviz.storage import files
 from cnnviz.storage.downloads import HUGGING_FACE, Remote, cache, fetch, locked
-from cnnviz.storage.files import scratch
 from cnnviz.work import Work, between
 from cnnviz.zoo.famous import FAMOUS
 
@@ -66,16 +68,32 @@ def path_of(name: str) -> Path:
     return cache() / f"{name}.safetensors"
 
 
-def downloaded() -> dict[str, Path]:
-    return {name: path_of(name) for name in PUBLISHED if path_of(name).is_file()}
+def in_cache() -> dict[str, Path]:
+    """Whole or damaged."""
+    return {name: path_of(name) for name in PUBLISHED if os.path.lexists(path_of(name))}
+
+
+def is_whole(name: str) -> bool:
+    try:
+        _check(path_of(name), files.stamp(path_of(name)))
+    except CnnvizError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=16)
+def _check(path: Path, stamp: str) -> None:
+    model_file.read_header(path)  # which also compares the file's length with what the header says
 
 
 def download(name: str) -> Work[None]:
-    if path_of(name).is_file():
+    """A damaged copy is replaced."""
+    if is_whole(name):
         return
     original = yield from between(0, 0.95, fetch(PUBLISHED[name].remote))
     with (yield from between(0.95, 1, locked(name))):
-        if not path_of(name).is_file():  # another process may have made it meanwhile, and have it mapped
+        if not is_whole(name):  # another process may have made it meanwhile, and have it mapped
+            files.remove(path_of(name))
             _convert(name, original)
         original.unlink(missing_ok=True)
 
@@ -98,7 +116,7 @@ def _convert(name: str, original: Path) -> None:
             theirs[f"{names[layer]}.{part}"].detach().reshape(shape)
         )  # timm's VGG has convolutions for dense layers
 
-    with scratch(cache()) as partial:
+    with files.scratch(cache()) as partial:
         try:
             model_file.write_large(
                 partial, model_file.Header(famous.architecture, famous.title, "imagenet"), weights

@@ -1,5 +1,6 @@
 """Keeping, renaming and deleting a workspace's models. A model's name is its file's."""
 
+import os
 import re
 import shutil
 import threading
@@ -10,8 +11,9 @@ from pathlib import Path
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.network import Network
-from cnnviz.storage.files import scratch
-from cnnviz.storage.workspace import Workspace, home
+from cnnviz.storage import files
+from cnnviz.storage.workspace import OWNER, Workspace, home
+from cnnviz.zoo import published
 
 MAX_NAME_BYTES = 200
 # What some system or other refuses, so that a saved model can be copied to any of them.
@@ -21,7 +23,7 @@ DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _changing = threading.Lock()
 
 
-def clean_name(typed: str) -> str:
+def _file_name(typed: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", typed).split()).removesuffix(".safetensors")
     if not name or name.startswith("."):
         raise CnnvizError("A model needs a name, and it cannot start with a dot.")
@@ -31,8 +33,14 @@ def clean_name(typed: str) -> str:
         raise CnnvizError("That name has an invisible character in it. Please type it again.")
     if len(name.encode()) > MAX_NAME_BYTES:
         raise CnnvizError("That name is too long for a file.")
-    if name.lower() in zoo.RESERVED or DEVICES.fullmatch(name):
+    if DEVICES.fullmatch(name):
         raise CnnvizError(f"The name “{name}” is reserved. Please choose another.")
+    return name
+
+
+def clean_name(typed: str) -> str:
+    if (name := _file_name(typed)).lower() in zoo.RESERVED:
+        raise CnnvizError(f"The name “{name}” is reserved for cnnviz's own model. Please choose another.")
     return name
 
 
@@ -40,9 +48,11 @@ def path_for(name: str, workspace: Workspace) -> Path:
     return workspace.models / f"{clean_name(name)}.safetensors"
 
 
-def _claim(path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
-        raise Question(f"You already have a model named “{path.stem}”. Replace it?")
+def _claim(path: Path, overwrite: bool, holder: str = "You already have") -> None:
+    if not path.is_symlink() and path.is_dir():
+        raise CnnvizError(f"A folder has the name “{path.stem}”. Delete it first, or choose another name.")
+    if os.path.lexists(path) and not overwrite:
+        raise Question(f"{holder} a model named “{path.stem}”. Replace it?")
 
 
 def keep(network: Network, name: str, workspace: Workspace, overwrite: bool = False) -> str:
@@ -51,14 +61,14 @@ def keep(network: Network, name: str, workspace: Workspace, overwrite: bool = Fa
         _claim(path, overwrite)
         workspace.check_room(4 * network.architecture.parameters)
         replace(network, title=path.stem).save(path)
-    return path.stem
+    return zoo.name_of(path)
 
 
 def move_in(file: Path, path: Path, overwrite: bool) -> None:
     """A finished model file. A temporary folder may be on another disk."""
-    with _changing, scratch(path.parent) as beside:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _changing, files.scratch(path.parent) as beside:
         _claim(path, overwrite)
-        path.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(file, beside)
         beside.replace(path)
 
@@ -66,7 +76,7 @@ def move_in(file: Path, path: Path, overwrite: bool) -> None:
 def _own(name: str, workspace: Workspace) -> Path:
     if zoo.is_public(name):
         raise CnnvizError(f"“{name}” is everyone's, and cannot be changed.")
-    if (path := zoo.saved_in(workspace).get(name)) is None:
+    if (path := zoo.saved_in(workspace).get(zoo.listed_name(name, workspace))) is None:
         raise CnnvizError(f"There is no model named “{name}”.")
     return path
 
@@ -75,28 +85,32 @@ def rename(name: str, to: str, workspace: Workspace, overwrite: bool = False) ->
     with _changing:
         old, new = _own(name, workspace), path_for(to, workspace)
         # Where capitals make no difference to a file's name, the file in the way may be this one.
-        _claim(new, overwrite or (new.exists() and new.samefile(old)))
+        _claim(new, overwrite or files.stamp(new) == files.stamp(old) != "")
         old.replace(new)
-    return new.stem
+    return zoo.name_of(new)
 
 
 def delete(name: str, workspace: Workspace) -> None:
+    """Published weights are the owner's to delete, unless they are damaged and so of use to nobody."""
     with _changing:
-        _own(name, workspace).unlink()
+        if name in zoo.PUBLISHED and (workspace == OWNER or zoo.is_to_download(name)):
+            files.remove(published.path_of(name))
+        else:
+            files.remove(_own(name, workspace))
 
 
 def offer(source: Path, overwrite: bool = False) -> str:
     """A copy, so that the owner's own stays private and free to change."""
-    path = home() / "offered" / f"{clean_name(source.stem)}.safetensors"
+    path = home() / "offered" / f"{_file_name(source.stem)}.safetensors"
     with _changing:
-        if path.exists() and not overwrite:
-            raise Question(f"The class already has a model named “{path.stem}”. Replace it?")
+        _claim(path, overwrite, "The class already has")
         Network.read(source).save(path)
     return zoo.OFFERED + path.stem
 
 
 def withdraw(name: str) -> None:
     with _changing:
-        if (path := zoo.offered().get(zoo.OFFERED + name.removeprefix(zoo.OFFERED))) is None:
+        offered, key = zoo.offered(), zoo.OFFERED + name.removeprefix(zoo.OFFERED)
+        if (path := offered.get(key) or offered.get(key.removesuffix(zoo.SUFFIX))) is None:
             raise CnnvizError(f"No model named “{name}” is on offer.")
-        path.unlink()
+        files.remove(path)

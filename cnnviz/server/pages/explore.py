@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 from starlette.requests import Request
 from starlette.responses import Response
 
+from cnnviz import zoo
 from cnnviz.experiments.edits import conv_with_filter, edited
 from cnnviz.figures.encoding import numbers
 from cnnviz.inputs import MAX_FILE_BYTES
 from cnnviz.server import jobs, models, pictures, studies
 from cnnviz.server.handlers import Handler, chunks, taking
 from cnnviz.server.messages import Filters, Message, OneFilter, Subject, Why
+from cnnviz.server.model_changes import change_to
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
@@ -31,7 +33,13 @@ async def picture(request: Request) -> dict[str, str]:
 
 
 def describe(asked: Subject, workspace: Workspace) -> dict[str, Any]:
-    return models.describe(models.get(asked, workspace), workspace)
+    model = models.get(asked.model_copy(update={"model": zoo.listed_name(asked.model, workspace)}), workspace)
+    return models.describe(model, workspace) | {"note": zoo.which_is_meant(asked.model, workspace)}
+
+
+def model_change(asked: Subject, workspace: Workspace) -> dict[str, str] | None:
+    change = change_to(asked.model, asked.stamp, workspace)
+    return change._asdict() if change else None
 
 
 def filters(asked: Filters, workspace: Workspace) -> dict[str, Any]:
@@ -66,6 +74,7 @@ HANDLERS: dict[str, Handler] = {
     "menu": taking(Message, menu),
     "picture": picture,
     "describe": taking(Subject, describe),
+    "model-change": taking(Subject, model_change),
     "filters": taking(Filters, filters),
     "accuracy": job(Subject, studies.accuracy),
     "probes": job(Subject, studies.probes),

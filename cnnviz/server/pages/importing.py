@@ -31,6 +31,7 @@ from cnnviz.server.handlers import Handler, taking, uploading
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.server.pages.import_form import form
+from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 from cnnviz.zoo import saved
@@ -93,9 +94,11 @@ def begin(asked: Chosen, workspace: Workspace) -> dict[str, Any]:
 
 def reopen(asked: Subject, workspace: Workspace) -> dict[str, Any]:
     """A model that was kept with questions still open."""
-    path, folder = locate(asked.model, workspace), staging.begin(workspace)
+    path = locate(asked.model, workspace)
+    model_file.read_header(path)  # a damaged one is refused before anything is copied
+    folder = staging.begin(workspace)
     workspace.check_room(path.stat().st_size)
-    stamp = str(path.stat().st_mtime_ns)
+    stamp = files.stamp(path)
     shutil.copyfile(path, folder / reading.UPLOAD)
     return {"key": folder.name, "stamp": None if zoo.is_public(asked.model) else stamp}
 
@@ -196,10 +199,10 @@ def _place(asked: Keeping, workspace: Workspace) -> tuple[Path, bool]:
     """Where it goes, and whether what is there may be replaced."""
     if asked.settles is None:
         return saved.path_for(asked.name, workspace), asked.overwrite
-    model = asked.settles.model
+    model = zoo.listed_name(asked.settles.model, workspace)
     if (path := (zoo.saved_in(workspace) | shown.available(workspace)).get(model)) is None:
         raise CnnvizError(f"“{model}” has been renamed or deleted meanwhile.")
-    if str(path.stat().st_mtime_ns) != asked.settles.stamp and not asked.overwrite:
+    if files.stamp(path) != asked.settles.stamp and not asked.overwrite:
         raise Question(f"“{model}” has changed meanwhile. Replace it with the one that you opened here?")
     return path, True
 
@@ -227,7 +230,7 @@ def keep(asked: Keeping, workspace: Workspace) -> dict[str, str]:
     path, overwrite = _place(asked, workspace)
     saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
     drop(asked, workspace)
-    return {"name": asked.settles.model if asked.settles else path.stem}
+    return {"name": asked.settles.model if asked.settles else zoo.name_of(path)}
 
 
 def drop(asked: Staged, workspace: Workspace) -> None:

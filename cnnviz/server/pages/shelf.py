@@ -1,5 +1,7 @@
 """The Models page."""
 
+import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from cnnviz.server import models
 from cnnviz.server.access import access
 from cnnviz.server.handlers import Handler, taking
 from cnnviz.server.messages import Message, Name
+from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo import saved
 
@@ -44,14 +47,10 @@ class Naming(OneModel, Named):
 
 
 @lru_cache(maxsize=256)
-def _card(name: str, path: Path, stamp: int, size: int) -> dict[str, Any]:
-    card = {"name": name, "group": models.group_of(name), "bytes": size, "saved": stamp / 10**6}
-    try:
-        architecture, _, dataset = model_file.read_header(path)
-        network = zoo.load(name if name in zoo.BUNDLED else path, "cpu") if size <= PICTURED_BYTES else None
-    except CnnvizError as error:
-        return card | {"problem": str(error)}
-    return card | {
+def _contents(name: str, path: Path, stamp: str) -> dict[str, Any]:
+    architecture, _, dataset = model_file.read_header(path)
+    network = zoo.read(name, path) if path.stat().st_size <= PICTURED_BYTES else None
+    return {
         "input": architecture.input.shape,
         "layers": len(architecture.layers),
         "parameters": architecture.parameters,
@@ -65,9 +64,21 @@ def _card(name: str, path: Path, stamp: int, size: int) -> dict[str, Any]:
     }
 
 
+def _card(name: str, path: Path, workspace: Workspace) -> dict[str, Any]:
+    card: dict[str, Any] = {"name": name, "group": models.group_of(name), "bytes": None, "saved": 0}
+    card["sharesName"] = name != path.stem and path.parent == workspace.models
+    card["download"] = zoo.PUBLISHED[name].megabytes if zoo.is_to_download(name) else None
+    with suppress(OSError):  # a link to nothing
+        if path.is_file():
+            card |= {"bytes": path.stat().st_size, "saved": 1000 * path.stat().st_mtime}
+    try:
+        return card | _contents(name, path, files.stamp(path))
+    except CnnvizError as error:
+        return card | {"problem": str(error)}
+
+
 def listing(asked: Message, workspace: Workspace) -> dict[str, Any]:
-    files = {name: (path, path.stat()) for name, path in zoo.available(workspace).items() if path.is_file()}
-    cards = [_card(name, path, stat.st_mtime_ns, stat.st_size) for name, (path, stat) in files.items()]
+    cards = [_card(name, path, workspace) for name, path in zoo.available(workspace).items()]
     return {"models": cards, "owner": workspace == OWNER, "classroom": access().classroom}
 
 
@@ -103,6 +114,8 @@ async def download(request: Request) -> Response:
     path = locate(name, workspace)
     if name in zoo.PUBLISHED and workspace != OWNER:
         raise CnnvizError("That is too large to send to every visitor.")
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        raise CnnvizError(f"“{name}” is damaged, and there is no file to send.")
     file_name = f"{caption(name, workspace).removesuffix('.safetensors')}.safetensors"
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name)}"}
     if name == zoo.UNTRAINED:  # it has no file of its own

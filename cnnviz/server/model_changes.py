@@ -1,0 +1,51 @@
+"""What has become of the model that a page has open. Any tab or command may have changed its file."""
+
+from typing import NamedTuple
+
+from cnnviz import zoo
+from cnnviz.errors import CnnvizError
+from cnnviz.network import model_file
+from cnnviz.runs import record
+from cnnviz.server.models import stamp_of
+from cnnviz.storage import files
+from cnnviz.storage.workspace import Workspace
+
+RUN = "run:"
+
+
+class Change(NamedTuple):
+    model: str  # to open now
+    words: str
+
+
+def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | None:
+    """None if the file is still the one that had this stamp."""
+    try:
+        path = record.locate(name, workspace)
+    except CnnvizError:
+        return _gone(name, stamp, workspace)
+    if stamp_of(name, path) == stamp:
+        return None
+    caption = record.caption(name, workspace)
+    try:
+        model_file.read_header(path)
+    except CnnvizError as error:
+        return _to_default(f"“{caption}” is damaged.", f" {error}")
+    if name.startswith(RUN):
+        return Change(name, f"{caption} has trained further. These are its newest weights.")
+    return Change(name, f"“{caption}” has been replaced. This is the new one.")
+
+
+def _gone(name: str, stamp: str | None, workspace: Workspace) -> Change:
+    if name.startswith(RUN):
+        return _to_default("The run that was open here has been deleted.")
+    for other, path in zoo.available(workspace).items():
+        if files.stamp(path) == stamp:
+            return Change(other, f"“{name}” has been renamed “{other}”.")
+    if name.startswith(zoo.OFFERED):
+        return _to_default(f"“{name}” has been withdrawn from the class.")
+    return _to_default(f"“{name}” has been deleted.")
+
+
+def _to_default(what: str, details: str = "") -> Change:
+    return Change(zoo.DEFAULT, f"{what} This is the Digits model instead.{details}")
