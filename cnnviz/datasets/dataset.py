@@ -116,3 +116,10 @@ def hold_out(labels: Tensor, splits: Tensor | None = None) -> Tensor:
         for first, split in enumerate(missing, 1):
             splits[rows[first::every]] = split
     return splits
+
+
+def next_split(splits: Tensor) -> int:
+    """For one more example of a class that has these: the smallest split that is short of its share."""
+    counts = splits.bincount(minlength=3).tolist()
+    shares = hold_out(torch.zeros(len(splits) + 1, dtype=torch.long)).bincount(minlength=3).tolist()
+    return min((split for split in range(3) if counts[split] < shares[split]), key=counts.__getitem__)

@@ -17,6 +17,7 @@ from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, hold_out
 from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order, sort_files
 from cnnviz.datasets.levels import Range, shared_levels
+from cnnviz.datasets.titles import distinct, fitted
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import MAX_FILE_BYTES, Drawing, Picture, prepare, read_picture
 from cnnviz.inputs.raster import stroke_width
@@ -75,7 +76,7 @@ def from_entries(
     labels[list(problems)] = -1
     examples = Examples(images, labels)[labels >= 0]
     splits = hold_out(examples.labels, torch.tensor([file.split for file in named])[labels >= 0])
-    title, classes = _text(title) or "Pictures", tuple(names.values())
+    title, classes = fitted(title) or "Pictures", tuple(distinct(names.values()))
     dataset = Dataset(title, classes, spec.preparation, examples, splits)
     return replace(dataset, stretched=spec.stretched, levels=spec.levels, elongated=elongated), skipped
 
@@ -104,28 +105,23 @@ def _read(files: Sequence[Sorted], spec: InputSpec) -> Work[tuple[InputSpec, Ten
     return spec, images, problems
 
 
-def _text(name: str) -> str:
-    """A file's name need not be valid Unicode."""
-    return name.encode(errors="replace").decode()[:100]
-
-
 def _class_names(files: Sequence[Sorted]) -> dict[str, str]:
     """Each class by its name in lower case, since train/Cat goes with test/cat."""
     spellings = sorted({file.label for file in files if file.split == TRAIN}, key=natural_order)
-    names = {name.casefold(): _text(name) for name in spellings}
+    names = {name.casefold(): fitted(name) for name in spellings}
     if files and not names:
         raise CnnvizError(
-            f"It has only test or validation pictures, such as {_text(files[0].entry.path)}, and those are "
+            f"It has only test or validation pictures, such as {fitted(files[0].entry.path)}, and those are "
             "not for training on. Add the train folder. Or, to train on these, rename their folder."
         )
     if len(names) < len(spellings):
-        twin = next(name for name in spellings if names[name.casefold()] != _text(name))
+        twin = next(name for name in spellings if names[name.casefold()] != fitted(name))
         raise CnnvizError(
-            f"The folders “{_text(twin)}” and “{names[twin.casefold()]}” differ only in their capitals. "
+            f"The folders “{fitted(twin)}” and “{names[twin.casefold()]}” differ only in their capitals. "
             "Join them if they are one class, or rename one if they are two."
         )
     if len(names) < 2:
-        found = f"only one class, “{_text(spellings[0])}”" if names else "no folders of pictures"
+        found = f"only one class, “{fitted(spellings[0])}”" if names else "no folders of pictures"
         raise CnnvizError(f"It has {found}. {ADVICE}")
     if len(names) > MAX_CLASSES:
         raise CnnvizError(f"It has {len(names):,} class folders, and the limit is {MAX_CLASSES}.")

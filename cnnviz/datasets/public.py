@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,7 +37,15 @@ class Source:
 
     @property
     def is_here(self) -> bool:
-        return not self.files or self.path.is_file()
+        return not self.files or (self.path.is_file() and not self.is_damaged)
+
+    @property
+    def is_damaged(self) -> bool:
+        try:
+            data_file.read_summary(self.path)
+        except CnnvizError:
+            return os.path.lexists(self.path)
+        return False
 
 
 def _from_idx(paths: list[Path]) -> Work[Halves]:

@@ -1,15 +1,14 @@
 """Data for the Build and Train pages: downloads, uploads, and examples collected one at a time."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any, BinaryIO, Literal
 
 import torch
 from pydantic import Field, NonNegativeInt
 from starlette.responses import Response
 
-from cnnviz.datasets import archives, library, own, public
-from cnnviz.datasets.dataset import Dataset
+from cnnviz.datasets import archives, corrections, library, own, public
+from cnnviz.datasets.dataset import SPLITS, Dataset, Summary
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network.input_spec import Preparation
@@ -23,7 +22,8 @@ SKIPPED_LISTED = 1000
 SHOWN_A_CLASS = 12
 
 Title = Annotated[str, Field(min_length=1, max_length=100)]
-Classes = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=200)]
+ClassName = Annotated[str, Field(max_length=100)]
+Classes = Annotated[list[ClassName], Field(max_length=own.MAX_CLASSES)]
 
 
 class Data(Message):
@@ -42,28 +42,48 @@ class Collection(Message):
     preparation: Preparation
 
 
-class Renaming(Data):
+class OneClass(Data):
+    name: ClassName  # not its number, which another tab may have changed
+
+
+class Renaming(OneClass):
+    to: ClassName
+
+
+class ClassRemoval(OneClass):
+    count: NonNegativeInt  # of the examples that the user agreed to lose
+
+
+class Example(OneClass, Input):
+    pass
+
+
+class ExampleRemoval(OneClass):
+    fingerprint: int
+
+
+class Corrections(Message):
     classes: Classes
+    trained_on: Name  # the title of the run's data
 
 
-class Example(Data, Input):
+class Correction(Corrections, Input):
     label: NonNegativeInt
 
 
-class Removal(Data):
-    what: Literal["example", "class"]
-    index: NonNegativeInt
-    of: NonNegativeInt  # how many examples the page knew of, so that the index means what it did there
-
-
 def listing(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
-    def megabytes(key: str) -> float | None:
+    def facts(key: str, entry: Summary | library.Damaged) -> dict[str, Any]:
+        if isinstance(entry, library.Damaged):
+            return {"classes": [], "sizes": [0, 0, 0], **entry._asdict()}
         source = public.SOURCES.get(key)
-        return None if source is None or source.is_here else round(source.size / 10**6)
+        if source is None or source.is_here:
+            return entry.model_dump()
+        problem = "Its downloaded copy is damaged." if source.is_damaged else None
+        return {"download": round(source.size / 10**6), "problem": problem, **entry.model_dump()}
 
     return [
-        {"key": key, "download": megabytes(key), **x.model_dump()}
-        for key, x in library.summaries(workspace).items()
+        {"key": key, "download": None, "problem": None, **facts(key, entry)}
+        for key, entry in library.catalogue(workspace).items()
     ]
 
 
@@ -92,7 +112,7 @@ def _shown(dataset: Dataset, every: bool) -> dict[str, Any]:
     """For each class, its count and its newest examples."""
     images, labels = dataset.examples.images, dataset.examples.labels
     rows = [(labels == label).nonzero().flatten() for label in torch.arange(len(dataset.classes))]
-    count = max(2, 120 // len(rows)) if every else SHOWN_A_CLASS if len(rows) <= 20 else 3
+    count = max(2, 120 // max(1, len(labels.unique()))) if every else SHOWN_A_CLASS if len(rows) <= 20 else 3
     return {
         "total": len(labels),
         "classes": [
@@ -100,7 +120,11 @@ def _shown(dataset: Dataset, every: bool) -> dict[str, Any]:
                 "name": name,
                 "count": len(own_rows),
                 "examples": [
-                    (row, thumbnail(images[row], dataset.preparation))
+                    (
+                        library.fingerprint(images[row]),
+                        thumbnail(images[row], dataset.preparation),
+                        SPLITS[dataset.splits[row]],
+                    )
                     for row in own_rows.flip(0)[:count].tolist()
                 ],
             }
@@ -121,28 +145,63 @@ def _edit(asked: Data, workspace: Workspace, change: Callable[[Dataset], Dataset
     return _shown(library.edit(asked.data, workspace, change), every=True)
 
 
-def name_classes(asked: Renaming, workspace: Workspace) -> dict[str, Any]:
-    return _edit(asked, workspace, partial(library.with_classes, names=asked.classes))
+def add_class(asked: OneClass, workspace: Workspace) -> dict[str, Any]:
+    return _edit(asked, workspace, lambda data: library.with_classes(data, [*data.classes, asked.name]))
 
 
-def add(asked: Example, workspace: Workspace) -> dict[str, Any]:
-    source = scenes.source_of(asked, workspace)
-    return _edit(asked, workspace, partial(library.with_example, source=source, label=asked.label))
-
-
-def remove(asked: Removal, workspace: Workspace) -> dict[str, Any]:
+def rename_class(asked: Renaming, workspace: Workspace) -> dict[str, Any]:
     def change(dataset: Dataset) -> Dataset:
-        if len(dataset.examples) != asked.of:
-            raise CnnvizError("These examples have changed meanwhile. Please look again.")
-        return (library.without_example if asked.what == "example" else library.without_class)(
-            dataset, asked.index
-        )
+        names = list(dataset.classes)
+        names[library.label_of(dataset, asked.name)] = asked.to
+        return library.with_classes(dataset, names)
 
     return _edit(asked, workspace, change)
 
 
+def remove_class(asked: ClassRemoval, workspace: Workspace) -> dict[str, Any]:
+    def change(dataset: Dataset) -> Dataset:
+        label = library.label_of(dataset, asked.name)
+        if (dataset.examples.labels == label).sum() > asked.count:
+            raise CnnvizError(f"“{asked.name}” has gained examples meanwhile. Please look again.")
+        return library.without_class(dataset, label)
+
+    return _edit(asked, workspace, change)
+
+
+def add_example(asked: Example, workspace: Workspace) -> dict[str, Any]:
+    source = scenes.source_of(asked, workspace)
+    return _edit(asked, workspace, lambda x: library.with_example(x, source, library.label_of(x, asked.name)))
+
+
+def remove_example(asked: ExampleRemoval, workspace: Workspace) -> dict[str, Any]:
+    def change(dataset: Dataset) -> Dataset:
+        rows = (dataset.examples.labels == library.label_of(dataset, asked.name)).nonzero().flatten()
+        for row in reversed(rows.tolist()):
+            if library.fingerprint(dataset.examples.images[row]) == asked.fingerprint:
+                return library.without_example(dataset, row)
+        raise CnnvizError("That example has already been deleted.")
+
+    return _edit(asked, workspace, change)
+
+
+def _with_key(key: str, workspace: Workspace) -> dict[str, Any]:
+    return {"key": key, **_shown(library.load(key, workspace), every=True)}
+
+
+def kept_corrections(asked: Corrections, workspace: Workspace) -> dict[str, Any] | None:
+    key = corrections.find(asked.classes, asked.trained_on, workspace)
+    return _with_key(key, workspace) if key else None
+
+
+def correct(asked: Correction, workspace: Workspace) -> dict[str, Any]:
+    source = scenes.source_of(asked, workspace)
+    return _with_key(
+        corrections.add(source, asked.label, asked.classes, asked.trained_on, workspace), workspace
+    )
+
+
 def delete(asked: Data, workspace: Workspace) -> None:
-    library.path_of(asked.data, workspace).unlink(missing_ok=True)
+    library.delete(asked.data, workspace)
 
 
 HANDLERS: dict[str, Handler] = {
@@ -151,8 +210,12 @@ HANDLERS: dict[str, Handler] = {
     "upload-data": uploading(Upload, upload, archives.MAX_ARCHIVE_BYTES),
     "examples": taking(Data, examples),
     "collect": taking(Collection, collect),
-    "name-classes": taking(Renaming, name_classes),
-    "add-example": taking(Example, add),
-    "remove-from-data": taking(Removal, remove),
+    "add-class": taking(OneClass, add_class),
+    "rename-class": taking(Renaming, rename_class),
+    "remove-class": taking(ClassRemoval, remove_class),
+    "add-example": taking(Example, add_example),
+    "remove-example": taking(ExampleRemoval, remove_example),
+    "corrections": taking(Corrections, kept_corrections),
+    "correct": taking(Correction, correct),
     "delete-data": taking(Data, delete),
 }

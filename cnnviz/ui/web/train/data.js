@@ -1,14 +1,22 @@
-// Getting data: a download, a zip, a folder, or a new collection.
+// Choosing data, and getting it: a download, a zip, a folder, or a new collection.
 
+import { ignoreSecondClicks } from "../common/clicks.js";
+import { ask } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
-import { draft } from "../common/draft.js";
-import { menuField } from "../common/fields.js";
+import { dataOptions, draft } from "../common/draft.js";
+import { menu, menuField } from "../common/fields.js";
 import { chooser } from "../common/files.js";
 import { folderName, packed } from "../common/folder.js";
+import { counted } from "../common/format.js";
 import { follow } from "../common/jobs.js";
+import { shortNames } from "../common/names.js";
 import { post, withQuery } from "../common/server.js";
 import { refreshData } from "./feed.js";
-import { attempt, state, update } from "./state.js";
+import { attempt, chosenData, page, state, update } from "./state.js";
+
+/** @import { Data } from "../common/draft.js" */
+
+ignoreSecondClicks(page.root, ".shutter");
 
 /** @param {string} first @param {string} then @param {string} route @param {string | Blob} body */
 async function transfer(first, then, route, body) {
@@ -36,9 +44,68 @@ export function transferBar() {
   );
 }
 
-/** @param {import("../common/draft.js").Data} data */
+/** @param {Data} data */
 export const download = ({ key }) =>
   attempt(() => transfer("Connecting", "Downloading", "download-data", JSON.stringify({ data: key })));
+
+/** @param {Data} data */
+export async function deleteData({ key, title, name }) {
+  const what = name ? `the damaged copy of ${title}` : `the data “${title}”`;
+  if ((await ask(`Delete ${what}? Runs and models made from it stay.`, "Delete")) === null) return;
+  await attempt(async () => {
+    await post("delete-data", { data: key });
+    update({ browsing: false });
+    if (!name) draft.update({ data: "mnist" });
+    await refreshData();
+  });
+}
+
+/** The form's first part. */
+export function dataPart() {
+  const data = chosenData();
+  if (!data) return [];
+  const firsts = (state.seen?.classes ?? []).filter(({ examples }) => examples.length).slice(0, 10);
+  const [train, validation, test] = data.sizes.map(counted);
+  /** @param {string} key */
+  function choose(key) {
+    draft.update({ data: key });
+    const { epochs: _, ...chosen } = state.chosen; // an epoch of other data is another length
+    update({ skipped: null, adding: false, chosen });
+  }
+  const link = { class: "plain link" };
+  const look = () => update({ browsing: true, adding: false });
+  return [
+    div(
+      "row",
+      el("h2", { class: "grow" }, "Data"),
+      button("Use your own", () => update({ adding: true }), link),
+    ),
+    menu("Data", data.key, choose, dataOptions(state.data)),
+    data.download !== null &&
+      !state.transfer &&
+      button(`Download it ${data.problem ? "again " : ""}(${data.download} MB)`, () => download(data)),
+    transferBar(),
+    firsts.length > 0 &&
+      div(
+        "thumbs",
+        ...firsts.map(({ name, examples }) => el("img", { src: examples[0][1], alt: name, title: name })),
+      ),
+    data.problem
+      ? el(
+          "p",
+          { class: "note" },
+          "Its file is damaged. ",
+          button("Delete it", () => deleteData(data), link),
+        )
+      : el(
+          "p",
+          { class: "note" },
+          `${train} to train on, ${validation} to validate, ${test} to test. `,
+          data.download === null &&
+            button(data.key.startsWith("collected") ? "Add more" : "Look", look, link),
+        ),
+  ];
+}
 
 /** @param {"zip" | "folder"} form @param {string} title @param {Blob} body */
 async function upload(form, title, body) {
@@ -52,21 +119,26 @@ async function upload(form, title, body) {
 /** @param {File[]} files */
 const uploadFolder = (files) => upload("folder", folderName(files), packed(files));
 
+let starting = false;
+
 /** @param {SubmitEvent} event */
-function startCollection(event) {
+async function startCollection(event) {
   event.preventDefault();
+  if (starting) return;
+  starting = true;
   const typed = new FormData(/** @type {HTMLFormElement} */ (event.target), event.submitter);
   const classes = String(typed.get("classes"))
     .split(/[,;，、]/)
     .map((name) => name.trim())
     .filter(Boolean);
-  attempt(async () => {
-    const title = [...classes.join(", ")].slice(0, 100).join("") || "Examples";
+  await attempt(async () => {
+    const title = shortNames([shortNames(classes, 24).join(", ")], 100)[0] || "Examples";
     const { key } = await post("collect", { title, classes, preparation: typed.get("preparation") });
     await refreshData();
     draft.update({ data: key });
     update({ adding: false, browsing: true, skipped: null, strokes: [] });
   });
+  starting = false;
 }
 
 export function dataSources() {

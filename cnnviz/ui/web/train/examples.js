@@ -6,40 +6,79 @@ import { button, div, el, span } from "../common/dom.js";
 import { chooser, PICTURE_TYPES, sendPicture } from "../common/files.js";
 import { counted, shapeText } from "../common/format.js";
 import { inkPad } from "../common/ink-pad.js";
+import { shortNames } from "../common/names.js";
 import { post } from "../common/server.js";
+import { deleteData } from "./data.js";
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
 /** @import { Data } from "../common/draft.js" */
 /** @import { Examples } from "./state.js" */
 
+const NAME_LENGTH = 28;
+/** @type {Record<string, string>} */
+const PURPOSES = { train: "training", validation: "validation", test: "test" };
+
 let queue = Promise.resolve();
+/** By name, since its number changes when another class is deleted. */
+let chosenName = "";
+/** Drawings that the server did not get, and that cannot go back to the pad. @type {{data?: string, name: string, strokes: number[][]}[]} */
+const unsent = [];
+
+/** The class that new examples go into. */
+function chosenClass() {
+  const classes = chosenData()?.classes ?? [];
+  return classes.includes(chosenName) ? chosenName : classes[0];
+}
+
+/** @param {string} name */
+function chooseClass(name) {
+  chosenName = name;
+  page.redraw();
+}
 
 /** One after another, so that quick presses keep their order. @param {() => Promise<unknown>} change */
 function edit(change) {
   queue = queue.then(() => attempt(() => change().finally(refreshData)));
 }
 
-function addDrawing() {
-  const [data, { strokes, label }] = [chosenData()?.key, state];
-  if (strokes.length === 0) return;
-  update({ strokes: [] });
+/** @param {(typeof unsent)[number]} example */
+function sendDrawing(example) {
   edit(() =>
-    post("add-example", { data, label, strokes }).catch((error) => {
-      if (state.strokes.length === 0) update({ strokes }); // it is not lost
+    post("add-example", example).catch((error) => {
+      const otherClass = example.name !== chosenClass() && chosenData()?.classes.includes(example.name);
+      if (state.strokes.length > 0 || otherClass) unsent.push(example);
+      else update({ strokes: example.strokes });
       throw error;
     }),
   );
 }
 
+function addDrawing() {
+  const { strokes } = state;
+  if (strokes.length === 0) return;
+  update({ strokes: [] });
+  sendDrawing({ data: chosenData()?.key, name: chosenClass(), strokes });
+}
+
+function unsentDrawings() {
+  if (unsent.length === 0) return null;
+  function sendAgain() {
+    for (const example of unsent.splice(0)) sendDrawing(example);
+    page.redraw();
+  }
+  const some = unsent.length === 1 ? "One drawing was" : `${unsent.length} drawings were`;
+  return div("row trouble", span("grow", `${some} not added.`), button("Try again", sendAgain));
+}
+
 /** @param {File[]} files */
 function addPictures(files) {
-  const [data, { label }] = [chosenData()?.key, state];
+  const [data, name] = [chosenData()?.key, chosenClass()];
   edit(async () => {
     const problems = [];
     for (const file of files) {
       try {
-        await post("add-example", { data, label, picture: (await sendPicture(file)).id });
+        await post("add-example", { data, name, picture: (await sendPicture(file)).id });
       } catch (error) {
         problems.push(`${file.name}: ${/** @type {Error} */ (error).message}`);
       }
@@ -58,7 +97,7 @@ const camera = cameraFace((file) => addPictures([file]), "Each photo goes into t
 
 /** @param {Data} data */
 function source({ preparation, classes }) {
-  const drawn = preparation === "handwriting";
+  const [drawn, captions] = [preparation === "handwriting", shortNames(classes, NAME_LENGTH)];
   /** @param {number[][]} strokes */
   function draw(strokes) {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // or Enter would press it
@@ -68,7 +107,7 @@ function source({ preparation, classes }) {
   return el(
     "section",
     { class: "card source" },
-    el("h2", {}, `${drawn ? "Draw" : "Photograph"}: ${classes[state.label] ?? ""}`),
+    el("h2", {}, `${drawn ? "Draw" : "Photograph"}: ${captions[classes.indexOf(chosenClass())]}`),
     drawn
       ? inkPad(state.strokes, draw, { theme: state.theme })
       : el("div", { class: "lens", "data-keeps": true }),
@@ -84,6 +123,7 @@ function source({ preparation, classes }) {
         ? "Enter adds it too. Vary them, as different people would."
         : "Vary the angle and the background.",
     ),
+    unsentDrawings(),
   );
 }
 
@@ -94,45 +134,55 @@ export function placeCamera() {
 }
 
 /** @param {Data} data @param {Examples} seen @param {boolean} editable */
-function classRows({ key: data, classes }, { total: of, classes: rows }, editable) {
-  /** @param {string} question @param {string} value @param {(name: string) => string[]} names */
-  async function name(question, value, names) {
-    const typed = await ask(question, "OK", { value });
-    if (typed !== null) edit(() => post("name-classes", { data, classes: names(typed) }));
+function classRows({ key: data }, { classes: rows }, editable) {
+  /** @param {string} name */
+  async function rename(name) {
+    const to = await ask(`Rename “${name}” to`, "OK", { value: name });
+    if (to === null) return;
+    edit(async () => {
+      const { classes } = await post("rename-class", { data, name, to });
+      if (chosenName === name) chosenName = classes[rows.findIndex((row) => row.name === name)]?.name;
+    });
   }
-  /** @param {string} question @param {string} what @param {number} index */
-  async function remove(question, what, index) {
-    if ((await ask(question, "Delete")) === null) return;
-    if (what === "class") update({ label: 0 });
-    edit(() => post("remove-from-data", { data, what, index, of }));
+  async function addClass() {
+    const name = await ask("Name the new class", "OK", { value: "" });
+    if (name !== null) edit(() => post("add-class", { data, name }));
   }
-  const lines = rows.map(({ name: title, count, examples }, label) => {
-    const pictures = examples.map(([index, src]) => {
-      const image = el("img", { src, alt: `An example of ${title}` });
-      const question = `Delete this example of “${title}”?`;
-      return editable
-        ? button(image, () => remove(question, "example", index), { class: "plain", title: "Delete" })
-        : image;
+  /** @param {string} question @param {string} route @param {object} which */
+  async function remove(question, route, which) {
+    if ((await ask(question, "Delete")) !== null) edit(() => post(route, { data, ...which }));
+  }
+  const captions = shortNames(
+    rows.map(({ name }) => name),
+    NAME_LENGTH,
+  );
+  const lines = rows.map(({ name, count, examples }, label) => {
+    const pictures = examples.map(([fingerprint, src, split]) => {
+      const example = `${PURPOSES[split]} example of “${name}”`;
+      const image = el("img", { src, alt: `A ${example}` });
+      const discard = () => remove(`Delete this ${example}?`, "remove-example", { name, fingerprint });
+      return editable ? button(image, discard, { class: "plain", title: `Delete this ${example}` }) : image;
     });
     const link = { class: "plain link" };
     const heading = editable
       ? [
-          button(title, () => update({ label }), {
-            "aria-pressed": String(label === state.label),
+          button(captions[label], () => chooseClass(name), {
+            "aria-pressed": String(name === chosenClass()),
             class: "class-name",
+            title: name,
           }),
           span("note grow", `${counted(count)} so far`),
-          button("Rename", () => name(`Rename “${title}” to`, title, (to) => classes.with(label, to)), link),
+          button("Rename", () => rename(name), link),
           button(
             "Delete",
-            () => remove(`Delete “${title}” and its ${count} examples?`, "class", label),
+            () => remove(`Delete “${name}” and its ${count} examples?`, "remove-class", { name, count }),
             link,
           ),
         ]
-      : [el("b", {}, title), span("note", counted(count))];
+      : [el("b", {}, name), span("note", counted(count))];
     return div("class-row", div("row", ...heading), div("thumbs", ...pictures));
   });
-  const more = button("+ Another class", () => name("Name the new class", "", (to) => [...classes, to]));
+  const more = button("+ Another class", addClass);
   return div(`card classes${editable ? "" : " fixed"}`, ...lines, editable && div("row", more));
 }
 
@@ -157,22 +207,17 @@ function skippedFiles() {
 
 /** @param {Data & {stretched?: boolean, levels?: number[] | null}} data */
 export function examples(data) {
+  if (data.problem) return [el("h1", {}, data.title), el("p", { class: "trouble" }, data.problem)];
   const { key, title, name, preparation, shape, stretched, levels } = data;
   const kept = `kept ${stretched ? "whole " : ""}at ${shapeText(shape)}`;
   const [black, white] = levels?.map((x) => x.toLocaleString("en", { maximumSignificantDigits: 5 })) ?? [];
   const editable = key.startsWith("collected");
-  async function discard() {
-    if ((await ask(`Delete the data “${title}”? Runs and models made from it stay.`, "Delete")) === null)
-      return;
-    update({ browsing: false });
-    edit(() => post("delete-data", { data: key }));
-  }
   return [
     div(
       "row",
       el("h1", {}, title),
       span("note grow", `${preparation === "photo" ? "Photos" : "Drawings"}, ${kept}`),
-      !name && button("Delete this data", discard),
+      !name && button("Delete this data", () => deleteData(data)),
       button("Back", () => update({ browsing: false })),
     ),
     levels && span("note", `In its 16-bit or float files, ${black} is black and ${white} is white.`),

@@ -3,14 +3,16 @@
 import { button, div, el, span } from "../common/dom.js";
 import { percent } from "../common/format.js";
 import { inkPad } from "../common/ink-pad.js";
+import { shortNames } from "../common/names.js";
+import { newestOnly } from "../common/page.js";
 import { openChannel, post } from "../common/server.js";
 import { begin, refreshData } from "./feed.js";
-import { attempt, state, update, watch } from "./state.js";
+import { attempt, page, state, update, watch } from "./state.js";
 
-/** @import { Run } from "./state.js" */
+/** @import { Examples, Run } from "./state.js" */
 
 const REHEARSED = 12_000; // of the first pictures, mixed with the new ones so that they are not forgotten
-const TITLE = "Misread drawings";
+const NAME_LENGTH = 18;
 
 /** Digits as much of Europe writes them, and MNIST's writers seldom did. */
 const HABITS = {
@@ -30,12 +32,6 @@ const HABITS = {
 /** @param {Run} run */
 export const canTry = ({ test, data }) => test && data.preparation === "handwriting";
 
-/** The collection that goes with this run's classes. @param {Run} run */
-const collectionFor = ({ data }) =>
-  state.data.find(
-    ({ title, classes }) => title === TITLE && JSON.stringify(classes) === JSON.stringify(data.classes),
-  );
-
 function nextExchange() {
   const { run, trial: strokes } = state;
   if (!run || !canTry(run) || strokes.length === 0) return null;
@@ -53,42 +49,61 @@ watch(
   openChannel("live", nextExchange, () => {}),
 );
 
+/** What the server finds a run's corrections by. @param {Run} run */
+const collectionFor = ({ data }) => ({ classes: data.classes, trainedOn: data.title });
+
+const newestCorrections = newestOnly();
+
 /** @param {Run} run */
 export async function lookAtCorrections(run) {
-  const data = collectionFor(run)?.key;
-  update({ corrections: data ? await post("examples", { data }) : null });
+  const corrections = await newestCorrections(
+    canTry(run) ? post("corrections", collectionFor(run)) : Promise.resolve(null),
+  );
+  if (run.key === state.run?.key) update({ corrections });
 }
 
-/** @param {Run} run @param {number} label */
+// They are data like any other, so they may have been edited or deleted.
+watch(["data"], () => state.run && lookAtCorrections(state.run).catch(page.complain));
+
+let sending = false;
+
+/** The drawing stays on the pad until the server has it. @param {Run} run @param {number} label */
 async function correct(run, label) {
   const { trial: strokes } = state;
-  update({ trial: [], reading: null });
-  const fresh = { title: TITLE, classes: run.data.classes, preparation: "handwriting" };
-  const { key: data } = collectionFor(run) ?? (await post("collect", fresh));
-  update({ corrections: await post("add-example", { data, label, strokes }) });
+  sending = true;
+  page.redraw();
+  try {
+    const corrections = await post("correct", { ...collectionFor(run), label, strokes });
+    if (run.key === state.run?.key) update({ corrections });
+    if (state.trial === strokes) update({ trial: [], reading: null });
+  } catch (error) {
+    throw new Error(`${/** @type {Error} */ (error).message} Your drawing is still on the pad.`);
+  } finally {
+    sending = false;
+    page.redraw();
+  }
   await refreshData();
 }
 
-/** @param {Run} run */
-function fineTune(run) {
+/** @param {Run} run @param {Examples & {key?: string}} corrections Those on show. */
+async function fineTune(run, { key: extra }) {
   const settings = { augmentation: "warp", rate: 0.001 };
-  return begin({
-    data: run.plan.data,
-    extra: collectionFor(run)?.key,
-    start: run.key,
-    examples: REHEARSED,
-    settings,
-  });
+  try {
+    await begin({ data: run.key, start: run.key, extra, examples: REHEARSED, settings });
+  } finally {
+    await refreshData(); // a refusal may mean that another tab has deleted them
+  }
 }
 
 /** @param {Run} run */
 export function trial(run) {
   const [{ trial: strokes, reading, corrections, theme }, { classes, name }] = [state, run.data];
-  const drawn = strokes.length > 0;
+  const [drawn, captions] = [strokes.length > 0, shortNames(classes, NAME_LENGTH)];
   const labels = classes.map((text, label) =>
-    button(text, () => attempt(() => correct(run, label)), {
-      disabled: !drawn,
+    button(captions[label], () => attempt(() => correct(run, label)), {
+      disabled: !drawn || sending,
       "aria-label": `It is ${text}`,
+      title: text !== captions[label] && text,
     }),
   );
   const habits = Object.entries(name === "mnist" ? HABITS : {}).map(([caption, trial]) =>
@@ -120,7 +135,9 @@ export function trial(run) {
         el(
           "p",
           { class: "reading", role: "status", "data-testid": "prediction", "data-label": label },
-          label ? el("b", {}, label) : "Draw one",
+          label && reading
+            ? el("b", { title: label, class: label.length > 8 && "long" }, captions[reading.best])
+            : !drawn && "Draw one",
           label && reading && span("muted", ` ${percent(Math.max(...reading.probabilities))}`),
         ),
         div(
@@ -132,7 +149,7 @@ export function trial(run) {
           ...habits,
         ),
         el("p", {}, "Misread? Say what it is:"),
-        div("row labels", ...labels),
+        div("row labels scrolls", ...labels),
       ),
     ),
     kept && div("thumbs", ...kept),
@@ -140,10 +157,10 @@ export function trial(run) {
       "row",
       button(
         `Fine-tune on ${count === 1 ? "this drawing" : count ? `these ${count}` : "them"}`,
-        () => attempt(() => fineTune(run)),
+        () => corrections && attempt(() => fineTune(run, corrections)),
         {
           class: "primary",
-          disabled: count === 0,
+          disabled: count === 0 || sending,
         },
       ),
       span("note grow", "It goes over the old pictures too, so as not to forget them."),

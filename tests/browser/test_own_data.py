@@ -1,0 +1,81 @@
+"""Collecting and correcting drawings on the Train page, when things go wrong."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.explore import draw_on
+from tests.browser.test_workshop import has_status, press, train
+from tests.datasets.pictures import drawn, sketch, zipped
+
+LEAVES = [f"A leaf of the common tomato plant, kind {number}" for number in range(47)]
+
+
+@pytest.fixture
+def page(new_page, server):
+    page = new_page()
+    page.goto(f"{server.url}/train")
+    press(page, "Use your own")
+    return page
+
+
+def test_correcting_one_of_47_classes_over_a_link_that_drops(page, tmp_path):
+    files = {f"{name}/{i}.png": drawn("ring", i) for name in LEAVES for i in range(3)}
+    (tmp_path / "leaves.zip").write_bytes(zipped(files))
+    page.get_by_label("Choose a zip").set_input_files(tmp_path / "leaves.zip")
+    expect(page.locator(".class-row")).to_have_count(47)
+    train(page, Epochs="1")
+    has_status(page, "finished")
+    pad, captions = page.get_by_test_id("pad"), page.locator(".labels button").all_inner_texts()
+    assert pad.bounding_box()["height"] == pytest.approx(pad.bounding_box()["width"], abs=1)
+    assert [caption.split()[-1].split("…")[-1] for caption in captions] == list(map(str, range(47)))
+    assert max(map(len, captions)) <= 18
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    draw_on(page, sketch("triangle", 0))
+    strokes = pad.get_attribute("strokes")
+    page.route("**/cnnviz/correct", lose_the_answer, times=1)
+    press(page, f"It is {LEAVES[46]}")
+    expect(page.get_by_test_id("notice")).to_contain_text("Your drawing is still on the pad")
+    expect(pad).to_have_attribute("strokes", strokes)
+    press(page, f"It is {LEAVES[46]}")
+    expect(pad).to_have_attribute("strokes", "[]")
+    with page.expect_request("**/cnnviz/train") as request:
+        press(page, "Fine-tune on this drawing")
+    expect(page.locator(".verdict")).to_contain_text("before and", timeout=90_000)
+
+    # Once the corrections are deleted, nothing offers to train on them.
+    page.get_by_label("Data", exact=True).select_option(request.value.post_data_json["extra"])
+    press(page, "Add more")
+    press(page, "Delete this data")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("button", name="Fine-tune on them")).to_be_disabled()
+
+
+def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_damaged(page, home):
+    menu = page.get_by_label("Data", exact=True)
+    page.get_by_label("Classes, with commas between").fill("moon, star")
+    page.get_by_role("button", name="Draw them").dblclick()
+    press(page, "star")
+    held = []
+    page.route("**/add-example", lambda route: held.append(route), times=1)
+    draw_on(page, sketch("ring", 0))
+    press(page, "Add it")
+    draw_on(page, sketch("ring", 1))
+    held[0].abort()
+    press(page, "Try again")
+    press(page, "Add it")
+    expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(2)
+    expect(menu.locator("option", has_text="moon, star")).to_have_count(1)
+
+    file = home / f"data/{menu.input_value()}.safetensors"
+    file.write_bytes(file.read_bytes()[:-100])
+    page.reload()
+    expect(menu.locator(":checked")).to_have_text("moon, star (damaged)")
+    expect(page.get_by_role("button", name="Train", exact=True)).to_be_disabled()
+    press(page, "Delete it")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(menu).to_have_value("mnist")
+    assert not file.exists()
