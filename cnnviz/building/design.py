@@ -3,15 +3,25 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import INPUT, Architecture, InputSpec
 from cnnviz.network.architecture import shape_after
 from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import KINDS, Concat, Dense, Layer, Softmax
+from cnnviz.network.layers.base import Name
 
 MAX_LAYERS = 80
 MAX_WEIGHTS = 25_000_000
@@ -19,7 +29,28 @@ MAX_VALUES = 20_000_000  # in all the layers' outputs, for one picture
 MAX_SIDE = 256
 
 Fields = dict[str, Any]
-"""A layer's `kind` and settings. One that joins has `back`: how many layers before it its other input is."""
+"""A layer's `kind` and settings. One that joins has `back`: how many layers before it its other input is.
+
+One that came from a model has its `name` there. The others are named by their kind and their place.
+"""
+
+
+class Origin(BaseModel):
+    """The model that a design was opened from. In the editor it supplies what the data otherwise would."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str
+    input: InputSpec
+    classes: PositiveInt
+    scores: Name  # its last dense layer
+    bias: bool  # whether that has one
+
+    def input_at(self, side: int | None) -> InputSpec:
+        channels, *sides = self.input.shape
+        if side is None or side == max(sides):
+            return self.input
+        return dataclasses.replace(self.input, shape=(channels, side, side), border=0)
 
 
 class Design(BaseModel):
@@ -28,6 +59,12 @@ class Design(BaseModel):
     version: Literal[1] = 1
     side: Annotated[int, Field(ge=4, le=MAX_SIDE)] | None = None  # of the input. None leaves it to the data
     layers: Annotated[list[Fields], Field(max_length=MAX_LAYERS)]
+    origin: Origin | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_empty_origin(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Earlier versions refuse a key that they do not know."""
+        return {key: value for key, value in serialize(self).items() if key != "origin" or value}
 
 
 class Placed(NamedTuple):
@@ -42,9 +79,25 @@ def short_name(kind: str) -> str:
     return "pool" if kind.endswith("_pool") else "norm" if kind.endswith("_norm") else kind
 
 
+def _names(design: Design) -> list[str]:
+    """Of the layers, the scores and the softmax."""
+    given = [fields.get("name") for fields in design.layers] + [design.origin and design.origin.scores, None]
+    given = [name if isinstance(name, str) else None for name in given]
+    counts: Counter[str] = Counter()
+    usual = []
+    for fields in design.layers:
+        kind = short_name(str(fields.get("kind"))[:40])
+        counts[kind] += 1
+        usual.append((kind, counts[kind]))
+    names: list[str] = []
+    for name, (stem, number) in zip(given, [*usual, ("scores", 0), ("softmax", 0)], strict=True):
+        spare = (f"{stem}{n or ''}" for n in count(number))
+        names.append(name or next(x for x in spare if x not in given and x not in names))
+    return names
+
+
 def place(design: Design, shape: Shape, classes: int) -> list[Placed]:
     """Every layer, and then the scores and the softmax. This takes no memory for weights."""
-    counts: Counter[str] = Counter()
     placed: list[Placed] = []
     shapes, outputs = {INPUT: shape}, [INPUT]  # for each position, the last layer up to it that fits
 
@@ -57,13 +110,12 @@ def place(design: Design, shape: Shape, classes: int) -> list[Placed]:
             placed.append(Placed(name, None, str(error)))
         outputs.append(name if name in shapes else outputs[-1])
 
-    for fields in design.layers:
-        kind = short_name(str(fields.get("kind"))[:40])
-        counts[kind] += 1
-        attempt(f"{kind}{counts[kind]}", fields)
-    attempt("scores", {"kind": Dense.kind, "units": classes})
+    *names, scores, softmax = _names(design)
+    for name, fields in zip(names, design.layers, strict=True):
+        attempt(name, fields)
+    attempt(scores, {"kind": Dense.kind, "units": classes, "bias": not design.origin or design.origin.bias})
     if placed[-1].layer:
-        attempt("softmax", {"kind": Softmax.kind})
+        attempt(softmax, {"kind": Softmax.kind})
     return placed
 
 
@@ -98,7 +150,7 @@ def architecture_of(design: Design, spec: InputSpec, classes: Sequence[str]) -> 
 
 
 def design_of(architecture: Architecture) -> Design:
-    """A model's layers, to edit or to train afresh."""
+    """A model's layers, to train afresh."""
     *hidden, scores, _ = architecture.layers if architecture.task == "classes" else (None, None)
     names, layers = list(architecture.shapes), []
     for position, layer in enumerate([*hidden, scores], 1):
@@ -120,6 +172,24 @@ def design_of(architecture: Architecture) -> Design:
             f"The editor takes up to {MAX_LAYERS} layers, on an input of 4 to {MAX_SIDE} a side."
         )
     return Design(side=side, layers=layers[:-1])
+
+
+def editable_copy(model: str, architecture: Architecture) -> Design:
+    """A model's layers with all else that its weights depend on, so that their export can load them."""
+    design = design_of(architecture)
+    *hidden, scores, _ = architecture.layers
+    layers = [
+        fields | {key: getattr(layer, key) for key in ("name", "by_cell") if hasattr(layer, key)}
+        for fields, layer in zip(design.layers, hidden, strict=True)
+    ]
+    origin = Origin(
+        model=model,
+        input=architecture.input,
+        classes=len(architecture.classes),
+        scores=scores.name,
+        bias=f"{scores.name}.bias" in architecture.weight_shapes,
+    )
+    return Design(side=design.side, layers=layers, origin=origin)
 
 
 def check_size(architecture: Architecture) -> None:

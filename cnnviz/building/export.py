@@ -1,8 +1,13 @@
 """A design, written out as a PyTorch module that needs nothing from cnnviz."""
 
-from textwrap import dedent
+import keyword
+import re
+from dataclasses import replace
+from textwrap import dedent, indent
 
-from cnnviz.network import INPUT, Architecture
+from torch import nn
+
+from cnnviz.network import INPUT, Architecture, InputSpec
 from cnnviz.network import layers as kinds
 from cnnviz.network.architecture import shape_text
 from cnnviz.network.explanation import Shape
@@ -39,6 +44,16 @@ HELPERS = {
                 by_map = [-1] + [1] * (x.ndim - 2)
                 return x * x.new_tensor(self.factor).view(by_map) + x.new_tensor(self.shift).view(by_map)
         """,
+    "rescale_by_cell": """
+        class RescaleByCell(nn.Module):
+            def __init__(self, *shape):
+                super().__init__()
+                self.register_buffer("factors", torch.ones(shape))
+                self.register_buffer("shifts", torch.zeros(shape))
+
+            def forward(self, x):
+                return x * self.factors + self.shifts
+        """,
     "median_pool": """
         class MedianPool2d(nn.Module):
             def __init__(self, size, stride, padding):
@@ -62,6 +77,16 @@ HELPERS = {
                 return (x - self.mean(x)) / (variance + self.eps).sqrt()
         """,
 }
+
+RENAMING = '''
+    def load_state_dict(self, weights, *args, **kwargs):
+        """Also takes the weights under the names that the model's file has for them."""
+        renamed = {}
+        for key, tensor in weights.items():
+            layer, _, part = key.rpartition(".")
+            renamed[f"{NAMES.get(layer, layer)}.{part}"] = tensor
+        return super().load_state_dict(renamed, *args, **kwargs)
+    '''
 
 
 def _call(name: str, *arguments: object, **changed: tuple[object, object]) -> str:
@@ -127,6 +152,8 @@ def _module(layer: Layer, into: Shape) -> str:
             return _call("nn.ELU", layer.alpha)
         case kinds.GELU():
             return _call("nn.GELU", approximate=(repr(layer.approximate), "'none'"))
+        case kinds.Rescale(by_cell=True):
+            return _call("RescaleByCell", *into)
         case kinds.Rescale():
             return _call("Rescale", layer.factor, layer.shift)
         case kinds.Pad():
@@ -151,13 +178,54 @@ def _module(layer: Layer, into: Shape) -> str:
     return f"nn.{PLAIN[layer.kind]}()"
 
 
+def _python_names(architecture: Architecture) -> dict[str, str]:
+    """A model from elsewhere has layers named "features.0" or "/fc/Gemm", which no attribute can be."""
+    names, reserved = {INPUT: INPUT}, {*keyword.kwlist, *dir(nn.Module())}
+    for layer in architecture.layers:
+        name = "_".join(re.findall(r"[A-Za-z0-9]+", layer.name))
+        name = name if name[:1].isalpha() else f"layer{name}"
+        while (
+            name in reserved or name in names.values() or (name != layer.name and name in architecture.shapes)
+        ):
+            name += "_"
+        names[layer.name] = name
+    return names
+
+
+def _docstring(spec: InputSpec) -> str:
+    lines = [f"From a batch of {shape_text(spec.shape)} pictures to scores, before the softmax."]
+    steps = {
+        "Take 1 - x.": spec.inverted,
+        "Swap the rows and the columns.": spec.transposed,
+        "Put blue first.": spec.bgr,
+        f"Subtract {list(spec.mean)}, and divide by {list(spec.std)}.": any(spec.mean)
+        or set(spec.std) != {1},
+    }
+    if needed := [step for step, applies in steps.items() if applies]:
+        lines += ["", "Prepare pixels from 0 to 1 like this:", *needed, ""]
+    return '"""' + "\n".join(lines) + '"""'
+
+
 def pytorch_module(architecture: Architecture) -> str:
-    """For the architecture of a design, whose layers' names are all fit to be Python's."""
+    """For the architecture of a design. The module loads the weights of a model file with these layers."""
+    names = _python_names(architecture)
+    with_weights = dict.fromkeys(key.rpartition(".")[0] for key in architecture.weight_shapes)
+    renamed = [f"    {name!r}: {names[name]!r}," for name in with_weights if names[name] != name]
+    architecture = Architecture(
+        architecture.input,
+        [
+            replace(x, name=names[x.name], inputs=tuple(names[y] for y in x.inputs))
+            for x in architecture.layers
+        ],
+        architecture.classes,
+        architecture.task,
+    )
     layers = architecture.layers[:-1]  # PyTorch's loss takes scores, and does the softmax itself
     skipped_from = {
         layer.inputs[0 if isinstance(layer, kinds.Concat) else 1] for layer in layers if layer.joins
     }
-    helpers = [dedent(HELPERS[kind]).strip() for kind in HELPERS if any(x.kind == kind for x in layers)]
+    used = {f"{x.kind}_by_cell" if getattr(x, "by_cell", False) else x.kind for x in layers}
+    helpers = [dedent(HELPERS[kind]).strip() for kind in HELPERS if kind in used]
 
     def kept(name: str) -> str:
         return f"x = {name}_out" if name in skipped_from else "x"
@@ -168,10 +236,9 @@ def pytorch_module(architecture: Architecture) -> str:
         if not layer.joins:
             parts.append(f"self.{layer.name} = {_module(layer, architecture.shape_into(layer))}")
         steps.append(f"{kept(layer.name)} = {_step(layer, shape)}  # {shape_text(shape)}")
-    about = f"From a batch of {shape_text(architecture.input.shape)} pictures to scores, before the softmax."
     network = [
         "class Net(nn.Module):",
-        f'    """{about}"""',
+        indent(_docstring(architecture.input), "    "),
         "",
         "    def __init__(self):",
         *(f"        {line}" for line in ("super().__init__()", *parts)),
@@ -179,6 +246,8 @@ def pytorch_module(architecture: Architecture) -> str:
         "    def forward(self, x):",
         *(f"        {line}" for line in (*steps, "return x")),
     ]
+    if renamed:
+        network += ["", indent(dedent(RENAMING).strip(), "    "), "", "", "NAMES = {", *renamed, "}"]
     needs = {"torch.": "import torch", "F.": "import torch.nn.functional as F"}
     imports = [line for use, line in needs.items() if any(use in code for code in (*helpers, *steps))]
     return "\n\n\n".join(["\n".join([*imports, "from torch import nn"]), *helpers, "\n".join(network)]) + "\n"

@@ -4,7 +4,7 @@ from typing import Any
 
 from cnnviz import zoo
 from cnnviz.building.costs import costs
-from cnnviz.building.design import MAX_LAYERS, MAX_SIDE, MAX_WEIGHTS, Design, check_size, design_of, place
+from cnnviz.building.design import MAX_LAYERS, MAX_SIDE, MAX_WEIGHTS, Design, check_size, editable_copy, place
 from cnnviz.building.export import pytorch_module
 from cnnviz.building.palette import PALETTE
 from cnnviz.building.presets import PRESETS
@@ -41,9 +41,12 @@ def palette(asked: Message, workspace: Workspace) -> dict[str, Any]:
 
 
 def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
-    data = library.summary(asked.data, workspace)
-    spec = input_for(asked.design, data)
-    placed = place(asked.design, spec.shape, len(data.classes))
+    if origin := asked.design.origin:
+        spec, classes = origin.input_at(asked.design.side), origin.classes
+    else:
+        data = library.summary(asked.data, workspace)
+        spec, classes = input_for(asked.design, data), len(data.classes)
+    placed = place(asked.design, spec.shape, classes)
     rows: list[dict[str, Any]] = [{"name": name, "problem": problem} for name, _, problem in placed]
     answer: dict[str, Any] = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
     try:
@@ -66,11 +69,15 @@ def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
 
 def design(asked: Subject, workspace: Workspace) -> dict[str, Any]:
     if asked.model in FAMOUS and asked.model not in zoo.available(workspace):
-        architecture = FAMOUS[asked.model].architecture
-        data = [key for key, x in library.summaries(workspace).items() if x.classes == architecture.classes]
-        return {"design": design_of(architecture).model_dump(), "data": next(iter(data), None)}
-    header = model_file.read_header(locate(asked.model, workspace))
-    return {"design": design_of(header.architecture).model_dump(), "data": header.dataset}
+        architecture, dataset = FAMOUS[asked.model].architecture, None
+    else:
+        architecture, _, dataset = model_file.read_header(locate(asked.model, workspace))
+    suited = [key for key, x in library.summaries(workspace).items() if x.classes == architecture.classes]
+    return {
+        "design": editable_copy(asked.model, architecture).model_dump(),
+        "data": dataset or next(iter(suited), None),  # to train it on
+        "note": zoo.which_is_meant(asked.model, workspace, layers_only=True),
+    }
 
 
 HANDLERS: dict[str, Handler] = {

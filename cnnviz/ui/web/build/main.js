@@ -1,17 +1,21 @@
 // The Build page. The browser keeps the design, and the server works out what it comes to.
 
+import { ask } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { dataOptions, draft } from "../common/draft.js";
-import { menuField, numberField } from "../common/fields.js";
+import { menu, menuField, numberField } from "../common/fields.js";
 import { chooser, save } from "../common/files.js";
 import { counted } from "../common/format.js";
 import { pageLink, takeLink } from "../common/links.js";
+import { shortNames } from "../common/names.js";
 import { newestOnly } from "../common/page.js";
 import { post } from "../common/server.js";
 import { volumes } from "../common/volumes.js";
-import { addLayer, page, redesign, state, undo, update } from "./state.js";
+import { addLayer, isOwnWork, isSame, page, redesign, replaceDesign, state, undo, update } from "./state.js";
 import { layerTable } from "./table.js";
 
+/** @import { Data, Design } from "../common/draft.js" */
+/** @import { Option } from "../common/fields.js" */
 /** @import { Checked, Palette } from "./state.js" */
 
 const newest = newestOnly();
@@ -23,7 +27,30 @@ async function check() {
     update({ checked: { ...(await newest(post("check-design", { design, data }))), design } });
   } catch (error) {
     page.complain(error);
+    await refreshData().catch(page.complain); // another tab may have deleted it
   }
+}
+
+async function refreshData() {
+  /** @type {Data[]} */
+  const all = await post("data");
+  update({ data: all.filter(({ classes }) => classes.length > 0) });
+  if (isListed(draft.state.data)) return;
+  draft.update({ data: "mnist" });
+  update({ notice: "The data that was chosen has been deleted or is damaged, so this is for MNIST." });
+}
+
+const isListed = (/** @type {string} */ wanted) => state.data.some(({ key }) => key === wanted);
+
+/** @param {string} model */
+async function openModel(model) {
+  const { design, data, note } = await post("design-of", { model });
+  const question = `Replace your design with the layers of “${model}”? Yours is kept under Earlier designs.`;
+  const replaces = isOwnWork() && !isSame(design, /** @type {Design} */ (draft.state.design));
+  if (replaces && (await ask(question, "Replace")) === null) return;
+  replaceDesign(design);
+  if (isListed(data)) draft.update({ data });
+  if (note) update({ notice: note });
 }
 
 /** @param {File} file */
@@ -31,10 +58,42 @@ async function openDesign(file) {
   try {
     const design = { side: null, ...JSON.parse(await file.text()) };
     await post("check-design", { design, data: draft.state.data });
-    redesign(design, null);
-  } catch {
-    page.complain(new Error(`${file.name} is not a design that was saved from this page.`));
+    replaceDesign(design);
+  } catch (error) {
+    const unreachable = /** @type {Error} */ (error).cause === "unreachable";
+    page.complain(
+      unreachable ? error : new Error(`${file.name} is not a design that was saved from this page.`),
+    );
   }
+}
+
+/** A model's layers keep its input and its classes until some data is chosen for them. @param {Design} design */
+function dataMenu({ origin }) {
+  /** @param {string} data */
+  function choose(data) {
+    if (!data) return;
+    if (origin) redesign({ origin: null });
+    draft.update({ data });
+  }
+  /** @type {Option[]} */
+  const own = origin ? [["", `As in “${shortNames([origin.model], 26)[0]}”`]] : [];
+  return menuField("Data", origin ? "" : draft.state.data, choose, {
+    Model: own,
+    ...dataOptions(state.data),
+  });
+}
+
+/** @param {Design} shown */
+function earlierDesigns(shown) {
+  const shelved = draft.state.shelved.filter(({ design }) => !isSame(design, shown));
+  /** @type {Option[]} */
+  const options = shelved.map(({ design: { layers, origin }, time }, i) => {
+    const when = new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+    const from = origin ? ` from “${origin.model}”` : "";
+    return [String(i), `${layers.length} ${layers.length === 1 ? "layer" : "layers"}${from} · ${when}`];
+  });
+  const open = (/** @type {string} */ i) => i && replaceDesign(shelved[Number(i)].design);
+  return shelved.length > 0 && menu("Earlier designs", "", open, [["", "Earlier designs"], ...options]);
 }
 
 /** @param {Checked} checked @param {Palette} palette */
@@ -48,7 +107,7 @@ function toolbar({ design, input, code }, { presets, limits }) {
   const isPreset = (/** @type {{layers: object[]}} */ { layers }) =>
     JSON.stringify(layers) === JSON.stringify(design.layers);
   const starts = presets.map((preset) =>
-    button(preset.title, () => redesign(preset.design, null), {
+    button(preset.title, () => replaceDesign(preset.design), {
       "aria-pressed": String(isPreset(preset.design)),
     }),
   );
@@ -56,13 +115,13 @@ function toolbar({ design, input, code }, { presets, limits }) {
     div(
       "row",
       el("h1", { class: "grow" }, "Build a network"),
-      menuField("Data", draft.state.data, (data) => draft.update({ data }), dataOptions(state.data)),
+      dataMenu(design),
       numberField("Input side", design.side, resize, {
         complain: page.complain,
         whole: true,
         placeholder: String(input[1]),
       }),
-      button("Undo", undo, { disabled: state.earlier.length === 0 }),
+      button("Undo", undo, { class: "undo", disabled: state.earlier.length === 0 }),
       code
         ? pageLink("train?network=design", "button primary", "Train it →")
         : button("Train it →", () => {}, {
@@ -71,7 +130,7 @@ function toolbar({ design, input, code }, { presets, limits }) {
             title: "Mend the marked layers first",
           }),
     ),
-    div("row presets", span("note", "Start from"), ...starts),
+    div("row presets", span("note", "Start from"), ...starts, earlierDesigns(design)),
   ];
 }
 
@@ -127,6 +186,11 @@ const pytorch = ({ code, design }) =>
       button("Save the design", () => save("design.json", JSON.stringify(design, null, 1))),
       chooser("Open a design", { accept: ".json" }, ([file]) => openDesign(file)),
     ),
+    design.origin &&
+      span(
+        "note",
+        `As long as its layers are those of “${design.origin.model}”, load_state_dict takes that model's weights.`,
+      ),
     el("pre", { tabindex: 0, "data-testid": "code" }, code ?? "# It is written out once the network fits."),
   );
 
@@ -143,20 +207,14 @@ function view() {
 
 async function arrive() {
   const model = takeLink().get("model");
-  /** @type {[Palette, import("../common/draft.js").Data[]]} */
-  const [palette, data] = await Promise.all([post("palette"), post("data")]);
-  update({ palette, data });
-  const known = (/** @type {string} */ wanted) => data.some(({ key }) => key === wanted);
-  draft.update({
-    design: draft.state.design ?? palette.presets[0].design,
-    data: known(draft.state.data) ? draft.state.data : "mnist",
-  });
+  /** @type {[Palette, void]} */
+  const [palette] = await Promise.all([post("palette"), refreshData()]);
+  update({ palette });
+  draft.update({ design: draft.state.design ?? palette.presets[0].design });
   check();
-  if (!model) return;
-  const opened = await post("design-of", { model });
-  redesign(opened.design, null);
-  if (known(opened.data)) draft.update({ data: opened.data });
+  if (model) await openModel(model);
 }
 
+draft.watch(["shelved"], page.redraw);
 draft.watch(["design", "data"], check);
 export const mount = page.mounting(view, arrive);

@@ -1,7 +1,9 @@
 // The Build page's state, and the edits that can be made to the design.
 
+import { ignoreSecondClicks } from "../common/clicks.js";
 import { draft } from "../common/draft.js";
 import { createPage } from "../common/page.js";
+import { inserted, placeOf, removed, swapped, withSettings } from "./layers.js";
 
 /** @import { Data, Design, Fields } from "../common/draft.js" */
 
@@ -41,32 +43,81 @@ export const page = createPage("build", {
 });
 export const { state, update } = page;
 
+ignoreSecondClicks(page.root, ".undo");
+
+const MAX_SHELVED = 50;
+
 const current = () => /** @type {Design} */ (draft.state.design);
 
-/** @param {Partial<Design>} changes @param {number | null} chosen */
-export function redesign(changes, chosen = state.chosen) {
-  update({ earlier: [...state.earlier.slice(-99), current()], chosen, notice: "" });
-  draft.update({ design: { ...current(), ...changes } });
+/** The design as this tab left it. */
+let own = draft.state.design;
+
+/** @param {Design} design @param {Design[]} earlier @param {number | null} chosen */
+function show(design, earlier, chosen) {
+  own = design;
+  update({ earlier: earlier.slice(-100), chosen, notice: "" });
+  draft.update({ design });
 }
+
+// Another tab's edit is a step like any other, or one Undo would throw away all that was done there.
+draft.watch(["design"], () => {
+  if (own && own !== current()) update({ earlier: [...state.earlier.slice(-99), own], chosen: null });
+  own = current();
+});
+
+/** @param {Partial<Design>} changes @param {number | null} chosen */
+export const redesign = (changes, chosen = state.chosen) =>
+  show({ ...current(), ...changes }, [...state.earlier, current()], chosen);
 
 export function undo() {
   const design = state.earlier.at(-1);
-  update({ earlier: state.earlier.slice(0, -1), chosen: null });
-  if (design) draft.update({ design });
+  if (design) show(design, state.earlier.slice(0, -1), null);
 }
 
-/** @param {number} at @param {Partial<Fields>} settings */
-export const setLayer = (at, settings) =>
-  redesign({ layers: current().layers.with(at, { ...current().layers[at], ...settings }) }, at);
+/** @param {Design} a @param {Design} b */
+export function isSame(a, b) {
+  const text = (/** @type {Design} */ x) => JSON.stringify([x.side ?? null, x.layers, x.origin ?? null]);
+  return text(a) === text(b);
+}
 
-/** @param {number} at */
-export const removeLayer = (at) => redesign({ layers: current().layers.toSpliced(at, 1) }, null);
+/** Whether the design is more than a preset. */
+export const isOwnWork = () => !state.palette?.presets.some(({ design }) => isSame(design, current()));
 
-/** @param {number} at @param {number} to */
-export function moveLayer(at, to) {
+/** Undo does not outlast a reload, so the design that is replaced is also shelved. @param {Design} design */
+export function replaceDesign(design) {
+  if (isSame(design, current())) return;
+  if (isOwnWork()) {
+    const others = draft.state.shelved.filter((each) => !isSame(each.design, current()));
+    draft.update({ shelved: [{ design: current(), time: Date.now() }, ...others].slice(0, MAX_SHELVED) });
+  }
+  show(design, [...state.earlier, current()], null);
+}
+
+/**
+ * The table waits for the server, so on a slow link a layer may no longer be where it is shown.
+ * @param {Fields} layer @param {(layers: Fields[], at: number) => void} edit
+ */
+function editLayer(layer, edit) {
   const { layers } = current();
-  redesign({ layers: layers.with(at, layers[to]).with(to, layers[at]) }, to);
+  const at = placeOf(layers, layer);
+  if (at >= 0) edit(layers, at);
 }
+
+/** @param {Fields} layer @param {Partial<Fields>} settings */
+export const setLayer = (layer, settings) =>
+  editLayer(layer, (layers, at) =>
+    redesign({ layers: layers.with(at, withSettings(layers[at], settings)) }, at),
+  );
+
+/** @param {Fields} layer */
+export const removeLayer = (layer) =>
+  editLayer(layer, (layers, at) => redesign({ layers: removed(layers, at) }, null));
+
+/** @param {Fields} layer @param {number} by */
+export const moveLayer = (layer, by) =>
+  editLayer(layer, (layers, at) => {
+    if (layers[at + by]) redesign({ layers: swapped(layers, at, at + by) }, at + by);
+  });
 
 /** After the chosen layer. With none chosen, one that needs maps goes before they are flattened. @param {Fields} layer */
 export function addLayer(layer) {
@@ -74,5 +125,5 @@ export function addLayer(layer) {
   const flattened = layers.findIndex(({ kind }) => kind === "flatten" || kind === "global_pool");
   const needsMaps = /conv|pool|local|add|concat|pad/.test(layer.kind) && flattened >= 0;
   const at = state.chosen !== null ? state.chosen + 1 : needsMaps ? flattened : layers.length;
-  redesign({ layers: layers.toSpliced(at, 0, layer) }, at);
+  redesign({ layers: inserted(layers, at, layer) }, at);
 }

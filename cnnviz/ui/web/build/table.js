@@ -10,9 +10,14 @@ import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.j
 
 const FRACTIONS = ["rate", "level", "slope", "alpha", "factor", "shift"];
 /** Settings that are offered only where a model from elsewhere brought them, with their usual values. */
-const RARE = { padding_after: null, count_padding: true, groups: 1 };
+const RARE = { padding_after: null, count_padding: true, groups: 1, by_cell: false };
 /** @type {Record<string, string>} */
-const LABELS = { ceil: "round up", padding_after: "padding after", count_padding: "count padding" };
+const LABELS = {
+  ceil: "round up",
+  padding_after: "padding after",
+  count_padding: "count padding",
+  by_cell: "by cell",
+};
 /** @type {Record<string, string[]>} */
 const CHOICES = { rule: ["average", "max"], approximate: ["none", "tanh"] };
 
@@ -25,7 +30,7 @@ function settings(layer, at, { kinds }, rows) {
       return menuField(
         label,
         value,
-        (choice) => setLayer(at, { [key]: choice }),
+        (choice) => setLayer(layer, { [key]: choice }),
         CHOICES[key].map((choice) => [choice, choice]),
       );
     }
@@ -35,7 +40,7 @@ function settings(layer, at, { kinds }, rows) {
         checked: value,
         "aria-label": `${rows[at].name} ${label}`,
       });
-      box.onchange = () => setLayer(at, { [key]: !value });
+      box.onchange = () => setLayer(layer, { [key]: !value });
       return el("label", { class: "note" }, box, label);
     }
     if (key === "back") {
@@ -46,13 +51,13 @@ function settings(layer, at, { kinds }, rows) {
       return menuField(
         "to the output of",
         String(value),
-        (back) => setLayer(at, { back: Number(back) }),
+        (back) => setLayer(layer, { back: Number(back) }),
         options,
       );
     }
     // A model from elsewhere may have different settings for rows and columns.
     const pair = Array.isArray(value);
-    return numberField(label, pair ? null : value, (typed) => setLayer(at, { [key]: typed ?? usual }), {
+    return numberField(label, pair ? null : value, (typed) => setLayer(layer, { [key]: typed ?? usual }), {
       complain: page.complain,
       whole: !FRACTIONS.includes(key),
       placeholder: String(pair ? (value.length > 2 ? "by map" : shapeText(value)) : (layer.size ?? "")),
@@ -70,14 +75,14 @@ const cost = (label, [result, working] = ["", ""]) =>
     working && span("muted", working.includes("=") ? working : `= ${working}`),
   );
 
-/** @param {number} at @param {number} count @param {string} name */
-function tools(at, count, name) {
+/** @param {Fields} layer @param {number} at @param {number} count @param {string} name */
+function tools(layer, at, count, name) {
   /** @param {string} sign @param {string} label @param {number} to */
   const mover = (sign, label, to) =>
     button(
       sign,
       () => {
-        moveLayer(at, to);
+        moveLayer(layer, to - at);
         // The rows stay where they are and swap contents, so the focus has to follow.
         const moved = page.root.querySelector(`[data-at="${to}"] [data-move="${label}"]`);
         if (moved instanceof HTMLElement) moved.focus();
@@ -87,7 +92,7 @@ function tools(at, count, name) {
   return [
     mover("↑", "up", at - 1),
     mover("↓", "down", at + 1),
-    button("✕", () => removeLayer(at), { "aria-label": `Remove ${name}` }),
+    button("✕", () => removeLayer(layer), { "aria-label": `Remove ${name}` }),
   ];
 }
 
@@ -96,7 +101,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
   const lines = rows.map((row, at) => {
     const [layer, { name, problem }] = [layers[at], row];
     const about = palette.kinds[layer?.kind];
-    const fixed = name === "scores" ? "Dense, with a score for each class" : "Scores into probabilities";
+    const fixed = at === layers.length ? "Dense, with a score for each class" : "Scores into probabilities";
     const title = button(name, () => update({ chosen: state.chosen === at ? null : at }), {
       class: "plain",
       title: about?.sentence,
@@ -123,7 +128,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
       ...(problem
         ? [el("td", { colspan: 3 }, div("trouble", `It does not fit: ${problem}.`))]
         : [cost("Output", row.shape), cost("Weights", row.parameters), cost("Sees", row.field)]),
-      el("td", { class: "tools" }, ...(layer ? tools(at, layers.length, name) : [])),
+      el("td", { class: "tools" }, ...(layer ? tools(layer, at, layers.length, name) : [])),
     );
   });
   const heads = ["Layer", "Settings", "Output", "Weights + biases", "Receptive field", ""];

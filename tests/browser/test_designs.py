@@ -1,0 +1,82 @@
+"""The Build page loses no design, and moves no skip connection."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.test_workshop import press, type_in
+
+
+def building(page, server, query=""):
+    page.goto(f"{server.url}/build{query}")
+    expect(page.locator(".layers")).to_be_visible()
+    return page
+
+
+def test_a_second_tab_and_a_replacement_lose_no_design(new_page, server):
+    first = building(new_page(color_scheme="light"), server)
+    second = building(first.context.new_page(), server)
+    type_in(first, "dense1 units", "77")
+    second.get_by_label("Data", exact=True).select_option("cifar10")
+    expect(second.get_by_label("dense1 units")).to_have_value("77")
+    type_in(second, "conv1 filters", "5")
+    first.reload()
+    expect(first.get_by_label("conv1 filters")).to_have_value("5")
+    expect(first.get_by_label("dense1 units")).to_have_value("77")
+    expect(first.get_by_label("Data", exact=True)).to_have_value("mnist")
+    second.close()
+
+    building(first, server, "?model=every-kind")
+    press(first, "Cancel")
+    expect(first.get_by_label("dense1 units")).to_have_value("77")
+    building(first, server, "?model=every-kind")
+    press(first, "Replace")
+    expect(first.get_by_test_id("code")).to_contain_text(
+        re.compile(r"3×20×24.*scores = nn.Linear\(12, 3\)", re.S)
+    )
+    first.get_by_label("Data", exact=True).select_option("mnist")
+    expect(first.get_by_test_id("code")).to_contain_text("nn.Linear(12, 10)")
+
+    press(first, "One layer")
+    first.reload()
+    earlier = first.get_by_label("Earlier designs")
+    expect(earlier.locator("option")).to_have_text(
+        [re.compile(x) for x in ("Earlier", "^17 layers", "^11 layers")]
+    )
+    earlier.select_option(index=2)
+    expect(first.get_by_label("dense1 units")).to_have_value("77")
+
+
+def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
+    page = building(new_page(), server)
+    press(page, "With a skip connection")
+    rows = page.locator("tr[data-name]")
+
+    def shows(count, start):
+        expect(rows).to_have_count(count)
+        expect(page.get_by_label("to the output of").locator(":checked")).to_have_text(start)
+
+    shows(14, "relu1")
+    press(page, "conv2")
+    page.get_by_role("button", name="+ Dropout").dblclick()
+    shows(15, "relu1")
+    page.get_by_role("button", name="Remove norm2").dblclick()
+    shows(14, "relu1")
+    page.get_by_role("button", name="Move conv2 up").dblclick()  # out of the block
+    expect(rows.nth(2)).to_have_attribute("data-name", "conv2")
+    shows(14, "relu1")
+    press(page, "Move add1 down")
+    expect(rows.nth(9)).to_have_attribute("data-name", "add1")
+    shows(14, "relu1")
+    press(page, "Remove relu1")
+    shows(13, "conv2")
+
+    # On a slow link the table is behind, and a button must still mean the layer beside it.
+    held = []
+    page.route("**/check-design", lambda route: held.append(route))
+    press(page, "Remove norm1")
+    press(page, "Remove dropout1")
+    page.unroute("**/check-design")
+    page.reload()
+    shows(11, "conv2")
+    expect(page.locator('[data-name="dropout1"]')).to_have_count(0)
