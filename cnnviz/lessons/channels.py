@@ -14,9 +14,10 @@ from cnnviz.lessons.kit.blocks import (
     row,
     sign,
 )
+from cnnviz.lessons.kit.by_hand import partial_sums, products_in, run, tensor
 from cnnviz.lessons.kit.controls import buttons, counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, products, products_in, run, tensor, term
+from cnnviz.lessons.kit.maths import equals, literal, num, products, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import Conv
@@ -56,7 +57,7 @@ def view(s: ChannelsSettings) -> View:
     n = min(int(s.shown), s.filters) - 1
     slide = Slide(s, trace, "output", channel=n)
     products_of = products_in(trace, "output", slide.index)
-    sums, total = products_of.sum((1, 2)), trace.output[slide.index]
+    sums, total = partial_sums(products_of), trace.output[slide.index]
 
     planes = [
         column(
@@ -135,8 +136,9 @@ def view(s: ChannelsSettings) -> View:
     code = [
         *(literal(colour, getattr(s, colour)) for colour in COLOURS),
         literal("filters", kernels),
+        literal("biases", biases),
         "image = torch.stack([red, green, blue])",
-        f"[{names}] = F.conv2d(image, filters, torch.tensor({list(map(float, biases))}))",
+        f"[{names}] = F.conv2d(image, filters, biases)",
     ]
     return View([section], code, slide.steps, first_step=1, patience=3)
 
@@ -145,7 +147,7 @@ def exercise(rng: random.Random) -> Exercise:
     image = [random_rows(rng, 1, 2, 0, 4) for _ in COLOURS]
     kernels, bias = [random_rows(rng, 1, 2, -1, 2) for _ in COLOURS], rng.randint(1, 3)
     trace = run(image, [Conv("output", 1, (1, 2))], {"output.weight": kernels, "output.bias": bias})
-    sums = products_in(trace, "output", (0, 0, 0)).sum((1, 2))
+    sums = partial_sums(products_in(trace, "output", (0, 0, 0)))
     lines = [
         f"{name}: {products(x[0], k[0])} = {num(total)}"
         for name, x, k, total in zip(COLOURS, image, kernels, sums, strict=True)

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, row, sign, text, working
+from cnnviz.lessons.kit.by_hand import products_in, run, tensor
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, products_in, run, tensor, term
+from cnnviz.lessons.kit.maths import equals, literal, num, term, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
@@ -22,7 +23,7 @@ PHASES = [
 FILTERS = {
     "Vertical edges": "1,0,-1;1,0,-1;1,0,-1",
     "Horizontal edges": "1,1,1;0,0,0;-1,-1,-1",
-    "Blur": ";".join([",".join(["0.1111111"] * 3)] * 3),
+    "Blur": ";".join([",".join(["1/9"] * 3)] * 3),
     "Sharpen": "0,-1,0;-1,5,-1;0,-1,0",
 }
 
@@ -71,7 +72,7 @@ def on_a_picture(s: ConvolutionSettings) -> Section:
             row(
                 picture("The picture, from 0 (black) to 1 (white)", grey, side=280),
                 sign("∗"),
-                matrix("Filter", s.filter, ramp="weight"),
+                matrix("Filter", s.filter, ramp="weight", as_typed=True),
                 sign("="),
                 result,
             ),
@@ -81,7 +82,7 @@ def on_a_picture(s: ConvolutionSettings) -> Section:
 
 def too_large(s: ConvolutionSettings) -> Block:
     height, width = min(len(s.filter), len(s.image)), min(len(s.filter[0]), len(s.image[0]))
-    cut = ";".join(",".join(map(str, line[:width])) for line in s.filter[:height])
+    cut = ";".join(",".join(typed(x).replace("−", "-") for x in line[:width]) for line in s.filter[:height])
     return problem(
         f"A {len(s.filter)}×{len(s.filter[0])} filter does not fit on a {len(s.image)}×{len(s.image[0])} "
         "image.",
@@ -132,7 +133,7 @@ def view(s: ConvolutionSettings) -> View:
                 "image",
                 "Image",
                 cell=36 if len(s.image) <= 6 else 30,
-                overlay=[f"×{num(w, 2)}" for w in tensor(s.filter).flatten()],
+                overlay=[f"×{typed(w)}" for w in tensor(s.filter).flatten()],
                 **slide.window,
             ),
             sign("∗"),

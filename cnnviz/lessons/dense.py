@@ -17,9 +17,10 @@ from cnnviz.lessons.kit.blocks import (
     text,
     working,
 )
+from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, products, run, term
+from cnnviz.lessons.kit.maths import equals, literal, num, products, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.layers import Dense, Flatten

@@ -16,7 +16,6 @@ from cnnviz.lessons.kit.blocks import (
     Block,
     column,
     formula,
-    into_explore,
     matrix,
     picture,
     readout,
@@ -26,7 +25,8 @@ from cnnviz.lessons.kit.blocks import (
 )
 from cnnviz.lessons.kit.controls import buttons, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import fraction, literal, num, tensor
+from cnnviz.lessons.kit.maths import fraction, literal, num
+from cnnviz.lessons.kit.onward import in_bytes, into_explore
 from cnnviz.lessons.kit.scenes import handle, model
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.tasks.landmarks import error, eyes, points_of
@@ -105,12 +105,12 @@ def posing(pose: Tensor, pixels: Tensor, points: Tensor) -> Section:
 
 
 def face_of(s: LandmarkSettings, left: float, right: float) -> Faces:
-    return Faces(*tensor([0.5, 0.5, 0.42, math.radians(s.tilt), left, right, s.smile, 0, 0.3])[:, None])
+    return Faces(*torch.tensor([0.5, 0.5, 0.42, math.radians(s.tilt), left, right, s.smile, 0, 0.3])[:, None])
 
 
 def blinking(s: LandmarkSettings) -> Section:
     face = face_of(s, s.left, s.right)
-    pixels = cartoon_faces.pictures_of(face)[0]
+    pixels = in_bytes(cartoon_faces.pictures_of(face)[0])
     points = found_in(pixels, "face-landmarks")
     now, shut, wide = (
         cartoon_faces.landmarks_of(x)[0] for x in (face, face_of(s, 0, 0), face_of(s, WIDEST, WIDEST))
@@ -132,7 +132,7 @@ def blinking(s: LandmarkSettings) -> Section:
             "the gap between an eye's lids by the eye's width, and you have its **opening**.",
             f"Below {CLOSED_BELOW} the eye counts as closed. Dividing by the width makes that hold for a "
             "face of any size. Drag a lid down. Left and right are as you see them.",
-            into_explore("See inside this network", "model=face-landmarks&layer=output", "face"),
+            into_explore("See inside this network", "model=face-landmarks&layer=output", pixels),
         ],
         [
             row(
@@ -155,19 +155,20 @@ def blinking(s: LandmarkSettings) -> Section:
 
 
 def view(s: LandmarkSettings) -> View:
-    pose = stick_figures.jointed(tensor(s.pose) / SIDE)
-    pixels = stick_figures.pictures_of(pose[None])[0]
+    pose = stick_figures.jointed(torch.tensor(s.pose) / SIDE)
+    pixels = in_bytes(stick_figures.pictures_of(pose[None])[0])
     code = [
         "import cnnviz",
         "from cnnviz.datasets.stick_figures import pictures_of",
         "",
-        f"{literal('pose', (pose * SIDE).round(decimals=3))} / {SIDE}",
+        f"{literal('pose', pose * SIDE)} / {SIDE}",
         'network = cnnviz.load("pose")',
-        "x = network.architecture.input.normalize(pictures_of(pose[None])[0])",
+        "pixels = (255 * pictures_of(pose[None])[0]).round() / 255",
+        "x = network.architecture.input.normalize(pixels)",
         "points = network.trace(x).output.view(-1, 2)",
         f"error = {SIDE} * (points - pose).norm(dim=1).mean()",
     ]
-    return View([posing(pose, pixels, found_in(pixels, "pose")), blinking(s)], code, given="posed")
+    return View([posing(pose, pixels, found_in(pixels, "pose")), blinking(s)], code, given=pixels)
 
 
 def exercise(rng: random.Random) -> Exercise:

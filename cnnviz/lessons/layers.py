@@ -20,14 +20,15 @@ from cnnviz.lessons.kit.blocks import (
     row,
     text,
 )
+from cnnviz.lessons.kit.by_hand import TinyNetwork, cleaned, tensor, tiny
 from cnnviz.lessons.kit.controls import (
     choice,
     editable,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, products, tensor, term, tiny
+from cnnviz.lessons.kit.maths import equals, literal, num, products, term, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
-from cnnviz.network import Network, Trace
+from cnnviz.network import Trace
 from cnnviz.network.layers import (
     Dense,
     Flatten,
@@ -47,7 +48,7 @@ class LayersSettings(Settings):
     activation: Literal["relu", "none"] = "relu"
 
 
-def perceptron(s: LayersSettings) -> Network:
+def perceptron(s: LayersSettings) -> TinyNetwork:
     bend = [ReLU("bent")] if s.activation == "relu" else []
     weights = {
         "hidden.weight": s.hidden_weights,
@@ -58,7 +59,7 @@ def perceptron(s: LayersSettings) -> Network:
     return tiny((2,), [Flatten("x"), Dense("hidden", 2), *bend, Dense("output", 1)], weights)
 
 
-def outputs_at(network: Network, points: Any) -> Tensor:
+def outputs_at(network: TinyNetwork, points: Any) -> Tensor:
     return network.forward(tensor(points).reshape(-1, 1, 1, 2))["output"].flatten()
 
 
@@ -70,14 +71,14 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
         (340, "output", trace.output, (98,)),
     ]
     nodes: list[Block] = [
-        {"x": x, "y": y, "value": float(value), "text": num(value, 2), "label": label}
+        {"x": x, "y": y, "value": float(value), "text": num(value), "label": label}
         for x, label, values, ys in columns
         for value, y in zip(values, ys, strict=True)
     ]
     for node, name in zip(nodes, ("x₁", "x₂", "h₁", "h₂"), strict=False):
         node["label"] = f"{node['label']} {name}".strip()
     for node, bias in zip(nodes[2:], (*s.hidden_biases[0], *s.output_bias[0]), strict=True):
-        node["under"] = f"bias {num(bias)}"
+        node["under"] = f"bias {typed(bias)}"
     wires = [(i, 2 + j, s.hidden_weights[j][i]) for i in (0, 1) for j in (0, 1)]
     wires += [(2 + j, 4, s.output_weights[0][j]) for j in (0, 1)]
     edges = [
@@ -125,7 +126,7 @@ def view(s: LayersSettings) -> View:
             text("ReLU puts a bend in the output, and XOR needs one. Switch it off, and see what is lost.")
         ]
     else:
-        c, (b, a) = answers[0], answers[1:3] - answers[0]
+        c, (b, a) = answers[0], cleaned(answers[1:3] - answers[0], answers.abs().sum())
         moral = [
             text(
                 "With no activation, sums of sums are just another sum. The layers collapse into one neuron:"

@@ -11,7 +11,7 @@ from cnnviz.inputs.raster import bounding_box
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.controls import buttons
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import literal, num, tensor
+from cnnviz.lessons.kit.maths import literal, num
 from cnnviz.lessons.kit.scenes import Stage, handle, iou_working, model, stage
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.tasks.boxes import Found, intersection, iou
@@ -20,7 +20,7 @@ from cnnviz.tasks.reading import boxes_in
 from cnnviz.zoo.samples import CORNERS
 
 SAMPLES = dict(zip(("2", "7", "5"), CORNERS.values(), strict=True)) | {"none": Drawing([])}
-FIXED_BOX = tensor([16, 16, 40, 44])  # to compare with, where the network gives none
+FIXED_BOX = torch.tensor([16.0, 16, 40, 44])  # to compare with, where the network gives none
 
 
 class LocalizationSettings(Settings):
@@ -45,7 +45,9 @@ def finding(scene: Stage, vector: Tensor, found: Found) -> Section:
         words.append(
             "With $p_{c}$ below 0.5 the other outputs mean nothing. Training never corrects them then."
         )
-    verdict = f"a {CLASSES[found.labels[0]]}" if there else "nothing here"
+    verdict = (
+        f"{'an' if found.labels[0] == 8 else 'a'} {CLASSES[found.labels[0]]}" if there else "nothing here"
+    )
     style: dict[str, Any] = {"cell": 27, "chars": 5, "limit": 1}
     return Section(
         "",
@@ -86,7 +88,9 @@ def overlap(scene: Stage, theirs: Tensor, yours: Tensor, is_the_networks: bool) 
     if (ink := scene.pixels[0] > 0.25).any():
         down, across = bounding_box(ink.numpy())
         offers["Fit the ink"] = {"box": f"{across.start},{down.start};{across.stop},{down.stop}"}
-    whose = "the network's box, rounded to whole pixels" if is_the_networks else "a fixed box, until you draw"
+    whose = (
+        "the network's box, rounded to whole pixels" if is_the_networks else "fixed, as no digit was found"
+    )
     return Section(
         "How good is a box?",
         [
@@ -99,7 +103,7 @@ def overlap(scene: Stage, theirs: Tensor, yours: Tensor, is_the_networks: bool) 
                 scene.picture("", 300, "scene", marks={"boxes": boxes}, handles=handles),
                 column(
                     *iou_working(theirs, yours),
-                    readout("IoU", iou(theirs, yours), "iou"),
+                    readout("IoU", iou(theirs.double(), yours.double()), "iou"),
                     buttons("", offers),
                 ),
             )
@@ -113,7 +117,7 @@ def view(s: LocalizationSettings) -> View:
     trace = network.trace(scene.pixels)
     found = boxes_in(trace)
     theirs = found.boxes[0].round() if len(found.boxes) else FIXED_BOX
-    yours = tensor(s.box).round().clamp(0, SIDE).sort(0).values.flatten()
+    yours = torch.tensor(s.box).round().clamp(0, SIDE).sort(0).values.flatten()
     code = [
         '# cnnviz.load("digit-localizer").trace(x).output',
         literal("vector", trace.output.round(decimals=5)),
@@ -126,19 +130,20 @@ def view(s: LocalizationSettings) -> View:
         "iou = common / union",
     ]
     rest = [] if s.own.moving else [overlap(scene, theirs, yours, len(found.boxes) > 0)]
-    return View([finding(scene, trace.output, found), *rest], code)
+    return View([finding(scene, trace.output, found), *rest], code, given=scene.given)
 
 
 def exercise(rng: random.Random) -> Exercise:
     a, b = (
-        tensor([rng.randint(0, 3), rng.randint(0, 3), rng.randint(5, 8), rng.randint(5, 8)]) for _ in range(2)
+        torch.tensor([rng.randint(0, 3), rng.randint(0, 3), rng.randint(5, 8), rng.randint(5, 8)]).float()
+        for _ in range(2)
     )
     board = Stage(torch.zeros(1, 8, 8))
     marks = {"grid": [8, 8], "boxes": [board.box(a), board.box(b, "other")]}
     return Exercise(
         "Count the squares. What is the IoU of these two boxes, to two decimals?",
         [board.picture("", 176, marks=marks)],
-        round(float(iou(a, b)), 3),
+        float(num(iou(a.double(), b.double()))),
         [text("The shared squares are in both areas, so take them off once."), *iou_working(a, b)],
         tolerance=0.006,
     )

@@ -20,12 +20,13 @@ from cnnviz.lessons.kit.blocks import (
     row,
     text,
 )
+from cnnviz.lessons.kit.by_hand import run, tensor, tiny, true_decimals
 from cnnviz.lessons.kit.controls import (
     choice,
     slider,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, literal, num, products, run, tensor, term, tiny
+from cnnviz.lessons.kit.maths import equals, held_in_binary, literal, num, products, term, typed
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import Trace
 from cnnviz.network.layers import (
@@ -58,6 +59,7 @@ WRITTEN = {
         "F.relu(total)",
     ),
 }
+AT_ZERO = "At a sum of exactly 0 this curve has no one slope. By convention it counts as 0."
 XS = torch.linspace(-6, 6, 121)
 
 
@@ -107,7 +109,7 @@ def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
     return diagram(
         "Its copy. Blue and teal are positive, orange and brown negative",
         (400, 182),
-        [x | {"text": num(x["value"])} for x in nodes],
+        [x | {"text": typed(x["value"])} for x in nodes],
         edges,
         limit=3,
         name="neuron",
@@ -164,6 +166,7 @@ def view(s: NeuronSettings) -> View:
     ys = activation.function(xs)
     curves = [curve(xs, ys), curve(total + nearby, output + slope * nearby, "tangent")]
     meaning, written, code = WRITTEN[s.activation]
+    relation = "≈" if s.activation in ("sigmoid", "tanh") and total else equals(total)
     first = Section(
         "",
         [
@@ -177,10 +180,11 @@ def view(s: NeuronSettings) -> View:
             ),
             f"An **activation function** turns the sum into the output. {meaning}",
             formula(
-                f"output = {written.replace('#', term(total))} {equals(total, output)} {num(output)}",
+                f"output = {written.replace('#', term(total))} {relation} {num(output)}",
                 stage < 2,
                 focus=stage == 2,
             ),
+            *([AT_ZERO] if total == 0 and s.activation in ("threshold", "relu") else []),
             "The **slope**, in purple, is how far the output moves when the sum moves a little. A network "
             "learns by adjusting its weights along slopes.",
         ],
@@ -221,8 +225,11 @@ def view(s: NeuronSettings) -> View:
         literal("inputs", [s.x1, s.x2]),
         literal("weights", [s.w1, s.w2]),
         f"total = inputs @ weights + {s.bias}",
-        f"output = {code}",
     ]
+    if not held_in_binary(s.x1, s.x2, s.w1, s.w2, s.bias):
+        decimals = int(true_decimals(tensor(abs(s.x1 * s.w1) + abs(s.x2 * s.w2) + abs(s.bias))))
+        lines.append(f"total = total.round(decimals={decimals})  # binary numbers cannot hold 0.1 exactly")
+    lines.append(f"output = {code}")
     return View([first, fitting(s)], lines, steps=3, patience=8)
 
 

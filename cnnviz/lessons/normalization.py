@@ -10,15 +10,18 @@ from torch import Tensor
 from cnnviz.experiments.distortion import changes
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text, working
-from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, choice, editable, photo, photo_code, slider
+from cnnviz.lessons.kit.by_hand import run
+from cnnviz.lessons.kit.controls import Photo, choice, editable, photo, photo_code, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import fraction, literal, num, run
+from cnnviz.lessons.kit.maths import fraction, literal, num
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Formula
 from cnnviz.network.layers import Conv, LocalContrastNorm, MaxPool
 
 SIDE = 80
+BLUR = rows("0,0.125,0;0.125,0.5,0.125;0,0.125,0")
+ALIKE = 0.05
 
 
 class NormalizationSettings(Settings):
@@ -26,7 +29,7 @@ class NormalizationSettings(Settings):
     contrast: Annotated[float, Field(ge=0.1, le=1)] = 0.4
     shadow: Annotated[float, Field(ge=0, le=0.9)] = 0
     window: Literal["3", "5", "7", "11"] = "7"
-    filter: Annotated[Matrix, sized((3, 3))] = rows("0,0.125,0;0.125,0.5,0.125;0,0.125,0")
+    filter: Annotated[Matrix, sized((3, 3))] = BLUR
 
     @property
     def reach(self) -> int:
@@ -40,6 +43,20 @@ def between_conv_and_pool(x: Tensor, s: NormalizationSettings) -> Trace:
         MaxPool("pool"),
     ]
     return run(x, layers, {"conv.weight": s.filter})
+
+
+def verdict(s: NormalizationSettings, before: float, after: float) -> str:
+    if before == 0:
+        return "The two rows are the same already, so there is no lighting to take out."
+    if after < min(before, ALIKE):
+        return (
+            "Dimming shrinks the top and the bottom of the fraction alike, so the two rows come out almost "
+            "the same: an unlikeness near 0."
+        )
+    result = "The two rows come out closer, but not the same." if after < before else "Here it does not help."
+    if s.shadow:
+        return f"{result} A shadow changes within each window, and so adds a contrast of its own."
+    return f"{result} These windows hardly vary, so the ε below outweighs their variance."
 
 
 def view(s: NormalizationSettings) -> View:
@@ -101,8 +118,8 @@ def view(s: NormalizationSettings) -> View:
             formula(r"output = \frac{value − mean}{deviation}"),
             worked("bright"),
             worked("dim"),
-            "Dimming shrinks the top and the bottom of the fraction alike, so the two rows come out almost "
-            "the same: an unlikeness near 0. In the maps, stronger blue is a larger number.",
+            f"{verdict(s, difference['conv'], difference['norm'])} In the maps, stronger blue is a larger "
+            "number.",
         ],
         [
             row(chooser),
@@ -111,7 +128,13 @@ def view(s: NormalizationSettings) -> View:
                 column(
                     readout("Before normalizing", difference["conv"], "before"),
                     readout("After normalizing", difference["norm"], "after"),
-                    editable(s, "filter", "Filter, a slight blur", "weight", decimals=3, cell=26),
+                    editable(
+                        s,
+                        "filter",
+                        "Filter, a slight blur" if s.filter == BLUR else "Filter",
+                        "weight",
+                        cell=26,
+                    ),
                     title="How unlike the rows are",
                 ),
             ),
@@ -132,11 +155,11 @@ def view(s: NormalizationSettings) -> View:
         [working(traces["dim"], "norm", index)],
     )
     code = [
-        PHOTO_IMPORTS,
-        f"bright = {photo_code(s, s.photo, SIDE)}.mean(0, keepdim=True)",
+        *photo_code(s, s.photo),
+        f"bright = photos.square(photo, {SIDE}).mean(0, keepdim=True)",
         f"dim = bright * {s.contrast} * torch.linspace(1, 1 - {s.shadow}, {SIDE})",
         literal("filter", s.filter),
-        "x = F.conv2d(dim, filter[None, None]).double()",
+        "x = F.conv2d(dim.double(), filter[None, None])",
         f"local = torch.nn.AvgPool2d({2 * s.reach + 1}, 1, {s.reach}, count_include_pad=False)",
         "variance = local(x * x) - local(x) ** 2",
         "dim_norm = (x - local(x)) / (variance + 1e-6).sqrt()",

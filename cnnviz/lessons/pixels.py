@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cnnviz.datasets import mnist
 from cnnviz.lessons.kit.blocks import Block, formula, matrix, picture, readout, row, sign, text
-from cnnviz.lessons.kit.controls import PHOTO_IMPORTS, Photo, buttons, counter, photo, photo_code
+from cnnviz.lessons.kit.controls import Photo, buttons, counter, photo, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.settings import Settings
 
@@ -133,8 +133,8 @@ def view(s: PixelsSettings) -> View:
         ],
     )
     code = [
-        PHOTO_IMPORTS,
-        f"picture = (255 * {photo_code(s, s.photo, SIDE)}).round()",
+        *photo_code(s, s.photo),
+        f"picture = (255 * photos.square(photo, {SIDE})).round()",
         "count = picture.numel()",
         f"red, green, blue = picture[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
     ]

@@ -17,9 +17,10 @@ from cnnviz.lessons.kit.blocks import (
     sign,
     working,
 )
+from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, problem, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, literal, num, run
+from cnnviz.lessons.kit.maths import equals, literal, num, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
@@ -111,7 +112,7 @@ def view(s: PoolingSettings) -> View:
     trace = pool(s.image, window, s.stride)
     slide = Slide(s, trace, "max")
     values = trace.explain("max", slide.index).inputs.flatten()
-    listed = ", ".join(map(num, values)) if len(values) <= 9 else f"{len(values)} numbers"
+    listed = ", ".join(map(typed, values)) if len(values) <= 9 else f"{len(values)} numbers"
     for rule in POOLS:
         pooled, aside = trace[rule][slide.index], s.step is not None and rule != s.rule
         words.append(formula(f"{rule}({listed}) {equals(pooled)} {num(pooled)}", aside))

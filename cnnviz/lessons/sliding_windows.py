@@ -13,6 +13,7 @@ from cnnviz.lessons.kit.blocks import column, formula, picture, readout, row, si
 from cnnviz.lessons.kit.controls import choice
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, percent
+from cnnviz.lessons.kit.onward import in_bytes
 from cnnviz.lessons.kit.scenes import Stage, model, stage
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import Network
@@ -180,6 +181,7 @@ def coarse(s: WindowSettings, scene: Stage, slow: Timed) -> Section:
         [
             f"Keep the windows that give some digit more than {windows.THRESHOLD:.0%}, and of those that "
             "overlap keep the best. The box can only ever be the window: a square of one size, on a grid.",
+            *([] if len(kept.boxes) else ["No window of this size is that sure of a digit here."]),
             "Other sizes and shapes each need another search. The next lesson has the network say the box "
             "itself.",
         ],
@@ -197,7 +199,7 @@ def tour(slow: Timed) -> list[int]:
 
 def view(s: WindowSettings) -> View:
     scene = stage(s, SAMPLES[s.sample], yolo.ARCHITECTURE.input)
-    small = windows.resized(scene.pixels, int(s.size))
+    small = in_bytes(windows.resized(scene.pixels, int(s.size)))
     slow = timed(window_by_window, small)
     count = slow.scores[0].numel()
     at = s.at(count, resting=int(slow.scores.softmax(0)[:BACKGROUND].amax(0).argmax()))
@@ -215,9 +217,10 @@ def view(s: WindowSettings) -> View:
         'fast = F.conv2d(maps, w["scores.weight"].view(11, 96, 1, 1), w["scores.bias"])',
         "assert torch.allclose(slow, fast[0].flatten(1).T, atol=1e-3)",
     ]
+    window = windows.cut(small).flatten(0, 1)[at]
     rest = [] if s.own.moving else [sharing(small, slow), coarse(s, scene, slow)]
     return View(
-        [sliding(s, scene, small, slow, at), *rest], code, count, tour(slow), patience=0.25, given="window"
+        [sliding(s, scene, small, slow, at), *rest], code, count, tour(slow), patience=0.25, given=window
     )
 
 

@@ -20,12 +20,13 @@ from cnnviz.lessons.kit.blocks import (
     text,
     working,
 )
+from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import (
     buttons,
     editable,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, literal, num, run, softmax_fraction, term
+from cnnviz.lessons.kit.maths import equals, fixed, literal, num, softmax_fraction, term, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Share
@@ -74,7 +75,7 @@ def view(s: SoftmaxSettings) -> View:
             "max": reach,
             "step": 0.1,
             "value": score,
-            "text": num(score),
+            "text": typed(score),
             "within": scores,
             "at": i,
         }
@@ -86,12 +87,13 @@ def view(s: SoftmaxSettings) -> View:
         "name": "probabilities",
         "labels": classes,
         "values": probabilities.tolist(),
-        "texts": [f"{p:.3f}" for p in probabilities],
+        "texts": [fixed(p, 3) for p in probabilities],
         "chosen": shown,
         "filled": None if s.step is None else shown + 1,
         "focus": True,
     }
     chance = probabilities[shown]
+    relation = equals(chance) if len(set(scores)) == 1 else "≈"
     first = Section(
         "",
         [
@@ -100,14 +102,14 @@ def view(s: SoftmaxSettings) -> View:
             "adding up to 1.",
             "It raises $e ≈ 2.718$ to the power of each score. That is the **exponential**, also written "
             "exp. Then it divides each by their sum.",
-            formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {equals(chance)} {num(chance)}"),
+            formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {relation} {num(chance)}"),
             "The right answer is the **true class**. Its **one-hot** row has a 1 there and 0 elsewhere. A "
             "**loss** says how far the probabilities are from that row, and 0 is perfect. The next section "
             "works out two losses: cross-entropy and squared error.",
         ],
         [
             row(
-                editable(s, "scores", "Scores", decimals=3, clears="truth"),
+                editable(s, "scores", "Scores", clears="truth"),
                 column(*sliders, title="Drag a score"),
                 sign("→", "softmax"),
                 bars,

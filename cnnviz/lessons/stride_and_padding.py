@@ -1,7 +1,7 @@
 """Stride, padding and dilation, and the size of the output."""
 
 import random
-from typing import Annotated
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field
@@ -16,9 +16,10 @@ from cnnviz.lessons.kit.blocks import (
     text,
     working,
 )
+from cnnviz.lessons.kit.by_hand import run, tiny
 from cnnviz.lessons.kit.controls import Changes, counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
-from cnnviz.lessons.kit.maths import equals, fraction, literal, num, run, tiny
+from cnnviz.lessons.kit.maths import equals, fraction, literal, num
 from cnnviz.lessons.kit.settings import Matrix, Rows, Settings, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import (
@@ -102,6 +103,13 @@ def overhang(s: StrideSettings) -> list[list[int]]:
     return [[top, s.window, s.dilation], [left, len(range(left, edge, s.dilation)), s.dilation]]
 
 
+def typed_matrix(given: StrideSettings, s: StrideSettings, key: str, title: str, **style: Any) -> Block:
+    """Editing one cell keeps whatever a smaller size has cropped away."""
+    typed, size_key = getattr(given, key), "size" if key == "image" else "window"
+    whole = typed if typed and len(typed) > getattr(s, size_key) else None
+    return editable(s, key, title, clears=size_key, whole=whole, **style)
+
+
 def view(given: StrideSettings) -> View:
     s = given.filled_in()
     span, padded = s.conv.window.span(0), s.size + 2 * s.padding
@@ -116,11 +124,11 @@ def view(given: StrideSettings) -> View:
     words.append(size_formula(s))
     controls = row(*(counter(s, key, label) for key, label in GEOMETRY.items()))
     cell = min(32, max(260 // padded, 17))
-    kernel = editable(s, "filter", "Filter", "weight", cell=min(cell, 26), clears="window")
+    kernel = typed_matrix(given, s, "filter", "Filter", ramp="weight", cell=min(cell, 26))
     code = [literal("image", s.image), literal("filter", s.filter)]
     if s.room < 0:
         why = f"The window spans {span} pixels, but the padded image has only {padded}. These would fit:"
-        image = editable(s, "image", "Image", cell=cell, padding=s.padding, clears="size")
+        image = typed_matrix(given, s, "image", "Image", cell=cell, padding=s.padding)
         return View(
             [Section("", words, [controls, problem(why, offers(s)), row(image, sign("∗"), kernel)])], code
         )
@@ -142,14 +150,14 @@ def view(given: StrideSettings) -> View:
     instrument = [
         controls,
         row(
-            editable(
+            typed_matrix(
+                given,
                 s,
                 "image",
                 "Image",
                 cell=cell,
                 padding=s.padding,
                 dropped=[left, left],
-                clears="size",
                 **({"window": overhang(s)} if off_the_edge else slide.window),
             ),
             sign("∗"),

@@ -4,14 +4,15 @@ import math
 import random
 from typing import Annotated, Literal
 
+import torch
 from PIL import Image
 from torch import Tensor
 
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text
-from cnnviz.lessons.kit.controls import Photo, choice, own_picture_code, photo_chooser
+from cnnviz.lessons.kit.controls import Photo, choice, photo_chooser, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import fraction, num, tensor
+from cnnviz.lessons.kit.maths import fraction, num
 from cnnviz.lessons.kit.scenes import handle, model
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.tasks.super_resolution import (
@@ -46,7 +47,7 @@ def region_of(s: ResolutionSettings, image: Image.Image) -> tuple[int, int, int,
 
 
 def picker(image: Image.Image, region: tuple[int, int, int, int]) -> Block:
-    box = tensor(region) / tensor(image.size * 2)
+    box = torch.tensor(region) / torch.tensor(image.size * 2)
     middle, small = box.view(2, 2).mean(0), image.copy()
     small.thumbnail((THUMBNAIL, THUMBNAIL))
     return picture(
@@ -103,6 +104,12 @@ def inside(blurred: Tensor) -> Section:
     )
 
 
+def verdict(gain: float) -> str:
+    if abs(gain) < 0.1:
+        return "On this region the two are about level."
+    return f"On this region the network {'beats' if gain > 0 else 'does worse than'} bicubic."
+
+
 def view(s: ResolutionSettings) -> View:
     chosen, chooser = photo_chooser(s, s.photo)
     image = chosen.preview()
@@ -143,6 +150,8 @@ def view(s: ResolutionSettings) -> View:
         )
         if errors["bicubic"] < 0.01:  # its PSNR is infinite, or nearly
             scores = text("This region is so smooth that bicubic is exact. Pick one with more detail.")
+        else:
+            words.append(verdict(after - before))
     else:
         words.append(
             "Here the picture's own pixels are enlarged. There is no right answer to compare with, so no "
@@ -156,18 +165,12 @@ def view(s: ResolutionSettings) -> View:
         "left": picture("Bicubic", blurred, side=side),
         "right": picture("Network", sharp, "sharp", side=side),
     }
-    is_own = s.photo == "own" and s.own.picture is not None
-    source = (
-        own_picture_code(s)
-        if is_own
-        else f'photos.picture("{s.photo.replace("own", "astronaut")}").preview()'
-    )
     code = [
         "import cnnviz",
-        "from PIL import Image" if is_own else "from cnnviz.datasets import photos",
         "from cnnviz.tasks.super_resolution import as_tensor, enlarged, shrunk",
-        "",
-        f"original = as_tensor({source}.crop({region}))",
+        *photo_code(s, s.photo),
+        *([f"photo = photo.resize({image.size})"] if image.size != chosen.preview().size else []),
+        f"original = as_tensor(photo.crop({region}))",
         f"blurred = enlarged({'shrunk(original)' if s.mode == 'test' else 'original'})",
         'w = cnnviz.load("super-resolution", "cpu").weights',
         'x = F.conv2d((blurred - 0.5) * 4, w["conv1.weight"], w["conv1.bias"], padding=2).relu()',
@@ -181,7 +184,7 @@ def view(s: ResolutionSettings) -> View:
     return View(
         [Section("", words, instrument), inside(blurred)],
         code,
-        given="original" if s.mode == "test" else "given",
+        given=blurred,
     )
 
 

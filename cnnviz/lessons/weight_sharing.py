@@ -21,13 +21,13 @@ from cnnviz.lessons.kit.blocks import (
     sign,
     text,
 )
+from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import (
     buttons,
     counter,
     slider,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import run
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network.layers import (
     Conv,

@@ -239,6 +239,7 @@ def test_the_course_runs_in_order_and_each_exercise_checks_a_guess(course):
         course.press("New numbers")
         expect(page).to_have_url(re.compile(r"exercise=\d+"))
         expect(page.get_by_test_id("verdict")).to_be_empty()
+        expect(page.get_by_label("Your answer")).to_have_value("")
         page.locator(".onward .next").click()
     expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", "3")
     page.go_back()

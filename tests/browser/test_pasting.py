@@ -4,7 +4,8 @@ import torch
 
 PARSE = """async text => {
     const { parseMatrix } = await import("/cnnviz/web/lessons/pasted.js");
-    try { return parseMatrix(text); } catch (error) { return error.message; }
+    const fits = {least: [1, 1], most: [5, 5], square: false, words: "1×1 to 5×5"};
+    try { return parseMatrix(text, fits); } catch (error) { return error.message; }
 }"""
 MATRIX = [[1.5, -2, 0], [4, 0.25, -6]]
 
@@ -41,6 +42,10 @@ def parse(browser, server):
         "```csv\n1.5,-2,0\n4,0.25,-6\n```",
         "| 1.5 −2 0 |\n| 4 0.25 −6 |",
         r"\begin{bmatrix} 1.5 & -2 & 0 \\ 4 & 0.25 & -6 \end{bmatrix}",
+        r"\begin{pmatrix} \frac{3}{2} & -2 & 0 \\ 4 & \dfrac14 & -\tfrac{12}{ 2 } \\ \end{pmatrix}",
+        r"$\frac{1}{16} \begin{bmatrix} 24 & -32 & 0 \\ 64 & 4 & -96 \end{bmatrix}$",
+        "\\frac{1}{4} \\cdot \\left[\\begin{array}{rrr}\n6 & -8 & 0 \\\\\n16 & 1 & -24\n\\end{array}\\right]",
+        "1/1000 × [1500 -2000 0; 4000 250 -6000]",
         str(MATRIX),
         str(np.array(MATRIX)),
         repr(np.array(MATRIX, np.float32)),
@@ -68,8 +73,9 @@ def test_a_matrix_reads_the_same_however_it_is_written(parse, text):
         ("nan 1", "not a number"),
         ("2² 1", "not a number"),
         (" \n", "no numbers"),
-        ("1 " * 13, "too large"),
-        ("1 " * 50_000, "too large"),
+        ("1 " * 13, "1×13, and this one must be 1×1 to 5×5"),
+        ("1 " * 50_000, "too large. This matrix must be 1×1 to 5×5"),
+        ("100 × [1 20]", "“2000” is outside the range"),
         (str(np.zeros((40, 40))), "only part"),
         (str(np.zeros((2, 2, 2))), "several matrices"),
     ],

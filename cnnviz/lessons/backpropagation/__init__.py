@@ -24,13 +24,14 @@ from cnnviz.lessons.kit.blocks import (
     text,
     walk,
 )
+from cnnviz.lessons.kit.by_hand import tensor, true_decimals
 from cnnviz.lessons.kit.controls import (
     choice,
     editable,
     slider,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, literal, num, products, softmax_fraction, tensor, term
+from cnnviz.lessons.kit.maths import equals, held_in_binary, literal, num, products, softmax_fraction, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 
 FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
@@ -118,6 +119,14 @@ def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) 
     return [update("filter", "Filter"), update("weights", "Dense weights")]
 
 
+def cleaning(s: BackpropagationSettings) -> list[str]:
+    """Code that keeps a 0 or a tie exact, since ReLU and pooling send the gradient elsewhere if it is not."""
+    if held_in_binary(s.image, s.filter):
+        return []
+    decimals = int(true_decimals(largest(s.image) * tensor(s.filter).abs().sum()))
+    return [f"    conv = conv + (conv.round(decimals={decimals}) - conv).detach()  # binary cannot hold 0.1"]
+
+
 def view(s: BackpropagationSettings) -> View:
     now = Pass(s.image, s.filter, s.weights, CLASSES.index(s.truth))
     then, step = now.after_step(s.rate), s.at(AGAIN + 1, resting=AGAIN)
@@ -185,6 +194,7 @@ def view(s: BackpropagationSettings) -> View:
         literal("weights", s.weights, learnt=True),
         "\ndef loss_of(filter, weights):",
         "    conv = F.conv2d(image[None], filter[None, None])",
+        *cleaning(s),
         "    scores = weights @ F.max_pool2d(F.relu(conv), 2).flatten()",
         f"    return F.cross_entropy(scores, torch.tensor({now.truth}))\n",
         "loss = loss_of(filter, weights)",

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cnnviz.lessons.kit.maths import tensor, tiny
+from cnnviz.lessons.kit.by_hand import tensor, tiny
 from cnnviz.network.layers import Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 
 LAYERS = [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from cnnviz.lessons.backpropagation.descent import Pass
-from cnnviz.lessons.kit.maths import equals, num, products, softmax_fraction, term
+from cnnviz.lessons.kit.maths import equals, num, products, softmax_fraction, term, typed
 
 CLASSES = ("A", "B")
 Box = list[list[int]]
@@ -107,20 +107,26 @@ def backward(now: Pass) -> list[Step]:
 
 
 def verdict(now: Pass, then: Pass) -> str:
-    if then.loss < now.loss:
-        return "The loss fell, so the network has learnt a little. Training repeats this thousands of times."
-    if then.loss > now.loss:
-        return "The loss rose! A gradient is only true nearby, and this rate jumped far past the bottom."
     if not now.value["pooled"].any():
         return "ReLU blocked every gradient, so no weight moved. A filter that never fires cannot learn."
-    return "The weights did not move enough to change the loss."
+    if num(then.loss) == num(now.loss):
+        return "The weights did not move enough to change the loss."
+    change = "The loss fell" if then.loss < now.loss else "The loss rose"
+    if not then.value["pooled"].any():
+        return (
+            f"{change}, and this step killed the filter: ReLU now turns every cell into 0. The network "
+            "can only guess, and no gradient will reach the filter again."
+        )
+    if then.loss < now.loss:
+        return f"{change}, so the network has learnt a little. Training repeats this thousands of times."
+    return f"{change}! A gradient is only true nearby, and this rate jumped far past the bottom."
 
 
 def story(now: Pass, then: Pass, rate: float) -> list[Step]:
     weight, gradient = now.value["filter"][0, 0], now.gradient["filter"][0, 0]
     update = Step(
         "**Update.** Each weight moves against its gradient: weight − rate × gradient.",
-        line("top left", f"{num(weight)} − {num(rate)} × {term(gradient)}", then.value["filter"][0, 0]),
+        line("top left", f"{typed(weight)} − {num(rate)} × {term(gradient)}", then.value["filter"][0, 0]),
         dict.fromkeys(("filter", "filter.grad", "new_filter"), box()),
     )
     again = Step(verdict(now, then), f"loss: {num(now.loss)} → {num(then.loss)}", {})

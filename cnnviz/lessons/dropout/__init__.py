@@ -22,10 +22,11 @@ from cnnviz.lessons.kit.blocks import (
     sign,
     text,
 )
+from cnnviz.lessons.kit.by_hand import tensor, tiny
 from cnnviz.lessons.kit.controls import counter, editable, slider
 from cnnviz.lessons.kit.experiment import read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term, tiny
+from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.network.layers import Dropout, Flatten
 
@@ -41,7 +42,7 @@ class DropoutSettings(Settings):
 
 
 def dropped(values: Any, rate: float, seed: int) -> Tensor:
-    x = torch.tensor(values, dtype=torch.float32).view(1, 1, 1, -1)
+    x = tensor(values).view(1, 1, 1, -1)
     network = tiny((x.shape[-1],), [Flatten("values"), Dropout("dropout", rate)])
     with _seeding:
         torch.manual_seed(seed)
@@ -56,7 +57,7 @@ def neurons(values: Tensor, kept: Tensor, limit: float) -> Block:
             "y": 26,
             "r": 23,
             "value": float(value),
-            "text": num(value, 2) if on else "off",
+            "text": num(value) if on else "off",
         }
         for i, (value, on) in enumerate(zip(values, kept, strict=True))
     ]

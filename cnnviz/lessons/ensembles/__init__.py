@@ -16,6 +16,7 @@ from cnnviz.lessons.kit.controls import counter, pad, slider
 from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, num, percent
+from cnnviz.lessons.kit.onward import Given
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import Network
 from cnnviz.zoo.samples import DIGITS, PUZZLES
@@ -186,7 +187,9 @@ def view(s: EnsembleSettings) -> View:
         "    return answers.mode(0).values  # a tie goes to the lower class here",
     ]
     result = read_result(s, "ensembles", members_of)
-    return View([voting(s, result), sampling(s)], code, len(result.facts["trained"]) + 1, patience=5)
+    members = members_of(result)
+    given: Given = "drawing" if s.own.drawing else sample_for(s, members)[0]
+    return View([voting(s, result), sampling(s)], code, len(members) + 1, patience=5, given=given)
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -15,7 +15,8 @@ from torch import Tensor
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import levels, numbers
 from cnnviz.figures.working import worked
-from cnnviz.lessons.kit.maths import DECIMALS, num, tensor
+from cnnviz.lessons.kit.by_hand import tensor
+from cnnviz.lessons.kit.maths import exact_decimals, num, typed
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Index, WeightedSum
 
@@ -55,7 +56,7 @@ def sign(symbol: str, label: str = "", **style: Any) -> Block:
     return {"type": "sign", "text": symbol, "label": label, **style}
 
 
-def readout(label: str, value: float | Tensor, name: str, decimals: int = DECIMALS, **style: Any) -> Block:
+def readout(label: str, value: float | Tensor, name: str, decimals: int | None = None, **style: Any) -> Block:
     shown = f"{value:,}" if isinstance(value, int) else num(value, decimals)
     return {"type": "readout", "label": label, "text": shown, "values": [float(value)], "name": name, **style}
 
@@ -68,19 +69,23 @@ def largest(*values: Any) -> float:
 def matrix(
     title: str, values: Any, name: str = "", ramp: Ramp = "activation", limit: float = 0, **style: Any
 ) -> Block:
-    """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js."""
+    """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js, and two more:
+    `as_typed` shows every digit, and `decimals` is how many to keep of numbers that must be rounded.
+    """
     x, decimals = tensor(values).detach(), style.pop("decimals", 2)
+    cells = x.flatten().tolist()
+    if style.pop("as_typed", False):
+        texts = list(map(typed, cells))
+    else:
+        whole = None not in map(exact_decimals, cells)
+        texts = [num(cell, None if whole else decimals) for cell in cells]
     return {
         "type": "matrix",
         "title": title,
         "name": name,
         "columns": x.shape[-1] if x.ndim > 1 else 1,
-        "values": numbers(x),
-        # What was typed is never shown as 0 unless it is 0.
-        "texts": [
-            num(v, decimals) if abs(v) >= 0.01 or "key" not in style else num(v, 6)
-            for v in x.flatten().tolist()
-        ],
+        "values": cells,
+        "texts": texts,
         "ramp": ramp,
         "limit": limit or largest(x),
         **style,
@@ -143,8 +148,3 @@ def working(trace: Trace, layer: str, index: Index, true_class: int | None = Non
     source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
     cell = worked(trace, layer, index, true_class=true_class)
     return {"type": "working", "working": cell, "layers": [source, *layers], **style}
-
-
-def into_explore(caption: str, query: str, given: str = "") -> Block:
-    """A link. It takes along the picture named `given`, or else the learner's drawing."""
-    return {"type": "link", "caption": caption, "query": query, "given": given}

@@ -8,12 +8,12 @@ from torch import Tensor
 from cnnviz.datasets import photos
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.lessons.kit.blocks import Block, Ramp, matrix, row, text
-from cnnviz.lessons.kit.maths import num
+from cnnviz.lessons.kit.maths import typed
 from cnnviz.lessons.kit.settings import Settings
 
 # New values by key. None restores a setting's default.
 Changes = Mapping[str, str | float | None]
-PHOTO_IMPORTS = "from PIL import Image\nfrom cnnviz.datasets import photos\n"
+NO_PICTURE = "Links never carry anyone's own picture, so this is a sample."
 Photo = Literal["astronaut", "cat", "coffee", "own"]
 
 
@@ -27,7 +27,7 @@ def slider(settings: Settings, key: str, label: str, step: float = 1) -> Block:
         "max": most,
         "step": step,
         "value": value,
-        "text": num(value),
+        "text": typed(value),
     }
 
 
@@ -46,7 +46,9 @@ def choice(settings: Settings, key: str, label: str, captions: Mapping[str, str]
 
 
 def editable(settings: Settings, key: str, title: str, ramp: Ramp = "activation", **style: Any) -> Block:
-    return matrix(title, getattr(settings, key), key, ramp, key=key, **style)
+    fits = settings.fits(key)
+    limits = vars(fits) | {"words": str(fits)}
+    return matrix(title, getattr(settings, key), key, ramp, key=key, as_typed=True, fits=limits, **style)
 
 
 def problem(words: str, offers: Mapping[str, Changes], **style: Any) -> Block:
@@ -57,7 +59,12 @@ def problem(words: str, offers: Mapping[str, Changes], **style: Any) -> Block:
 def pad(settings: Settings, sample: Drawing, **style: Any) -> tuple[Drawing, Block]:
     """The learner's drawing, or the sample until there is one, and the pad that shows it."""
     own = settings.own.drawing
-    return own or sample, {"type": "pad", "sample": None if own else sample.in_pad_units(), **style}
+    strokes = sample.in_pad_units()  # the sample is read as the pad has it, which is how Explore will get it
+    return own or Drawing.from_pad_units(strokes), {
+        "type": "pad",
+        "sample": None if own else strokes,
+        **style,
+    }
 
 
 def upload(settings: Settings, shown: bool) -> list[Block]:
@@ -71,11 +78,7 @@ def photo_chooser(settings: Settings, name: Photo) -> tuple[Picture, Block]:
     captions = {"astronaut": "Astronaut", "cat": "Cat", "coffee": "Coffee"} | (
         {"own": "Yours"} if own else {}
     )
-    missing = (
-        text("Links never carry anyone's own picture, so this is a sample.")
-        if name == "own" and not own
-        else None
-    )
+    missing = text(NO_PICTURE) if name == "own" and not own else None
     control = row(choice(settings, "photo", "Picture", captions), *upload(settings, name == "own"), missing)
     return own if name == "own" and own else photos.picture("astronaut" if name == "own" else name), control
 
@@ -86,12 +89,14 @@ def photo(settings: Settings, name: Photo, side: int) -> tuple[Tensor, Block]:
     return photos.square(chosen.preview(), side), control
 
 
-def own_picture_code(settings: Settings) -> str:
-    turned = f".rotate({-90 * settings.turn}, expand=True)" if settings.turn else ""
-    return f'Image.open("your-picture.jpg").convert("RGB"){turned}'
-
-
-def photo_code(settings: Settings, name: Photo, side: int) -> str:
-    if name == "own":
-        return f"photos.square({own_picture_code(settings)}, {side})"
-    return f'photos.load("{name}", {side})'
+def photo_code(settings: Settings, name: Photo) -> list[str]:
+    """Lines that make `photo`, the chosen picture as the page has it."""
+    imports = "from cnnviz.datasets import photos\n"
+    if name != "own" or not settings.own.picture:
+        return [imports, f'photo = photos.picture("{name.replace("own", "astronaut")}").preview()']
+    turned = f".turned({settings.turn})" if settings.turn else ""
+    return [
+        f"{imports}from cnnviz.inputs import read_picture\n",
+        'with open("your-picture.jpg", "rb") as file:  # it is turned upright, and shrunk if it is large',
+        f"    photo = read_picture(file){turned}.preview()",
+    ]

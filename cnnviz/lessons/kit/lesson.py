@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from cnnviz.lessons.kit.blocks import Block, into_explore, text, walk
+from cnnviz.lessons.kit.blocks import Block, text, walk
+from cnnviz.lessons.kit.onward import Given, into_explore
 from cnnviz.lessons.kit.settings import Settings
 
 S = TypeVar("S", bound=Settings)
@@ -32,7 +33,7 @@ class View:
     tour: Sequence[int] = ()  # the steps that a clicker visits, where all of them would be too many
     first_step: int = 0  # where Step goes from the finished picture
     patience: float = 1  # how many times longer than usual Play stays on a step
-    given: str = ""  # the name of the picture that the link to Explore takes along
+    given: Given | None = None  # the input that the link to Explore takes along
 
 
 @dataclass(frozen=True)

@@ -1,64 +1,72 @@
-"""Tiny networks with typed-in weights, and numbers written out for formulas and code."""
+"""Numbers written out for formulas, matrices and code."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from cnnviz.network import Architecture, InputSpec, Network, Trace
-from cnnviz.network.explanation import Index, WeightedSum
-from cnnviz.network.layers import Layer
+from cnnviz.lessons.kit.by_hand import tensor
 
 DECIMALS = 3
+LARGEST_DENOMINATOR = 1000  # as in web/lessons/state.js
+_AT_SCHOOL = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-def tensor(values: Any) -> Tensor:
-    return torch.as_tensor(values, dtype=torch.float32)
+def _decimal(value: float | Tensor) -> Decimal:
+    """Digits after the 15th are binary error."""
+    return Decimal(f"{float(value):.15g}")
 
 
-def tiny(shape: tuple[int, ...], layers: list[Layer], weights: Mapping[str, Any] | None = None) -> Network:
-    """Each weight may come in any shape that holds the right numbers in order."""
-    channels, height, width = (1, 1, *shape)[-3:]
-    architecture = Architecture(InputSpec((channels, height, width)), layers, task="image")
-    given = weights or {}
-    return Network(
-        architecture,
-        {key: tensor(given[key]).reshape(size) for key, size in architecture.weight_shapes.items()},
-    )
+def exact_decimals(value: float | Tensor) -> int | None:
+    """How many decimals a number has, or None if it has more digits than anyone would write out."""
+    number = _decimal(value).normalize()
+    digits = len(number.as_tuple().digits)
+    decimals = max(digits - number.adjusted() - 1, 0)
+    return decimals if decimals <= 6 or (digits <= 7 and decimals <= 14) else None
 
 
-def run(values: Any, layers: list[Layer], weights: Mapping[str, Any] | None = None) -> Trace:
-    """The trace of a tiny network on a vector, a matrix or a stack of maps."""
-    x = tensor(values)
-    network = tiny(tuple(x.shape), layers, weights)
-    return network.trace(x.reshape(network.input_shape))
+def fixed(value: float | Tensor, decimals: int) -> str:
+    """Halves round away from zero, as at school."""
+    rounded = _AT_SCHOOL.quantize(_decimal(value), Decimal(10) ** -decimals)
+    return f"{rounded:zf}".replace("-", "−")
 
 
-def products_in(trace: Trace, layer: str, index: Index) -> Tensor:
-    """Each input times its weight, for one cell of a convolution."""
-    explanation = trace.explain(layer, index)
-    assert isinstance(explanation, WeightedSum)
-    return explanation.products
-
-
-def num(value: float | Tensor, decimals: int = DECIMALS) -> str:
-    """With no needless zeros, and a true minus sign."""
-    whole, _, fraction = f"{float(value):z.{decimals}f}".replace("-", "−").partition(".")
+def num(value: float | Tensor, decimals: int | None = None) -> str:
+    """With no needless zeros. Unless `decimals` is given, a number that ends soon is written whole."""
+    if decimals is None:
+        decimals = exact_decimals(value) or DECIMALS
+    whole, _, fraction = fixed(value, decimals).partition(".")
     return f"{whole}.{fraction.rstrip('0')}".rstrip(".")
+
+
+def _as_fraction(value: float) -> Fraction | None:
+    """For a number such as 1/9, which no decimal can hold."""
+    if exact_decimals(value) is not None:
+        return None
+    near = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    return near if near.denominator > 1 and math.isclose(near, value, rel_tol=1e-15) else None
+
+
+def typed(value: float | Tensor) -> str:
+    """A number that a sum uses: as a person would type it."""
+    near = _as_fraction(float(value))
+    return str(near).replace("-", "−") if near else num(value)
 
 
 def term(value: float | Tensor) -> str:
     """A number that follows an operator: in brackets if it is negative."""
-    text = num(value)
+    text = typed(value)
     return f"({text})" if text.startswith("−") else text
 
 
-def equals(*values: float | Tensor) -> str:
+def equals(*values: Any) -> str:
     """≈ if writing any of these rounds it, and otherwise =."""
-    numbers = torch.cat([tensor(value).flatten() for value in values]).double()
-    exact = torch.isclose(numbers, numbers.round(decimals=DECIMALS), rtol=3e-7, atol=0)
-    return "=" if exact.all() else "≈"
+    numbers = torch.cat([tensor(value).flatten() for value in values]).tolist()
+    return "≈" if None in map(exact_decimals, numbers) else "="
 
 
 def fraction(top: object, bottom: object) -> str:
@@ -66,7 +74,7 @@ def fraction(top: object, bottom: object) -> str:
 
 
 def softmax_fraction(scores: Iterable[float | Tensor], index: int) -> str:
-    powers = [f"e^{{{num(score)}}}" for score in scores]
+    powers = [f"e^{{{typed(score)}}}" for score in scores]
     return fraction(powers[index], " + ".join(powers))
 
 
@@ -75,14 +83,23 @@ def products(left: Iterable[float | Tensor], right: Iterable[float | Tensor]) ->
 
 
 def literal(name: str, values: Any, learnt: bool = False) -> str:
-    """A line of PyTorch that makes this tensor."""
+    """A line of PyTorch that makes this tensor: in 32 bits if it came from a real network, or else in 64."""
+    single = isinstance(values, Tensor) and values.dtype == torch.float32
 
     def nested(x: Tensor) -> str:
-        return f"[{', '.join(map(nested, x))}]" if x.ndim else f"{float(x):z.7g}"
+        if x.ndim:
+            return f"[{', '.join(map(nested, x))}]"
+        return f"{float(x):z.7g}" if single else str(_as_fraction(float(x)) or f"{float(x):z.15g}")
 
-    return f"{name} = torch.tensor({nested(tensor(values))}).float(){'.requires_grad_()' if learnt else ''}"
+    made = f"torch.tensor({nested(tensor(values))}{').float()' if single else ', dtype=torch.float64)'}"
+    return f"{name} = {made}{'.requires_grad_()' if learnt else ''}"
+
+
+def held_in_binary(*values: Any) -> bool:
+    """True of halves and quarters, whose sums need no cleaning."""
+    return not any((tensor(value) * 1024).frac().any() for value in values)
 
 
 def percent(share: float) -> str:
     """Never rounded up to certainty."""
-    return ">99.9%" if share > 0.9995 else f"{share:.1%}"
+    return ">99.9%" if share >= 0.9995 else f"{fixed(100 * share, 1)}%"

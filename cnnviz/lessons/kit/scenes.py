@@ -11,9 +11,10 @@ from cnnviz.inputs import Drawing, prepare, scene
 from cnnviz.lessons.kit.blocks import Block, formula, picture
 from cnnviz.lessons.kit.controls import pad
 from cnnviz.lessons.kit.maths import equals, fraction, num
+from cnnviz.lessons.kit.onward import Given
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import InputSpec, Network
-from cnnviz.tasks.boxes import Found, area, intersection, iou
+from cnnviz.tasks.boxes import Found, area, intersection
 from cnnviz.tasks.reading import page_input
 
 Mark = dict[str, Any]
@@ -29,6 +30,7 @@ class Stage(NamedTuple):
 
     pixels: Tensor
     pad: Block | None = None
+    given: Given = "upload"  # for Explore
 
     def box(self, box: Tensor | Sequence[float], style: str = "found", **more: Any) -> Mark:
         _, height, width = self.pixels.shape
@@ -62,7 +64,7 @@ def stage(settings: Settings, sample: Drawing, spec: InputSpec) -> Stage:
     drawing, surface = pad(settings, sample, aspect=width / height, pen=scene.pen_for(spec))
     pixels = prepare(drawing, spec)
     assert pixels is not None  # an empty scene is a scene too
-    return Stage(pixels, surface)
+    return Stage(pixels, surface, "drawing" if settings.own.drawing else drawing)
 
 
 def handle(
@@ -83,8 +85,9 @@ def iou_working(a: Tensor, b: Tensor) -> list[Block]:
     """For boxes on whole pixels."""
     width, height = (intersection(a, b)[2:] - intersection(a, b)[:2]).clamp(min=0)
     common, union = width * height, area(a) + area(b) - width * height
+    share = float(common) / max(float(union), 1)
     return [
         formula(f"intersection: {num(width)} × {num(height)} = {num(common)}"),
         formula(f"union: {num(area(a))} + {num(area(b))} − {num(common)} = {num(union)}"),
-        formula(f"IoU: {fraction(num(common), num(max(union, 1)))} {equals(iou(a, b))} {num(iou(a, b))}"),
+        formula(f"IoU: {fraction(num(common), num(max(union, 1)))} {equals(share)} {num(share)}"),
     ]

@@ -1,8 +1,9 @@
 """A lesson's settings. They are its whole state, and each is one parameter of its URL."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -21,11 +22,16 @@ Rows = tuple[tuple[float, ...], ...]
 Number = Annotated[float, Field(ge=-1000, le=1000)]
 
 
+def _number(text: str) -> float:
+    top, divided, bottom = text.partition("/")
+    return float(top) / float(bottom) if divided else float(top)
+
+
 def rows(text: str) -> Rows:
-    """A matrix as a URL has it: 1,2;3,4. The browser brings whatever was pasted into this form."""
+    """A matrix as a URL has it: 1,2;0.5,1/9. The browser brings whatever was pasted into this form."""
     try:
-        matrix = tuple(tuple(map(float, row.split(","))) for row in text.split(";"))
-    except ValueError:
+        matrix = tuple(tuple(map(_number, row.split(","))) for row in text.split(";"))
+    except (ValueError, ZeroDivisionError):
         raise ValueError("A matrix has something in it that is not a number.") from None
     if len(set(map(len, matrix))) > 1:
         raise ValueError("A matrix's rows are not all the same length.")
@@ -35,24 +41,32 @@ def rows(text: str) -> Rows:
 Matrix = Annotated[tuple[tuple[Number, ...], ...], BeforeValidator(rows)]
 
 
+@dataclass(frozen=True)
+class Fits:
+    """Limits on a matrix's rows and columns. A column is taken where a row is wanted."""
+
+    least: tuple[int, int]
+    most: tuple[int, int]
+    square: bool
+
+    def __call__(self, matrix: Rows) -> Rows:
+        if self.most[0] == 1 and len(matrix[0]) == 1:
+            matrix = (tuple(row[0] for row in matrix),)
+        height, width = len(matrix), len(matrix[0])
+        inside = self.least[0] <= height <= self.most[0] and self.least[1] <= width <= self.most[1]
+        if not inside or (self.square and height != width):
+            raise ValueError(f"That matrix is {height}×{width}, and this one must be {self}.")
+        return matrix
+
+    def __str__(self) -> str:
+        ends = dict.fromkeys(f"{height}×{width}" for height, width in (self.least, self.most))
+        return f"{'square, ' if self.square else ''}{' to '.join(ends)} (rows × columns)"
+
+
 def sized(
     least: tuple[int, int], most: tuple[int, int] | None = None, square: bool = False
 ) -> AfterValidator:
-    """Limits on a matrix's rows and columns. A column is taken where a row is wanted."""
-    high = most or least
-
-    def check(matrix: Rows) -> Rows:
-        if high[0] == 1 and len(matrix[0]) == 1:
-            matrix = (tuple(row[0] for row in matrix),)
-        found = f"That matrix is {len(matrix)}×{len(matrix[0])}"
-        if not (least[0] <= len(matrix) <= high[0] and least[1] <= len(matrix[0]) <= high[1]):
-            span = "" if most is None else f" to {high[0]}×{high[1]}"
-            raise ValueError(f"{found}, and this one must be {least[0]}×{least[1]}{span} (rows × columns).")
-        if square and len(matrix) != len(matrix[0]):
-            raise ValueError(f"{found}, and this one must be square.")
-        return matrix
-
-    return AfterValidator(check)
+    return AfterValidator(Fits(least, most or least, square))
 
 
 def _in_plain_words(error: ValidationError) -> str:
@@ -106,6 +120,14 @@ class Settings(BaseModel):
             if hasattr(x, name)
         }
         return limits["ge"], limits["le"]
+
+    @classmethod
+    def fits(cls, key: str) -> Fits:
+        field = cls.model_fields[key]
+        optional = [x for choice in get_args(field.annotation) for x in get_args(choice)]
+        return next(
+            x.func for x in (*field.metadata, *optional) if isinstance(getattr(x, "func", None), Fits)
+        )
 
     def at(self, count: int, resting: int = 0) -> int:
         """The step, kept in range when a change leaves fewer of them."""

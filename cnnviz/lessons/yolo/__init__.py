@@ -3,14 +3,15 @@
 import random
 from typing import Annotated, Any, Literal
 
+import torch
 from pydantic import Field
 from torch import Tensor
 
 from cnnviz.inputs.scene import LARGEST as LARGEST_PAGE
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, readout, row, sign, text
-from cnnviz.lessons.kit.controls import buttons, choice, slider, upload
+from cnnviz.lessons.kit.controls import NO_PICTURE, buttons, choice, slider, upload
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, literal, num, tensor
+from cnnviz.lessons.kit.maths import equals, literal, num
 from cnnviz.lessons.kit.scenes import Mark, Stage, model, stage, uploaded
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
@@ -55,13 +56,12 @@ def story(
         boxes = scene.outlines(raw.above(0).only(slice(MOST_BOXES)))
         return boxes, f"One pass gives a box from each of the {len(raw.boxes)} cells, even the empty ones."
     if step == 2:
-        return scene.outlines(
-            likely, "found"
-        ), f"{len(likely.boxes)} boxes score {num(s.threshold)} or more. The rest go."
+        passing = "One box scores" if len(likely.boxes) == 1 else f"{len(likely.boxes)} boxes score"
+        return scene.outlines(likely, "found"), f"{passing} {num(s.threshold)} or more. The rest go."
     if turn == len(kept):
         answer = likely.only(kept).in_reading_order()
         digits = " ".join(CLASSES[label] for label in answer.labels)
-        count = {0: "There is nothing here.", 1: "One box is left."}.get(
+        count = {0: "There is nothing here.", 1: f"One box is left. It says **{digits}**."}.get(
             len(kept), f"{len(kept)} boxes are left. In reading order, they say **{digits}**."
         )
         return scene.labelled(answer), count
@@ -104,7 +104,6 @@ def detecting(
             "scene, and each cell puts out the vector of the localization lesson. Write some digits.",
             "A box's **score** is $p_{c}$ times its best class's probability. Weak boxes fall at the "
             "threshold. Then **non-maximum suppression** leaves one box where several found the same digit.",
-            row(text(words), note=True, focus=True),
         ],
         [
             buttons(
@@ -113,6 +112,7 @@ def detecting(
                 "Answer" if step == last else STAGES[min(step, 3)],
             ),
             scene.surface(640, boxes=boxes, grid=grid.shape[1:] if step < 2 else (0, 0)) | {"focus": True},
+            row(text(words), note=True, focus=True),  # below the pad, which must not move when this grows
             row(
                 row(*funnel[1:], tight=True),
                 column(
@@ -121,6 +121,7 @@ def detecting(
                 *upload(s, shown=not scene.pad),
                 None if scene.pad else buttons("", {"Back to the pad": {"photo": None}}),
             ),
+            text(NO_PICTURE) if s.photo == "own" and scene.pad else None,
         ],
     )
 
@@ -181,12 +182,14 @@ def grids(s: YoloSettings, scene: Stage, kept: Found) -> Section:
         for place in set(places)
         if places.count(place) > 1
     ]
-    middles = ((kept.boxes[:, :2] + kept.boxes[:, 2:]) / 2 / tensor(scene.pixels.shape[:0:-1])).tolist()
+    middles = ((kept.boxes[:, :2] + kept.boxes[:, 2:]) / 2 / torch.tensor(scene.pixels.shape[:0:-1])).tolist()
     marks = {"grid": [rows, columns], "boxes": [*cells, *scene.outlines(kept)], "points": middles}
     verdict: Block = text(
         f"With this grid, it would lose {lost} of the {len(places)} digits."
         if lost
         else "With this grid, each digit has a cell of its own."
+        if places
+        else "No digit was found, so no cell is responsible for one."
     )
     return Section(
         "How fine a grid?",
@@ -236,7 +239,7 @@ def view(s: YoloSettings) -> View:
         sections += [one_cell(scene, grid, place), grids(s, scene, kept), against_windows(scene, kept)]
     steps = len(STAGES) + len(rounds)
     tour = [*range(len(STAGES) + 2), steps - 1]  # three rounds of suppression show how the rest go
-    return View(sections, code, steps, tour, patience=8, given="" if scene.pad else "scene")
+    return View(sections, code, steps, tour, patience=8, given=scene.given)
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -1,6 +1,7 @@
 // Links between the app's pages.
 
 import { el } from "./dom.js";
+import { sendPicture } from "./files.js";
 import { PAD_UNITS } from "./pen.js";
 import { ROOT } from "./server.js";
 
@@ -24,18 +25,39 @@ export function takeLink() {
   return link;
 }
 
-/** @type {Promise<Blob | null> | null} */
-let handed = null;
+/**
+ * What a lesson hands to Explore: a drawing, an upload, or a network's very input as a PNG's data URL.
+ * @typedef {{id: string, name: string, preview: string}} Upload
+ * @typedef {{strokes: number[][], sample?: boolean, picture?: Upload, turn?: number, pixels?: string}} Handed
+ */
 
-/** A picture for the next page, since an address never holds one. @param {HTMLCanvasElement} canvas */
-export function handOver(canvas) {
-  handed = new Promise((resolve) => canvas.toBlob(resolve));
+const HANDED_KEY = "cnnviz-handed";
+
+/** An address never holds a picture, so it waits where a new tab can find it too. @param {string} id The link's `given`. @param {Handed} input */
+export function handOver(id, input) {
+  localStorage.setItem(HANDED_KEY, JSON.stringify({ id, input }));
 }
 
-export function takeHanded() {
-  const taken = handed;
-  handed = null;
-  return taken;
+/** What a link's `given` stands for, ready for Explore's pad. @param {URLSearchParams} link @returns {Promise<Handed & {asIs?: boolean} | null>} */
+export async function takeHanded(link) {
+  if (!link.has("given")) return null;
+  const { id, input } = JSON.parse(localStorage.getItem(HANDED_KEY) ?? "{}");
+  if (id !== link.get("given")) {
+    if (link.has("ink")) return null;
+    throw new Error(
+      "A link cannot carry a lesson's picture. To see it here, follow the link from the lesson.",
+    );
+  }
+  localStorage.removeItem(HANDED_KEY);
+  if (!input.pixels) return input;
+  const bytes = Uint8Array.from(atob(input.pixels.split(",")[1]), (letter) => letter.charCodeAt(0));
+  const file = new File([bytes], "From the lesson");
+  return {
+    strokes: [],
+    picture: { ...(await sendPicture(file)), name: file.name },
+    sample: true,
+    asIs: true,
+  };
 }
 
 const MOST_POINTS = 1200; // keeps a link within what proxies take

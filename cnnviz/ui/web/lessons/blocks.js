@@ -2,7 +2,8 @@
 
 import { chart } from "../common/chart.js";
 import { levelOf, tint } from "../common/colour.js";
-import { div, el, span } from "../common/dom.js";
+import { div, el, range, span } from "../common/dom.js";
+import { rounded } from "../common/format.js";
 import { workedOut } from "../common/working/show.js";
 import { buttons, counter, slider, upload } from "./controls.js";
 import { diagram, nerve } from "./diagram.js";
@@ -20,11 +21,13 @@ import { maths, prose } from "./typeset.js";
 /** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
 
+const MOST_DIGITS = 6;
+
 /** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */
 function exactDigits(cell) {
   const numbers = (JSON.stringify({ ...cell, folded: null }).match(/-?\d[\d.e+-]*/g) ?? []).map(Number);
-  return [0, 1, 2, 3].find((digits) =>
-    numbers.every((x) => Math.abs(x - Number(x.toFixed(digits))) <= 1e-6 * Math.abs(x)),
+  return range(MOST_DIGITS + 1).find((digits) =>
+    numbers.every((x) => Math.abs(x - rounded(x, digits)) <= 1e-13 * Math.max(Math.abs(x), 1000)),
   );
 }
 

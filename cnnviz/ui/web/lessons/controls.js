@@ -91,8 +91,8 @@ export function buttons({ label, options, chosen }) {
 export const upload = () =>
   fileButton("Use your own picture", async (file) => {
     try {
-      update({ picture: (await sendPicture(file)).id });
-      change({ photo: "own" });
+      update({ picture: { ...(await sendPicture(file)), name: file.name } });
+      change({ photo: "own", turn: null });
     } catch (error) {
       update({ notice: `${file.name}: ${/** @type {Error} */ (error).message}` });
     }

@@ -19,7 +19,9 @@ function check(event, answer) {
   }
 }
 
-function again() {
+/** @param {MouseEvent} event */
+function again({ currentTarget }) {
+  /** @type {HTMLButtonElement} */ (currentTarget).form?.reset(); // or it would keep what was typed
   update({ guess: null });
   change({ exercise: 1 + Math.floor(Math.random() * 9999) });
 }

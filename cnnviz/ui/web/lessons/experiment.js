@@ -38,7 +38,11 @@ export const table = ({ heads, rows, large, chosen }) =>
       {},
       el("tr", {}, ...heads.map((head) => el(head ? "th" : "td", {}, head))),
       ...rows.map((row, number) =>
-        el("tr", { class: number === chosen && "current" }, ...row.map((text, i) => el(i ? "td" : "th", { class: i === large && "large" }, text))),
+        el(
+          "tr",
+          { class: number === chosen && "current" },
+          ...row.map((text, i) => el(i ? "td" : "th", { class: i === large && "large" }, text)),
+        ),
       ),
     ),
   );

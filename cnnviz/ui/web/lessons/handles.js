@@ -1,6 +1,7 @@
 // Handles on a picture, to drag or to move with the arrow keys. And a wipe between two pictures.
 
 import { clamp, div, el, pointerIn, span } from "../common/dom.js";
+import { rounded } from "../common/format.js";
 import { placed } from "../common/overlay.js";
 import { change, written } from "./state.js";
 
@@ -19,8 +20,6 @@ const NUDGE = 1 / 64;
 
 /** @param {Handle} handle @param {number[]} to */
 function move({ at, key, units, values, moves, track }, to) {
-  const rounded = (/** @type {number} */ value, /** @type {number} */ digits) =>
-    Number(value.toFixed(digits));
   if (track) {
     const [[x0, y0], [x1, y1]] = track;
     const along = ((to[0] - x0) * (x1 - x0) + (to[1] - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2);

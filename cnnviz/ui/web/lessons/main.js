@@ -6,6 +6,7 @@ import { notices } from "../common/notices.js";
 import { openChannel, post } from "../common/server.js";
 import { lesson } from "./lesson.js";
 import { fitCovers, overview } from "./overview.js";
+import { drawingFor, keepOwnWork } from "./own.js";
 import { pasteBox } from "./paste-box.js";
 import { picturesKept } from "./picture.js";
 import { lessonInAddress, settingsInAddress, state, update, watch, writeAddress } from "./state.js";
@@ -22,7 +23,14 @@ function nextExchange() {
   const { lesson, settings, picture, drawing, moving } = state;
   if (!lesson || lesson === OVERVIEW) return null;
   return {
-    request: { lesson, settings, picture, moving, strokes: drawing ?? undefined, have: picturesKept() },
+    request: {
+      lesson,
+      settings,
+      picture: picture?.id,
+      moving,
+      strokes: drawing ?? undefined,
+      have: picturesKept(),
+    },
     /** @param {any} page */
     answered(page) {
       if (lesson !== state.lesson) return;
@@ -50,11 +58,12 @@ async function showOverview() {
 }
 
 function followAddress() {
-  const lesson = lessonInAddress();
-  update({ lesson, settings: settingsInAddress(), shown: null, drawing: null, guess: null, notice: "" });
+  const [lesson, settings] = [lessonInAddress(), settingsInAddress()];
+  update({ lesson, settings, shown: null, drawing: drawingFor(lesson, settings), guess: null, notice: "" });
   root.scrollIntoView({ block: "start" });
 }
 
+keepOwnWork();
 const ask = openChannel("lesson", nextExchange, (connected) => update({ connected }));
 let addressTimer = 0;
 watch(["lesson", "settings", "picture", "drawing", "moving", "polls"], ask);

@@ -4,8 +4,8 @@ import { levelOf, tint } from "../common/colour.js";
 import { button, div, el, range, rem, span } from "../common/dom.js";
 import { windowMarks } from "../common/marks.js";
 import { parseNumber } from "../common/typed.js";
-import { parseMatrix } from "./pasted.js";
-import { attempt, change, state, update, written } from "./state.js";
+import { parseMatrix, withoutLatex } from "./pasted.js";
+import { attempt, change, state, update, written, writtenNumber } from "./state.js";
 
 /**
  * @typedef {object} Matrix
@@ -17,11 +17,14 @@ import { attempt, change, state, update, written } from "./state.js";
  * @property {number} limit
  * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
  * @property {string} [key] The setting that it edits.
+ * @property {import("./pasted.js").Fits} fits The sizes that it may be replaced by, if it has a key.
  * @property {number} [cell] A cell's height in pixels.
  * @property {number} [chars] How many characters to leave room for.
  * @property {string[]} [rowLabels]
- * @property {number} [padding] The width of a border of zeros. * @property {string[]} [overlay] Weights to write in the corners of the window's cells.
- * @property {string} [clears] A setting that an edit restores, since it may no longer suit the matrix.
+ * @property {number} [padding] The width of a border of zeros.
+ * @property {string[]} [overlay] Weights to write in the corners of the window's cells.
+ * @property {string} [clears] A setting that a paste restores, since it may no longer suit the matrix.
+ * @property {number[][]} [whole] All that was typed, if it is shown cropped.
  * @property {number[]} [dropped] How many of the last rows and of the last columns are never read.
  * @property {number[][]} [window] The rows and columns to mark, each as start, count and step.
  * @property {number | null} [filled] How many cells have been worked out so far.
@@ -32,11 +35,13 @@ import { attempt, change, state, update, written } from "./state.js";
 const PASTELS = ["#f0322c", "#13a83f", "#2f6bff"];
 
 /** With any edit that the server has not yet answered. @param {Matrix} block */
-function rowsOf({ key = "", values, columns }) {
+function rowsOf({ key = "", values, columns, whole }) {
   if (state.settings[key] && state.settings[key] !== state.shown?.settings[key]) {
-    return state.settings[key].split(";").map((row) => row.split(",").map(Number));
+    return state.settings[key].split(";").map((row) => row.split(",").map((cell) => parseNumber(cell)));
   }
-  return range(values.length / columns).map((row) => values.slice(row * columns, (row + 1) * columns));
+  return (
+    whole ?? range(values.length / columns).map((row) => values.slice(row * columns, (row + 1) * columns))
+  );
 }
 
 /** @param {Matrix} block @param {number[][]} rows */
@@ -58,14 +63,20 @@ function box(block, row, column, look) {
     onchange({ target }) {
       const [typed, rows] = [target.value, rowsOf(block)];
       target.value = target.defaultValue; // until the server has accepted the new one
-      attempt(() => replace(block, rows.with(row, rows[row].with(column, parseNumber(typed)))));
+      attempt(() =>
+        change({
+          [block.key ?? ""]: written(
+            rows.with(row, rows[row].with(column, parseNumber(withoutLatex(typed)))),
+          ),
+        }),
+      );
     },
     /** @param {ClipboardEvent} event */
     onpaste(event) {
       const text = event.clipboardData?.getData("text") ?? "";
       if (/^[^\s,;[]*(,\d+)?$/.test(text.trim())) return; // one number is typed in as usual
       event.preventDefault();
-      attempt(() => replace(block, parseMatrix(text)));
+      attempt(() => replace(block, parseMatrix(text, block.fits)));
     },
   });
 }
@@ -137,8 +148,9 @@ export function matrix(block) {
       pasting: {
         use: (rows) => replace(block, rows),
         title,
+        fits: block.fits,
         text: rowsOf(block)
-          .map((row) => row.join("\t"))
+          .map((row) => row.map(writtenNumber).join("\t"))
           .join("\n"),
       },
     });

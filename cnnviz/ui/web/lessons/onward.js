@@ -1,19 +1,32 @@
 // A link from a lesson into Explore, which opens on the learner's own input.
 
 import { handOver, inkInLink, pageLink } from "../common/links.js";
-import { state } from "./state.js";
+import { state, writeAddress } from "./state.js";
 
-/** @typedef {{caption: string, query: string, given: string}} Link */
+/** @typedef {{pixels?: string, strokes?: number[][], own?: "drawing" | "upload"}} Given */
+/** @typedef {{caption: string, query: string, given: Given | null}} Link */
+
+/** @param {Given} given @returns {import("../common/links.js").Handed} */
+function inputOf({ pixels, strokes = [], own }) {
+  if (own === "drawing") return { strokes: state.drawing ?? [] };
+  if (own === "upload" && state.picture)
+    return { strokes, picture: state.picture, turn: Number(state.settings.turn ?? 0) };
+  return { strokes, pixels, sample: true };
+}
 
 /** @param {Link} link */
 export function intoExplore({ caption, query, given }) {
-  const ink = !given && state.drawing?.length ? `&ink=${inkInLink(state.drawing)}` : "";
-  const link = pageLink(`?${query}${ink}`, "into-explore", `${caption} →`);
+  const [input, id] = [given && inputOf(given), Math.random().toString(36).slice(2, 10)];
+  const ink = input?.strokes.length ? `&ink=${inkInLink(input.strokes)}` : "";
+  const link = pageLink(`?${query}${input ? `&given=${id}` : ""}${ink}`, "into-explore", `${caption} →`);
   const follow = link.onclick;
+  function pack() {
+    if (state.shown) writeAddress(state.shown.settings); // for Back
+    if (input) handOver(id, input);
+  }
+  link.onpointerdown = pack; // opening it in a new tab may fire no click
   link.onclick = (event) => {
-    const canvas = document.querySelector(`.lesson [data-name="${given}"] canvas`);
-    if (canvas instanceof HTMLCanvasElement && !(event.ctrlKey || event.metaKey || event.shiftKey))
-      handOver(canvas);
+    pack();
     follow?.call(link, event);
   };
   return link;

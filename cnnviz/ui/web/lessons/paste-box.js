@@ -6,11 +6,13 @@ import { state, update, watch } from "./state.js";
 
 export function pasteBox() {
   const [title, problem] = [el("h2"), el("p", { role: "alert", class: "refusal" })];
+  const limits = el("p", { class: "muted" });
   const text = el("textarea", { rows: 8, spellcheck: "false", "aria-label": "The matrix" });
 
   function use() {
+    if (!state.pasting) return;
     try {
-      state.pasting?.use(parseMatrix(text.value));
+      state.pasting.use(parseMatrix(text.value, state.pasting.fits));
       dialog.close();
     } catch (error) {
       problem.textContent = /** @type {Error} */ (error).message;
@@ -24,8 +26,9 @@ export function pasteBox() {
     el(
       "p",
       { class: "muted" },
-      "Paste from a spreadsheet, NumPy, MATLAB or a slide. Fractions such as 1/9 are fine.",
+      "Paste from a spreadsheet, NumPy, MATLAB or LaTeX. Fractions such as 1/9 are fine.",
     ),
+    limits,
     text,
     problem,
     div(
@@ -37,6 +40,7 @@ export function pasteBox() {
   watch(["pasting"], () => {
     if (!state.pasting) return;
     [title.textContent, text.value, problem.textContent] = [state.pasting.title, state.pasting.text, ""];
+    limits.textContent = `This matrix must be ${state.pasting.fits.words}.`;
     dialog.showModal();
     text.select();
   });

@@ -3,18 +3,31 @@
 import { parseNumber, plain } from "../common/typed.js";
 
 const MAX_PASTE = 20_000; // characters
-const MAX_SIDE = 12;
+
+/** @typedef {{least: number[], most: number[], square: boolean, words: string}} Fits The sizes that a matrix may have. */
+
+/** A fraction as LaTeX writes it: \frac{1}{16}, \tfrac{-1}{2} or \frac12. */
+const FRAC = /\\[dt]?frac\s*(?:\{\s*([^{}]*?)\s*\}|(\d))\s*(?:\{\s*([^{}]*?)\s*\}|(\d))/g;
+
+/** LaTeX, as a slide would show it. @param {string} text */
+export const withoutLatex = (text) =>
+  text
+    .replaceAll("\\\\", "\n")
+    .replaceAll("&", "\t")
+    .replace(FRAC, "$1$2/$3$4")
+    .replace(/\\left[[(]\s*(?=\\begin)|\\right[\])]|\\[[\]()]|\$/g, "")
+    .replace(/\\begin\{array\}\{[^{}]*\}|\\begin\{\w*matrix\}/g, "[")
+    .replace(/\\end\{(array|\w*matrix)\}/g, "]")
+    .replace(/\\(begin|end)\{[\w*]+\}/g, "")
+    .replace(/\\(cdot|times)/g, "×");
 
 /** Take away what programs and slides put round the numbers. Returns them, and any factor in front. @param {string} pasted */
 function unwrap(pasted) {
-  let text = plain(pasted)
+  let text = withoutLatex(plain(pasted))
     .replace(/\r\n?/g, "\n")
     .replace(/^```.*$/gm, "")
     .replace(/"(-?\d+),(\d{1,2}|\d{4,})"/g, "$1.$2") // a CSV quotes its decimal commas
     .replace(/[\u200b-\u200f\ufeff"]/g, "")
-    .replace(/\\(begin|end)\{\w+\}/g, "")
-    .replaceAll("\\\\", "\n")
-    .replaceAll("&", "\t")
     .replace(/^\s*(>>>?)?\s*[a-z_]\w*\s*=(\s*\d+[×x]\d+[^\n]*\n)?/i, "") // "ans =", and MATLAB's size line
     .replace(/^\s*[\w.]*(array|tensor|matrix)\(/i, "") // "np.array(", "tensor("
     .replace(/,\s*[a-z_]+\s*=[^\]]*$/i, "") // ", dtype=int32)"
@@ -73,13 +86,23 @@ function cellsOf(row) {
   return text.split(/\s*,\s+|\s+/);
 }
 
+/** A column is taken where a row is wanted. @param {string[][]} rows @param {Fits} fits */
+function checkSize(rows, { least, most, square, words }) {
+  const size = [rows.length, rows[0].length];
+  const taken = most[0] === 1 && size[1] === 1 ? [1, size[0]] : size;
+  if (
+    taken.some((length, axis) => length < least[axis] || length > most[axis]) ||
+    (square && size[0] !== size[1])
+  )
+    throw new Error(`That matrix is ${size.join("×")}, and this one must be ${words}.`);
+}
+
 /**
  * Reads a matrix from a spreadsheet, NumPy, PyTorch, MATLAB, LaTeX or a slide. Throws an Error that names the cause.
- * @param {string} pasted
+ * @param {string} pasted @param {Fits} fits
  */
-export function parseMatrix(pasted) {
-  if (pasted.length > MAX_PASTE)
-    throw new Error(`That is too large. A matrix here is at most ${MAX_SIDE}×${MAX_SIDE}.`);
+export function parseMatrix(pasted, fits) {
+  if (pasted.length > MAX_PASTE) throw new Error(`That is too large. This matrix must be ${fits.words}.`);
   const { text, factor } = unwrap(pasted);
   let rows = rowsOf(text).map(cellsOf);
   if (rows.length === 0) throw new Error("There are no numbers in that.");
@@ -91,15 +114,11 @@ export function parseMatrix(pasted) {
     throw new Error(
       `The rows are not the same length: row 1 has ${rows[0].length}, and row ${odd + 1} has ${rows[odd].length}.`,
     );
-  if (Math.max(rows.length, rows[0].length) > MAX_SIDE) {
-    throw new Error(
-      `That is too large, at ${rows.length}×${rows[0].length}. A matrix here is at most ${MAX_SIDE}×${MAX_SIDE}.`,
-    );
-  }
+  checkSize(rows, fits);
   return rows.map((row, i) =>
     row.map((cell, j) => {
       try {
-        return factor * parseNumber(cell);
+        return parseNumber(String(factor * parseNumber(cell, Number.MAX_VALUE))); // in range once it is scaled
       } catch (error) {
         throw new Error(`Row ${i + 1}, column ${j + 1}: ${/** @type {Error} */ (error).message}`);
       }

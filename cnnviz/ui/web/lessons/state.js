@@ -1,6 +1,7 @@
 // A lesson's state is its settings, and they live in the address.
 
-import { sendAgain } from "../common/files.js";
+import { range } from "../common/dom.js";
+import { significant } from "../common/format.js";
 import { createStore } from "../common/store.js";
 
 /** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
@@ -30,8 +31,8 @@ export const { state, update, watch } = createStore({
   settings: /** @type {Settings} */ ({}),
   /** The last settings that worked, and their page. */
   shown: /** @type {{settings: Settings, page: Page} | null} */ (null),
-  /** The id of the learner's own picture. */
-  picture: /** @type {string | null} */ (null),
+  /** The learner's own picture. */
+  picture: /** @type {import("../common/links.js").Upload | null} */ (null),
   /** The learner's own strokes. */
   drawing: /** @type {number[][] | null} */ (null),
   /** The pen is down. The server may then send only the first section. */
@@ -39,7 +40,10 @@ export const { state, update, watch } = createStore({
   /** It goes up whenever a training run may have news. */
   polls: 0,
   /** The matrix that the paste box is open for. */
-  pasting: /** @type {{use: (rows: number[][]) => void, title: string, text: string} | null} */ (null),
+  pasting:
+    /** @type {{use: (rows: number[][]) => void, title: string, text: string, fits: import("./pasted.js").Fits} | null} */ (
+      null
+    ),
   guess: /** @type {number | null} */ (null),
   connected: true,
   notice: "",
@@ -51,21 +55,19 @@ export function change(changes) {
   update({ settings: Object.fromEntries(entries.map(([key, value]) => [key, String(value)])), notice: "" });
 }
 
-/** The id that the last forgotten picture was given. It is no new upload, so it stays turned. @type {string | null} */
-let resent = null;
+const LARGEST_DENOMINATOR = 1000; // as in lessons/kit/maths.py
 
-watch(["picture"], () => state.picture !== resent && change({ turn: null }));
-watch(["shown"], async () => {
-  const forgotten = state.shown?.page.forgotten;
-  const id = forgotten && state.settings.photo === "own" && (await sendAgain(forgotten));
-  if (!id || state.picture !== forgotten) return;
-  resent = id;
-  update({ picture: id });
-});
+/** A number such as 1/9 stays a fraction, so that nine of them make 1. @param {number} value */
+export function writtenNumber(value) {
+  const near = (/** @type {number} */ other) => Math.abs(other - value) <= 1e-14 * Math.abs(value);
+  const decimal = significant(value, 7).replaceAll("−", "-");
+  if (near(Number(decimal))) return decimal;
+  const bottom = range(LARGEST_DENOMINATOR + 1).find((n) => near(Math.round(value * n) / n));
+  return bottom ? `${Math.round(value * bottom)}/${bottom}` : decimal;
+}
 
 /** A matrix as the address has it. @param {number[][]} rows */
-export const written = (rows) =>
-  rows.map((row) => row.map((value) => Number(value.toPrecision(7))).join(",")).join(";");
+export const written = (rows) => rows.map((row) => row.map(writtenNumber).join(",")).join(";");
 
 /** Mail and social sites add parameters of their own to a link. */
 export function settingsInAddress() {
@@ -77,7 +79,7 @@ export const lessonInAddress = () => location.pathname.split("/").findLast(Boole
 
 /** @param {Settings} settings */
 export function writeAddress(settings) {
-  const query = String(new URLSearchParams(settings)).replaceAll("%2C", ",").replaceAll("%3B", ";");
+  const query = String(new URLSearchParams(settings)).replace(/%(2C|3B|2F)/g, decodeURIComponent);
   if (lessonInAddress() === state.lesson)
     history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
 }
