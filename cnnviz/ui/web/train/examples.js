@@ -141,7 +141,8 @@ function classRows({ key: data }, { classes: rows }, editable) {
     if (to === null) return;
     edit(async () => {
       const { classes } = await post("rename-class", { data, name, to });
-      if (chosenName === name) chosenName = classes[rows.findIndex((row) => row.name === name)]?.name;
+      await refreshData();
+      if (chosenName === name) chooseClass(classes[rows.findIndex((row) => row.name === name)]?.name);
     });
   }
   async function addClass() {
@@ -164,6 +165,8 @@ function classRows({ key: data }, { classes: rows }, editable) {
       return editable ? button(image, discard, { class: "plain", title: `Delete this ${example}` }) : image;
     });
     const link = { class: "plain link" };
+    const removeClass = () =>
+      remove(`Delete “${name}” and its ${count} examples?`, "remove-class", { name, count });
     const heading = editable
       ? [
           button(captions[label], () => chooseClass(name), {
@@ -172,11 +175,10 @@ function classRows({ key: data }, { classes: rows }, editable) {
             title: name,
           }),
           span("note grow", `${counted(count)} so far`),
-          button("Rename", () => rename(name), link),
-          button(
-            "Delete",
-            () => remove(`Delete “${name}” and its ${count} examples?`, "remove-class", { name, count }),
-            link,
+          div(
+            "row",
+            button("Rename", () => rename(name), link),
+            button("Delete", removeClass, link),
           ),
         ]
       : [el("b", {}, name), span("note", counted(count))];
