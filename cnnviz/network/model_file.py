@@ -111,17 +111,17 @@ def _check_finite(weights: Mapping[str, Tensor]) -> None:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
-    failed = f"Could not open the model {path.name}."
+    failed = f"Could not open the model {path.name.encode(errors='replace').decode()}."
     try:
         if not path.is_file() and os.path.lexists(path):  # opening a pipe would wait for ever
             raise CnnvizError(
-                "It is a folder, not a file."
-                if path.is_dir()
-                else "It is a link or a name with no file behind it."
+                "It is a folder, not a file." if path.is_dir() else "No file lies behind that name or link."
             )
         yield
     except OSError as error:
         raise CnnvizError(f"{failed} The file cannot be read.") from error
+    except UnicodeEncodeError as error:
+        raise CnnvizError(f"{failed} Its name is not in UTF-8.") from error
     except SafetensorError as error:
         raise CnnvizError(f"{failed} It is cut short, or is not a .safetensors file. {IMPORT}") from error
     except ValidationError as error:

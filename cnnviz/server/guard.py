@@ -113,7 +113,8 @@ class Guard:
             _matches(given, code) or _matches(re.sub(r"\W", "", given).lower(), code)
         )
         if code and not (joining or _matches(request.cookies.get(self.cookie_name("code")), code)):
-            return HTMLResponse(_join_page(request, "That is not the code." if given else ""), 403)
+            page = _join_page(request, "That is not the code." if given else "")
+            return HTMLResponse(page, 403, {"Cnnviz-Join": "1"})  # so an open page can ask for the code too
 
         if not _VISITOR.fullmatch(visitor := request.cookies.get(WORKSPACE, "")):
             visitor = cookies[WORKSPACE] = secrets.token_hex(16)

@@ -163,6 +163,8 @@ def describe(model: Model, workspace: Workspace) -> dict[str, Any]:
     return {
         "model": model.name,
         "caption": f"{record.caption(model.name, workspace)} · {architecture.parameters:,} weights",
+        "group": group_of(model.name),
+        "bundled": model.name in zoo.BUNDLED,
         "public": zoo.is_public(model.name),
         "stamp": model.stamp,
         "task": architecture.task,

@@ -1,6 +1,7 @@
 """Adds the scripts in web/browsers to Streamlit's HTML page, which has no setting for that.
 
 They must run before Streamlit's own, since in an old browser that fails before it draws anything.
+The banner in web/connection comes the same way, so that every page has it.
 """
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -17,8 +18,12 @@ class OldBrowsers:
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
-        self.scripts = "".join(
-            f'<script src="{prefix()}/web/browsers/{name}.js"></script>' for name in ("too-old", "polyfills")
+        web = f"{prefix()}/web"
+        self.scripts = (
+            f'<script src="{web}/browsers/too-old.js"></script>'
+            f'<script src="{web}/browsers/polyfills.js"></script>'
+            f'<script type="module" src="{web}/connection/banner.js"></script>'
+            f'<link rel="stylesheet" href="{web}/connection/banner.css">'
         ).encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -37,9 +37,14 @@ def models_folder() -> Path:
     return OWNER.models
 
 
+def _as_text(file_name: str) -> str:
+    """A name that is not UTF-8 could not be sent to a page."""
+    return file_name.encode(errors="replace").decode()
+
+
 def name_of(saved: Path) -> str:
     """A file that has the name of one of cnnviz's own networks keeps its suffix."""
-    return saved.name if saved.stem.removesuffix(SUFFIX) in BUILT_IN else saved.stem
+    return _as_text(saved.name if saved.stem.removesuffix(SUFFIX) in BUILT_IN else saved.stem)
 
 
 def saved_in(workspace: Workspace) -> dict[str, Path]:
@@ -78,7 +83,9 @@ def _say_once(note: str, about: Path) -> None:
 
 
 def offered() -> dict[str, Path]:
-    return {OFFERED + path.stem: path for path in sorted((home() / "offered").glob("[!.]*.safetensors"))}
+    return {
+        OFFERED + _as_text(path.stem): path for path in sorted((home() / "offered").glob("[!.]*.safetensors"))
+    }
 
 
 def is_public(name: str) -> bool:

@@ -66,8 +66,9 @@ def _contents(name: str, path: Path, stamp: str) -> dict[str, Any]:
 
 def _card(name: str, path: Path, workspace: Workspace) -> dict[str, Any]:
     card: dict[str, Any] = {"name": name, "group": models.group_of(name), "bytes": None, "saved": 0}
-    card["sharesName"] = name != path.stem and path.parent == workspace.models
+    card["sharesName"] = name == zoo.namesake(path.stem, workspace)
     card["download"] = zoo.PUBLISHED[name].megabytes if zoo.is_to_download(name) else None
+    card["isFolder"] = os.path.isdir(path) and not path.is_symlink()  # noqa: PTH112 (is_dir can raise)
     with suppress(OSError):  # a link to nothing
         if path.is_file():
             card |= {"bytes": path.stat().st_size, "saved": 1000 * path.stat().st_mtime}

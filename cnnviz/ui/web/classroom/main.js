@@ -9,7 +9,7 @@ import { post } from "../common/server.js";
 
 const POLL_MS = 2000;
 const page = createPage("classroom", { invitation: /** @type {Invitation | null} */ (null) });
-const refresh = async () => page.update({ invitation: await post("invitation"), connected: true });
+const refresh = async () => page.update({ invitation: await post("invitation") });
 
 function view() {
   if (!page.state.invitation) return [];
@@ -46,5 +46,6 @@ function view() {
   ];
 }
 
-setInterval(() => page.root.isConnected && refresh().catch(() => page.update({ connected: false })), POLL_MS);
+// A failure shows as the banner that every page has.
+setInterval(() => page.root.isConnected && refresh().catch(() => {}), POLL_MS);
 export const mount = page.mounting(view, refresh);

@@ -1,5 +1,6 @@
 // Asking before something is lost, and asking for a name.
 
+import { UNANSWERED, UNREACHABLE } from "./connection.js";
 import { button, div, el } from "./dom.js";
 
 /**
@@ -55,6 +56,8 @@ export async function askName(question, yes, suggestion, act, problem = "") {
       return act(name, true);
     });
   } catch (error) {
-    return askName(question, yes, name, act, /** @type {Error} */ (error).message);
+    const { message } = /** @type {Error} */ (error);
+    // The dialog stays open, and its words must hold when the server is back.
+    return askName(question, yes, name, act, message === UNREACHABLE ? UNANSWERED : message);
   }
 }

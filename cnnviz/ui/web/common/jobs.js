@@ -1,5 +1,6 @@
 // Slow work on the server, with a progress bar.
 
+import { onReconnect, UNREACHABLE, unanswered } from "./connection.js";
 import { div, el, span } from "./dom.js";
 import { ROOT } from "./server.js";
 
@@ -23,7 +24,7 @@ async function* news(route, body, signal) {
  * @param {string} route @param {string | Blob} body @param {AbortSignal} signal @param {(share: number, place?: number) => void} progress
  */
 export async function follow(route, body, signal, progress) {
-  let problem = "The server cannot be reached.";
+  let problem = "";
   try {
     for await (const item of news(route, body, signal)) {
       if ("result" in item) return item.result;
@@ -33,7 +34,7 @@ export async function follow(route, body, signal, progress) {
   } catch {
     if (signal.aborted) return null;
   }
-  throw new Error(problem);
+  throw problem ? new Error(problem) : await unanswered();
 }
 
 /**
@@ -67,6 +68,12 @@ export function job(route, doing, done) {
     [words.textContent, bar.hidden, status.hidden] = [problem, true, !problem];
     if (wanted && (wanted !== body || stop.signal.aborted)) run();
   }
+
+  onReconnect(() => {
+    if (running || words.textContent !== UNREACHABLE) return;
+    status.hidden = true;
+    if (wanted) run();
+  });
 
   return {
     status,

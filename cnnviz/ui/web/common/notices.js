@@ -1,5 +1,6 @@
 // Messages that float over a page.
 
+import { onReconnect, UNREACHABLE } from "./connection.js";
 import { button, div, el, span } from "./dom.js";
 
 /** @param {() => void} dismiss */
@@ -11,18 +12,13 @@ export function notices(dismiss) {
     text,
     button("×", dismiss, { class: "plain", "aria-label": "Dismiss" }),
   );
-  const offline = el(
-    "div",
-    { class: "notice", role: "status" },
-    "Reconnecting to the server… Your work is safe.",
-  );
+  onReconnect(() => text.textContent?.includes(UNREACHABLE) && dismiss());
   return {
-    element: div("notices", notice, offline),
-    /** @param {{notice: string, connected: boolean}} state */
+    element: div("notices", notice),
+    /** @param {{notice: string}} state */
     show(state) {
       text.textContent = state.notice;
       notice.hidden = !state.notice;
-      offline.hidden = state.connected;
     },
   };
 }

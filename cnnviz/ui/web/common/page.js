@@ -1,6 +1,7 @@
 // What Build, Train and Models have in common: one state, and a page that is drawn afresh from it.
 
 import { adoptTheme } from "./colour.js";
+import { connection, onReconnect, UNREACHABLE, watchConnection } from "./connection.js";
 import { div } from "./dom.js";
 import { refill } from "./morph.js";
 import { notices } from "./notices.js";
@@ -29,6 +30,15 @@ export function createPage(name, own) {
     });
   }
   store.watch(keys, redraw);
+  watchConnection(["server"], () =>
+    store.update(/** @type {any} */ ({ connected: connection.server === "up" })),
+  );
+  /** Something that the user asked for was not done, because the server was away. */
+  let missed = false;
+  onReconnect(() => {
+    if (missed && root.isConnected) say("The server is back. Please try that again.");
+    missed = false;
+  });
   onClicker(root, (by) => root.closest('[data-testid="stMain"]')?.scrollBy(0, by * 0.7 * innerHeight));
 
   const complain = (/** @type {unknown} */ error) => say(/** @type {Error} */ (error).message);
@@ -41,16 +51,19 @@ export function createPage(name, own) {
     /** Do something for the user, and tell them if it fails. @param {() => unknown} action */
     async attempt(action) {
       say("");
+      missed = false;
       try {
         await action();
       } catch (error) {
         complain(error);
+        missed = store.state.notice === UNREACHABLE;
       }
     },
 
-    /** The page's `mount`. @param {typeof draw} view @param {() => Promise<unknown>} arrive Called on each visit. */
+    /** The page's `mount`. @param {typeof draw} view @param {() => Promise<unknown>} arrive Called on each visit, and when the server is back. */
     mounting(view, arrive) {
       draw = view;
+      onReconnect(() => root.isConnected && arrive().catch(complain));
       /** @param {HTMLElement} parent @param {{ramps: import("./colour.js").Ramps}} data */
       return (parent, { ramps }) => {
         const arrived = root.parentNode !== parent;

@@ -1,8 +1,11 @@
 // Talking to the server: plain requests, and the live socket.
 
+import { reportSocket, unanswered } from "./connection.js";
+
 export const ROOT = new URL("../../", import.meta.url);
 const RETRY_MS = [100, 300, 1000, 2000];
 const SILENCE_MS = 20_000; // a link can die without closing
+const TRY_AGAIN_LATER = 1013; // the server closed the socket, and says why
 
 /**
  * Throws an Error whose message is fit to show.
@@ -12,7 +15,9 @@ export async function post(route, body = {}, signal) {
   const request = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body), signal };
   const answer = await fetch(new URL(route, ROOT), request)
     .then((response) => response.json())
-    .catch(() => ({ error: "The server cannot be reached.", cause: "unreachable" }));
+    .catch(async () => {
+      throw await unanswered();
+    });
   if (answer?.error) throw new Error(answer.error, { cause: answer.cause });
   return answer;
 }
@@ -81,16 +86,14 @@ export function openChannel(route, next, report) {
     send();
   }
 
-  function reconnect() {
+  /** @param {CloseEvent} [event] */
+  function reconnect(event) {
     clearTimeout(silence);
     socket.onclose = socket.onmessage = null;
     socket.close();
     [inFlight, wanted] = [null, true];
     report(false);
-    // Streamlit's own dialog about this would block the page, and gives advice meant for developers.
-    document
-      .querySelector('[data-testid="stDialog"] [aria-label="Close"]')
-      ?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    reportSocket(route, event?.code === TRY_AGAIN_LATER ? event.reason : "");
     setTimeout(connect, RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)]);
   }
 
@@ -99,6 +102,7 @@ export function openChannel(route, next, report) {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       report(true);
+      reportSocket(route, null);
       send();
     };
     socket.onmessage = receive;

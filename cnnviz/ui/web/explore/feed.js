@@ -1,24 +1,12 @@
-// Keeps the network and the server's answers up to date with the rest of the state.
+// Keeps the server's answers up to date with the rest of the state.
 
 import { range } from "../common/dom.js";
-import { openChannel, post } from "../common/server.js";
-import { downloadWeights } from "../common/weights.js";
+import { openChannel } from "../common/server.js";
 import { sendPictureAgain } from "./input/pictures.js";
 import { isSame } from "./inspector/selection.js";
+import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
-import {
-  cannotBeRead,
-  complain,
-  isBlank,
-  layerOf,
-  NO_ANSWERS,
-  NO_CHOICES,
-  SCENE,
-  scene,
-  state,
-  update,
-  watch,
-} from "./state.js";
+import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
 /** @import { Maps, Network, View } from "../common/types.js" */
 /** @import { Source } from "./state.js" */
@@ -63,46 +51,6 @@ function isWanted({ layer }) {
   return !tile || tile.getBoundingClientRect().top < innerHeight;
 }
 
-/** Published weights are downloaded first, if the user agrees. @param {string} model */
-async function hasWeights(model) {
-  if (model === "digits") return true; // the first visit need not wait for the menu
-  if (state.models.length === 0) update({ models: await post("menu") });
-  const { caption = "", download } = state.models.find(({ name }) => name === model) ?? {};
-  if (!download) return true;
-  const done = await downloadWeights(model, caption.split(" · ")[0], download);
-  if (done) update({ models: await post("menu") });
-  return done;
-}
-
-async function describe() {
-  const { model } = state;
-  update({ waiting: true });
-  try {
-    if (!(await hasWeights(model))) throw new Error("");
-    /** @type {Network} */
-    const network = await post("describe", { model });
-    if (model !== state.model) return;
-    const conv = network.layers.find(({ kind }) => kind === "conv");
-    const opening = {
-      cell: { layer: network.layers[0].name },
-      filter: conv ? { layer: conv.name, index: 0 } : null,
-    };
-    update({
-      network,
-      described: network,
-      waiting: false,
-      ...NO_ANSWERS,
-      ...NO_CHOICES,
-      ...opening,
-      views: { input: state.views.input ?? [] },
-    });
-  } catch (error) {
-    if (model !== state.model) return;
-    update({ model: state.network?.model ?? "digits", waiting: false, link: null });
-    complain(/** @type {Error} */ (error));
-  }
-}
-
 /** Lay the network out again, at the size that its input now has. @param {Record<string, number[]>} [shapes] By layer. */
 function resize(shapes) {
   const { described, cell } = state;
@@ -122,17 +70,6 @@ function resize(shapes) {
     trail: [],
     cell: cell && isGone ? { layer: cell.layer } : cell,
   });
-}
-
-/** Models may have been saved, replaced or deleted on another page. */
-export async function refreshModels() {
-  update({ models: await post("menu") });
-  const { network, model } = state;
-  if (network?.model !== model) return;
-  const now = await post("describe", { model }).catch(() => null);
-  if (now?.stamp === network.stamp && now.hasData === network.hasData) return;
-  if (now) describe();
-  else update({ model: "digits" });
 }
 
 /** The scene and views that `state.frame` answers. Pointing about needs no new maps. */
@@ -202,14 +139,13 @@ function nextExchange() {
 /** @param {{error?: string, stale?: string}} header @param {Source} source */
 function fail({ error = "No ink was found in that picture.", stale }, source) {
   update(NO_ANSWERS);
-  if (stale === "model") describe();
+  if (stale === "model") checkModel();
   else if (stale === "picture") sendPictureAgain(source, error);
   else update({ notice: error });
 }
 
 export function startFeed() {
   const ask = openChannel("live", nextExchange, (connected) => update({ connected }));
-  watch(["model"], () => state.model !== state.network?.model && describe());
   watch(
     [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],
     ask,

@@ -4,10 +4,11 @@ import { adoptTheme } from "../common/colour.js";
 import { div } from "../common/dom.js";
 import { notices } from "../common/notices.js";
 import { releaseFocus } from "../common/player.js";
-import { refreshModels, startFeed } from "./feed.js";
+import { startFeed } from "./feed.js";
 import { inputPanel } from "./input/panel.js";
 import { highlight } from "./inspector/highlights.js";
 import { listenForPointing } from "./inspector/pointing.js";
+import { comeBack, followModels } from "./models.js";
 import { sheet } from "./network/sheet.js";
 import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
@@ -25,8 +26,9 @@ export const offers = { copyLink, numbers };
 function build() {
   built = true;
   startFeed();
-  const messages = notices(() => update({ notice: "" }));
-  watch(["notice", "connected"], () => messages.show(state));
+  followModels();
+  const messages = notices(() => update(state.notice ? { notice: "" } : { news: "" }));
+  watch(["notice", "news"], () => messages.show({ notice: state.notice || state.news }));
   root.replaceChildren(
     inputPanel(),
     networkView(),
@@ -46,11 +48,13 @@ function build() {
 
 /** @param {HTMLElement} parent @param {{ramps: Ramps}} data */
 export function mount(parent, { ramps }) {
-  if (root.parentNode !== parent) {
+  const arrived = root.parentNode !== parent;
+  if (arrived) {
     parent.append(root);
-    refreshModels().catch(complain);
+    update({ news: "" });
   }
   update({ theme: adoptTheme(root, ramps) });
   followLink().catch(complain);
   if (!built) build();
+  if (arrived) comeBack().catch(complain);
 }

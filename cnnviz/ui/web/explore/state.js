@@ -33,7 +33,7 @@ import { createStore } from "../common/store.js";
  */
 
 const STORAGE_KEY = "cnnviz-explore";
-const KEPT = /** @type {const} */ (["model", "source", "steps"]);
+const KEPT = /** @type {const} */ (["model", "opened", "source", "steps"]);
 
 export const UNDISTORTED = { right: 0, down: 0, turn: 0, scale: 1, noise: 0 };
 /** The keys that a trace depends on. */
@@ -74,6 +74,10 @@ export const NO_CHOICES = {
 const initial = {
   theme: "light",
   model: "digits",
+  /** The saving of its file that was opened last. */
+  opened: /** @type {{model: string, stamp: string} | null} */ (null),
+  /** What has become of the model. Unlike a notice, it outlasts the next stroke. */
+  news: "",
   models: /** @type {Listed[]} */ ([]),
   network: /** @type {Network | null} */ (null),
   /** The network at its own size. A detector's input and maps grow to hold an uploaded page. */

@@ -1,20 +1,25 @@
 // The Models page: those that come with cnnviz, and the user's own.
 
+import { ignoreSecondClicks } from "../common/clicks.js";
 import { ask, askName } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { chooser } from "../common/files.js";
 import { counted, fileSize, shapeText } from "../common/format.js";
 import { pageLink } from "../common/links.js";
-import { createPage } from "../common/page.js";
+import { createPage, newestOnly } from "../common/page.js";
 import { post, ROOT, withQuery } from "../common/server.js";
 import { tiles } from "../common/tiles.js";
+import { downloadWeights } from "../common/weights.js";
 import { importModel, settleModel } from "../importing/dialog.js";
 
 /**
  * @typedef {object} Model
  * @property {string} name
  * @property {string} group
- * @property {number} bytes
+ * @property {number | null} bytes Null for a folder, or a link to nothing.
+ * @property {boolean} isFolder
+ * @property {boolean} sharesName With one of cnnviz's own networks.
+ * @property {number | null} download Megabytes, if it is published weights that are damaged.
  * @property {number} saved
  * @property {string} [problem] If there is one, nothing below is known.
  * @property {number[]} input
@@ -36,21 +41,34 @@ const page = createPage("models", {
 });
 const { state, update } = page;
 
-const refresh = async () => update(await post("models"));
+const REFRESH_MS = 10_000;
+const newest = newestOnly();
+
+async function refresh() {
+  const { models, ...others } = await newest(post("models"));
+  if (JSON.stringify(models) !== JSON.stringify(state.models)) update({ models, ...others });
+}
 
 /** @param {() => Promise<unknown>} change */
-const changing = (change) => page.attempt(() => change().finally(refresh));
+const changing = (change) => page.attempt(() => change().finally(refreshQuietly));
+
+/** A failure shows as the banner that every page has. */
+function refreshQuietly() {
+  if (page.root.isConnected && !document.hidden) refresh().catch(() => {});
+}
 
 /** @param {string} model */
 const rename = (model) =>
-  askName(`Rename “${model}” to`, "Rename", model, (name, overwrite) =>
+  askName(`Rename “${model}” to`, "Rename", model.replace(/\.safetensors$/, ""), (name, overwrite) =>
     post("rename-model", { model, name, overwrite }),
   );
 
-/** @param {string} model */
-async function remove(model) {
-  if ((await ask(`Delete “${model}”? This cannot be undone.`, "Delete")) !== null)
-    await post("delete-model", { model });
+/** @param {Model} model */
+async function remove({ name, isFolder, group }) {
+  const what = isFolder ? " It is a folder, and all that is in it goes too." : "";
+  const after = group === "ImageNet" ? "It can be downloaded again." : "This cannot be undone.";
+  if ((await ask(`Delete “${name}”?${what} ${after}`, "Delete")) !== null)
+    await post("delete-model", { model: name });
 }
 
 /** @param {string} model */
@@ -67,27 +85,40 @@ async function withdraw(model) {
 }
 
 /** @param {Model} model */
-function card({
-  name,
-  group,
-  trainable,
-  unknown,
-  dataset,
-  bytes,
-  saved,
-  problem,
-  input,
-  layers,
-  parameters,
-  classes,
-  classCount,
-  data,
-  filters,
-}) {
-  const [own, offered] = [group === "Yours", group === "For the class"];
+function upkeep(model) {
+  const { name, group, bytes, problem, download } = model;
+  const own = group === "Yours";
+  /** @param {string} label @param {() => Promise<unknown>} change */
+  const action = (label, change) => button(label, () => changing(change), { class: "plain link" });
+  const href = new URL(withQuery("model-file", { model: name }), ROOT);
+  return div(
+    "row upkeep",
+    download
+      ? action("Download again", () => downloadWeights(name, name, download))
+      : bytes !== null && el("a", { class: "link", download: true, href }, "Download"),
+    own && !problem && action("Rename", () => rename(name)),
+    (own || (group === "ImageNet" && (state.owner || download !== null))) &&
+      action("Delete", () => remove(model)),
+    own && !problem && state.owner && state.classroom && action("Offer to the class", () => offer(name)),
+    group === "For the class" && state.owner && action("Withdraw", () => withdraw(name)),
+  );
+}
+
+/** @param {Model} model */
+function card(model) {
+  const { name, group, bytes, saved, sharesName, problem, download, trainable, unknown, dataset, data } =
+    model;
+  const { input, layers, parameters, classes, classCount, filters } = model;
   const when = new Date(saved).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   const facts = problem
-    ? [el("p", { class: "trouble" }, problem)]
+    ? [
+        el(
+          "p",
+          { class: "trouble" },
+          el("b", {}, "Damaged. "),
+          download ? "These weights cannot be read." : problem,
+        ),
+      ]
     : [
         filters && tiles(filters, "weight"),
         el("p", {}, `${counted(parameters)} weights in ${layers} layers · takes ${shapeText(input)}`),
@@ -123,26 +154,12 @@ function card({
     div(
       "row",
       el("h2", { class: "grow" }, name),
-      span("note", !own ? fileSize(bytes) : `${fileSize(bytes)} · ${when}`),
+      bytes !== null && span("note", group === "Yours" ? `${fileSize(bytes)} · ${when}` : fileSize(bytes)),
     ),
+    sharesName &&
+      el("p", { class: "note" }, "One of cnnviz's own networks has this name, so yours keeps its suffix."),
     ...facts,
-    div(
-      "row upkeep",
-      el(
-        "a",
-        { class: "link", download: true, href: new URL(withQuery("model-file", { model: name }), ROOT) },
-        "Download",
-      ),
-      own && button("Rename", () => changing(() => rename(name)), { class: "plain link" }),
-      own && button("Delete", () => changing(() => remove(name)), { class: "plain link" }),
-      own &&
-        state.owner &&
-        state.classroom &&
-        button("Offer to the class", () => changing(() => offer(name)), { class: "plain link" }),
-      offered &&
-        state.owner &&
-        button("Withdraw", () => changing(() => withdraw(name)), { class: "plain link" }),
-    ),
+    upkeep(model),
   );
 }
 
@@ -177,5 +194,11 @@ function view() {
     }),
   ];
 }
+
+// Another tab or a command may change the models at any time.
+setInterval(refreshQuietly, REFRESH_MS);
+document.addEventListener("visibilitychange", refreshQuietly);
+page.root.addEventListener("close", refreshQuietly, { capture: true }); // of a question about such a change
+ignoreSecondClicks(page.root, ":not(*)");
 
 export const mount = page.mounting(view, refresh);

@@ -1,8 +1,8 @@
 // A model that does not know how it takes its pictures is asked about before it is given one.
 
 import { button, div, el } from "../../common/dom.js";
-import { refreshModels } from "../feed.js";
-import { cannotBeRead, complain, isBlank, state, update, watch } from "../state.js";
+import { reopen } from "../models.js";
+import { cannotBeRead, complain, isBlank, state, watch } from "../state.js";
 
 export function askingFace() {
   let asking = false;
@@ -13,7 +13,7 @@ export function askingFace() {
     try {
       const { settleModel } = await import("../../importing/dialog.js");
       const model = await settleModel(state.network.model);
-      if (model) await (model === state.model ? refreshModels() : update({ model }));
+      if (model) reopen(model);
     } finally {
       asking = false;
     }

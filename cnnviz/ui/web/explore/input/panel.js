@@ -3,7 +3,7 @@
 import { cameraFace } from "../../common/camera.js";
 import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/dom.js";
 import { percent } from "../../common/format.js";
-import { post } from "../../common/server.js";
+import { checkModel, refreshMenu } from "../models.js";
 import { state, update, watch } from "../state.js";
 import { askingFace } from "./asking.js";
 import { galleryFace } from "./gallery.js";
@@ -12,28 +12,30 @@ import { openPicture } from "./pictures.js";
 import { seen } from "./seen.js";
 import { uploadFace } from "./upload.js";
 
-const REFRESH_MS = 10_000;
+const [MENU_MS, MODEL_MS] = [10_000, 3000];
 const DETECTOR = "digit-detector";
 
 function modelMenu() {
   const menu = el("select", {
     "aria-label": "Model",
-    onchange: () => update({ model: menu.value, notice: "" }),
+    onchange: () => update({ model: menu.value, notice: "", news: "" }),
   });
-  // The lecturer may offer a model at any time.
-  async function refresh() {
-    const models = isShown(menu) && !document.hidden && (await post("menu").catch(() => null));
-    if (models && JSON.stringify(models) !== JSON.stringify(state.models)) update({ models });
-  }
-  setInterval(refresh, REFRESH_MS);
+  // Another tab, a command or the lecturer may change the models at any time.
+  const inView = () => isShown(menu) && !document.hidden && !state.penDown;
+  const refresh = () =>
+    inView() &&
+    checkModel()
+      .then(refreshMenu)
+      .catch(() => {});
+  setInterval(refresh, MENU_MS);
+  setInterval(() => inView() && !state.described?.bundled && checkModel(), MODEL_MS);
+  document.addEventListener("visibilitychange", refresh);
   menu.onfocus = refresh;
   watch(["models", "model", "network"], () => {
     const { models, model, network } = state;
     // A run or a snapshot is listed only while it is open.
     const open = network && !models.some(({ name }) => name === network.model);
-    const listed = open
-      ? [...models, { name: network.model, caption: network.caption, group: "Yours" }]
-      : models;
+    const listed = open ? [...models, { ...network, name: network.model }] : models;
     const groups = [...new Set(listed.map(({ group }) => group))].map((label) => {
       const own = listed.filter(({ group }) => group === label);
       return el(
@@ -82,7 +84,9 @@ function detectorOffer(surface) {
     "div",
     { class: "several", "data-testid": "several" },
     span("muted", "This model reads one at a time."),
-    button("Open in the detector", () => update({ model: DETECTOR, notice: "" }), { class: "primary" }),
+    button("Open in the detector", () => update({ model: DETECTOR, notice: "", news: "" }), {
+      class: "primary",
+    }),
   );
   watch(["frame", "tab"], () => {
     element.hidden = !state.frame?.several || state.tab !== "draw";

@@ -1,5 +1,6 @@
 // Sending a picture to the server. If it is refused, what is on the pad stays.
 
+import { UNANSWERED, UNREACHABLE } from "../../common/connection.js";
 import { sendAgain, sendPicture } from "../../common/files.js";
 import { state, update } from "../state.js";
 import { replaceSource } from "./history.js";
@@ -18,7 +19,9 @@ export async function openPicture(file, more = {}) {
     replaceSource(source);
     update({ tab: "draw" });
   } catch (error) {
-    if (ticket === latest) update({ notice: `${file.name}: ${/** @type {Error} */ (error).message}` });
+    const { message } = /** @type {Error} */ (error);
+    if (ticket === latest)
+      update({ notice: `${file.name}: ${message === UNREACHABLE ? UNANSWERED : message}` });
   } finally {
     if (ticket === latest) update({ reading: false });
   }

@@ -1,0 +1,59 @@
+// What every page says while the server is away. It is part of the HTML page, so Streamlit's own pages have it too.
+
+import { checkConnection, connection, watchConnection } from "../common/connection.js";
+import { div, el, write } from "../common/dom.js";
+import { ROOT, withQuery } from "../common/server.js";
+
+const WATCH_MS = 1000;
+
+const words = el("p", { role: "status" });
+const trouble = el("p", { role: "alert" });
+const box = el("input", {
+  type: "text",
+  required: true,
+  "aria-label": "Join code",
+  autocomplete: "off",
+  autocapitalize: "none",
+  spellcheck: "false",
+});
+const form = el("form", { onsubmit: join }, box, el("button", {}, "Join"), trouble);
+const banner = div("connection", words, form);
+
+/** Without loading the page again, which would lose an upload or an edit. @param {SubmitEvent} event */
+async function join(event) {
+  event.preventDefault();
+  const code = /\?/.test(box.value)
+    ? new URLSearchParams(box.value.split("?")[1].trim()).get("code")
+    : box.value;
+  const response = await fetch(new URL(withQuery("ping", { code }), ROOT)).catch(() => null);
+  write(trouble, response?.status === 403 ? "That is not the code." : "");
+  if (await checkConnection()) form.reset();
+}
+
+const streamlit = () => document.querySelector('[data-testid="stApp"]');
+
+watchConnection(["server", "closed"], () => {
+  const { server, closed } = connection;
+  if (server === "up" && Object.keys(closed).length === 0) return banner.remove();
+  form.hidden = server !== "refused";
+  write(
+    words,
+    server === "refused"
+      ? "The join code has changed. Type the new one, or paste the new link. Your work is safe."
+      : (server === "up" && Object.values(closed).find(Boolean)) ||
+          "Reconnecting to the server… Your work is safe.",
+  );
+  if (!banner.isConnected) (streamlit() ?? document.body).append(banner); // which has the theme and the font
+});
+
+// A page that asks the server for nothing hears of trouble only from Streamlit's socket.
+setInterval(() => {
+  if (streamlit()?.getAttribute("data-test-connection-state") === "PINGING_SERVER") checkConnection();
+}, WATCH_MS);
+
+// Streamlit's own dialog about it would block the page, and gives advice meant for developers.
+new MutationObserver(() => {
+  const dialog = document.querySelector('[data-testid="stDialog"]');
+  if (dialog?.textContent?.includes("Connection error"))
+    dialog.querySelector('[aria-label="Close"]')?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+}).observe(document.body, { childList: true });
