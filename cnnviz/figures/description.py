@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cnnviz.figures.scales import scale_owners
+from cnnviz.figures.scales import rankers, scale_owners
 from cnnviz.network import Architecture
 
 DEEP = 30  # layers
@@ -12,8 +12,8 @@ def describe_layers(
     architecture: Architecture, limits: dict[str, float], weight_limits: dict[str, float]
 ) -> list[dict[str, Any]]:
     owners, kinds = scale_owners(architecture), [layer.kind for layer in architecture.layers]
-
-    shapes = architecture.weight_shapes
+    shapes, ranked_by = architecture.weight_shapes, rankers(architecture)
+    signed = {layer.name for layer in architecture.layers if layer.signed}
 
     def numbered(position: int) -> str:
         title, kind = architecture.layers[position].title, kinds[position]
@@ -34,6 +34,8 @@ def describe_layers(
             "shape": architecture.shapes[layer.name],
             "scale": owners[layer.name],
             "limit": limits[layer.name],
+            "signed": owners[layer.name] in signed,
+            "ranker": ranked_by[layer.name],
             "weightShape": shapes.get(f"{layer.name}.weight"),
             "hasBias": f"{layer.name}.bias" in shapes,
             "weightLimit": weight_limits.get(layer.name),

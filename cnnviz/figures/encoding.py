@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
@@ -20,8 +21,9 @@ def shown_of(classes: int) -> int:
 
 
 def numbers(values: Tensor) -> list[float]:
-    """A flat list, with no more digits than a 32-bit float has."""
-    return [float(f"{value:.7g}") for value in values.flatten().tolist()]
+    """A flat list, with no more digits than its kind of float can vouch for."""
+    digits = 14 if values.dtype == torch.float64 else 7
+    return [float(f"{value:.{digits}g}") for value in values.flatten().tolist()]
 
 
 def levels(values: Tensor, limit: float) -> NDArray[np.int8]:

@@ -71,6 +71,12 @@ def _is_whole(view: View, shape: tuple[int, ...], room: int) -> bool:
     return every_map and math.prod(shape) <= room
 
 
+def including(ranked: list[int], wanted: list[int]) -> list[int]:
+    """Each wanted map that is missing takes the place of the lowest that is not wanted. The rest stay put."""
+    missing = [channel for channel in dict.fromkeys(wanted) if channel not in ranked]
+    return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
+
+
 def maps(seen: Seen, views: Sequence[View], model: Model) -> tuple[list[dict[str, Any]], bytes]:
     """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
 
@@ -82,11 +88,12 @@ def maps(seen: Seen, views: Sequence[View], model: Model) -> tuple[list[dict[str
 
     def channels_of(view: View) -> list[int] | None:
         total = len(trace[view.layer])
-        if view.channels and max(view.channels) >= total:
+        if max([*(view.channels or []), *view.including], default=0) >= total:
             raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
         if view.channels or view.count >= total:
             return view.channels
-        return activity(model.rankers[view.layer]).topk(view.count).indices.tolist()
+        most_active = activity(model.rankers[view.layer]).topk(view.count).indices.tolist()
+        return including(most_active, view.including)
 
     notes, cells = list[dict[str, Any]](), bytearray()
     for view in views:

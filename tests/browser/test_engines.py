@@ -24,13 +24,10 @@ LISTEN = """() => {
     };
 }"""
 
-# Under CSS zoom, engines differ in what a rectangle means. The right reading is the one that hits.
 ON_SCREEN = """element => {
     const {x, y, width, height} = element.getBoundingClientRect();
-    return [1, Number(getComputedStyle(element.closest(".cnnviz")).zoom)]
-        .map(zoom => [x, y, width, height].map(length => length * zoom))
-        .find(([x, y, width, height]) => [0.1, 0.9].every(share =>
-            element.contains(document.elementFromPoint(x + share * width, y + share * height))));
+    const hits = share => element.contains(document.elementFromPoint(x + share * width, y + share * height));
+    return hits(0.1) && hits(0.9) && [x, y, width, height];
 }"""
 
 
@@ -193,7 +190,33 @@ def test_exports_hold_the_maps_and_their_numbers(explore, limits):
 
 
 def test_ink_and_pins_land_under_the_pointer_while_presenting(explore):
+    usual = explore.box('.network [data-layer="conv2"]')[1][0]
     explore.press("Present")
-    assert float(explore.each(".cnnviz", "root => getComputedStyle(root).zoom")[0]) > 1.2
+
+    def fills_the_window():
+        assert explore.box('.network [data-layer="conv2"]')[1][0] > usual
+        (gap,) = explore.each(".panel", "panel => innerHeight - panel.getBoundingClientRect().bottom")
+        assert 0 <= gap < 20
+
+    eventually(fills_the_window)
     explore.draw_a_seven()
     explore.pin()
+
+
+def test_a_handle_follows_the_pointer_while_presenting(explore, server):
+    explore.press("Present")
+    explore.browser.visit(f"http://127.0.0.1:{server.port}/landmarks")
+    explore.browser.evaluate(LISTEN)
+
+    def middle():
+        boxes = explore.each(".current-slide .handle", "handle => handle.getBoundingClientRect().toJSON()")
+        assert boxes
+        return np.array([boxes[0]["x"] + boxes[0]["width"] / 2, boxes[0]["y"] + boxes[0]["height"] / 2])
+
+    start, by = eventually(middle, webdriver.PATIENCE), np.array([40, 20])
+    explore.browser.mouse(start, "down", start + by / 2, start + by, "up")
+
+    def arrived():
+        assert middle() == pytest.approx(start + by, abs=6)
+
+    eventually(arrived)

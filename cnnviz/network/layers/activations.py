@@ -49,6 +49,7 @@ class Threshold(Activation):
     title = "Threshold"
     sentence = "A cell fires, with a 1, if its input is above the level. Otherwise it gives 0."
     formula = "1 if {x} > {level} else 0"
+    signed = False
 
     def function(self, x: Tensor) -> Tensor:
         # A comparison would cut the gradient's path. This keeps it, with the step's true slope of 0.
@@ -63,6 +64,7 @@ class ReLU(Activation):
     title = "ReLU"
     sentence = "Keep what is positive, and turn what is negative into zero."
     formula = "max(0, {x})"
+    signed = False
     keeps_scale = True
 
     def function(self, x: Tensor) -> Tensor:
@@ -91,6 +93,7 @@ class ReLU6(Activation):
     title = "ReLU6"
     sentence = "Turn what is negative into zero, and let nothing rise above 6."
     formula = "min(max(0, {x}), 6)"
+    signed = False
     keeps_scale = True
     reach = 8.0
 
@@ -159,6 +162,7 @@ class Sigmoid(Activation):
     title = "Sigmoid"
     sentence = "Squash each value smoothly into the range from 0 to 1."
     formula = "1 ÷ (1 + exp(−{x}))"
+    signed = False
 
     def function(self, x: Tensor) -> Tensor:
         return x.sigmoid()
@@ -178,6 +182,7 @@ class Softmax(Layer):
     kind = "softmax"
     title = "Softmax"
     sentence = "Raise e to the power of each score, then divide by the total, so that they sum to 1."
+    signed = False
 
     def output_shape(self, shape: Shape) -> Shape:
         return expect_vector(shape)

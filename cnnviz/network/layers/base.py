@@ -51,6 +51,7 @@ class Layer(ABC):
     title: ClassVar[str]  # on the page
     sentence: ClassVar[str]  # what it does, for a student
     keeps_scale: ClassVar[bool] = False  # outputs are in its input's units, so they share colours
+    signed: ClassVar[bool] = True  # outputs can be below zero
     joins: ClassVar[bool] = False  # takes several inputs
     statistics: ClassVar[tuple[str, ...]] = ()  # weights that are measured, not learnt
 

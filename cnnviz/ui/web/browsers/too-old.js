@@ -11,7 +11,7 @@
     return Boolean(nested);
   }
 
-  // Of all that cnnviz needs, zoom came last to Firefox, and nesting to Safari and Chrome.
+  // Nesting came last to Safari and Chrome. Zoom is not used, but came with the oldest Firefox that was tried.
   if (window.DecompressionStream && CSS.supports("zoom", "2") && nestsRules()) return;
 
   document.title = "cnnviz";

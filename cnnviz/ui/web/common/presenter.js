@@ -3,15 +3,17 @@
 import { el, isShown } from "./dom.js";
 
 const STORAGE_KEY = "cnnviz-presenting";
+const MARGIN = 16; // pixels at the end of a page, with nothing in them
 const blank = el("div", { style: "position: fixed; z-index: 9999999; inset: 0; background: #000" });
 blank.onclick = () => blank.remove();
 
 export const presenting = () => document.documentElement.hasAttribute("data-presenting");
 
-/** @param {boolean} on */
+/** The window then gets a "presenting" event. @param {boolean} on */
 export function setPresenting(on) {
   document.documentElement.toggleAttribute("data-presenting", on);
   sessionStorage.setItem(STORAGE_KEY, on ? "yes" : "");
+  dispatchEvent(new Event("presenting"));
 }
 
 /**
@@ -25,6 +27,14 @@ export function onClicker(page, step) {
     event.preventDefault();
     step(by);
   });
+}
+
+/** Scroll by most of a screen. False if the page is at that end already. @param {number} by */
+export function scrollPage(by) {
+  const page = /** @type {Element} */ (document.querySelector('[data-testid="stMain"]'));
+  const left = by > 0 ? page.scrollHeight - page.clientHeight - page.scrollTop : page.scrollTop;
+  page.scrollBy(0, by * 0.7 * innerHeight);
+  return left > MARGIN;
 }
 
 /** @param {KeyboardEvent} event */

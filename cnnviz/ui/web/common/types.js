@@ -11,6 +11,8 @@
  * @property {number[]} shape
  * @property {string} scale The layer whose colour scale it shares.
  * @property {number} limit Where that scale saturates.
+ * @property {boolean} [signed] False if nothing on that scale can be below zero.
+ * @property {string} [ranker] The layer whose activity says which of its maps to show.
  * @property {number[] | null} weightShape
  * @property {number} weightLimit
  * @property {boolean} hasBias
@@ -21,6 +23,8 @@
  * @property {string} model
  * @property {string} caption
  * @property {boolean} public Everyone on this server has it.
+ * @property {string} group Its heading in the menu.
+ * @property {boolean} bundled It comes with cnnviz, and so never changes.
  * @property {string} stamp
  * @property {"classes" | "boxes" | "points" | "image"} task
  * @property {{shape: number[], preparation: string, mean: number[], std: number[], pen: number, enlarged: number, stretched: boolean, bgr: boolean, crop: number, unknown: string[]}} input
@@ -47,6 +51,7 @@
  * @property {string} layer
  * @property {number[]} [channels] These maps,
  * @property {number} [count] or else this many of the most active,
+ * @property {number[]} [including] with these among them,
  * @property {number} [side] at no more than this many cells a side.
  *
  * @typedef {object} Maps The answer to a view. A vector comes as one map of one row.

@@ -1,39 +1,29 @@
-// A clicker goes through a lesson's steps, then down its page, and then on to the next lesson.
+// A clicker goes through a lesson's steps, then its other slides, and then on to the next lesson.
 
-import { onClicker } from "../common/presenter.js";
-import { change, state, watch } from "./state.js";
+import { onClicker, scrollPage } from "../common/presenter.js";
+import { change, state } from "./state.js";
 
-const MOST_STEPS = 16; // a window that slides further than this has made its point
-
-/** @param {HTMLElement} body @param {(by: number) => boolean} move @param {() => void} pause */
-export function followClicker(body, move, pause) {
-  let [section, stepped] = [0, false];
-  watch(["lesson"], () => {
-    [section, stepped] = [0, false];
-  });
-
-  /** False once the steps are over. @param {number} by */
-  function step(by) {
-    const now = state.settings.step;
-    if (by < 0) return now !== undefined && move(-1);
-    if (stepped || !state.shown?.page.player.steps) return false;
-    if (now === undefined) change({ step: 0 });
-    else stepped = Number(now) >= MOST_STEPS || !move(1);
-    if (stepped) change({ step: null });
-    return !stepped;
+/** @param {HTMLElement} body @param {ReturnType<typeof import("./slides.js").slideShow>} slides @param {() => void} pause */
+export function followClicker(body, slides, pause) {
+  /** The step that a press leads to, if any. The steps stand between the first slide and the second. @param {number} by */
+  function nextStep(by) {
+    const { tour = [] } = state.shown?.page.player ?? {};
+    const step = Number(state.settings.step ?? -1);
+    if (slides.current() > 0) return slides.current() === 1 && by < 0 ? tour.at(-1) : undefined;
+    return by > 0 ? tour.find((each) => each > step) : tour.findLast((each) => each < step);
   }
 
   onClicker(body, (by) => {
     pause();
-    if (section === 0 && step(by)) return;
-    const sections = [
-      body.closest(".cnnviz"),
-      ...[...body.querySelectorAll(":scope > :is(.lesson-section, .pair)")].slice(1),
-    ];
+    const [step, stepping] = [nextStep(by), "step" in state.settings && slides.current() === 0];
+    if (step !== undefined) {
+      if (slides.current() > 0) slides.go(0);
+      return change({ step });
+    }
+    if (!(stepping && by < 0) && scrollPage(by)) return;
+    if (stepping) change({ step: null });
+    if (stepping && by < 0) return;
     const onward = body.querySelector(by > 0 ? ".onward .next" : ".onward .previous");
-    if (sections[section + by]) section += by;
-    else if (onward instanceof HTMLElement) return onward.click();
-    stepped &&= section > 0;
-    sections[section]?.scrollIntoView();
+    if (!slides.go(slides.current() + by) && onward instanceof HTMLElement) onward.click();
   });
 }

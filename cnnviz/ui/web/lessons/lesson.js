@@ -1,6 +1,6 @@
 // One lesson's page: its examples and player, its instruments, the exercise, the code, and the way on.
 
-import { button, div, el, span } from "../common/dom.js";
+import { button, div, el, set, span } from "../common/dom.js";
 import { pageLink } from "../common/links.js";
 import { refill } from "../common/morph.js";
 import { player, releaseFocus } from "../common/player.js";
@@ -8,6 +8,7 @@ import { draw } from "./blocks.js";
 import { followClicker } from "./clicker.js";
 import { exercise } from "./exercise.js";
 import { intoExplore } from "./onward.js";
+import { slideShow } from "./slides.js";
 import { change, state, update, watch } from "./state.js";
 
 /** @import { Page, Settings } from "./state.js" */
@@ -20,8 +21,7 @@ function exampleOf({ examples }, settings) {
   )?.[0];
 }
 
-/** @param {HTMLElement} body */
-function stepper(body) {
+function stepper() {
   /** @param {number} by */
   function move(by) {
     const { steps = 0, first = 0 } = state.shown?.page.player ?? {};
@@ -37,13 +37,16 @@ function stepper(body) {
   const { element, pause } = player({
     move,
     rewind: () => change({ step: 0 }),
+    bookmark() {
+      const { step = null } = state.settings;
+      return () => change({ step });
+    },
     ready: () => state.shown?.settings === state.settings,
     patience: () => state.shown?.page.player.patience ?? 1,
   });
-  followClicker(body, move, pause);
   watch(["lesson", "pasting"], pause);
   watch(["settings"], () => "step" in state.settings || pause());
-  return element;
+  return { element, pause };
 }
 
 /** @param {Page["sections"][number]} section */
@@ -80,9 +83,10 @@ function followMarks(body) {
 
 export function lesson() {
   const [head, examples, body] = [el("header"), div("options examples"), div("lesson-body")];
-  const controls = stepper(body);
-  const element = div("lesson", head, div("toolbar", examples, controls), body);
+  const [{ element: controls, pause }, slides] = [stepper(), slideShow(body)];
+  const element = div("lesson", head, div("toolbar", examples, slides.buttons, controls), body);
 
+  followClicker(body, slides, pause);
   releaseFocus(element);
   function show() {
     element.hidden = !state.shown;
@@ -112,8 +116,7 @@ export function lesson() {
     );
     refill(
       body,
-      ...page.sections.map(sectionOf),
-      div("pair", exercise(page.exercise), code),
+      ...slides.marked([...page.sections.map(sectionOf), div("pair", exercise(page.exercise), code)]),
       div(
         "closing",
         intoExplore(page.explore),
@@ -125,8 +128,12 @@ export function lesson() {
       neighbours(page, "onward"),
     );
     followMarks(body);
+    slides.drawn(chosen || "");
   }
   watch(["shown", "guess", "theme", "connected"], show);
   watch(["drawing"], () => state.moving || show()); // under the pen, the pad paints itself
+  watch(["shown", "settings"], () =>
+    set(element, "aria-busy", String(state.shown?.settings !== state.settings)),
+  );
   return element;
 }

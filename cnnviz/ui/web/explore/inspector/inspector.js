@@ -54,10 +54,11 @@ function fit(body) {
     return parts.some((part) => part.getBoundingClientRect().top >= parts[0].getBoundingClientRect().bottom);
   };
   body.classList.remove("without-made", "without-read");
-  body.style.zoom = "";
+  body.style.removeProperty("--shrink");
   if (narrow.matches) return;
   for (const measure of ["without-made", "without-read"]) if (wraps()) body.classList.add(measure);
-  for (let scale = 0.96; scale > 0.7 && wraps(); scale -= 0.04) body.style.zoom = String(scale);
+  for (let scale = 0.96; scale > 0.7 && wraps(); scale -= 0.04)
+    body.style.setProperty("--shrink", String(scale));
 }
 
 export function inspector() {
@@ -113,7 +114,7 @@ export function inspector() {
       String(working.form === "convolution" ? Math.max(working.reads[1][1], 5) : 5),
     );
     refill(body, read, ...workedOut(working, context, state.part), made);
-    const shape = `${network.model} ${layer.name} ${innerWidth} ${typeScale()}`;
+    const shape = JSON.stringify([network.model, layer.name, state.edits, innerWidth, typeScale()]);
     if (shape !== fitted) fit(body);
     fitted = shape;
     if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });

@@ -1,7 +1,7 @@
 // The columns of heat maps: vectors, and the first layer's filters.
 
 import { levelOf } from "../../common/colour.js";
-import { div, el, range } from "../../common/dom.js";
+import { div, el, range, rem } from "../../common/dom.js";
 import { heatmap, paint, wipe } from "../../common/heatmap.js";
 import { post } from "../../common/server.js";
 import { paintColourFilter } from "../../common/tiles.js";
@@ -27,7 +27,7 @@ export const tileGrid = ({ across }, tiles) =>
 export const tile = ({ layer, width, height }, content) =>
   el(
     "div",
-    { class: "tile", "data-layer": layer.name, style: `width: ${width}px; height: ${height}px` },
+    { class: "tile", "data-layer": layer.name, style: `width: ${rem(width)}; height: ${rem(height)}` },
     content,
   );
 
@@ -78,7 +78,8 @@ export function colourTile({ weightShape, weightLimit }, { weights }) {
 /** Each filter, beside the map that it makes. @param {Plan} plan @param {View} mapsView @returns {Column} */
 export function filtersColumn(plan, mapsView) {
   const { layer } = plan;
-  const style = `height: ${plan.height}px; --tile: ${plan.width}px; --kernel: ${Math.floor(Math.min(0.72 * plan.width, plan.height))}px`;
+  const kernel = Math.floor(Math.min(0.72 * plan.width, plan.height));
+  const style = `height: ${rem(plan.height)}; --tile: ${rem(plan.width)}; --kernel: ${rem(kernel)}`;
   const slots = range(plan.shown).map(() => el("div", { class: "filter", style }));
   /** @type {Filter[]} */
   let filters = [];
@@ -125,10 +126,10 @@ export function filtersColumn(plan, mapsView) {
   return { body, paint: paintFilters };
 }
 
-/** @param {Layer} layer @param {number} index */
-export const openFilter = (layer, index) =>
+/** @param {Layer} layer @param {number} index @param {number} [kernel] Which of its kernels to open. */
+export const openFilter = (layer, index, kernel) =>
   update({
-    filter: { layer: layer.name, index },
+    filter: { layer: layer.name, index, kernel },
     panel: state.panel === "excite" ? "excite" : "edit",
     sheet: null,
   });

@@ -1,6 +1,8 @@
 // Fitting any network on the screen: which columns it has, and how large their tiles can be.
+// Lengths are pixels at the usual size of type. They go into the page as rem, and so grow with it.
 
 import { clamp } from "../../common/dom.js";
+import { presenting } from "../../common/presenter.js";
 
 /** @import { Layer, Network } from "../../common/types.js" */
 
@@ -10,7 +12,7 @@ import { clamp } from "../../common/dom.js";
  * @property {Layer} layer
  * @property {number} shown How many tiles, or for a vector how many cells.
  * @property {number} across How many of them stand side by side.
- * @property {number} width Of a tile, in pixels.
+ * @property {number} width Of a tile.
  * @property {number} height
  */
 
@@ -21,6 +23,8 @@ const FIXED_WIDTHS = { filters: 42, wires: 50, vector: 40, scores: 50, probabili
 const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 24, 36];
 const SCROLLING_TILE = 54;
 const STRIP_WIDTH = 32;
+// On a projector, vectors and wires have upright headings, which leaves the width to the maps.
+const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
 /** @param {Network} network @returns {{type: Plan["type"], layer: Layer}[]} */
@@ -74,14 +78,8 @@ function planColumns(network, height, side, mostAcross) {
   return columnsOf(network).map(({ type, layer }) => {
     const [count] = layer.shape;
     if (type === "vector") {
-      return {
-        type,
-        layer,
-        shown: count,
-        across: cellsAcross(count, STRIP_WIDTH / height),
-        width: STRIP_WIDTH,
-        height,
-      };
+      const width = presenting() ? UPRIGHT.strip : STRIP_WIDTH;
+      return { type, layer, shown: count, across: cellsAcross(count, width / height), width, height };
     }
     if (type === "probabilities") {
       const width = FIXED_WIDTHS.probabilities + (LETTER_WIDTH + 1) * Math.max(nameLength(network) - 3, 0);
@@ -103,6 +101,7 @@ export const headingOf = (layer) =>
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
   if (type === "probabilities") return width;
+  if (presenting() && (type === "vector" || type === "wires")) return UPRIGHT.column;
   const heading = LETTER_WIDTH * Math.max(headingOf(layer).length, layer.shape.join("×").length);
   if (type === "maps")
     return Math.max(across * (width + TILE_GAP) + (across > 1 ? 0 : -TILE_GAP), heading, 52);
@@ -124,7 +123,7 @@ export const totalWidth = (plans, gap = COLUMN_GAPS[1]) =>
 export function sideBySide(network, width, height) {
   /** @param {Plan[]} plans @param {number} gap */
   const fits = (plans, gap) => totalWidth(plans, gap) <= width;
-  for (const gap of COLUMN_GAPS) {
+  for (const gap of COLUMN_GAPS.slice(presenting() ? 1 : 0)) {
     for (let side = LARGEST_TILE; side >= SMALLEST_TILE; side--) {
       const plans = planColumns(network, height, side, Number.POSITIVE_INFINITY);
       // The first layer reads best as one column, each filter beside its map.

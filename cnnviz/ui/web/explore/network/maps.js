@@ -1,8 +1,8 @@
 // A layer's feature maps. They share one canvas, since a canvas each is too much to composite every frame.
 
-import { el, range, set } from "../../common/dom.js";
+import { el, range, set, typeScale } from "../../common/dom.js";
 import { paint } from "../../common/heatmap.js";
-import { state } from "../state.js";
+import { layerOf, state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
 
 /** @import { View } from "../../common/types.js" */
@@ -13,7 +13,7 @@ const MOST_CELLS = 80; // a side, in the overview. A fine screen would ask for f
 
 /** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: View}} */
 export function mapsColumn(plan, channels) {
-  const side = Math.ceil(Math.max(plan.width, plan.height) * devicePixelRatio);
+  const side = Math.ceil(Math.max(plan.width, plan.height) * typeScale() * devicePixelRatio);
   const view = {
     layer: plan.layer.name,
     count: plan.shown,
@@ -58,4 +58,30 @@ export function mapsColumn(plan, channels) {
     paintMaps();
   }).observe(body);
   return { body, view, paint: paintMaps };
+}
+
+/**
+ * A wide layer shows only some maps. The inspected one and the edited ones must be among them, in each layer that
+ * shows the same maps. Returns whether one of them is not on screen yet.
+ * @param {Column[]} columns
+ */
+export function includeChosen(columns) {
+  const { network, cell, edits, filter, panel, frame } = state;
+  if (!network) return false;
+  const chosen = [
+    ...(cell?.index?.length === 3 ? [{ layer: cell.layer, index: cell.index[0] }] : []),
+    ...(filter && (panel === "edit" || panel === "excite") ? [filter] : []),
+    ...edits.map(({ layer, filter }) => ({ layer, index: filter })).reverse(),
+  ];
+  let missing = false;
+  for (const { view } of columns) {
+    if (!view?.count) continue;
+    const { ranker, shape } = layerOf(network, view.layer);
+    if (view.count >= shape[0]) continue;
+    const own = chosen.filter(({ layer }) => layerOf(network, layer).ranker === ranker);
+    view.including = [...new Set(own.map(({ index }) => index))].slice(0, view.count);
+    const shown = frame?.maps.get(view)?.channels ?? [];
+    missing ||= view.including.some((channel) => !shown.includes(channel));
+  }
+  return missing;
 }

@@ -2,24 +2,35 @@
 
 import { levelOf, tint } from "../../common/colour.js";
 import { div, el, range, set, span, write } from "../../common/dom.js";
-import { counted, fixed, percent } from "../../common/format.js";
+import { counted, fixed, percent, roundedSignificant } from "../../common/format.js";
 import { refill } from "../../common/morph.js";
+import { shortNames } from "../../common/names.js";
 import { overlay } from "../../common/overlay.js";
 import { paintInput } from "../input/seen.js";
 import { paintPicture } from "../panel/picture.js";
 import { state } from "../state.js";
+import { nameLength } from "./layout.js";
 
 /** @import { Prediction } from "../../common/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 
+/** The style sheet cuts off a long name's end. Names that differ only there are shortened another way. @param {string[]} names @param {number} letters */
+function toldApart(names, letters) {
+  const [short, starts] = [shortNames(names, letters), names.map((name) => name.slice(0, letters - 2))];
+  return names.map((name, i) => (starts.indexOf(starts[i]) === starts.lastIndexOf(starts[i]) ? name : short[i]));
+}
+
 /**
  * A column with a row for each class on show.
  * @param {Plan} plan
+ * @param {number} letters How much of a class's name there is room for.
  * @param {(row: HTMLElement, i: number) => (name: string, prediction?: Prediction) => void} makeRow
  * @returns {Column}
  */
-function classColumn({ type, layer }, makeRow) {
+function classColumn({ type, layer }, letters, makeRow) {
+  const classes = state.network?.classes ?? [];
+  const names = toldApart(classes, letters);
   const rows = range(state.network?.classesShown ?? 0).map(() => el("div", { "data-layer": layer.name }));
   const painters = rows.map(makeRow);
   return {
@@ -29,7 +40,8 @@ function classColumn({ type, layer }, makeRow) {
       for (const [i, row] of rows.entries()) {
         const index = prediction?.classes[i] ?? i;
         set(row, "data-index", String(index));
-        painters[i](state.network?.classes[index] ?? "", prediction);
+        set(row, "title", classes[index].length > letters ? classes[index] : "");
+        painters[i](names[index], prediction);
       }
     },
   };
@@ -37,13 +49,14 @@ function classColumn({ type, layer }, makeRow) {
 
 /** An edited network's scores can be huge. @param {number} score @param {number} digits */
 function short(score, digits) {
-  if (Math.abs(score) >= 1e4) return score.toExponential(0).replace("+", "").replace("-", "−");
+  if (Math.abs(score) >= 1e4)
+    return roundedSignificant(score, 1).toExponential(0).replace("+", "").replace("-", "−");
   return fixed(score, Math.abs(score) >= 100 ? 0 : digits);
 }
 
 /** @param {Plan} plan */
 export const scoresColumn = (plan) =>
-  classColumn(plan, (row, i) => {
+  classColumn(plan, 8, (row, i) => {
     const value = row.appendChild(span(""));
     return (name, prediction) => {
       const score = prediction?.scores[i];
@@ -71,12 +84,11 @@ export function probabilitiesColumn(plan) {
 
 /** @param {Plan} plan */
 const probabilityRows = (plan) =>
-  classColumn(plan, (row, i) => {
+  classColumn(plan, Math.floor(state.network ? nameLength(state.network) - 0.8 : 0), (row, i) => {
     const [label, bar, value] = [span("name"), div("bar"), span("value")];
     row.append(label, div("track", bar), value);
     return (name, prediction) => {
       write(label, name);
-      set(label, "title", name);
       set(bar, "style", `width: ${(100 * (prediction?.probabilities[i] ?? 0)).toFixed(1)}%`);
       write(value, prediction ? percent(prediction.probabilities[i]) : "");
       const several = Boolean(state.frame?.several);

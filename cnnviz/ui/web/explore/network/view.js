@@ -1,8 +1,9 @@
 // The whole network, laid out from its description and repainted with each frame.
 
-import { button, div, el, fill, span, typeScale } from "../../common/dom.js";
+import { button, div, el, fill, rem, set, span, typeScale } from "../../common/dom.js";
 import { shapeText } from "../../common/format.js";
 import { legend } from "../../common/heatmap.js";
+import { presenting } from "../../common/presenter.js";
 import { need, state, update, watch } from "../state.js";
 import { filtersColumn, vectorColumn } from "./columns.js";
 import {
@@ -15,7 +16,7 @@ import {
   totalWidth,
   widthOf,
 } from "./layout.js";
-import { mapsColumn } from "./maps.js";
+import { includeChosen, mapsColumn } from "./maps.js";
 import { MINIMAP_HEIGHT, minimap } from "./minimap.js";
 import { foundColumn, probabilitiesColumn, scoresColumn } from "./output.js";
 import { wires } from "./wires.js";
@@ -24,7 +25,7 @@ import { wires } from "./wires.js";
 /** @import { Plan } from "./layout.js" */
 
 const [SCROLLBAR, SKIPS] = [12, 20];
-const HEADING_AND_LEGEND = 74; // pixels, as in network.css
+const headingAndLegend = () => (presenting() ? [36, 25] : [41, 33]); // their heights
 export const narrow = matchMedia("(max-width: 1000px)");
 
 /** @param {Plan} plan @param {Column} column */
@@ -94,7 +95,7 @@ function legendAfter(plans, i) {
             "grey = 0",
           )
         : legend("weight", layer.weightLimit, roomy)
-      : legend("activation", layer.limit, roomy);
+      : legend("activation", layer.limit, roomy, layer.signed);
   element.style.gridColumn = `${first + 1} / ${i + 2}`;
   return element;
 }
@@ -115,11 +116,13 @@ export function networkView() {
 
   /** Of a deep network, only the layers on or near the screen are asked for. @type {Set<Element>} */
   const near = new Set();
-  const askForNear = () =>
+  function askForNear() {
+    const exporting = narrow.matches && document.querySelector("dialog.exports"); // it takes the whole scroll
     need(
       "network",
-      columns.flatMap(({ body, view }) => (view && near.has(body) ? view : [])),
+      columns.flatMap(({ body, view }) => (view && (exporting || near.has(body)) ? view : [])),
     );
+  }
   const nearby = new IntersectionObserver(
     (entries) => {
       for (const { target, isIntersecting } of entries) near[isIntersecting ? "add" : "delete"](target);
@@ -134,21 +137,26 @@ export function networkView() {
 
   function layOut() {
     const { network } = state;
-    const [width, height] = [element.clientWidth - 4, narrow.matches ? 0 : element.offsetHeight];
+    const scale = typeScale();
+    const width = (element.clientWidth - 4) / scale;
+    const height = narrow.matches ? 0 : element.offsetHeight / scale;
     const wanted = JSON.stringify([
       network?.model,
       network?.stamp,
       network?.input.shape,
       width,
       height,
-      typeScale(),
+      presenting(),
     ]);
     if (!network || width <= 0 || wanted === laidOutFor) return;
     laidOutFor = wanted;
     element.dataset.model = network.model;
 
-    const room = height - HEADING_AND_LEGEND - (hasSkips(network) ? SKIPS : 0);
-    stage.style.paddingBottom = hasSkips(network) ? `${SKIPS}px` : "";
+    const [above, below] = headingAndLegend();
+    const room = height - above - below - (hasSkips(network) ? SKIPS : 0);
+    stage.style.setProperty("--heading", rem(above));
+    stage.style.setProperty("--legend", rem(below));
+    stage.style.paddingBottom = hasSkips(network) ? rem(SKIPS) : "";
     const deep = narrow.matches
       ? network.layers.length > 30
       : totalWidth(sideBySide(network, width, room)) > width;
@@ -156,13 +164,14 @@ export function networkView() {
       ? stacked(network, width)
       : sideBySide(network, width, room - (deep ? MINIMAP_HEIGHT + SCROLLBAR : 0));
     element.classList.toggle("deep", deep);
-    element.style.setProperty("--width", `${width}px`);
+    element.style.setProperty("--width", rem(width));
     columns = buildColumns(plans);
+    includeChosen(columns);
     stage.classList.toggle("top-five", network.classesShown < network.classes.length / 2);
     stage.classList.toggle("short-names", nameLength(network) <= 3);
     stage.style.setProperty("--name", `${nameLength(network)}ch`);
     stage.style.gridTemplateColumns = plans
-      .map((plan) => (deep ? `${widthOf(plan) + 6}px` : `minmax(${widthOf(plan)}px, ${share(plan)}fr)`))
+      .map((plan) => (deep ? rem(widthOf(plan) + 6) : `minmax(${rem(widthOf(plan))}, ${share(plan)}fr)`))
       .join(" ");
     fill(
       stage,
@@ -205,7 +214,14 @@ export function networkView() {
   }
 
   watch(["network"], layOut);
+  watch(["cell", "edits", "filter", "panel"], () => includeChosen(columns) && askForNear());
   watch(["frame", "theme", "edits"], paint);
+  watch(["frame", "views", "penDown"], () => {
+    const { frame, views, penDown } = state;
+    const waiting = frame && !penDown && views.network?.some((view) => !frame.maps.has(view));
+    set(element, "aria-busy", String(Boolean(waiting)));
+  });
+  addEventListener("exports-toggled", askForNear);
   new ResizeObserver(() => requestAnimationFrame(layOut)).observe(element);
   return element;
 }

@@ -1,11 +1,10 @@
 // The lines between columns: which maps feed which, and skip connections.
 
-import { svg } from "../../common/dom.js";
+import { svg, typeScale } from "../../common/dom.js";
 
 /** @import { Layer } from "../../common/types.js" */
 
 const FAN = 8; // lines that stand for a whole vector
-const SKIP_DROPS = [9, 15];
 const NARROWEST = 34; // pixels; in less, the lines are only a smudge
 
 /**
@@ -15,6 +14,7 @@ const NARROWEST = 34; // pixels; in less, the lines are only a smudge
  */
 export function wires(stage, layers, bodies) {
   const origin = stage.getBoundingClientRect();
+  const drops = [9, 15].map((pixels) => pixels * typeScale()); // of a skip connection's line
 
   /** Where lines meet one side of a column: once for each row. @param {HTMLElement} body @param {"left" | "right"} side */
   function ports(body, side) {
@@ -29,7 +29,7 @@ export function wires(stage, layers, bodies) {
   /** @param {Layer} layer @param {HTMLElement} from @param {HTMLElement} to */
   function mesh(layer, from, to) {
     const [starts, ends] = [ports(from, "right"), ports(to, "left")];
-    if (ends[0][0] - starts[0][0] < NARROWEST) return [];
+    if (ends[0][0] - starts[0][0] < NARROWEST * typeScale()) return [];
     const reads = layers.find(({ name }) => name === layer.inputs[0])?.shape[0] ?? 1;
     const groups = Math.min(reads / (layer.weightShape?.[1] ?? reads), starts.length, ends.length);
     const groupOf = (/** @type {number} */ i, /** @type {number} */ count) =>
@@ -49,9 +49,9 @@ export function wires(stage, layers, bodies) {
   function skip(from, to) {
     const [a, b] = [from?.getBoundingClientRect(), to.getBoundingClientRect()];
     const [x0, x1] = [a ? a.left + a.width / 2 - origin.left + 4 : 0, b.left + b.width / 2 - origin.left - 4];
-    const drop = x0 < lastSkip.end && lastSkip.drop === SKIP_DROPS[0] ? SKIP_DROPS[1] : SKIP_DROPS[0]; // two may overlap
+    const drop = x0 < lastSkip.end && lastSkip.drop === drops[0] ? drops[1] : drops[0]; // two may overlap
     lastSkip = { end: x1, drop };
-    const d = `M${x0} ${origin.height - SKIP_DROPS[1] - 4}v${drop}H${x1}v${-drop}m-4 5l4 -5l4 5`;
+    const d = `M${x0} ${origin.height - drops[1] - 4}v${drop}H${x1}v${-drop}m-4 5l4 -5l4 5`;
     return svg("path", { class: "skip", d });
   }
 

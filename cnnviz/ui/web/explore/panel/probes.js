@@ -1,7 +1,7 @@
 // The tab of probes: what the network would answer if it stopped at each layer.
 
 import { div, el, fill, span } from "../../common/dom.js";
-import { percent } from "../../common/format.js";
+import { fixed, percent } from "../../common/format.js";
 import { job } from "../../common/jobs.js";
 import { layerOf, state, subject, update, watch } from "../state.js";
 
@@ -49,11 +49,7 @@ export function probes() {
     fill(
       cards,
       ...probed.map((name) =>
-        card(
-          layerOf(network, name).label,
-          answers?.[name],
-          `test ${(100 * probeAccuracies[name]).toFixed(1)}%`,
-        ),
+        card(layerOf(network, name).label, answers?.[name], `test ${fixed(100 * probeAccuracies[name], 1)}%`),
       ),
       card("The network", answers ? frame?.prediction?.probabilities : undefined, "its own answer"),
     );

@@ -1,0 +1,86 @@
+// On a projector a lesson is a row of slides: one for each section, and one for the exercise and the code.
+
+import { button, div, isShown, typeScale } from "../common/dom.js";
+import { refill } from "../common/morph.js";
+import { presenting } from "../common/presenter.js";
+import { state, watch } from "./state.js";
+
+const [LARGEST_FIT, FIT_STEP] = [1.2, 0.04]; // of presenter mode's usual size of type
+const { style } = document.documentElement;
+
+/** @param {HTMLElement} body The lesson's sections. */
+export function slideShow(body) {
+  const buttons = div("options slides");
+  let [current, fit] = [0, LARGEST_FIT];
+  /** What was last drawn. */
+  let drawnWith = { step: "", example: "" };
+  const slides = () => [...body.querySelectorAll(":scope > :is(.lesson-section, .pair)")];
+  const scroller = () => /** @type {Element} */ (body.closest('[data-testid="stMain"]'));
+
+  /** Mark the slide that is on show, and give each a button. @param {Element[]} all */
+  function marked(all) {
+    const each = all.map((slide, i) => {
+      slide.classList.toggle("current-slide", i === current);
+      const caption = i === all.length - 1 ? "Exercise" : `Part ${i + 1}`;
+      return button(caption, () => go(i), { "aria-pressed": String(i === current) });
+    });
+    refill(buttons, ...each);
+    return all;
+  }
+
+  const overflows = () =>
+    scroller().scrollHeight > scroller().clientHeight ||
+    [...body.querySelectorAll(".instrument, .unbroken")].some((x) => x.scrollWidth > x.clientWidth + 1);
+
+  /** Within a slide the type only shrinks, so that it does not jump about. Nothing moves under the pointer. */
+  function shrinkToFit() {
+    if (!presenting() || !isShown(body) || body.matches(":active") || state.moving) return;
+    style.setProperty("--fit", String(fit));
+    while (overflows() && typeScale() > 1) {
+      fit -= FIT_STEP;
+      style.setProperty("--fit", String(fit));
+    }
+  }
+
+  /** False if there is no such slide. @param {number} slide */
+  function go(slide) {
+    if (!slides()[slide]) return false;
+    [current, fit] = [slide, LARGEST_FIT];
+    marked(slides());
+    shrinkToFit();
+    scroller().scrollTo(0, 0);
+    return true;
+  }
+
+  /** Call it after each drawing of the page. @param {string} example The one on show, if any. */
+  function drawn(example) {
+    const { step = "" } = state.shown?.settings ?? {};
+    if (example && example !== drawnWith.example) fit = LARGEST_FIT;
+    shrinkToFit();
+    if (presenting() && step && step !== drawnWith.step && step === state.settings.step) {
+      if (current > 0) go(0);
+      // A user's own large matrix may be too tall even at the smallest type.
+      for (const each of slides()[0].querySelectorAll(".mark, [data-focus]"))
+        each.scrollIntoView({ block: "nearest", inline: "nearest" });
+    }
+    drawnWith = { step, example };
+  }
+
+  /** Presenting starts at the section that was being read. */
+  function followReader() {
+    if (presenting() || !isShown(body)) return;
+    const reached = slides().findLastIndex((slide) => slide.getBoundingClientRect().top < innerHeight / 2);
+    current = scroller().scrollTop ? Math.max(reached, 0) : 0;
+  }
+
+  watch(["lesson"], () => {
+    [current, fit] = [0, LARGEST_FIT];
+  });
+  addEventListener("scroll", followReader, true);
+  addEventListener("presenting", () => {
+    if (isShown(body) && go(current) && !presenting() && current) slides()[current].scrollIntoView();
+  });
+  addEventListener("resize", () => presenting() && isShown(body) && go(current));
+  body.addEventListener("pointerup", () => setTimeout(shrinkToFit));
+  return { buttons, marked, drawn, go, current: () => current };
+}
