@@ -130,3 +130,15 @@ def test_brightness_alone_tells_twelve_bit_pictures_apart(tmp_path, capsys):
     capsys.readouterr()
     main(["predict", str(tmp_path / "0.png"), str(tmp_path / "1.png"), "--model", "scans", "--json"])
     assert [json.loads(line)["label"] for line in capsys.readouterr().out.splitlines()] == ["dark", "light"]
+
+
+def test_a_saved_model_that_shares_a_built_in_name_is_not_swapped_in_silence(empty_home, capsys):
+    for name in ("classic", "lenet5", "digits"):
+        cnnviz.load("objects").save(empty_home / "models" / f"{name}.safetensors")
+    own = cnnviz.load("objects").layers[0].filters
+    for option, name in [("--arch", "classic"), ("--arch", "lenet5"), ("--from", "digits")]:
+        assert main(["train", *SHORT, option, name, "--name", "made", "--force"]) == 0
+        assert f"{name}.safetensors" in capsys.readouterr().err
+        assert cnnviz.load("made").layers[0].filters != own
+    assert main(["train", *SHORT, "--from", "digits.safetensors", "--name", "made", "--force"]) == 0
+    assert cnnviz.load("made").layers[0].filters == own

@@ -23,8 +23,8 @@ from cnnviz.datasets.split_names import read_name
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import choose_device
 from cnnviz.network.input_spec import Preparation
+from cnnviz.runs.advice import advice
 from cnnviz.runs.plan import Plan, check_tunable, set_up
-from cnnviz.runs.recording import advice
 from cnnviz.storage.files import check_writable
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import Run, Settings
@@ -79,6 +79,9 @@ def read_data(name: str, kind: str | None) -> Dataset:
     if source:
         if path.exists():
             say(f"Using the public data set. For the folder here, write ./{name}")
+        for key, data in library.summaries(OWNER).items():
+            if data.title == name and key != source:
+                say(f"Using the public data set. For your own of that name, write {key}")
         megabytes = public.SOURCES[source].size / 10**6
         with_bar(f"Downloading {megabytes:.0f} MB", public.download(source))
         return public.load(source)
@@ -107,6 +110,8 @@ def read_data(name: str, kind: str | None) -> Dataset:
 
 def read_design(name: str) -> Design:
     if name in PRESETS:
+        if own_file := zoo.saved_in(OWNER).get(name):
+            say(f"“{name}” means cnnviz's own design. For your saved model of that name, give {own_file}")
         return PRESETS[name].design
     if name.lower().endswith(".json"):
         try:
@@ -120,7 +125,7 @@ def read_design(name: str) -> Design:
             f"There is no architecture “{name}”. Choose from "
             f"{', '.join(PRESETS | zoo.FAMOUS | zoo.available())}."
         )
-    return design_of(zoo.architecture_of(name))
+    return design_of(zoo.layers_named(name))
 
 
 def destination(args: argparse.Namespace) -> Path:
@@ -190,8 +195,8 @@ def train(args: argparse.Namespace) -> int:
         "file": str(path),
     }
     if run.divergence:
-        say(f"The run diverged. {run.divergence} The last good weights are from step {run.step:,}.")
-    elif hint := advice(outcome):
+        say(f"The run diverged. {run.divergence}")
+    elif hint := advice(run, outcome):
         say(hint)
     text = (
         f"Test accuracy {outcome.test.accuracy:.2%}, after {outcome.seconds:.1f} s on {device}. Saved {path}"

@@ -1,5 +1,6 @@
 """What someone asks of a run. Whatever they leave out is filled in to suit the data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ EXTRA_SHARE = 0.25  # of the training pictures, where some are mixed in
 class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    data: Key
+    data: Key  # a data set, or a run for the data that it had
     extra: Key | None = None  # more data with the same classes, to mix in
     examples: Annotated[int, Field(ge=2)] | None = None  # how many of the training pictures to use
     design: Design | None = None
@@ -45,7 +46,7 @@ class Outline:
 def outline(plan: Plan, data: Summary, start: Architecture | None) -> Outline:
     if 0 in data.sizes:
         raise CnnvizError(
-            "Add more examples: each class needs at least three, and 20 or more work far better."
+            "Add more examples: some are needed to validate and to test. 20 or more of each class work well."
         )
     if start is None:
         design = plan.design or defaults.design_for(data)
@@ -71,6 +72,21 @@ def outline(plan: Plan, data: Summary, start: Architecture | None) -> Outline:
             f"Batches that large would not fit in memory. Set the batch size to {most} or less."
         )
     return Outline(architecture, settings, examples, _frozen(architecture, plan.freeze if start else None))
+
+
+def check_classes(classes: Sequence[str], counts: Sequence[int]) -> None:
+    """`counts` are of each class's training pictures."""
+    if empty := [name for name, count in zip(classes, counts, strict=True) if count == 0]:
+        raise CnnvizError(f"The class “{empty[0]}” has no examples to train on. Add some, or remove it.")
+
+
+def check_extra(extra: Summary, data: Summary) -> None:
+    if (extra.classes, extra.shape) != (data.classes, data.shape):
+        raise CnnvizError(f"“{extra.title}” does not have the same classes and size as “{data.title}”.")
+    if extra.spec != data.spec:
+        raise CnnvizError(f"The pictures in “{extra.title}” were not prepared like those in “{data.title}”.")
+    if not any(extra.sizes):
+        raise CnnvizError(f"“{extra.title}” has no examples yet.")
 
 
 def check_tunable(start: Architecture) -> None:
@@ -128,11 +144,11 @@ def set_up(
 ) -> Setup:
     decided = outline(plan, dataset.summary, start.architecture if start else None)
     training = dataset["train"]
-    for label in sorted(set(range(len(dataset.classes))) - set(training.labels.unique().tolist())):
-        raise CnnvizError(f"The class “{dataset.classes[label]}” has no examples yet.")
+    check_classes(dataset.classes, training.labels.bincount(minlength=len(dataset.classes)).tolist())
     training = training.sample(decided.examples)
     if extra is not None:
-        training = _mixed(training, extra, dataset)
+        check_extra(extra.summary, dataset.summary)
+        training = _mixed(training, extra.examples)
 
     network = Network.untrained(decided.architecture, decided.settings.seed, dataset.title, dataset.name)
     if start is not None:
@@ -144,15 +160,7 @@ def set_up(
     return Setup(network.to(device), training, dataset["validation"], decided.settings, decided.frozen)
 
 
-def _mixed(training: Examples, extra: Dataset, dataset: Dataset) -> Examples:
-    """A few more pictures would be lost among thousands, so they are repeated."""
-    if (extra.classes, extra.summary.shape) != (dataset.classes, dataset.summary.shape):
-        raise CnnvizError(f"“{extra.title}” does not have the same classes and size as “{dataset.title}”.")
-    if extra.summary.spec != dataset.summary.spec:
-        raise CnnvizError(
-            f"The pictures in “{extra.title}” were not prepared like those in “{dataset.title}”."
-        )
-    if len(extra.examples) == 0:
-        raise CnnvizError(f"“{extra.title}” has no examples yet.")
-    wanted = max(len(extra.examples), round(len(training) * EXTRA_SHARE / (1 - EXTRA_SHARE)))
-    return Examples.join([training, extra.examples[torch.arange(wanted) % len(extra.examples)]])
+def _mixed(training: Examples, extra: Examples) -> Examples:
+    """Every one of them, whatever its split. A few would be lost among thousands, so they are repeated."""
+    wanted = max(len(extra), round(len(training) * EXTRA_SHARE / (1 - EXTRA_SHARE)))
+    return Examples.join([training, extra[torch.arange(wanted) % len(extra)]])

@@ -1,8 +1,12 @@
 """A run's folder. The process that trains writes it, and any other can read it at any moment."""
 
 import json
+import os
 import re
 import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,8 +24,10 @@ from cnnviz.training import Settings
 
 MAX_RUNS = 200
 _KEY = re.compile(r"run:([0-9a-f]{12})(?::([0-9]{1,9}))?")
+_numbering = threading.Lock()
 
 Gallery = Literal["samples", "mistakes"]
+Input = Literal["data", "extra", "start"]  # the fields of a plan that name a file
 
 
 class Heading(BaseModel):
@@ -41,6 +47,7 @@ class Record:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.key = f"run:{folder.name}"
+        self.heading_file = folder / "run.json"
         self.points_file = folder / "points.jsonl"
         self.result_file = folder / "result.json"
         self.model_file = folder / "model.safetensors"
@@ -48,28 +55,47 @@ class Record:
     @classmethod
     def find(cls, key: str, workspace: Workspace) -> "Record":
         named = _KEY.fullmatch(key)
-        if not (named and (workspace.runs / named[1] / "run.json").is_file()):
+        if not (named and (workspace.runs / named[1]).is_dir()):
             raise CnnvizError("That run is no longer there.")
         return cls(workspace.runs / named[1])
 
     @classmethod
     def all(cls, workspace: Workspace) -> list["Record"]:
-        return [cls(path.parent) for path in workspace.runs.glob("*/run.json")]
+        return [
+            cls(path) for path in workspace.runs.glob("*") if is_run(f"run:{path.name}") and path.is_dir()
+        ]
 
     @classmethod
-    def create(cls, workspace: Workspace, **facts: Any) -> "Record":
+    @contextmanager
+    def preparing(cls, workspace: Workspace) -> Iterator["Record"]:
+        """A hidden folder. Unless it is published, it is gone afterwards."""
         workspace.check_room()
-        if len(others := cls.all(workspace)) >= MAX_RUNS:
-            raise CnnvizError(f"You have {MAX_RUNS} runs, which is the limit. Delete some first.")
-        number = 1 + max((heading.number for other in others if (heading := other.heading)), default=0)
-        record = cls(workspace.runs / secrets.token_hex(6))
-        files.write(record.folder / "run.json", Heading(number=number, **facts).model_dump_json().encode())
-        return record
+        workspace.runs.mkdir(parents=True, exist_ok=True)
+        with files.scratch(workspace.runs) as folder:
+            folder.mkdir()
+            yield cls(folder)
+
+    def publish(self, workspace: Workspace, **facts: Any) -> "Record":
+        """Give a prepared folder its heading, and its place among the runs."""
+        with _numbering:
+            if len(others := self.all(workspace)) >= MAX_RUNS:
+                raise CnnvizError(f"You have {MAX_RUNS} runs, which is the limit. Delete some first.")
+            number = 1 + max((other.number or 0 for other in others), default=0)
+            files.write(self.heading_file, Heading(number=number, **facts).model_dump_json().encode())
+            return Record(self.folder.rename(workspace.runs / secrets.token_hex(6)))
+
+    @property
+    def number(self) -> int | None:
+        """It comes early in the heading, so a file that is cut short may still have it."""
+        with suppress(OSError):
+            if found := re.search(rb'"number": ?([0-9]{1,9}),', self.heading_file.read_bytes()):
+                return int(found[1])
+        return None
 
     @property
     def heading(self) -> Heading | None:
         try:
-            return Heading.model_validate_json((self.folder / "run.json").read_bytes())
+            return Heading.model_validate_json(self.heading_file.read_bytes())
         except (OSError, ValidationError):
             return None
 
@@ -84,13 +110,20 @@ class Record:
 
     @property
     def snapshots(self) -> list[int]:
-        return sorted(int(path.stem) for path in self.folder.glob("[0-9]*.safetensors"))
+        return sorted(int(path.stem) for path in self.folder.glob("*.safetensors") if path.stem.isdecimal())
 
     def snapshot_file(self, step: int) -> Path:
         return self.folder / f"{step}.safetensors"
 
     def gallery_file(self, gallery: Gallery) -> Path:
         return self.folder / f"{gallery}.safetensors"
+
+    def input_file(self, name: Input) -> Path:
+        return self.folder / f"{name}.safetensors"
+
+
+def is_run(key: str) -> bool:
+    return _KEY.fullmatch(key) is not None
 
 
 def models_of(workspace: Workspace) -> dict[str, Path]:
@@ -99,24 +132,24 @@ def models_of(workspace: Workspace) -> dict[str, Path]:
 
 def locate(key: str, workspace: Workspace) -> Path:
     """The file of a model by its name, of a run's model as run:ID, or of a snapshot as run:ID:STEP."""
-    if named := _KEY.fullmatch(key):
-        record = Record.find(key, workspace)
-        path = record.snapshot_file(int(named[2])) if named[2] else record.model_file
-        if not (named[2] or path.is_file()) and (steps := record.snapshots):
-            path = record.snapshot_file(steps[-1])  # it has not ended, or never did
-    else:
-        path = zoo.BUNDLED.get(key) or models_of(workspace).get(key, Path())
-    if not path.is_file():
+    if not (named := _KEY.fullmatch(key)):
+        return shown.available(workspace).get(key) or zoo.locate(key, workspace)
+    record = Record.find(key, workspace)
+    path = record.snapshot_file(int(named[2])) if named[2] else record.model_file
+    if not (named[2] or os.path.lexists(path)) and (steps := record.snapshots):
+        path = record.snapshot_file(steps[-1])  # it has not ended, or never did
+    if not os.path.lexists(path):
         raise CnnvizError(f"There is no model named “{key}”.")
     return path
 
 
 def open_model(key: str, workspace: Workspace) -> Network:
-    return zoo.load(key if key in zoo.BUNDLED else locate(key, workspace))
+    return zoo.read(key, locate(key, workspace))
 
 
 def caption(key: str, workspace: Workspace) -> str:
     if not (named := _KEY.fullmatch(key)):
         return key
-    heading = Record.find(key, workspace).heading
-    return f"Run {heading.number if heading else ''}" + (f", step {int(named[2]):,}" if named[2] else "")
+    number = Record.find(key, workspace).number
+    title = f"Run {number}" if number else "A damaged run"
+    return title + (f", step {int(named[2]):,}" if named[2] else "")

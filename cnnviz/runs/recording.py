@@ -3,23 +3,24 @@
 import json
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from cnnviz.datasets import data_file, library
+from cnnviz.datasets import data_file
 from cnnviz.datasets.dataset import Dataset, Examples
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Network, choose_device
 from cnnviz.network.devices import describe_device
+from cnnviz.runs import inputs
+from cnnviz.runs.advice import advice
 from cnnviz.runs.plan import set_up
-from cnnviz.runs.record import Gallery, Record, open_model
+from cnnviz.runs.record import Gallery, Record
 from cnnviz.storage import files
-from cnnviz.storage.workspace import Workspace
-from cnnviz.training import Outcome, Point, Run, evaluate
+from cnnviz.training import Point, Run, evaluate
 from cnnviz.training.run import steps_to_measure
 
 CarryOn = Callable[[], bool]
@@ -31,14 +32,11 @@ MISTAKES_A_CELL = 24
 SAMPLES = 10
 
 
-def carry_out(record: Record, workspace: Workspace, carry_on: CarryOn) -> None:
+def carry_out(record: Record, carry_on: CarryOn) -> None:
     if (heading := record.heading) is None:
-        raise CnnvizError("That run is no longer there.")
-    plan = heading.plan
-    dataset = library.load(plan.data, workspace)
-    start = open_model(plan.start, workspace) if plan.start else None
-    extra = library.load(plan.extra, workspace) if plan.extra else None
-    setup = set_up(plan, dataset, start, extra, choose_device())
+        raise CnnvizError("The run's run.json is damaged or gone.")
+    dataset, start, extra = inputs.take(record, heading)
+    setup = set_up(heading.plan, dataset, start, extra, choose_device())
     _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
     setup.start.save(record.snapshot_file(0))
 
@@ -51,7 +49,7 @@ def carry_out(record: Record, workspace: Workspace, carry_on: CarryOn) -> None:
         def note(point: Point | None) -> None:
             if point is None:
                 return
-            if point.step == run.step and (point.step in snapshots or ending == "stopped"):
+            if point.step == run.step and point.step in snapshots:
                 run.network.save(record.snapshot_file(point.step))
             log.write(json.dumps({**asdict(point), "steps": setup.steps}) + "\n")
 
@@ -65,32 +63,24 @@ def carry_out(record: Record, workspace: Workspace, carry_on: CarryOn) -> None:
                 note(run.measure())
                 break
 
+    if run.step not in record.snapshots:  # it stopped between two, or went back to its best weights
+        run.network.save(record.snapshot_file(run.step))
     test = dataset["test"]
     outcome = run.conclude(test)
     outcome.network.save(record.model_file)
     result = {
         "status": "diverged" if run.divergence else ending,
-        "message": run.divergence or advice(outcome),
+        "message": run.divergence or advice(run, outcome),
         "step": run.step,
         "seconds": outcome.seconds,
         "device": describe_device(outcome.network.device),
         "validation": asdict(outcome.validation),
         "test": asdict(outcome.test),
         **_mistakes(record, dataset, test, outcome.test_scores),
+        "seen": _seen_in_training(setup.training, test),
         "extra": extra and _gain(setup.start, outcome.network, extra.examples),
     }
     files.write(record.result_file, json.dumps(result).encode())
-
-
-def advice(outcome: Outcome) -> str | None:
-    guessing = math.log(len(outcome.network.classes))
-    if outcome.validation.loss < 0.98 * guessing:
-        return None
-    return (
-        f"Its loss is hardly below that of guessing, {guessing:.2f}. If the gradients fell to "
-        "nothing, the learning rate was too high and switched the neurons off for good. If not, it needs a "
-        "higher rate, more epochs or more examples."
-    )
 
 
 def _one_of_each_class(examples: Examples) -> Examples:
@@ -123,3 +113,12 @@ def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) 
 def _gain(before: Network, after: Network, examples: Examples) -> dict[str, int]:
     right = [round(evaluate(network, examples).accuracy * len(examples)) for network in (before, after)]
     return {"count": len(examples), "before": right[0], "after": right[1]}
+
+
+def _seen_in_training(training: Examples, test: Examples) -> int:
+    """How many test pictures have an exact copy among the training pictures."""
+
+    def hashes(examples: Examples) -> Iterator[int]:
+        return (hash(image.tobytes()) for image in examples.images.numpy())
+
+    return sum(map(set(hashes(training)).__contains__, hashes(test)))

@@ -24,6 +24,7 @@ JOBS_IN_ALL = 300
 STOP_SECONDS = 60  # to finish the step and the test, after which the process is killed
 
 ENDED = "cnnviz: ended "  # how a worker starts its reply
+NEVER_BEGAN = "It was stopped before it began."
 KILLED = (
     "The system ended the run's process, which usually means that memory ran out. "
     "Try a smaller batch size, or a smaller network."
@@ -108,8 +109,10 @@ class Scheduler:
             if job := self._jobs.get(folder):
                 waiting = self._in_turn()
                 return {"status": job.state, "place": waiting.index(job) + 1 if job in waiting else None}
-            failure = folder / "failure.txt"
-            problem = failure.read_text("utf-8") if failure.is_file() else self._failures.get(folder)
+            try:
+                problem: str | None = (folder / "failure.txt").read_text("utf-8", errors="replace")
+            except OSError:
+                problem = self._failures.get(folder)
             return {"status": "failed", "message": problem} if problem else None
 
     def order(self, folder: Path, order: Literal["pause", "resume", "stop"]) -> None:
@@ -118,7 +121,7 @@ class Scheduler:
                 return
             if job.worker is None:
                 if order == "stop":
-                    self._drop(job, "It was stopped before it began.")
+                    self._drop(job, NEVER_BEGAN)
             elif order == "resume":
                 job.state = "queued" if job.state == "paused" else job.state
             else:
@@ -168,11 +171,9 @@ class Scheduler:
             if job.worker:
                 job.worker.tell("resume")
             elif worker := self._free_worker():
-                job.worker, visitor = worker, job.workspace.visitor
-                seconds = math.inf if visitor is None else VISITOR_SECONDS
-                worker.tell(
-                    "start", folder=str(job.folder), lesson=job.lesson, visitor=visitor, seconds=seconds
-                )
+                job.worker = worker
+                seconds = math.inf if job.workspace.visitor is None else VISITOR_SECONDS
+                worker.tell("start", folder=str(job.folder), lesson=job.lesson, seconds=seconds)
             else:  # paused runs hold every process, and a visitor's must not keep others waiting
                 paused = [x for x in self._jobs.values() if x.state == "paused" and x.workspace.visitor]
                 if paused:

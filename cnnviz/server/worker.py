@@ -23,7 +23,6 @@ from cnnviz.lessons import COURSE
 from cnnviz.runs.record import Record
 from cnnviz.runs.recording import CarryOn, carry_out
 from cnnviz.server.scheduler import ENDED
-from cnnviz.storage.workspace import Workspace
 
 Orders = queue.SimpleQueue[dict[str, Any]]
 
@@ -54,7 +53,7 @@ def attempt(job: dict[str, Any], orders: Orders) -> str | None:
         if job["lesson"]:
             COURSE[job["lesson"]].retrain_into(folder, carry_on)
         else:
-            carry_out(Record(folder), Workspace(job["visitor"]), carry_on)
+            carry_out(Record(folder), carry_on)
     except CnnvizError as error:
         return str(error)
     except OSError as error:

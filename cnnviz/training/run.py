@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -17,6 +18,8 @@ from cnnviz.training.settings import Settings
 
 FEWEST_POINTS, MOST_POINTS = 24, 100
 DIVERGED = 50  # times the loss of a network that only guesses
+BLOWN_UP_HANDICAP = 0.1  # weights with such a loss are kept only if they are this much more accurate
+TRAINING_CHECKED = 1000  # pictures, to compare with the validation pictures at the end
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ class Point:
     gradients: dict[str, float]  # each layer's, as a root mean square
 
 
+class _Candidate(NamedTuple):
+    merit: float
+    step: int
+    network: Network
+
+
+def loss_text(loss: float) -> str:
+    return f"{loss:.2f}" if loss < 100 else f"{loss:,.0f}" if loss < 1e6 else f"{loss:.1e}".replace("e+", "e")
+
+
 def steps_to_measure(steps: int) -> set[int]:
     """Closer together at the start, where most of the change is."""
     count = min(max(steps // 25, FEWEST_POINTS), MOST_POINTS)
@@ -58,13 +71,15 @@ def steps_to_measure(steps: int) -> set[int]:
 class Run:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.network = setup.start  # the last good weights
+        self.network = setup.start  # the last good weights or, once it has diverged, the best
         self.step = 0  # which step they are from
+        self.points: list[Point] = []
         self.divergence: str | None = None
         self.paused = 0.0  # seconds that are not to be counted
         self._began = time.perf_counter()
         self._latest: Step | None = None
         self._seen: list[tuple[Tensor, Tensor]] = []
+        self._best: _Candidate | None = None
         # Checking on many more pictures than this would take longer than the training between two points.
         between_points = setup.steps * setup.settings.batch_size // len(steps_to_measure(setup.steps))
         self.watched = setup.validation.sample(min(max(between_points // 6, 400), 2000))
@@ -79,10 +94,9 @@ class Run:
         for step in train(setup.start, setup.training, setup.settings, setup.frozen):
             self._latest = step
             self._seen.append((step.scores, step.labels))
-            point = self.measure() if step.number in measured else None
+            yield self.measure() if step.number in measured else None
             if self.divergence:
                 return
-            yield point
 
     def measure(self) -> Point | None:
         """A point for the latest step, unless it has one or its weights are no good."""
@@ -102,18 +116,20 @@ class Run:
             tensor.isfinite().all() for tensor in network.weights.values()
         )
         # Step 1's loss is that of the weights it started from, whatever the settings.
-        if not finite or (step.number > 1 and loss > DIVERGED * math.log(len(network.classes))):
-            size = f"to {loss:,.0f}" if finite and loss < 1e9 else "too large to hold"
-            self.divergence = (
-                f"By step {step.number:,} the training loss had grown {size}. "
-                "Each step overshot, which made the next gradient larger still. "
-                f"Try a learning rate of {min(settings.rate / 10, 0.05):g}."
-            )
+        first_loss = self.points[0].loss if self.points else loss
+        limit = max(DIVERGED * math.log(len(network.classes)), 2 * first_loss)
+        if not finite or loss > limit:
+            self._diverge(step.number, "training", loss if finite else math.inf)
             return None
-        # Weights can blow up one step before the training loss shows it.
-        if validation.loss <= DIVERGED * math.log(len(network.classes)) or step.number == step.steps:
+        blown_up = validation.loss > limit  # it can, one step before the training loss shows it
+        merit = validation.accuracy - BLOWN_UP_HANDICAP * blown_up
+        if self._best is None or merit > self._best.merit:
+            self._best = _Candidate(merit, step.number, network)
+        if not blown_up:
             self.network, self.step = network, step.number
-        return Point(
+        elif step.number == step.steps:
+            self._diverge(step.number, "validation", validation.loss)
+        point = Point(
             step.number,
             step.epoch,
             self.seconds,
@@ -123,6 +139,19 @@ class Run:
             validation.loss,
             validation.accuracy,
             gradients,
+        )
+        self.points.append(point)
+        return point
+
+    def _diverge(self, step: int, which: str, loss: float) -> None:
+        """Go back to the best weights, since the last ones before a blow-up are often ruined already."""
+        start = _Candidate(evaluate(self.setup.start, self.watched).accuracy, 0, self.setup.start)
+        _, self.step, self.network = self._best if self._best and self._best.merit > start.merit else start
+        size = f"to {loss_text(loss)}" if math.isfinite(loss) else "too large to hold"
+        kept = f"its best weights, from step {self.step:,}" if self.step else "the weights that it began with"
+        self.divergence = (
+            f"By step {step:,} the {which} loss had grown {size}, because the steps overshot. "
+            f"The run keeps {kept}. Try a learning rate of {min(self.setup.settings.rate / 10, 0.05):g}."
         )
 
     def conclude(self, test: Examples) -> "Outcome":
@@ -135,7 +164,12 @@ class Run:
         seconds = self.seconds
         tested = scores(network, test.images)
         return Outcome(
-            network, seconds, Report.of(logits, validation.labels), Report.of(tested, test.labels), tested
+            network,
+            seconds,
+            evaluate(network, self.setup.training.sample(TRAINING_CHECKED)),
+            Report.of(logits, validation.labels),
+            Report.of(tested, test.labels),
+            tested,
         )
 
 
@@ -143,6 +177,7 @@ class Run:
 class Outcome:
     network: Network
     seconds: float  # from the first batch to the last, with all the validation
+    training: Report  # on a sample, without augmentation
     validation: Report
     test: Report
     test_scores: Tensor

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from cnnviz.inputs import Drawing
 from cnnviz.runs.plan import Plan, outline, set_up
 from cnnviz.runs.record import Record, open_model
 from cnnviz.runs.recording import carry_out
+from cnnviz.server.pages import train
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import scores
 from tests.datasets.pictures import sketch, two_classes, zipped
@@ -19,12 +21,14 @@ from tests.datasets.test_own import from_zip
 MNIST, CPU = public.SOURCES["mnist"].summary, torch.device("cpu")
 
 
+def queued(plan):
+    with mock.patch.object(train.SCHEDULER, "submit"):
+        return Record.find(train.train(plan, OWNER)["run"], OWNER)
+
+
 def recorded(carry_on=lambda: True, **asked):
     plan = Plan(**{"data": "mnist", "examples": 640, "settings": {"epochs": 2}} | asked)
-    decided = outline(plan, MNIST, plan.start and open_model(plan.start, OWNER).architecture)
-    facts = {"network": "", "parameters": 0, "examples": decided.examples, "settings": decided.settings}
-    record = Record.create(OWNER, plan=plan, data=MNIST, **facts)
-    carry_out(record, OWNER, carry_on)
+    carry_out(record := queued(plan), carry_on)
     return record
 
 

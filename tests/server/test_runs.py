@@ -104,7 +104,7 @@ def test_a_killed_run_says_so_and_no_process_outlives_a_killed_server(tmp_path):
 
 def test_running_out_of_memory_is_named(monkeypatch):
     monkeypatch.setattr(worker, "carry_out", lambda *_: torch.empty(10**15))
-    job = {"folder": "", "lesson": None, "visitor": None, "seconds": 1}
+    job = {"folder": "", "lesson": None, "seconds": 1}
     assert "out of memory" in worker.attempt(job, queue.SimpleQueue())
 
 

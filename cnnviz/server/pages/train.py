@@ -1,30 +1,33 @@
 """The Train page: starting runs, and reading their records."""
 
-import shutil
+from contextlib import suppress
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt
 
+from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
-from cnnviz.datasets import data_file, library, public
-from cnnviz.datasets.dataset import as_input
+from cnnviz.datasets import data_file, public
+from cnnviz.datasets.dataset import Summary, as_input
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.glimpse import glimpse
 from cnnviz.figures.thumbnails import thumbnail
-from cnnviz.network import Network, model_file
-from cnnviz.runs import defaults
-from cnnviz.runs.plan import Outline, Plan, outline
+from cnnviz.network import Network
+from cnnviz.runs import defaults, inputs
+from cnnviz.runs.damage import damaged_files, sound_weights
+from cnnviz.runs.plan import Plan
 from cnnviz.runs.record import Gallery, Record, caption, locate
 from cnnviz.server.handlers import Handler, taking
 from cnnviz.server.messages import Message, Name
-from cnnviz.server.scheduler import SCHEDULER, Job
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
+from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings
 from cnnviz.training.loop import batches_in
 
 PICTURED_WEIGHTS = 2_000_000
-INTERRUPTED = "The server stopped during this run. Its snapshots are still here."
+INTERRUPTED = "The server stopped during this run."
 
 
 class OneRun(Message):
@@ -49,26 +52,22 @@ def form(asked: Message, workspace: Workspace) -> dict[str, Any]:
     return dict(Settings.model_json_schema()["properties"])
 
 
-def _outline(plan: Plan, workspace: Workspace) -> Outline:
-    start = model_file.read_header(locate(plan.start, workspace)).architecture if plan.start else None
-    return outline(plan, library.summary(plan.data, workspace), start)
-
-
-def _network_in_words(plan: Plan, workspace: Workspace) -> str:
+def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
     if plan.start:
-        return f"{caption(plan.start, workspace)}, fine-tuned"
-    design = plan.design or defaults.design_for(library.summary(plan.data, workspace))
+        return f"{caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
+    design = plan.design or defaults.design_for(data)
     return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
 
 
 def preview(plan: Plan, workspace: Workspace) -> dict[str, Any]:
     """What the plan comes to, with every default filled in."""
-    decided = _outline(plan, workspace)
+    found = inputs.find(plan, workspace)
+    decided = found.outline(plan)
     architecture, settings = decided.architecture, decided.settings
     # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
     weighted = [i for i, layer in enumerate(architecture.layers) if architecture.multiply_adds_in(layer)]
     return {
-        "network": _network_in_words(plan, workspace),
+        "network": _network_in_words(plan, found.summary, workspace),
         "input": architecture.input.shape,
         "parameters": architecture.parameters,
         "examples": decided.examples,
@@ -82,49 +81,73 @@ def preview(plan: Plan, workspace: Workspace) -> dict[str, Any]:
 
 
 def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
-    decided, data = _outline(plan, workspace), library.summary(plan.data, workspace)
-    if data.name and not public.SOURCES[data.name].is_here:
-        raise CnnvizError(f"Download {data.title} first.")
     SCHEDULER.check_room(workspace)
-    record = Record.create(
-        workspace,
-        plan=plan,
-        data=data,
-        network=_network_in_words(plan, workspace),
-        parameters=decided.architecture.parameters,
-        examples=decided.examples,
-        settings=decided.settings,
-    )
+    with Record.preparing(workspace) as prepared:
+        kept = inputs.find(plan, workspace).kept_in(prepared, workspace)
+        data, decided = kept.summary, kept.outline(plan)
+        if data.name and not public.SOURCES[data.name].is_here:
+            raise CnnvizError(f"Download {data.title} first.")
+        record = prepared.publish(
+            workspace,
+            plan=plan,
+            data=data,
+            network=_network_in_words(plan, data, workspace),
+            parameters=decided.architecture.parameters,
+            examples=decided.examples,
+            settings=decided.settings,
+        )
     SCHEDULER.submit(Job(record.folder, workspace))
     return {"run": record.key}
 
 
 def _state(record: Record) -> dict[str, Any]:
     # The scheduler is asked first: a job that has left it has already written its result.
-    status, heading = SCHEDULER.status(record.folder), record.heading
-    ending = record.result or status or {"status": "interrupted", "message": INTERRUPTED}
-    return {"key": record.key, **(heading.model_dump() if heading else {}), **ending}
+    busy, status = SCHEDULER.is_busy_with(record.folder), SCHEDULER.status(record.folder)
+    heading = record.heading
+    state = {"key": record.key, "number": record.number, **(heading.model_dump() if heading else {})}
+    if busy and status and heading and not record.result_file.exists():
+        return state | status
+    if damaged := damaged_files(record):
+        more = f" and {len(damaged) - 1} more of its files are" if damaged[1:] else " is"
+        message = f"This run's {damaged[0]}{more} damaged or missing."
+        return state | {"status": "damaged", "message": message, "damaged": damaged}
+    if status and status.get("message") == NEVER_BEGAN:
+        status["status"] = "stopped"
+    return state | (record.result or status or {"status": "interrupted", "message": INTERRUPTED})
 
 
 def runs(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
     states = [_state(record) | {"confusion": None, "mistakes": None} for record in Record.all(workspace)]
-    return sorted((state for state in states if "number" in state), key=lambda state: -state["number"])
+    return sorted(states, key=lambda state: -(state["number"] or 0))
 
 
 def run(asked: OneRun, workspace: Workspace) -> dict[str, Any]:
     record = Record.find(asked.run, workspace)
-    return _state(record) | {"points": record.points, "snapshots": record.snapshots}
+    if damaged := (state := _state(record)).get("damaged"):
+        return state | {"points": [], "snapshots": [], "rescue": sound_weights(record, damaged)}
+    points = []
+    with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
+        points = record.points
+    return state | {"points": points, "snapshots": record.snapshots}
 
 
 def order(asked: Order, workspace: Workspace) -> None:
-    SCHEDULER.order(Record.find(asked.run, workspace).folder, asked.order)
+    record = Record.find(asked.run, workspace)
+    SCHEDULER.order(record.folder, asked.order)
+    if (SCHEDULER.status(record.folder) or {}).get("message") == NEVER_BEGAN:
+        inputs.release(record)
 
 
 def delete(asked: OneRun, workspace: Workspace) -> None:
     record = Record.find(asked.run, workspace)
-    if not record.result and SCHEDULER.is_busy_with(record.folder):
-        raise CnnvizError("Stop the run before you delete it.")
-    shutil.rmtree(record.folder)
+    if not record.result_file.exists() and SCHEDULER.is_busy_with(record.folder):
+        if record.heading:
+            raise CnnvizError("Stop the run before you delete it.")
+        SCHEDULER.order(record.folder, "stop")  # the page has no Stop button for a damaged run
+        raise CnnvizError(
+            "The run was still under way, and has been told to stop. Delete it again in a moment."
+        )
+    files.remove(record.folder)
 
 
 def moment(asked: Moment, workspace: Workspace) -> dict[str, Any]:
@@ -137,10 +160,11 @@ def moment(asked: Moment, workspace: Workspace) -> dict[str, Any]:
 
 def untrained_moment(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
     """The same for a plan, before there is a run."""
-    decided, source = _outline(plan, workspace), public.SOURCES.get(plan.data)
+    found = inputs.find(plan, workspace)
+    decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
     if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
         return None
-    x = as_input(library.load(plan.data, workspace).examples.images[:1], decided.architecture.input)[0]
+    x = as_input(found.dataset().examples.images[:1], decided.architecture.input)[0]
     return glimpse(Network.untrained(decided.architecture, decided.settings.seed), x) | {"step": 0}
 
 
