@@ -1,7 +1,7 @@
 // A line chart that is cheap enough to redraw several times a second. Places are in percent, so it fits any box.
 
 import { div, el, range, span, svg } from "./dom.js";
-import { counted, fixed, significant } from "./format.js";
+import { counted, fixed, roundedSignificant, significant } from "./format.js";
 
 /**
  * @typedef {object} Series
@@ -12,12 +12,14 @@ import { counted, fixed, significant } from "./format.js";
  *
  * @typedef {object} Chart
  * @property {string} title
- * @property {[string, number]} x Its label and its end.
+ * @property {[string, number]} x Its label and its end, which is 0 if it is not known yet.
  * @property {Series[]} series
  * @property {boolean} [percent]
  * @property {boolean} [zoom] Leave the first, poor points off the bottom.
  * @property {number} [cursor] Where along x the legend reads its values. By default, at the end.
  */
+
+const FAR_ABOVE = 1000; // times the plot's height. Browsers draw nothing of a line that goes much further
 
 /** Round numbers, three to six of them, that span from `low` to `high`. @param {number} low @param {number} high */
 function ticks(low, high) {
@@ -27,24 +29,32 @@ function ticks(low, high) {
   return range(Math.ceil(high / step - 1e-9) - first + 1).map((i) => (first + i) * step);
 }
 
+/** As 1.2e16, where its digits would not fit. @param {number} value @param {number} from @param {string} plain */
+const compact = (value, from, plain) =>
+  value >= from || (value > 0 && value < 1 / from)
+    ? roundedSignificant(value, 2).toExponential().replace("+", "").replace("-", "−")
+    : plain;
+
 /** @param {Chart} chart */
-export function chart({ title, x: [label, end], series, percent = false, zoom = false, cursor }) {
+export function chart({ title, x: [label, end], series: given, percent = false, zoom = false, cursor }) {
+  const series = given.map((one) => ({ ...one, points: one.points.filter(([, y]) => Number.isFinite(y)) }));
   const values = (/** @type {number} */ from) =>
     series.flatMap(({ points }) => points.slice(from * points.length).map(([, y]) => y));
   const lowest = zoom ? Math.min(...values(0.3), 0.96) : 0;
   // A run that diverges leaves by the top, or it would flatten every other line.
-  const ceiling = Math.max(10, ...series.map(({ points }) => 2 * (points[0]?.[1] ?? 0)));
+  const firsts = series.flatMap(({ points }) => points.slice(0, 1).map(([, y]) => y));
+  const ceiling = Math.max(10, 2 * Math.min(...firsts));
   const levels = ticks(lowest, percent ? 1 : Math.min(Math.max(...values(0), 0), ceiling) || 2.5);
   const [low, high] = [levels[0], levels[levels.length - 1]];
-  const across = (/** @type {number} */ x) => (100 * x) / end;
-  const up = (/** @type {number} */ y) => (100 * (high - y)) / (high - low);
+  const across = (/** @type {number} */ x) => (100 * x) / (end || 1);
+  const up = (/** @type {number} */ y) => (100 * (high - Math.min(y, FAR_ABOVE * high))) / (high - low);
 
   const grid = levels.flatMap((y) => [
     svg("line", { x2: "100%", y1: `${up(y)}%`, y2: `${up(y)}%` }),
     svg(
       "text",
       { x: -6, y: `${up(y)}%`, dy: 4, "text-anchor": "end" },
-      percent ? `${significant(100 * y, 4)}%` : significant(y, 4),
+      percent ? `${significant(100 * y, 4)}%` : compact(y, 1e4, significant(y, 4)),
     ),
   ]);
   /** @param {string} text @param {string} x @param {string} anchor */
@@ -60,8 +70,9 @@ export function chart({ title, x: [label, end], series, percent = false, zoom = 
   );
   const keys = series.map((one) => {
     const value = one.points.findLast(([x]) => x <= (cursor ?? end))?.[1];
-    const text =
-      value === undefined ? "" : percent ? `${fixed(100 * value, 1)}%` : fixed(value, value < 100 ? 3 : 0);
+    const written = (/** @type {number} */ y) =>
+      percent ? `${fixed(100 * y, 1)}%` : y < 100 ? fixed(y, 3) : compact(y, 1e6, counted(Math.round(y)));
+    const text = value === undefined ? "" : written(value);
     const swatch = svg("svg", { width: 18, height: 8 }, svg("path", { class: paint(one), d: "M1 4H17" }));
     return span("key", swatch, one.label, el("b", { class: "amount" }, text));
   });
@@ -77,7 +88,7 @@ export function chart({ title, x: [label, end], series, percent = false, zoom = 
         ...grid,
         under("0", "0", "start"),
         under(label, "50%", "middle"),
-        under(counted(end), "100%", "end"),
+        under(end ? counted(end) : "", "100%", "end"),
         svg(
           "svg",
           { viewBox: "0 -1 100 102", y: "-1%", height: "102%", preserveAspectRatio: "none" },

@@ -5,10 +5,26 @@ import { parseCount, parseNumber } from "./typed.js";
 
 /** @typedef {[value: string, caption: string]} Option */
 
+const LARGEST = 1e12; // whoever takes the number knows its real range
+
+/** A box is read when a click takes the focus from it. That click must not go ahead with the old number. */
+function cancelPendingClick() {
+  const pending = new AbortController();
+  const how = { capture: true, signal: pending.signal };
+  /** @param {Event} event */
+  function cancel(event) {
+    event.preventDefault();
+    event.stopPropagation();
+    pending.abort();
+  }
+  addEventListener("click", cancel, how);
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => pending.abort(), how);
+}
+
 /**
- * An empty box gives null.
- * @param {string} label @param {number | null} value @param {(value: number | null) => void} set
- * @param {{complain: (error: Error) => void, whole?: boolean, placeholder?: string, name?: string}} how
+ * An empty box gives null. A `value` that is a string is text that was refused, shown to be corrected.
+ * @param {string} label @param {number | string | null} value @param {(value: number | null) => void} set
+ * @param {{complain: (error: Error, typed: string) => void, whole?: boolean, placeholder?: string, name?: string}} how
  */
 export function numberField(label, value, set, { complain, whole = false, placeholder, name = label }) {
   /** @param {{target: HTMLInputElement}} event */
@@ -16,9 +32,10 @@ export function numberField(label, value, set, { complain, whole = false, placeh
     const typed = target.value;
     target.value = target.defaultValue;
     try {
-      set(typed.trim() ? (whole ? parseCount : parseNumber)(typed) : null);
+      set(!typed.trim() ? null : whole ? parseCount(typed) : parseNumber(typed, LARGEST));
     } catch (error) {
-      complain(new Error(`${name}: ${/** @type {Error} */ (error).message}`));
+      cancelPendingClick();
+      complain(new Error(`${name}: ${/** @type {Error} */ (error).message}`), typed);
     }
   }
   const attributes = {
@@ -27,6 +44,7 @@ export function numberField(label, value, set, { complain, whole = false, placeh
     // An iPhone's number pads have no minus sign, e or slash, so they suit only a count.
     inputmode: whole && "numeric",
     autocomplete: "off",
+    "aria-invalid": typeof value === "string" && "true",
     placeholder,
   };
   const box = el("input", { ...attributes, value: value ?? "", "aria-label": name, onchange });

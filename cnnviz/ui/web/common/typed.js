@@ -36,8 +36,10 @@ export function parseNumber(typed, limit = 1000) {
   }
   const [top, bottom = 1] = parts.map(Number);
   if (bottom === 0) throw new Error(`“${typed}” divides by zero.`);
-  if (!(Math.abs(top / bottom) <= limit))
-    throw new Error(`“${typed}” is outside the range from −${limit} to ${limit}.`);
+  if (!(Math.abs(top / bottom) <= limit)) {
+    const why = limit > 1e9 ? "far too large" : `outside the range from −${limit} to ${limit}`;
+    throw new Error(`“${typed}” is ${why}.`);
+  }
   return top / bottom;
 }
 

@@ -3,20 +3,56 @@
 import { draft } from "../common/draft.js";
 import { newestOnly } from "../common/page.js";
 import { post } from "../common/server.js";
-import { chosenData, isUnderWay, page, plan, state, update, watch } from "./state.js";
+import { chosenData, chosenStart, isUnderWay, page, plan, state, update, watch } from "./state.js";
 
 /** @import { Preview, Run } from "./state.js" */
 
 const POLL_MS = 500; // on two cores, redrawing more often than this slows the run
 const FIRST_POINT_POLL_MS = 60;
 const [newestPreview, newestExamples, newestMoment] = [newestOnly(), newestOnly(), newestOnly()];
+let momentAsked = "";
+let beginning = false;
 
-export async function refreshData() {
-  update({ data: await post("data") });
-  if (!chosenData()) draft.update({ data: "mnist" });
+export const refreshData = async () => adoptData(await post("data"));
+
+/** @param {import("../common/draft.js").Data[]} data */
+function adoptData(data) {
+  update({ data });
+  if (chosenData()) return;
+  draft.update({ data: "mnist" });
+  update({ notice: "The data that you had chosen is no longer there, so MNIST is chosen." });
 }
 
 export const refreshRuns = async () => update({ runs: await post("runs") });
+
+function whyNetworkIsGone() {
+  const [{ network, models, runs, presets }, start] = [state, chosenStart()];
+  if (start?.startsWith("run:")) {
+    const run = runs.find(({ key }) => start.startsWith(key));
+    if (run && run.status !== "damaged") return null;
+    return `The run that you had chosen to fine-tune is ${run ? "damaged" : "no longer there"}.`;
+  }
+  if (start !== null) {
+    return models.some(({ name }) => name === start) ? null : `The model “${start}” is no longer there.`;
+  }
+  const isThere =
+    network === "design" ? draft.state.design : presets.some((x) => network === `preset:${x.name}`);
+  return isThere || !network ? null : "The design that you had chosen is no longer there.";
+}
+
+/** Any of the form's choices may have been deleted or replaced, here or in another tab. */
+export async function refreshChoices() {
+  const [models, data] = await Promise.all([post("menu"), post("data"), refreshRuns()]);
+  update({ models });
+  // A famous network with no weights cannot be fine-tuned, so its name means the saved model that shares it.
+  const isListed = (/** @type {string | null} */ wanted) => state.models.some(({ name }) => name === wanted);
+  if (!isListed(chosenStart()) && isListed(`${chosenStart()}.safetensors`))
+    update({ network: `${state.network}.safetensors` });
+  const why = whyNetworkIsGone();
+  if (why) update({ network: "", freeze: "", notice: `${why} A fresh network is chosen.` });
+  // Unchanged data is not set again, since that would read its pictures afresh.
+  adoptData(JSON.stringify(data) === JSON.stringify(state.data) ? state.data : data);
+}
 
 /** @param {string} showing */
 export function show(showing) {
@@ -24,11 +60,13 @@ export function show(showing) {
     run: null,
     step: null,
     samples: [],
+    moment: null,
     cell: null,
     savedAs: "",
     reading: null,
     corrections: null,
   };
+  if (showing !== state.showing) momentAsked = "";
   update({ ...(showing === state.showing ? {} : fresh), showing, browsing: false, adding: false });
   poll();
 }
@@ -41,8 +79,17 @@ export function goTo(key) {
 
 /** @param {object} asked */
 export async function begin(asked) {
-  goTo((await post("train", asked)).run);
-  await refreshRuns();
+  if (beginning) return;
+  beginning = true;
+  try {
+    goTo((await post("train", asked)).run);
+    await refreshRuns();
+  } catch (error) {
+    await refreshChoices();
+    if (!state.notice) throw error; // or else it has been explained
+  } finally {
+    beginning = false;
+  }
 }
 
 let [timer, turn] = [0, 0];
@@ -65,12 +112,27 @@ export async function poll() {
       await refreshRuns();
     update({ connected: true });
   } catch (error) {
-    if (/** @type {Error} */ (error).cause !== "unreachable") return update({ showing: "", run: null });
-    update({ connected: false });
+    if (own !== turn) return;
+    if (/** @type {Error} */ (error).cause === "unreachable") update({ connected: false });
+    else {
+      page.complain(error);
+      if (showing) show("");
+      return refreshRuns().catch(page.complain);
+    }
   }
   const waiting = state.run?.status === "running" && state.run.points.length === 0;
   if (own === turn && (!state.connected || [...state.runs, state.run].some((run) => run && isUnderWay(run))))
     timer = setTimeout(poll, waiting ? FIRST_POINT_POLL_MS : POLL_MS);
+}
+
+/** On coming back to the page, whose run may have been deleted or damaged, or its starting model replaced. */
+export async function refreshShown() {
+  previewPlan();
+  const listed = state.runs.find(({ key }) => key === state.showing);
+  if (!state.run || listed?.status === state.run.status) return;
+  update({ run: null, step: null, moment: null });
+  momentAsked = "";
+  await poll();
 }
 
 async function previewPlan() {
@@ -81,16 +143,16 @@ async function previewPlan() {
     update({
       preview: /** @type {Preview} */ ({ ...state.preview, problem: /** @type {Error} */ (error).message }),
     });
+    await refreshChoices().catch(page.complain);
   }
 }
 
 async function lookAtData() {
   const data = chosenData();
-  const seen = data?.download === null ? post("examples", { data: data.key }) : Promise.resolve(null);
+  const seen =
+    data?.download === null && !data.problem ? post("examples", { data: data.key }) : Promise.resolve(null);
   update({ seen: await newestExamples(seen) });
 }
-
-let momentAsked = "";
 
 async function lookAtMoment() {
   const { run, showing, sample, preview } = state;
@@ -101,7 +163,8 @@ async function lookAtMoment() {
   if (momentAsked === JSON.stringify(request)) return;
   momentAsked = JSON.stringify(request);
   const samples = run && !state.samples.length && post("run-pictures", { run: run.key, gallery: "samples" });
-  update({ moment: await newestMoment(post(run ? "moment" : "untrained-moment", request)) });
+  const moment = await newestMoment(post(run ? "moment" : "untrained-moment", request));
+  if (showing === state.showing) update({ moment });
   if (samples && state.run?.key === run.key) update({ samples: await samples });
 }
 
@@ -109,8 +172,10 @@ const telling = (/** @type {() => Promise<void>} */ look) => () => look().catch(
 watch(["data", "network", "freeze", "examples", "chosen"], previewPlan);
 watch(["data"], telling(lookAtData));
 watch(["run", "step", "sample", "preview"], telling(lookAtMoment));
-draft.watch(["data", "design"], () => {
-  update({ seen: null, label: 0, examples: state.data.length ? null : state.examples });
+draft.watch(["design"], previewPlan);
+draft.watch(["data"], () => {
+  const { examples: _, ...mistyped } = state.mistyped;
+  update({ seen: null, mistyped, examples: state.data.length ? null : state.examples });
   previewPlan();
   telling(lookAtData)();
 });

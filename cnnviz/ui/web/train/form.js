@@ -1,13 +1,13 @@
 // The left column: the data, the network and the settings.
 
 import { button, div, el, span } from "../common/dom.js";
-import { dataOptions, draft } from "../common/draft.js";
+import { draft } from "../common/draft.js";
 import { menu, menuField, numberField } from "../common/fields.js";
 import { counted, shapeText } from "../common/format.js";
 import { pageLink } from "../common/links.js";
-import { download, transferBar } from "./data.js";
+import { dataPart } from "./data.js";
 import { begin } from "./feed.js";
-import { attempt, chosenData, page, plan, state, update } from "./state.js";
+import { attempt, chosenData, chosenStart, plan, runTitle, state, update } from "./state.js";
 
 /** @import { Option } from "../common/fields.js" */
 
@@ -27,51 +27,8 @@ const CAPTIONS = {
   "shift-flip": "Shift and flip",
 };
 
-function dataPart() {
-  const data = chosenData();
-  if (!data) return [];
-  const firsts = (state.seen?.classes ?? []).filter(({ examples }) => examples.length).slice(0, 10);
-  const [train, validation, test] = data.sizes.map(counted);
-  /** @param {string} key */
-  function choose(key) {
-    draft.update({ data: key });
-    const { epochs: _, ...chosen } = state.chosen; // an epoch of other data is another length
-    update({ skipped: null, adding: false, chosen });
-  }
-  return [
-    div(
-      "row",
-      el("h2", { class: "grow" }, "Data"),
-      button("Use your own", () => update({ adding: true }), { class: "plain link" }),
-    ),
-    menu("Data", data.key, choose, dataOptions(state.data)),
-    data.download !== null &&
-      !state.transfer &&
-      button(`Download it (${data.download} MB)`, () => download(data)),
-    transferBar(),
-    firsts.length > 0 &&
-      div(
-        "thumbs",
-        ...firsts.map(({ name, examples }) => el("img", { src: examples[0][1], alt: name, title: name })),
-      ),
-    el(
-      "p",
-      { class: "note" },
-      `${train} to train on, ${validation} to validate, ${test} to test. `,
-      data.download === null &&
-        button(
-          data.key.startsWith("collected") ? "Add more" : "Look",
-          () => update({ browsing: true, adding: false }),
-          {
-            class: "plain link",
-          },
-        ),
-    ),
-  ];
-}
-
 function networkPart() {
-  const { network, preview, presets, models, runs } = state;
+  const { network, freeze, preview, presets, models, runs } = state;
   /** @type {Record<string, Option[]>} */
   const options = {
     "Start fresh": [
@@ -82,18 +39,22 @@ function networkPart() {
     "Fine-tune a model": models
       .filter(({ task }) => task === "classes")
       .map(({ name, caption }) => [`model:${name}`, caption]),
-    "Fine-tune a run": runs
-      .filter(({ test }) => test)
-      .map(({ key, number }) => [`model:${key}`, `Run ${number}`]),
+    "Fine-tune a run": runs.filter(({ test }) => test).map((run) => [`model:${run.key}`, runTitle(run)]),
   };
+  // A menu that lacked the choice would name another. A link can choose any model, and any snapshot.
+  const start = chosenStart();
+  if (start && !Object.values(options).some((some) => some.some(([key]) => key === network)))
+    options["Fine-tune a model"].push([network, models.find(({ name }) => name === start)?.caption ?? start]);
   /** @type {Option[]} */
   const freezable = (preview?.freezable ?? []).map(([until, name]) => [until, `Up to ${name}`]);
+  if (freeze && !freezable.some(([until]) => until === freeze)) freezable.push([freeze, `Up to ${freeze}`]);
   return [
     div("row", el("h2", { class: "grow" }, "Network"), pageLink("build", "link note", "Build your own")),
     menu("Network", network, (chosen) => update({ network: chosen, freeze: "" }), options),
-    network.startsWith("model:") &&
-      menuField("Freeze", state.freeze, (freeze) => update({ freeze }), [["", "No layers"], ...freezable]),
+    start &&
+      menuField("Freeze", freeze, (until) => update({ freeze: until }), [["", "No layers"], ...freezable]),
     preview?.network &&
+      !preview.problem &&
       el(
         "p",
         { class: "note" },
@@ -102,14 +63,41 @@ function networkPart() {
   ];
 }
 
+/**
+ * A box that keeps what was typed in it, even if that is refused.
+ * @param {string} key @param {string} title @param {number | null} value @param {boolean} whole
+ * @param {(value: number | null) => void} set
+ */
+function settingBox(key, title, value, whole, set) {
+  /** @param {number | null} typed */
+  function accept(typed) {
+    set(typed);
+    const { [key]: _, ...mistyped } = state.mistyped;
+    update({ mistyped });
+  }
+  return numberField(title, state.mistyped[key]?.typed ?? value, accept, {
+    whole,
+    complain: ({ message: problem }, typed) =>
+      update({ mistyped: { ...state.mistyped, [key]: { typed, problem } } }),
+  });
+}
+
+/** @param {number | null} examples */
+function setExamples(examples) {
+  const most = chosenData()?.sizes[0] ?? 0;
+  if (examples !== null && examples < 2) throw new Error("it takes two or more.");
+  if (examples !== null && examples > most)
+    throw new Error(`the data has only ${counted(most)} to train on.`);
+  update({ examples });
+}
+
 function settingsPart() {
-  const { chosen, preview, fields, more } = state;
+  const { chosen, preview, fields, more, mistyped } = state;
   /** An emptied box goes back to its default. @param {string} key @param {string | number | null} value */
   function set(key, value) {
     const { [key]: _, ...others } = chosen;
     update({ chosen: value === null ? others : { ...others, [key]: value }, notice: "" });
   }
-  const { complain } = page;
   const boxes = Object.entries(fields).map(([key, { title, description, type, enum: choices }]) => {
     const value = chosen[key] ?? preview?.settings?.[key] ?? null;
     const box = choices
@@ -119,30 +107,22 @@ function settingsPart() {
           (to) => set(key, to),
           choices.map((x) => [x, CAPTIONS[x]]),
         )
-      : numberField(title, value === null ? null : Number(value), (to) => set(key, to), {
-          complain,
-          whole: type === "integer",
-        });
+      : settingBox(key, title, value === null ? null : Number(value), type === "integer", (to) =>
+          set(key, to),
+        );
     box.title = description;
     box.classList.toggle("set", key in chosen);
     return box;
   });
-  const amount = numberField(
-    "Pictures used",
-    preview?.examples ?? null,
-    (examples) => {
-      if (examples !== null && examples < 2) throw new Error("it takes two or more.");
-      update({ examples });
-    },
-    { complain, whole: true },
-  );
+  const amount = settingBox("examples", "Pictures used", preview?.examples ?? null, true, setExamples);
   amount.classList.toggle("set", state.examples !== null);
-  const changed = Object.keys(chosen).length > 0 || state.examples !== null;
+  const changed = Object.keys({ ...chosen, ...mistyped }).length > 0 || state.examples !== null;
   return [
     div(
       "row",
       el("h2", { class: "grow" }, "Settings"),
-      changed && button("Reset", () => update({ chosen: {}, examples: null }), { class: "plain link" }),
+      changed &&
+        button("Reset", () => update({ chosen: {}, mistyped: {}, examples: null }), { class: "plain link" }),
       button(more ? "Fewer" : "More", () => update({ more: !more }), {
         class: "plain link",
         "aria-expanded": String(more),
@@ -158,9 +138,17 @@ function settingsPart() {
   ];
 }
 
+const formProblem = () => Object.values(state.mistyped)[0]?.problem ?? state.preview?.problem;
+
+function train() {
+  // On an iPhone, a tap on a button leaves the focus in the box, whose text would go unread.
+  if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+  if (Object.keys(state.mistyped).length === 0) attempt(() => begin(plan()));
+}
+
 export function form() {
-  const { preview } = state;
-  const ready = chosenData()?.download === null && !preview?.problem;
+  const [{ preview }, problem] = [state, formProblem()];
+  const ready = chosenData()?.download === null && !problem;
   return el(
     "section",
     { class: "card form", "aria-label": "What to train" },
@@ -169,8 +157,8 @@ export function form() {
     div("part", ...settingsPart()),
     div(
       "part launch",
-      preview?.problem && el("p", { class: "trouble", role: "alert" }, preview.problem),
-      button("Train", () => attempt(() => begin(plan())), { class: "primary", disabled: !ready }),
+      div("slot", problem && el("p", { class: "trouble", role: "alert" }, problem)),
+      button("Train", train, { class: "primary", disabled: !ready }),
       ready &&
         preview &&
         span(

@@ -2,17 +2,19 @@
 
 import { chart } from "../common/chart.js";
 import { button, div, el, span } from "../common/dom.js";
-import { counted, duration, percent, significant } from "../common/format.js";
+import { counted, duration, fixed, percent, roundedSignificant, significant } from "../common/format.js";
 import { legend } from "../common/heatmap.js";
 import { pageLink } from "../common/links.js";
 import { post, withQuery } from "../common/server.js";
 import { tiles } from "../common/tiles.js";
 import { poll } from "./feed.js";
-import { attempt, isUnderWay, state, update } from "./state.js";
+import { shortener } from "./short.js";
+import { attempt, chosenData, isUnderWay, runTitle, state, update } from "./state.js";
 
 /** @import { Point, Run } from "./state.js" */
 
 const POWERS = [-7, 1]; // of ten, at the ends of a gradient's bar
+const ANSWER_LETTERS = 12;
 
 /** @param {Run} run */
 function statusText({ status, place, points, seconds, device }) {
@@ -24,12 +26,12 @@ function statusText({ status, place, points, seconds, device }) {
   if (last.step === last.steps) return "Testing…";
   const from = points[points.length >> 1]; // the first steps are slow
   const left = ((last.seconds - from.seconds) / (last.step - from.step)) * (last.steps - last.step);
-  return `Epoch ${last.epoch.toFixed(1)}${Number.isFinite(left) ? ` · about ${duration(Math.ceil(left))} left` : ""}`;
+  return `Epoch ${fixed(last.epoch, 1)}${Number.isFinite(left) ? ` · about ${duration(Math.ceil(left))} left` : ""}`;
 }
 
 /** @param {Run} run */
 export function heading(run) {
-  const { key, number, network, data, status, points, message } = run;
+  const { key, network, data, status, points, message } = run;
   /** @param {string} label @param {string} order */
   const orderButton = (label, order) =>
     button(label, () => attempt(() => post("order", { run: key, order }).then(poll)), {
@@ -40,8 +42,8 @@ export function heading(run) {
   return [
     div(
       "row heading",
-      el("h1", {}, `Run ${number}`),
-      span("note", `${network} · ${data.title}`),
+      el("h1", {}, runTitle(run)),
+      span("note", data ? `${network} · ${data.title}` : ""),
       el(
         "div",
         { class: "job-bar grow", "data-testid": "status", "data-status": status },
@@ -66,7 +68,9 @@ function gradients(point) {
     const share = (Math.log10(size) - POWERS[0]) / (POWERS[1] - POWERS[0]);
     const bar = el("div", { style: `width: ${100 * Math.min(Math.max(share, 0), 1)}%` });
     const text =
-      size && (size < 1e-4 || size > 1e4) ? size.toExponential(1).replace("-", "−") : significant(size, 2);
+      size && (size < 1e-4 || size > 1e4)
+        ? roundedSignificant(size, 2).toExponential(1).replace("-", "−")
+        : significant(size, 2);
     return [span("", name), div("track", bar), span("amount", text)];
   });
   return el(
@@ -91,7 +95,7 @@ export function curves(run) {
   const one = (title, measure) =>
     chart({
       title,
-      x: ["step", points[0]?.steps ?? state.preview?.steps ?? 1],
+      x: ["step", (run ? points[0]?.steps : state.preview?.steps) ?? 0],
       percent: measure === "accuracy",
       cursor,
       series: [
@@ -109,7 +113,7 @@ export function curves(run) {
 }
 
 /** @param {Run} run */
-function scrubber({ key, snapshots }) {
+function scrubber({ key, snapshots, plan }) {
   const shown = state.step ?? snapshots.at(-1) ?? 0;
   /** @param {{target: HTMLInputElement}} event */
   function oninput({ target: { valueAsNumber: at } }) {
@@ -119,7 +123,11 @@ function scrubber({ key, snapshots }) {
   const example = state.samples[state.sample % state.samples.length]?.id ?? "";
   return div(
     "row scrubber",
-    el("b", { class: "amount step" }, shown ? `Step ${counted(shown)}` : "Untrained"),
+    el(
+      "b",
+      { class: "amount step" },
+      shown ? `Step ${counted(shown)}` : plan.start ? "At the start" : "Untrained",
+    ),
     el("input", {
       ...slider,
       value: snapshots.indexOf(shown),
@@ -142,6 +150,7 @@ export function moment(run) {
       "aria-pressed": String(i === state.sample % state.samples.length),
     }),
   );
+  const short = shortener((run?.data ?? chosenData())?.classes ?? [], ANSWER_LETTERS);
   const shown = filters ? filters.cells.length / filters.planes : 0;
   const what = filters?.dense ? "Each neuron's weights" : "Filters";
   return el(
@@ -182,7 +191,7 @@ export function moment(run) {
         div(
           "bars",
           ...answers.flatMap(([name, chance]) => [
-            span("", name),
+            short(name),
             div("track", el("div", { style: `width: ${100 * chance}%` })),
             span("amount", percent(chance)),
           ]),

@@ -6,10 +6,10 @@ import { takeLink } from "../common/links.js";
 import { post } from "../common/server.js";
 import { dataSources } from "./data.js";
 import { examples, placeCamera } from "./examples.js";
-import { refreshData, refreshRuns, show } from "./feed.js";
+import { poll, refreshChoices, refreshShown, show } from "./feed.js";
 import { form } from "./form.js";
 import { curves, heading, moment } from "./live.js";
-import { mistakes, openWorstCell, verdict } from "./results.js";
+import { mistakes, openWorstCell, remains, verdict } from "./results.js";
 import { runs } from "./runs.js";
 import { chosenData, page, state, update, watch } from "./state.js";
 import { canTry, lookAtCorrections, trial } from "./trial.js";
@@ -25,8 +25,8 @@ function stage() {
   // Each part keeps its place, so that a slider or a stroke in hand is not disturbed when another appears.
   return [
     title,
-    div("slot", message, run && verdict(run)),
-    curves(run),
+    div("slot", message, run && (run.test ? verdict(run) : remains(run))),
+    div("slot", run?.status !== "damaged" && curves(run)),
     div("slot", moment(run)),
     div("slot pair", run?.test && mistakes(run), run && canTry(run) && trial(run)),
     div("slot", state.runs.length > 0 && runs()),
@@ -50,18 +50,21 @@ watch(["run"], () => {
 
 async function arrive() {
   const link = takeLink();
-  const [fields, { presets }, models] = await Promise.all([
-    post("settings-form"),
-    post("palette"),
-    post("menu"),
-    refreshRuns(),
-  ]);
+  const [fields, { presets }] = await Promise.all([post("settings-form"), post("palette")]);
   const network = link.has("start") ? `model:${link.get("start")}` : link.get("network");
-  update({ fields, presets, models, ...(network && { network, freeze: "" }) });
+  update({ fields, presets, ...(network && { network, freeze: "" }) });
   if (link.has("data")) draft.update({ data: link.get("data") ?? "" });
-  await refreshData();
+  await refreshChoices();
   // Arriving with a new network, an old run's curves would be taken for its own.
-  show(network ? "" : ((state.runs.find(({ key }) => key === state.showing) ?? state.runs[0])?.key ?? ""));
+  const run = network ? null : (state.runs.find(({ key }) => key === state.showing) ?? state.runs[0]);
+  // This is also called when a lost connection is back, which must not take the data from under the pen.
+  if (!network && (state.browsing || state.adding)) poll();
+  else show(run?.key ?? "");
+  await refreshShown();
 }
+
+addEventListener("focus", () => {
+  if (page.root.isConnected && state.data.length) refreshChoices().then(refreshShown).catch(page.complain);
+});
 
 export const mount = page.mounting(view, arrive);

@@ -5,23 +5,53 @@ import { askName } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { counted, fixed } from "../common/format.js";
 import { pageLink } from "../common/links.js";
+import { shortNames } from "../common/names.js";
 import { post, withQuery } from "../common/server.js";
-import { attempt, state, update } from "./state.js";
+import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
 /** @import { Run } from "./state.js" */
 
 const FEW = 200; // test pictures
 const LARGEST_MATRIX = 30; // classes; with more, the worst cells are listed
+const NAME_LETTERS = 14;
 
 /** @param {number} share */
 export const exactly = (share) => `${fixed(100 * share, 2)}%`;
 
-/** @param {Run} run */
-async function save({ key: model, number }) {
-  const saved = await askName("Save this model as", "Save", `Run ${number}`, (name, overwrite) =>
+/** @param {Run} run @param {string} model */
+async function save(run, model) {
+  const saved = await askName("Save this model as", "Save", runTitle(run), (name, overwrite) =>
     post("save-model", { model, name, overwrite }),
   );
   if (saved) update({ savedAs: saved.name, models: await post("menu") });
+}
+
+/** @param {Run} run @param {string} model The key of its model, or of one of its snapshots. */
+const keeping = (run, model) =>
+  div(
+    "row",
+    state.savedAs
+      ? pageLink("models", "link", `Saved as “${state.savedAs}”`)
+      : button("Save", () => attempt(() => save(run, model))),
+    pageLink(withQuery("", { model }), "button primary", "Try it in Explore →"),
+  );
+
+/** What can still be saved of a run that was cut off, failed or is damaged. @param {Run} run */
+export function remains(run) {
+  const last = run.snapshots.at(-1);
+  const model = run.rescue ?? (last ? `${run.key}:${last}` : null);
+  if (!model || isUnderWay(run)) return null;
+  const step = Number(model.split(":")[2]);
+  const words = step
+    ? `Its last ${run.rescue ? "whole " : ""}snapshot is from step ${counted(step)}. It has not been calibrated or tested.`
+    : "Its finished model is whole.";
+  return el("section", { class: "card verdict" }, el("p", { class: "grow" }, words), keeping(run, model));
+}
+
+/** Only what is known: a model that was fine-tuned may have met the test pictures earlier. @param {Run} run */
+function fairness({ seen, plan }) {
+  if (seen) return `${counted(seen)} of them ${seen === 1 ? "is" : "are"} also among its training pictures.`;
+  return plan.start ? "They were not used in this fine-tuning." : "It never saw them in training.";
 }
 
 /** @param {Run} run */
@@ -33,9 +63,7 @@ export function verdict(run) {
   const totals = confusion.map((row) => row.reduce((sum, count) => sum + count));
   const most = Math.max(...totals);
   const about = [
-    status === "finished"
-      ? ""
-      : `These are step ${counted(step)}'s weights${status === "diverged" ? ", the last good ones" : ""}.`,
+    status === "finished" ? "" : `These are ${step ? `step ${counted(step)}'s` : "its starting"} weights.`,
     `On all the validation pictures, ${exactly(validation.accuracy)}.`,
     tested < FEW
       ? `So few make a rough test: each is worth ${fixed(100 / tested, 1)} points.`
@@ -53,20 +81,10 @@ export function verdict(run) {
     el("b", { "data-testid": "test-accuracy" }, exactly(test.accuracy)),
     div(
       "grow",
-      el(
-        "p",
-        {},
-        `${counted(right)} of ${counted(tested)} test pictures right. It never saw them in training.`,
-      ),
+      el("p", {}, `${counted(right)} of ${counted(tested)} test pictures right. ${fairness(run)}`),
       el("p", { class: "note" }, about.join(" ")),
     ),
-    div(
-      "row",
-      state.savedAs
-        ? pageLink("models", "link", `Saved as “${state.savedAs}”`)
-        : button("Save", () => attempt(() => save(run))),
-      pageLink(withQuery("", { model: key }), "button primary", "Try it in Explore →"),
-    ),
+    keeping(run, key),
   );
 }
 
@@ -94,6 +112,7 @@ export function openWorstCell(run) {
 /** @param {Run} run */
 function matrix(run) {
   const [{ classes }, worst] = [run.data, worstCells(run)];
+  const names = shortNames(classes, NAME_LETTERS);
   /** @param {number} truth @param {number} answer @param {string} text */
   function mistake(truth, answer, text) {
     const [count, index] = [run.confusion[truth][answer], truth * classes.length + answer];
@@ -108,9 +127,7 @@ function matrix(run) {
     const listed = worst.slice(0, 30);
     return div(
       "row worst",
-      ...listed.map((x) =>
-        mistake(x.truth, x.answer, `${classes[x.truth]} → ${classes[x.answer]}: ${x.count}`),
-      ),
+      ...listed.map((x) => mistake(x.truth, x.answer, `${names[x.truth]} → ${names[x.answer]}: ${x.count}`)),
     );
   }
   const rows = run.confusion.map((counts, truth) => {
@@ -120,9 +137,9 @@ function matrix(run) {
         ? el("td", { style: tint("activation", Math.round((0.6 * FULL * count) / total)) }, String(count))
         : el("td", {}, count ? mistake(truth, answer, String(count)) : span("muted", "·")),
     );
-    return el("tr", {}, el("th", { scope: "row", title: classes[truth] }, classes[truth]), ...cells);
+    return el("tr", {}, el("th", { scope: "row", title: classes[truth] }, names[truth]), ...cells);
   });
-  const heads = classes.map((name) => el("th", { scope: "col", title: name }, span("", name)));
+  const heads = classes.map((title, i) => el("th", { scope: "col", title }, span("", names[i])));
   const table = { class: classes.some((name) => name.length > 3) ? "confusion long" : "confusion" };
   return div("scrolls", el("table", table, el("tr", {}, el("td"), ...heads), ...rows));
 }

@@ -5,13 +5,15 @@ import { ask } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { counted, duration } from "../common/format.js";
 import { post } from "../common/server.js";
-import { goTo, refreshRuns, show } from "./feed.js";
+import { goTo, refreshChoices, show } from "./feed.js";
 import { exactly } from "./results.js";
-import { attempt, isUnderWay, state, update } from "./state.js";
+import { shortener } from "./short.js";
+import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
 /** @import { Run } from "./state.js" */
 
 const MOST_COMPARED = 6;
+const TITLE_LETTERS = 28;
 
 /** @param {string} key */
 async function toggle(key) {
@@ -24,10 +26,14 @@ async function toggle(key) {
 /** @param {Run[]} doomed @param {string} what */
 async function remove(doomed, what) {
   if ((await ask(`Delete ${what}, snapshots and all? Saved models stay.`, "Delete")) === null) return;
-  for (const { key } of doomed) await post("delete-run", { run: key });
-  update({ compared: state.compared.filter(({ key }) => !doomed.some((run) => run.key === key)) });
-  await refreshRuns();
-  if (!state.runs.some(({ key }) => key === state.showing)) show(state.runs[0]?.key ?? "");
+  const outcomes = [];
+  for (const { key } of doomed) outcomes.push(await post("delete-run", { run: key }).catch((error) => error));
+  await refreshChoices();
+  const isListed = (/** @type {string} */ key) => state.runs.some((run) => run.key === key);
+  update({ compared: state.compared.filter(({ key }) => isListed(key)) });
+  if (!isListed(state.showing)) show(state.runs[0]?.key ?? "");
+  const failed = doomed.findIndex(({ key }) => isListed(key));
+  if (failed >= 0) throw outcomes[failed];
 }
 
 /** @param {Run} run @returns {Record<string, string>} */
@@ -96,29 +102,40 @@ function comparison() {
 
 export function runs() {
   const ended = state.runs.filter((run) => !isUnderWay(run));
+  const shortData = shortener(
+    state.runs.map(({ data }) => data?.title ?? ""),
+    TITLE_LETTERS,
+  );
+  const shortNetwork = shortener(
+    state.runs.map(({ network }) => network ?? ""),
+    TITLE_LETTERS,
+  );
   const rows = state.runs.map((run) => {
-    const { key, number, status, test, settings } = run;
-    const facts = factsOf(run);
+    const { key, status, test, settings } = run;
+    const [facts, name] = [settings ? factsOf(run) : {}, runTitle(run).toLowerCase()];
     const box = el("input", {
       type: "checkbox",
       checked: state.compared.some((other) => other.key === key),
-      disabled: isUnderWay(run),
-      "aria-label": `Compare run ${number}`,
+      disabled: isUnderWay(run) || status === "damaged",
+      "aria-label": `Compare ${name}`,
       onchange: () => attempt(() => toggle(key)),
     });
     const cells = [
       box,
-      button(`Run ${number}`, () => goTo(key), { class: "plain link" }),
-      facts.Network,
-      facts.Data,
-      `${settings.optimizer}, rate ${settings.rate}`,
+      button(`Run ${run.number ?? "?"}`, () => goTo(key), {
+        class: "plain link",
+        "aria-label": runTitle(run),
+      }),
+      shortNetwork(facts.Network),
+      shortData(facts.Data),
+      settings && `${settings.optimizer}, rate ${settings.rate}`,
       facts["Validation accuracy"],
       facts["Test accuracy"],
       test && status === "finished" ? facts.Time : status,
-      button("✕", () => attempt(() => remove([run], `run ${number}`)), {
+      button("✕", () => attempt(() => remove([run], name)), {
         class: "plain",
         disabled: isUnderWay(run),
-        "aria-label": `Delete run ${number}`,
+        "aria-label": `Delete ${name}`,
       }),
     ];
     return el("tr", { class: key === state.showing && "chosen" }, ...cells.map((cell) => el("td", {}, cell)));

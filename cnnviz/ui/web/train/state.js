@@ -22,10 +22,10 @@ import { createPage } from "../common/page.js";
  *
  * @typedef {{accuracy: number, loss: number, calibration_error: number}} Report
  *
- * @typedef {object} Run
+ * @typedef {object} Run A damaged one may have no more than its key, its status and its message.
  * @property {string} key
- * @property {number} number
- * @property {{data: string, extra: string | null, freeze: string | null}} plan
+ * @property {number | null} number
+ * @property {{data: string, extra: string | null, start: string | null, freeze: string | null}} plan
  * @property {Data} data
  * @property {string} network
  * @property {number} parameters
@@ -36,6 +36,7 @@ import { createPage } from "../common/page.js";
  * @property {string | null} [message]
  * @property {Point[]} points
  * @property {number[]} snapshots
+ * @property {string | null} [rescue] The key of a damaged run's latest weights that are whole.
  * @property {Report} [test] Once it has ended, with the rest.
  * @property {Report} validation
  * @property {number} step
@@ -43,6 +44,7 @@ import { createPage } from "../common/page.js";
  * @property {string} device
  * @property {number[][]} confusion
  * @property {number[]} mistakes The cell that each kept mistake is in.
+ * @property {number} [seen] How many test pictures have a copy among the training pictures.
  * @property {{count: number, before: number, after: number} | null} extra
  *
  * @typedef {object} Moment A network at one step.
@@ -52,7 +54,7 @@ import { createPage } from "../common/page.js";
  * @property {[string, number][]} answers
  *
  * @typedef {{id: string, name: string, preview: string}} Picture
- * @typedef {{total: number, classes: {name: string, count: number, examples: [number, string][]}[]}} Examples
+ * @typedef {{total: number, classes: {name: string, count: number, examples: [fingerprint: number, picture: string, split: string][]}[]}} Examples
  *
  * @typedef {object} Preview What the form's plan comes to.
  * @property {string} [problem] If there is one, the rest is from the last plan that had none.
@@ -87,6 +89,8 @@ export const page = createPage("train", {
   fields:
     /** @type {Record<string, {title: string, description: string, type: string, enum?: string[]}>} */ ({}),
   preview: /** @type {Preview | null} */ (null),
+  /** Boxes whose text could not be read, by their settings' keys. There is no training until they are corrected. */
+  mistyped: /** @type {Record<string, {typed: string, problem: string}>} */ ({}),
   more: false,
 
   /** Some of the chosen data. */
@@ -98,7 +102,6 @@ export const page = createPage("train", {
   adding: false,
   kind: "",
   strokes: /** @type {Stroke[]} */ ([]),
-  label: 0,
   camera: false,
 
   runs: /** @type {Run[]} */ ([]),
@@ -131,10 +134,16 @@ export const chosenData = () => state.data.find(({ key }) => key === draft.state
 /** @param {Run} run */
 export const isUnderWay = ({ status }) => ["queued", "running", "paused", "stopping"].includes(status);
 
+/** @param {Run} run */
+export const runTitle = ({ number }) => (number ? `Run ${number}` : "A damaged run");
+
+/** The key of the model or run that is to be fine-tuned. */
+export const chosenStart = () =>
+  state.network.startsWith("model:") ? state.network.slice("model:".length) : null;
+
 /** The form, as the server takes it. */
 export function plan() {
-  const { network, freeze, examples, chosen, presets } = state;
-  const start = network.startsWith("model:") ? network.slice("model:".length) : null;
+  const [{ network, freeze, examples, chosen, presets }, start] = [state, chosenStart()];
   const preset = presets.find(({ name }) => network === `preset:${name}`);
   const design = network === "design" ? draft.state.design : preset?.design;
   return {
