@@ -41,7 +41,11 @@ export async function openSample(name, turn) {
 export function galleryFace() {
   /** @param {string} name @param {Element} thumbnail */
   const choice = (name, thumbnail) =>
-    button(thumbnail, () => openSample(name), { class: "plain", title: name, "aria-label": `Sample: ${name}` });
+    button(thumbnail, () => openSample(name), {
+      class: "plain",
+      title: name,
+      "aria-label": `Sample: ${name}`,
+    });
 
   /** @param {Sample} sample @param {number} pen */
   function offered(sample, pen) {
