@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import cnnviz
-from tests.browser.test_workshop import has_status, press
+from tests.browser.test_workshop import has_status, press, type_in
 from tests.datasets.pictures import photo, zipped
 from tests.harness import Server
 from tests.server.client import post
@@ -52,7 +52,8 @@ def test_no_run_starts_on_a_number_that_was_not_typed_and_a_double_click_starts_
         press(page, "Reset")
     assert len(ask(own_server, "runs")) == before
 
-    page.get_by_role("textbox", name="Pictures used").fill("64")
+    type_in(page, "Pictures used", "64")
+    expect(page.get_by_role("textbox", name="Epochs")).to_have_value("200")  # its default follows
     page.get_by_role("textbox", name="Epochs").fill("3")
     train.dblclick(delay=100)
     has_status(page, "finished")

@@ -110,18 +110,16 @@ export async function poll() {
     const listed = state.runs.find(({ key }) => key === showing);
     if (listed?.status !== run?.status || state.runs.some((x) => x !== listed && isUnderWay(x)))
       await refreshRuns();
-    update({ connected: true });
   } catch (error) {
     if (own !== turn) return;
-    if (/** @type {Error} */ (error).cause === "unreachable") update({ connected: false });
-    else {
+    if (/** @type {Error} */ (error).cause !== "unreachable") {
       page.complain(error);
       if (showing) show("");
       return refreshRuns().catch(page.complain);
     }
   }
   const waiting = state.run?.status === "running" && state.run.points.length === 0;
-  if (own === turn && (!state.connected || [...state.runs, state.run].some((run) => run && isUnderWay(run))))
+  if (own === turn && [...state.runs, state.run].some((run) => run && isUnderWay(run)))
     timer = setTimeout(poll, waiting ? FIRST_POINT_POLL_MS : POLL_MS);
 }
 
