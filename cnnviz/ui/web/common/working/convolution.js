@@ -14,8 +14,8 @@ import {
   shownSum,
   sign,
   swatch,
-  weightDecimals,
 } from "./parts.js";
+import { weightDecimals } from "./weights.js";
 
 /** @import { Channel, Context, Convolution } from "./types.js" */
 
@@ -37,22 +37,27 @@ function channelList({ channels, reads, page }, { layer, sources: [source], open
     );
     return row;
   });
-  if (!page) return part("Each input map's partial sum", div("channels", ...rows));
+  const list = el(
+    "div",
+    { class: "channels", style: `--figures: ${String(firstChannel + count).length}` },
+    ...rows,
+  );
+  if (!page) return part("Each input map's partial sum", list);
   /** @param {string} label @param {number} kernel @param {string} arrow */
   const turn = (label, kernel, arrow) =>
     openKernel &&
     button(arrow, () => openKernel(kernel), { class: "plain turn", "aria-label": label, title: label });
   const title = page.first
-    ? `Partial sums by size: ${page.first + 1} to ${page.first + channels.length} of ${counted(count)}`
+    ? `By size, sums ${page.first + 1} to ${page.first + channels.length} of ${counted(count)}`
     : `The ${channels.length} largest of ${counted(count)} partial sums`;
   return part(
     span(
       "",
-      title,
+      span("page-title", title),
       turn("Larger partial sums", page.previous, "‹"),
       turn("Smaller partial sums", page.next, "›"),
     ),
-    div("channels", ...rows),
+    list,
   );
 }
 

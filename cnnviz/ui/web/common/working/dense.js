@@ -3,7 +3,8 @@
 import { div, el, span } from "../dom.js";
 import { counted } from "../format.js";
 import { cellUnder, legend, paint } from "../heatmap.js";
-import { decimals, grid, inputTerm, ledger, part, shownSum, swatch, weightDecimals } from "./parts.js";
+import { decimals, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
+import { weightDecimals } from "./weights.js";
 
 /** @import { Context, Dense } from "./types.js" */
 

@@ -2,7 +2,7 @@
 
 import { levelOf, tint } from "../colour.js";
 import { button, div, el, range, span } from "../dom.js";
-import { decimalsIn, fixed, rounded, roundedSignificant } from "../format.js";
+import { fixed, rounded } from "../format.js";
 
 /** @import { Ramp } from "../colour.js" */
 /** @import { Child } from "../dom.js" */
@@ -15,17 +15,6 @@ export const digitsFor = (limit) =>
 
 /** @param {Context} context @param {number} limit @param {number} more Decimals to add where there is room. */
 export const decimals = (context, limit, more = 0) => context.digits ?? digitsFor(limit) + more;
-
-/**
- * The decimals for each weight. A learnt weight uses all 7 digits of a float, and is rounded.
- * One with few digits was typed, and is shown whole.
- * @param {number[]} weights @param {number} digits For the learnt ones.
- */
-export function weightDecimals(weights, digits) {
-  const fitsIn = (/** @type {number} */ most) => weights.map((x) => roundedSignificant(x, most) === x);
-  const allTyped = weights.length > 1 && fitsIn(6).every(Boolean);
-  return fitsIn(allTyped ? 6 : 4).map((typed, i) => Math.max(digits, typed ? decimalsIn(weights[i]) : 0));
-}
 
 /** One numbered step of the working. @param {Child} title @param {Child[]} children */
 export const part = (title, ...children) =>
@@ -120,6 +109,6 @@ export function ledger(terms, [name, total], digits) {
 /** The cell's own value, large. @param {string} text */
 export const result = (text) => span("result", text);
 
-/** "=" if nothing shown was rounded, and otherwise "≈". @param {number[]} values @param {number} digits */
+/** "=" if nothing shown was rounded, and otherwise "≈". Binary noise is no rounding. @param {number[]} values @param {number} digits */
 export const equals = (values, digits) =>
-  values.every((value) => rounded(value, digits) === value) ? "=" : "≈";
+  values.every((value) => rounded(value, digits) === rounded(value, 10)) ? "=" : "≈";

@@ -1,6 +1,6 @@
 // A cell's arithmetic, in whichever form its layer works it.
 
-import { div } from "../dom.js";
+import { div, span } from "../dom.js";
 import { significant } from "../format.js";
 import { convolution } from "./convolution.js";
 import { dense } from "./dense.js";
@@ -46,7 +46,9 @@ function partsOf(working, context) {
 /** @param {Working} working @param {Context} context @param {number} revealed Parts after this many are faint. */
 export function workedOut(working, context, revealed) {
   const elements = partsOf(working, context).filter((child) => child instanceof Element);
-  for (const later of elements.filter((x) => x.matches(".part")).slice(revealed))
-    later.classList.add("later");
+  for (const [i, step] of elements.filter((x) => x.matches(".part")).entries()) {
+    step.firstElementChild?.prepend(span("step-number", String(i + 1)));
+    step.classList.toggle("later", i >= revealed);
+  }
   return elements;
 }

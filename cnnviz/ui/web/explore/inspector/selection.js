@@ -10,7 +10,9 @@ export const isSame = (a, b) => a?.layer === b?.layer && String(a?.index) === St
 
 /** @param {Cell} cell @param {Partial<typeof state>} more */
 export function select(cell, more = {}) {
-  const kernel = cell.layer === state.cell?.layer ? state.kernel : 0;
+  // Where the input maps fill several pages, each cell opens on its own largest terms.
+  const paged = state.working?.form === "convolution" && state.working.page;
+  const kernel = cell.layer === state.cell?.layer && !paged ? state.kernel : null;
   update({
     cell,
     kernel,
@@ -53,7 +55,7 @@ export function slide(cells, maps = 0) {
   if (at < 0 || at >= rows * columns) return false;
   const index =
     shape.length === 3 ? [clamp(map + maps, 0, count - 1), Math.floor(at / columns), at % columns] : [at];
-  select({ layer: cell.layer, index }, { pinned: true, filling: state.filling });
+  select({ layer: cell.layer, index }, { pinned: true, filling: state.filling, kernel: state.kernel });
   return true;
 }
 

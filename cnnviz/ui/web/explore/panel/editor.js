@@ -2,11 +2,13 @@
 
 import { levelOf, tint } from "../../common/colour.js";
 import { button, div, el, fill, span } from "../../common/dom.js";
-import { fixed } from "../../common/format.js";
+import { fixed, rounded, significant } from "../../common/format.js";
 import { job } from "../../common/jobs.js";
 import { post } from "../../common/server.js";
 import { parseNumber } from "../../common/typed.js";
+import { openChannel } from "../../common/working/convolution.js";
 import { digitsFor, grid } from "../../common/working/parts.js";
+import { noteTyped, weightDecimals } from "../../common/working/weights.js";
 import { complain, layerOf, state, subject, update, watch } from "../state.js";
 import { CLASSICS, centred } from "./classics.js";
 import { filterMenus, menu, numbered } from "./menus.js";
@@ -17,6 +19,16 @@ import { filterMenus, menu, numbered } from "./menus.js";
 const isOpen = (/** @type {Edit} */ edit) =>
   edit.layer === state.filter?.layer && edit.filter === state.filter.index;
 const currentEdit = () => state.edits.find(isOpen);
+
+/**
+ * The kernel that was clicked, or else the one whose arithmetic is on show.
+ * @param {NonNullable<typeof state.filter>} filter
+ */
+function kernelToOpen({ layer, index, kernel }) {
+  const { working } = state;
+  const onShow = working?.form === "convolution" && working.layer === layer && working.index[0] === index;
+  return kernel ?? (onShow ? openChannel(working, state.kernel).kernel : 0);
+}
 
 /** Null restores the filter. @param {Partial<Edit> | null} changes */
 function change(changes) {
@@ -44,10 +56,15 @@ function numberBox(label, set) {
     autocomplete: "off",
     onfocus: () => input.select(),
   });
-  let [value, digits] = [0, 2];
+  let [value, digits, nudge] = [0, 2, 0.1];
+  /** @param {number} entered */
+  function enter(entered) {
+    noteTyped(entered);
+    set(entered);
+  }
   input.onchange = () => {
     try {
-      set(parseNumber(input.value));
+      enter(parseNumber(input.value));
     } catch (error) {
       complain(/** @type {Error} */ (error));
       input.value = fixed(value, digits);
@@ -57,15 +74,17 @@ function numberBox(label, set) {
     const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!direction) return;
     event.preventDefault();
-    set(value + direction * 10 ** (1 - digits));
+    enter(rounded(rounded(value, digits) + direction * nudge, digits));
   };
   return {
     input,
-    /** @param {number} shown @param {number} limit */
-    show(shown, limit) {
-      [value, digits] = [shown, digitsFor(limit)];
+    /** @param {number} shown @param {number} limit @param {number} decimals */
+    show(shown, limit, decimals) {
+      [value, digits, nudge] = [shown, decimals, 10 ** (1 - digitsFor(limit))];
       input.value = fixed(value, digits);
+      input.title = rounded(value, digits) === value ? "" : `Rounded from ${significant(value, 7)}`;
       input.style.cssText = tint("weight", levelOf(value, limit));
+      input.style.minWidth = `${input.value.length + 0.5}ch`;
     },
   };
 }
@@ -101,6 +120,8 @@ export function editor() {
   /** The open filter as it is stored. @type {Filter | null} */
   let stored = null;
   let kernel = 0;
+  /** @type {typeof state.filter} */
+  let loaded = null;
   /** @type {ReturnType<typeof numberBox>[]} */
   let boxes = [];
   const weights = div("");
@@ -128,8 +149,10 @@ export function editor() {
   function show() {
     if (!stored || !state.network || !state.filter) return;
     const [edit, { weightLimit }] = [currentEdit(), layerOf(state.network, state.filter.layer)];
-    for (const [i, value] of values().entries()) boxes[i].show(value, weightLimit);
-    bias.show(edit?.bias ?? stored.bias ?? 0, weightLimit);
+    const digits = weightDecimals(values(), digitsFor(weightLimit));
+    for (const [i, value] of values().entries()) boxes[i].show(value, weightLimit, digits[i]);
+    const offset = edit?.bias ?? stored.bias ?? 0;
+    bias.show(offset, weightLimit, weightDecimals([offset], digitsFor(weightLimit))[0]);
     off.ariaPressed = String(Boolean(edit?.off));
     weights.classList.toggle("off", Boolean(edit?.off));
     restore.disabled = !edit;
@@ -140,6 +163,7 @@ export function editor() {
     stored = null;
     fill(weights);
     if (!filter || state.panel !== "edit") return;
+    const wanted = filter === loaded ? kernel : kernelToOpen(filter);
     const { filters } = await post("filters", {
       ...subject(),
       edits: [],
@@ -149,7 +173,7 @@ export function editor() {
     });
     if (filter !== state.filter) return;
     const [, count, rows, columns] = shape();
-    [stored, kernel] = [filters[0], 0];
+    [stored, kernel, loaded] = [filters[0], wanted, filter];
     boxes = numbered(rows * columns).map(([i]) =>
       numberBox(`Weight at row ${Math.floor(i / columns) + 1}, column ${(i % columns) + 1}`, (value) =>
         setKernel(values().with(i, value)),
@@ -163,7 +187,7 @@ export function editor() {
         "editable",
       ),
     );
-    kernels.show(numbered(count, filters[0].firstChannel), 0);
+    kernels.show(numbered(count, filters[0].firstChannel), kernel);
     kernels.element.hidden = count === 1;
     biasField.hidden = filters[0].bias === null;
     for (const classic of classics) classic.disabled = Math.min(rows, columns) < 3;
