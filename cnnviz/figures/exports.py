@@ -12,6 +12,9 @@ from cnnviz.errors import CnnvizError
 from cnnviz.work import Work
 
 MAX_FRAME_PIXELS = 1600 * 1200
+WRONG_SIZE = "A GIF's frames must be of one size, of at most 1600×1200."
+SAMPLE_SIZE = (256, 192)  # of each frame, for choosing the palette
+EXACT_COLOURS = 16
 
 
 def as_text(name: str) -> str:
@@ -49,17 +52,54 @@ def as_npz(layer: str, values: Tensor, names: Sequence[str]) -> bytes:
     return file.getvalue()
 
 
+def _frame(picture: bytes) -> Image.Image:
+    try:
+        frame = Image.open(io.BytesIO(picture), formats=["PNG"])
+        if frame.width * frame.height > MAX_FRAME_PIXELS:
+            raise CnnvizError(WRONG_SIZE)
+        return frame.convert("RGB")
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError, Warning) as error:
+        raise CnnvizError("One of the frames is damaged.") from error
+
+
+def _palette(samples: Sequence[Image.Image]) -> Image.Image:
+    """The commonest colours first, which are the backgrounds, and then a spread of the rest."""
+    strip = Image.fromarray(np.concatenate([np.asarray(sample) for sample in samples]))
+    commonest = sorted(strip.getcolors(strip.width * strip.height) or [], reverse=True)[:EXACT_COLOURS]
+    palette = strip.quantize(256 - EXACT_COLOURS, Image.Quantize.MAXCOVERAGE)
+    palette.putpalette([*np.ravel([colour for _, colour in commonest]), *(palette.getpalette() or [])])
+    return palette
+
+
+def _indexed(frame: Image.Image, palette: Image.Image) -> Image.Image:
+    """Pillow matches colours only roughly, so the backgrounds are matched again here."""
+    entries = np.array(frame.quantize(palette=palette, dither=Image.Dither.NONE))
+    colours, packing = palette.getpalette() or [], np.array([1 << 16, 1 << 8, 1], np.int32)
+    pixels = np.asarray(frame) @ packing
+    for entry, colour in enumerate(np.reshape(colours, (-1, 3))[:EXACT_COLOURS] @ packing):
+        entries[pixels == colour] = entry
+    indexed = Image.fromarray(entries)
+    indexed.putpalette(colours)
+    return indexed
+
+
 def as_gif(pictures: Sequence[bytes], milliseconds: int) -> Work[bytes]:
-    frames: list[Image.Image] = []
+    """All frames share one palette. With one each, whatever stands still would flicker.
+
+    Each is decoded twice, since in full colour they would take 400 MB together.
+    """
+    sizes, samples, frames = set(), [], []
     for picture in pictures:
-        try:
-            frame = Image.open(io.BytesIO(picture), formats=["PNG"])
-            if frame.width * frame.height > MAX_FRAME_PIXELS or (frames and frame.size != frames[0].size):
-                raise CnnvizError("A GIF's frames must be of one size, of at most 1600×1200.")
-            frames.append(frame.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE))
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError, Warning) as error:
-            raise CnnvizError("One of the frames is damaged.") from error
-        yield 0.8 * len(frames) / len(pictures)
+        frame = _frame(picture)
+        sizes.add(frame.size)
+        samples.append(frame.resize(SAMPLE_SIZE, Image.Resampling.NEAREST))
+        yield 0.3 * len(samples) / len(pictures)
+    if len(sizes) > 1:
+        raise CnnvizError(WRONG_SIZE)
+    palette = _palette(samples)
+    for picture in pictures:
+        frames.append(_indexed(_frame(picture), palette))
+        yield 0.3 + 0.5 * len(frames) / len(pictures)
     file, durations = io.BytesIO(), [*[milliseconds] * (len(frames) - 1), 2000]  # it rests on the last
     frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return file.getvalue()

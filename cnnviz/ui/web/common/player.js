@@ -3,9 +3,22 @@
 import { button, div, el, isShown } from "./dom.js";
 
 const SPEEDS = { Slow: 1, Medium: 5, Fast: 20, Fastest: 60 }; // steps a second
+const LONGEST_WAIT_MS = 30_000;
 
 /** Each player's steps, for a GIF. They yield how long to show each, in milliseconds. @type {Map<Element, () => AsyncGenerator<number>>} */
 export const replays = new Map();
+
+const sleep = (/** @type {number} */ milliseconds) =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Wait for the page to catch up. @param {() => boolean} isReady */
+export async function until(isReady) {
+  const deadline = performance.now() + LONGEST_WAIT_MS;
+  while (!isReady()) {
+    if (performance.now() > deadline) throw new Error("The page is still waiting for the server. Try again.");
+    await sleep(25);
+  }
+}
 
 /** Keys that a control would use belong to it. @param {KeyboardEvent} event */
 export function isForControl({ target, key, ctrlKey, metaKey, altKey }) {
@@ -42,10 +55,11 @@ export function releaseFocus(controls) {
  * @param {object} steps
  * @param {(by: number) => boolean} steps.move One step either way. False if there is none to take.
  * @param {(recording?: boolean) => void} steps.rewind For Play at the last step, or for a GIF.
+ * @param {() => () => void} steps.bookmark Returns a function that comes back to the present step.
  * @param {() => boolean} steps.ready False while the last step is not yet on screen.
  * @param {() => number} [steps.patience] How many times longer than usual to stay on a step.
  */
-export function player({ move, rewind, ready, patience = () => 1 }) {
+export function player({ move, rewind, bookmark, ready, patience = () => 1 }) {
   const speed = el(
     "select",
     { "aria-label": "Speed" },
@@ -95,16 +109,21 @@ export function player({ move, rewind, ready, patience = () => 1 }) {
     event.preventDefault();
     action();
   });
-  /** From the start, it yields with each step on screen. */
+  /** From the start, it yields with each step on screen. However it ends, the page goes back to where it was. */
   async function* replay() {
     pause();
+    const goBack = bookmark();
     rewind(true);
-    do {
-      for (let waited = 0; !ready() && waited < 200; waited++)
-        await new Promise((resolve) => setTimeout(resolve, 25));
-      await new Promise((resolve) => setTimeout(resolve, 60)); // for what is drawn a moment later
-      yield (1000 * patience()) / Number(speed.value);
-    } while (move(1));
+    try {
+      do {
+        await until(ready);
+        await sleep(60); // for what is drawn a moment later
+        yield (1000 * patience()) / Number(speed.value);
+      } while (move(1));
+    } finally {
+      goBack();
+      await until(ready);
+    }
   }
 
   replays.set(element, replay);

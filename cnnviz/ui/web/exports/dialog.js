@@ -1,11 +1,12 @@
 // The Export dialog: any view as PNG or SVG, its steps as a GIF, and whatever numbers the page offers.
 
-import { button, div, el, isShown, svg } from "../common/dom.js";
+import { button, div, el, isShown } from "../common/dom.js";
 import { save } from "../common/files.js";
 import { follow } from "../common/jobs.js";
 import { replays } from "../common/player.js";
-import { ROOT, withQuery } from "../common/server.js";
-import { asSvg } from "./svg.js";
+import { withQuery } from "../common/server.js";
+import { pngFile, snapshot } from "./files.js";
+import { rememberScrolling } from "./staging.js";
 
 /** @typedef {(name: string, route: string, body: string | Blob) => Promise<void>} Run Save the file that a job makes. */
 
@@ -14,52 +15,13 @@ const GIF_SIZE = [1280, 960];
 const LONGEST_SIDE = 16_000; // of a canvas
 const MOST_PIXELS = 16_000_000; // on iOS, a larger canvas stays blank
 
-/** @type {Promise<string> | undefined} */
-let font;
-
-/** A picture cannot reach the page's fonts, so it carries its own. */
-async function fontFace() {
-  const bytes = await (await fetch(new URL("web/fonts/inter-latin.woff2", ROOT))).arrayBuffer();
-  const encoded = btoa(Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join(""));
-  return `@font-face { font-family: Inter; font-weight: 100 900; src: url(data:font/woff2;base64,${encoded}); }`;
-}
-
-/** @param {HTMLElement} root @param {HTMLElement} view */
-async function svgFile(root, view) {
-  font ??= fontFace();
-  const style = svg("style", {}, await font);
-  root.classList.add("exporting");
-  const picture = asSvg(view, getComputedStyle(root).getPropertyValue("--page"));
-  root.classList.remove("exporting");
-  picture.prepend(style);
-  return new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" });
-}
-
-/** @param {Blob} file An SVG. @param {(width: number, height: number) => number[]} sizeFor @returns {Promise<Blob>} */
-async function pngFile(file, sizeFor) {
-  const image = el("img", { src: URL.createObjectURL(file) });
-  await image.decode();
-  const [width, height] = sizeFor(image.width, image.height).map(Math.round);
-  const canvas = el("canvas", { width, height });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.drawImage(image, 0, 0, 1, 1, 0, 0, width, height); // its margin's colour, in case it is now smaller
-  const scale = Math.min(width / image.width, height / image.height);
-  context.drawImage(image, 0, 0, scale * image.width, scale * image.height);
-  URL.revokeObjectURL(image.src);
-  return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob ?? new Blob())));
-}
-
-/** @param {number[]} size @param {number[]} room @param {number} most */
-const fitted = (size, room, most) =>
-  size.map((length) => length * Math.min(room[0] / size[0], room[1] / size[1], most));
-
 /** @param {HTMLElement} root @returns {[string, HTMLElement][]} */
 function viewsIn(root) {
-  const parts = [...root.querySelectorAll("[data-view], .card, .sheet .paper")].filter(
-    (x) => x instanceof HTMLElement,
-  );
+  const sheet = root.querySelector("dialog[open] [data-view]");
+  if (sheet instanceof HTMLElement) return [[sheet.dataset.view ?? "", sheet]];
+  const parts = [...root.querySelectorAll("[data-view], .card")].filter((x) => x instanceof HTMLElement);
   const named = parts
-    .filter((part) => isShown(part) && !part.matches("a") && !part.parentElement?.closest(".card, .paper"))
+    .filter((part) => isShown(part) && !part.matches("a") && !part.parentElement?.closest(".card"))
     .map(
       (part) =>
         /** @type {[string, HTMLElement]} */ ([
@@ -72,6 +34,9 @@ function viewsIn(root) {
   return (root.matches(".lessons") ? [...named, page] : [page, ...named]).filter(([name]) => name);
 }
 
+/** A view that loads only what is on screen listens for this, and loads the rest while the dialog is open. */
+const announce = () => dispatchEvent(new Event("exports-toggled"));
+
 /** @param {HTMLElement} root @param {import("../common/toolbar.js").Offers} offers */
 export function openExports(root, offers) {
   const views = viewsIn(root);
@@ -80,7 +45,7 @@ export function openExports(root, offers) {
   const stop = new AbortController();
   const name = () =>
     `cnnviz ${root.querySelector("h1")?.lastChild?.textContent ?? "Explore"}, ${menu.value.toLowerCase()}`;
-  const picture = () => svgFile(root, views[menu.selectedIndex][1]);
+  const picture = () => snapshot(root, views[menu.selectedIndex][1]);
 
   /** One at a time, and any failure is told in the dialog. @param {() => Promise<unknown>} work */
   async function attempt(work) {
@@ -101,34 +66,55 @@ export function openExports(root, offers) {
     if (encoded) save(file, new Blob([Uint8Array.from(atob(encoded), (letter) => letter.charCodeAt(0))]));
   }
 
+  const front = root.querySelector("dialog[open]") ?? root;
   const replay = [...replays].find(
     ([player]) =>
-      root.contains(player) && isShown(player) && getComputedStyle(player).visibility === "visible",
+      front.contains(player) && isShown(player) && getComputedStyle(player).visibility === "visible",
   )?.[1];
 
-  async function gif() {
-    const frames = [];
-    let [milliseconds, size] = [0, /** @type {number[] | null} */ (null)];
+  /** A snapshot of each step. The page is then as it was. */
+  async function record() {
+    const steps = [];
+    const scrollBack = rememberScrolling(root);
+    let [milliseconds, more] = [0, false];
     for await (milliseconds of replay?.() ?? []) {
-      if (stop.signal.aborted || frames.length === MOST_FRAMES) break;
-      status.textContent = `Recording step ${frames.length + 1}…`;
-      frames.push(await pngFile(await picture(), (...own) => (size ??= fitted(own, GIF_SIZE, 1.5))));
+      more = steps.length === MOST_FRAMES;
+      if (stop.signal.aborted || more) break;
+      status.textContent = `Recording step ${steps.length + 1}…`;
+      steps.push(await picture());
     }
+    scrollBack();
+    return { steps, milliseconds, more };
+  }
+
+  async function gif() {
+    const { steps, milliseconds, more } = await record();
+    if (stop.signal.aborted) return "";
+    status.textContent = "Working…";
+    // One scale suits the largest step, so that nothing jumps from one to the next.
+    const room = [0, 1].map((axis) => Math.max(...steps.map(({ size }) => size[axis])));
+    const scale = Math.min(GIF_SIZE[0] / room[0], GIF_SIZE[1] / room[1], 1.5);
+    const frames = [];
+    for (const step of steps) frames.push(await pngFile(step, scale, room));
     const query = {
       sizes: frames.map((frame) => frame.size),
       milliseconds: Math.round(Math.max(milliseconds, 50)),
     };
     await fetchFile(`${name()}.gif`, withQuery("gif", query), new Blob(frames));
-    return frames.length === MOST_FRAMES ? `Saved the first ${MOST_FRAMES} steps.` : "Saved.";
+    return more ? `Saved the first ${MOST_FRAMES} steps.` : "Saved.";
   }
 
-  const png = async () =>
-    save(
-      `${name()}.png`,
-      await pngFile(await picture(), (...own) =>
-        fitted(own, [LONGEST_SIDE, LONGEST_SIDE], Math.min(Math.sqrt(MOST_PIXELS / (own[0] * own[1])), 2)),
-      ),
+  async function png() {
+    const shot = await picture();
+    const [width, height] = shot.size;
+    const scale = Math.min(
+      LONGEST_SIDE / Math.max(width, height),
+      Math.sqrt(MOST_PIXELS / (width * height)),
+      2,
     );
+    save(`${name()}.png`, await pngFile(shot, scale));
+  }
+
   const dialog = el(
     "dialog",
     { class: "question exports", "aria-label": "Export" },
@@ -143,7 +129,7 @@ export function openExports(root, offers) {
           "row",
           menu,
           button("PNG", () => attempt(png)),
-          button("SVG", () => attempt(async () => save(`${name()}.svg`, await picture()))),
+          button("SVG", () => attempt(async () => save(`${name()}.svg`, (await picture()).file))),
           replay && button("GIF of the steps", () => attempt(gif)),
         ),
       ),
@@ -154,7 +140,9 @@ export function openExports(root, offers) {
   dialog.onclose = () => {
     stop.abort();
     dialog.remove();
+    announce();
   };
   root.append(dialog);
   dialog.showModal();
+  announce();
 }

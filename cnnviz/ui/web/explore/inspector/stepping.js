@@ -33,6 +33,7 @@ export function stepping(body) {
   /** A recording is too short for a whole map, so it starts at the pinned cell. */
   function rewind(recording = false) {
     const { cell, walking } = state;
+    if (recording && !state.frame) throw new Error("There are no steps yet. Draw something first.");
     if (walking || !state.pinned) walkTo("input");
     else if (recording) update({ filling: true });
     else if (cell?.index)
@@ -42,10 +43,16 @@ export function stepping(body) {
       );
   }
 
+  function bookmark() {
+    const { cell, kernel, part, filling, walking, trail, pinned } = state;
+    return () => update({ cell, kernel, part, filling, walking, trail, pinned });
+  }
+
   const ready = () => isSame(state.cell, state.working);
   const { element, pause } = player({
     move,
     rewind,
+    bookmark,
     ready,
     patience: () => (state.walking ? WALKING_PATIENCE : by.value === "part" ? 4 : 1),
   });
@@ -54,8 +61,8 @@ export function stepping(body) {
   // The clicker walks through the layers, unless a cell is pinned, which it then slides along its map.
   onClicker(body, (direction) => {
     pause();
-    if (state.walking || state.pinned) move(direction);
-    else walkTo("input");
+    if (!state.walking && !state.pinned) walkTo("input");
+    else if (!move(direction)) release();
   });
   watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
   watch(["working"], () => state.working || pause());

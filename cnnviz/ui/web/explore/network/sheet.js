@@ -1,6 +1,6 @@
 // A layer opened out over the page: all its maps, or all its filters, a page at a time.
 
-import { button, div, el, fill, range, span } from "../../common/dom.js";
+import { button, div, el, fill, range, rem, span } from "../../common/dom.js";
 import { counted, fixed, shapeText, significant } from "../../common/format.js";
 import { cellUnder, legend } from "../../common/heatmap.js";
 import { post } from "../../common/server.js";
@@ -21,7 +21,7 @@ function filterCard(layer, filter, readout) {
   const [, , rows, columns] = layer.weightShape ?? [];
   const kernels = kernelTiles(layer, filter);
   for (const [kernel, tile] of kernels.entries()) {
-    tile.onclick = () => openFilter(layer, filter.index);
+    tile.onclick = () => openFilter(layer, filter.index, kernel);
     tile.onpointermove = (event) => {
       const [row, column] = cellUnder(tile, event, rows, columns);
       const weight = significant(filter.weights[(kernel * rows + row) * columns + column], 5);
@@ -30,10 +30,12 @@ function filterCard(layer, filter, readout) {
     };
   }
   const bias = filter.bias !== null && span("muted", `bias ${fixed(filter.bias, 2)}`);
+  const inColour = isColourFilter(layer) && colourTile(layer, filter);
+  if (inColour) inColour.onclick = () => openFilter(layer, filter.index);
   return div(
     "card",
     div("row", el("b", {}, `Filter ${filter.index + 1}`), bias),
-    div("kernels", isColourFilter(layer) && colourTile(layer, filter), ...kernels),
+    div("kernels", inColour, ...kernels),
   );
 }
 
@@ -46,25 +48,39 @@ export function sheet() {
   /** @type {Column | null} */
   let maps = null;
 
+  /** The toolbar's own button cannot be reached while a sheet covers it. */
+  async function exportSheet() {
+    const { openExports } = await import("../../exports/dialog.js");
+    openExports(/** @type {HTMLElement} */ (dialog.parentElement), {});
+  }
+
+  function paintMaps() {
+    if (!maps?.view) return;
+    maps.paint();
+    maps.body.ariaBusy = String(state.frame !== null && !state.frame.maps.has(maps.view));
+  }
+
   /** @param {Layer} layer @param {number[]} channels */
   function mapsPage(layer, channels) {
     const tile = tileOf(layer, channels.length > 32 ? 88 : 120);
     maps = mapsColumn({ type: "maps", layer, shown: channels.length, across: 8, ...tile }, channels);
-    maps.body.style.counterReset = `map ${channels[0]}`;
-    maps.paint();
+    for (const [i, each] of maps.body.querySelectorAll(".tile").entries())
+      each.append(span("map-name", `Map ${channels[i] + 1}`));
+    paintMaps();
     return maps.body;
   }
 
   /** @param {Layer} layer @param {number[]} indices @param {HTMLElement} readout */
   function filtersPage(layer, indices, readout) {
     const kernels = kernelsOf(layer) + Number(isColourFilter(layer));
-    const style = `--kernel: ${kernels > 16 ? 28 : kernels > 3 ? 38 : 100}px; --across: ${kernels > 16 ? 32 : Math.min(kernels, 4)}`;
-    const page = el("div", { class: "cards", style, "data-filters": layer.name });
+    const style = `--kernel: ${rem(kernels > 16 ? 28 : kernels > 3 ? 38 : 100)}; --across: ${kernels > 16 ? 32 : Math.min(kernels, 4)}`;
+    const page = el("div", { class: "cards", style, "data-filters": layer.name, "aria-busy": "true" });
     post("filters", { ...subject(), layer: layer.name, first: indices[0], count: indices.length })
       .then((/** @type {{filters: Filter[]}} */ { filters }) =>
         fill(page, ...filters.map((filter) => filterCard(layer, filter, readout))),
       )
-      .catch(complain);
+      .catch(complain)
+      .finally(() => page.removeAttribute("aria-busy"));
     return page;
   }
 
@@ -76,7 +92,10 @@ export function sheet() {
     const filtersThatFit = Math.floor(Math.min(KERNELS_A_PAGE, WEIGHTS_A_PAGE / (rows * columns)) / kernels);
     const aPage = filters ? Math.max(filtersThatFit, 1) : MAPS_A_PAGE;
     const indices = range(Math.min(aPage, total - first)).map((i) => first + i);
-    const readout = span("readout", filters && "Point at a weight for its value. Click a filter to edit it.");
+    const readout = span(
+      "readout tools",
+      filters && "Point at a weight for its value. Click a kernel to edit it.",
+    );
     const title = `${layer.label} · ${counted(total)} ${filters ? "filters" : "maps"} of ${shapeText((filters ? layer.weightShape : layer.shape)?.slice(1) ?? [])}`;
     const words =
       filters && isColourFilter(layer)
@@ -85,9 +104,15 @@ export function sheet() {
           ? `Each filter has ${kernels} kernels, one for each map that it reads. Their results are added.`
           : layer.sentence;
     const pager = total > aPage && [
-      button("Previous", () => show(layer, filters, first - aPage), { disabled: first === 0 }),
+      button("Previous", () => show(layer, filters, first - aPage), {
+        class: "tools",
+        disabled: first === 0,
+      }),
       span("muted", `${first + 1} to ${first + indices.length}`),
-      button("Next", () => show(layer, filters, first + aPage), { disabled: first + aPage >= total }),
+      button("Next", () => show(layer, filters, first + aPage), {
+        class: "tools",
+        disabled: first + aPage >= total,
+      }),
     ];
     const scale = filters
       ? legend("weight", layer.weightLimit, true)
@@ -95,13 +120,18 @@ export function sheet() {
     dialog.ariaLabel = title;
     fill(
       dialog,
-      div(
-        "paper",
+      el(
+        "div",
+        { class: "paper", "data-view": `The ${filters ? "filters" : "maps"} of ${layer.label}` },
         el(
           "header",
           {},
           div("", el("h2", {}, title), el("p", { class: "muted" }, words)),
-          button("Close", () => dialog.close()),
+          div(
+            "row tools",
+            button("Export", exportSheet),
+            button("Close", () => dialog.close(), { autofocus: true }),
+          ),
         ),
         div("page", filters ? filtersPage(layer, indices, readout) : mapsPage(layer, indices)),
         el("footer", {}, scale, readout, ...(pager || [])),
@@ -121,7 +151,7 @@ export function sheet() {
       need("sheet", []);
     }
   });
-  watch(["frame"], () => maps?.paint());
+  watch(["frame"], paintMaps);
   watch(["network"], () => update({ sheet: null }));
   return dialog;
 }
