@@ -126,6 +126,7 @@ def view(s: ConvolutionSettings) -> View:
         "Press **Step**, or click a cell of the feature map. You can type over any number, or paste a "
         "whole matrix in.",
     ]
+    overlay = [f"×{typed(w)}" for w in tensor(s.filter).flatten()]
     instrument = [
         row(
             editable(
@@ -133,7 +134,8 @@ def view(s: ConvolutionSettings) -> View:
                 "image",
                 "Image",
                 cell=36 if len(s.image) <= 6 else 30,
-                overlay=[f"×{typed(w)}" for w in tensor(s.filter).flatten()],
+                overlay=overlay,
+                chars=max(map(len, overlay)) - 1,  # the overlay's type is smaller
                 **slide.window,
             ),
             sign("∗"),

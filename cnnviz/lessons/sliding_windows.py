@@ -80,6 +80,7 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
         "values": chances.tolist(),
         "texts": [percent(chance) for chance in chances.tolist()],
         "chosen": 0,
+        "chars": len("background"),  # even when it is not listed, or the pad would shift
         "focus": True,
     }
     window = scene.box(windows.candidates(probabilities, int(s.size)).boxes[at], "chosen")

@@ -86,7 +86,7 @@ def voting(s: EnsembleSettings, result: Result) -> Section:
     facts, trained, members = result.facts, result.facts["trained"], members_of(result)
     step = s.at(len(members) + 1, resting=len(members))
     sample, about = sample_for(s, members)
-    drawing, surface = pad(s, sample)
+    drawing, surface = pad(s, sample, side=290)
     votes, said = [["", ""] for _ in range(len(members) + 1)], "Draw a digit, and the members will vote."
     if (x := prepare(drawing, members[0].architecture.input)) is not None:
         probabilities = torch.stack([member.trace(x).output for member in members])

@@ -52,8 +52,8 @@ export function plot({ title, x: [label, left, right], y: [low, high], curves, p
   );
 }
 
-/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number, filled?: number | null}} block Values from 0 to 1. */
-export function bars({ title, labels, values, texts, chosen, filled }) {
+/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number, filled?: number | null, chars?: number}} block Values from 0 to 1. `chars` is the room for a label. */
+export function bars({ title, labels, values, texts, chosen, filled, chars = 0 }) {
   const rows = labels.map((label, i) => {
     const known = filled == null || i < filled;
     return div(
@@ -63,6 +63,5 @@ export function bars({ title, labels, values, texts, chosen, filled }) {
       span("amount", known ? texts[i] : "?"),
     );
   });
-  const room = Math.max(...labels.map((label) => label.length));
-  return div("figure", el("h3", {}, title), el("div", { style: `--label: ${room}ch` }, ...rows));
+  return div("figure", el("h3", {}, title), el("div", { style: `--label: ${chars}ch` }, ...rows));
 }
