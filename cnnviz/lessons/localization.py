@@ -69,7 +69,7 @@ def finding(scene: Stage, vector: Tensor, found: Found) -> Section:
                     ),
                 ),
                 matrix("Class", vector[WHICH], "classes", rowLabels=CLASSES, dim=not there, **style),
-                {"type": "readout", "label": "It says", "text": verdict, "name": "verdict"},
+                {"type": "readout", "label": "It says", "text": verdict, "name": "verdict", "width": 130},
             )
         ],
     )

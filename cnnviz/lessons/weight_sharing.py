@@ -71,11 +71,11 @@ def wiring(stage: int) -> Block:
         )
     fields = [[j, j + REACH - 1] if stage else [0, INPUTS - 1] for j in MARKED]
     distinct = len({edge["weight"] for edge in edges if not edge["gone"]})
-    notes = [(0, 29, "neurons"), (0, 183, "pixels"), (0, 215, "receptive fields")]
+    notes = [(0, 29, "neurons"), (0, 183, "pixels"), (0, 206, "receptive"), (0, 225, "fields")]
     return diagram(
         f"A sketch with only {INPUTS} pixels{f' and a window of {REACH}' if stage else ''}: it has "
         f"{distinct} different weights",
-        (750, 226),
+        (750, 230),
         nodes,
         edges,
         limit=1,

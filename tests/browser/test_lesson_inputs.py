@@ -71,7 +71,8 @@ def test_a_drawing_and_a_picture_outlive_explore_and_a_reload(course):
 def test_a_pad_holds_still_while_the_words_change(new_page, server, width):
     course = Course(new_page(width, 900), server.url)
     course.open("localization")
-    place = "pad => pad.getBoundingClientRect().top - pad.closest('.lesson').getBoundingClientRect().top"
+    place = """pad => ["x", "y"].map(axis =>
+        pad.getBoundingClientRect()[axis] - pad.closest(".lesson").getBoundingClientRect()[axis])"""
     for path, words in {
         "localization": "nothing here",
         "yolo": "nothing here",
@@ -79,10 +80,18 @@ def test_a_pad_holds_still_while_the_words_change(new_page, server, width):
     }.items():
         course.go(path)
         pad = course.page.get_by_test_id("pad")
-        top = pad.evaluate(place)
+        before = pad.evaluate(place)
         course.press("Clear")
         expect(course.page.locator(".lesson-section").first).to_contain_text(words)
-        assert pad.evaluate(place) == pytest.approx(top, abs=1), path
+        assert pad.evaluate(place) == pytest.approx(before, abs=1), path
+
+
+def test_no_number_overruns_its_cell_on_a_phone(new_page, server):
+    course = Course(new_page(390, 844), server.url)
+    course.open("normalization")
+    cells = course.page.locator(".instrument .number")
+    expect(cells).to_have_count(49)
+    assert cells.evaluate_all("all => all.filter(cell => cell.scrollWidth > cell.clientWidth).length") == 0
 
 
 def test_the_paste_box_keeps_a_refused_matrix_and_an_edit_keeps_a_cropped_one(course):

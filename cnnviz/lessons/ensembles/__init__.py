@@ -87,7 +87,8 @@ def voting(s: EnsembleSettings, result: Result) -> Section:
     step = s.at(len(members) + 1, resting=len(members))
     sample, about = sample_for(s, members)
     drawing, surface = pad(s, sample, side=290)
-    votes, said = [["", ""] for _ in range(len(members) + 1)], "Draw a digit, and the members will vote."
+    votes = [*(["", ""] for _ in members), ["", f"? of {len(members)} votes"]]
+    said = "Draw a digit, and the members will vote."
     if (x := prepare(drawing, members[0].architecture.input)) is not None:
         probabilities = torch.stack([member.trace(x).output for member in members])
         confidences, answers = (part.tolist() for part in probabilities.max(1))

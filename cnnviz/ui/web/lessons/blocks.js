@@ -2,7 +2,7 @@
 
 import { chart } from "../common/chart.js";
 import { levelOf, tint } from "../common/colour.js";
-import { div, el, range, span } from "../common/dom.js";
+import { div, el, range, rem, span } from "../common/dom.js";
 import { rounded } from "../common/format.js";
 import { workedOut } from "../common/working/show.js";
 import { buttons, counter, slider, upload } from "./controls.js";
@@ -31,8 +31,8 @@ function exactDigits(cell) {
   );
 }
 
-/** @param {{working: Working, layers: Layer[], classes?: string[], parts?: number}} block */
-function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY }) {
+/** @param {{working: Working, layers: Layer[], classes?: string[], parts?: number, digits?: number}} block */
+function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
   const named = (/** @type {string} */ name) =>
     /** @type {Layer} */ (layers.find((layer) => layer.name === name));
   const layer = named(cell.layer);
@@ -44,7 +44,7 @@ function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_
     classes,
     kernel: 0,
     styleOf,
-    digits: exactDigits(cell),
+    digits: digits ?? exactDigits(cell),
   };
   return el("div", { class: "working", "data-form": cell.form }, ...workedOut(cell, context, parts));
 }
@@ -61,8 +61,8 @@ const DRAWERS = {
   text: ({ text }) => el("p", {}, ...prose(text)),
   formula: ({ text }) => div("maths formula", ...maths(text)),
   sign: ({ text, label }) => div("symbol", span("", text), label && el("small", {}, label)),
-  readout: ({ label, text }) =>
-    div("readout", el("h3", {}, label), el("output", { class: "amount", "aria-live": "off" }, text)),
+  readout: ({ label, text, width }) =>
+    el("div", { class: "readout", style: width && `width: ${rem(width)}` }, el("h3", {}, label), el("output", { class: "amount", "aria-live": "off" }, text)),
   working,
   matrix,
   picture,

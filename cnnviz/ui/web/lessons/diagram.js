@@ -12,7 +12,8 @@ import { div, el, rem, svg } from "../common/dom.js";
  * @property {number} [value]
  * @property {import("../common/colour.js").Ramp} [ramp]
  * @property {string} [text]
- * @property {string} [label] Above it. * @property {string} [beside]
+ * @property {string} [label] Above it.
+ * @property {string} [beside]
  * @property {string} [under]
  * @property {boolean} [marked]
  * @property {boolean} [dim]
@@ -39,6 +40,15 @@ import { div, el, rem, svg } from "../common/dom.js";
 
 /** @param {number} x @param {number} y @param {string | undefined} text @param {string} className */
 const words = (x, y, text, className) => svg("text", { x, y, class: className }, text);
+
+const LETTER = 7.8; // the width of a digit in a neuron
+
+/** A long number is set smaller, to stay inside its neuron. @param {SVGElement} text @param {number} width */
+function within(text, width) {
+  const scale = width / (LETTER * (text.textContent?.length ?? 0));
+  if (scale < 0.85) text.style.fontSize = `${14 * scale}px`;
+  return text;
+}
 
 /** A tint's two colours, for use in SVG. @param {import("../common/colour.js").Ramp} ramp @param {number} level */
 const paintOf = (ramp, level) => tint(ramp, level).replace("background", "--paint");
@@ -87,7 +97,7 @@ export function diagram({ title, size, nodes, edges, limit, fields = [], notes =
           rx: square ? 3 : r,
           class: marked && "field",
         }),
-        words(x, y + 5, dim ? "?" : text, "value"),
+        within(words(x, y + 5, dim ? "?" : text, "value"), 2 * r - 6),
         words(x, y - r - 5, label, "name"),
         words(x, y + r + 14, under, "name"),
         words(x + r + 6, y + 4, beside, "note"),
