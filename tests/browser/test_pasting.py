@@ -70,6 +70,7 @@ def test_a_matrix_reads_the_same_however_it_is_written(parse, text):
         ("1,5\n2,5", "decimal commas"),
         ("np.zeros((3,3))", "That is code"),
         ("1/0 2", "divides by zero"),
+        (r"1\frac{1}{2} 3", "rows' brackets"),
         ("nan 1", "not a number"),
         ("2² 1", "not a number"),
         (" \n", "no numbers"),

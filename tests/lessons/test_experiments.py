@@ -53,4 +53,5 @@ def test_the_page_follows_a_run_from_its_first_step_to_its_last(path, asked, tmp
         lesson.page(settings) for step, _ in enumerate(lesson.retrain(settings, tmp_path)) if step % 170 == 0
     ]
     assert "A stored run" in json.dumps(pages[0]) and "Your run" in json.dumps(pages[-1])
-    assert '"changed": false' in json.dumps(lesson.page(settings))
+    finished = json.dumps(lesson.page(settings))
+    assert '"changed": false' in finished and "stopped" not in finished

@@ -140,7 +140,7 @@ def diagram(
 
 
 def working(trace: Trace, layer: str, index: Index, true_class: int | None = None, **style: Any) -> Block:
-    """The inspector's own view of one cell. Styles: `parts`, how many are revealed, `digits` and `classes`."""
+    """The inspector's own view of one cell. Styles: `parts` (how many show), `digits` and `classes`."""
     explanation = trace.explain(layer, index)
     limits = {name: largest(values) for name, values in trace.items()}
     weight_limits = {layer: largest(explanation.weights)} if isinstance(explanation, WeightedSum) else {}

@@ -125,9 +125,8 @@ class Settings(BaseModel):
     def fits(cls, key: str) -> Fits:
         field = cls.model_fields[key]
         optional = [x for choice in get_args(field.annotation) for x in get_args(choice)]
-        return next(
-            x.func for x in (*field.metadata, *optional) if isinstance(getattr(x, "func", None), Fits)
-        )
+        checks = [getattr(x, "func", None) for x in (*field.metadata, *optional)]
+        return next(check for check in checks if isinstance(check, Fits))
 
     def at(self, count: int, resting: int = 0) -> int:
         """The step, kept in range when a change leaves fewer of them."""

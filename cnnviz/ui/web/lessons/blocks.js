@@ -62,7 +62,12 @@ const DRAWERS = {
   formula: ({ text }) => div("maths formula", ...maths(text)),
   sign: ({ text, label }) => div("symbol", span("", text), label && el("small", {}, label)),
   readout: ({ label, text, width }) =>
-    el("div", { class: "readout", style: width && `width: ${rem(width)}` }, el("h3", {}, label), el("output", { class: "amount", "aria-live": "off" }, text)),
+    el(
+      "div",
+      { class: "readout", style: width && `width: ${rem(width)}` },
+      el("h3", {}, label),
+      el("output", { class: "amount", "aria-live": "off" }, text),
+    ),
   working,
   matrix,
   picture,

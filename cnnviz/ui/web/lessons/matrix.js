@@ -74,7 +74,7 @@ function box(block, row, column, look) {
     /** @param {ClipboardEvent} event */
     onpaste(event) {
       const text = event.clipboardData?.getData("text") ?? "";
-      if (/^[^\s,;[]*(,\d+)?$/.test(text.trim())) return; // one number is typed in as usual
+      if (/^[^\s,;&[]*(,\d+)?$/.test(text.trim())) return; // one number is typed in as usual
       event.preventDefault();
       attempt(() => replace(block, parseMatrix(text, block.fits)));
     },

@@ -6,8 +6,8 @@ const MAX_PASTE = 20_000; // characters
 
 /** @typedef {{least: number[], most: number[], square: boolean, words: string}} Fits The sizes that a matrix may have. */
 
-/** A fraction as LaTeX writes it: \frac{1}{16}, \tfrac{-1}{2} or \frac12. */
-const FRAC = /\\[dt]?frac\s*(?:\{\s*([^{}]*?)\s*\}|(\d))\s*(?:\{\s*([^{}]*?)\s*\}|(\d))/g;
+/** A fraction as LaTeX writes it: \frac{1}{16}, \tfrac{-1}{2} or \frac12. Not one that touches a digit, or 1½ would read as 11/2. */
+const FRAC = /(?<![\d.])\\[dt]?frac\s*(?:\{\s*([^{}]*?)\s*\}|(\d))\s*(?:\{\s*([^{}]*?)\s*\}|(\d))(?![\d.])/g;
 
 /** LaTeX, as a slide would show it. @param {string} text */
 export const withoutLatex = (text) =>
