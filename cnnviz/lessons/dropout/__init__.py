@@ -2,6 +2,7 @@
 
 import random
 import threading
+from functools import lru_cache
 from typing import Annotated, Any
 
 import torch
@@ -149,6 +150,13 @@ def overfitting(s: DropoutSettings) -> Section:
     )
 
 
+@lru_cache(maxsize=256)
+def tour(neurons: int, rate: float) -> list[int]:
+    """The first five draws that are unlike any before them."""
+    draws = [dropped([1] * neurons, rate, step).tolist() for step in range(BATCHES)]
+    return [step for step, draw in enumerate(draws) if draw not in draws[:step]][:5]
+
+
 def view(s: DropoutSettings) -> View:
     code = [
         literal("values", s.values[0]),
@@ -156,10 +164,13 @@ def view(s: DropoutSettings) -> View:
         f"output = F.dropout(values, p={s.rate}, training=True)",
         f"after_training = F.dropout(values, p={s.rate}, training=False)  # the values, unchanged",
     ]
-    ones = [1] * len(s.values[0])
-    unlike = {tuple(dropped(ones, s.rate, step).tolist()): step for step in reversed(range(BATCHES))}
     return View(
-        [mechanism(s), overfitting(s)], code, BATCHES, sorted(unlike.values())[:5], first_step=1, patience=4
+        [mechanism(s), overfitting(s)],
+        code,
+        BATCHES,
+        tour(len(s.values[0]), s.rate),
+        first_step=1,
+        patience=4,
     )
 
 

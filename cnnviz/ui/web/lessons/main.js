@@ -1,6 +1,7 @@
 // The lessons. The address says which one and how it is set; the server computes what it shows.
 
 import { adoptTheme } from "../common/colour.js";
+import { onReconnect } from "../common/connection.js";
 import { div, fill } from "../common/dom.js";
 import { notices } from "../common/notices.js";
 import { openChannel, post } from "../common/server.js";
@@ -71,8 +72,10 @@ setInterval(() => {
   const status = state.shown?.page.training?.status;
   if (status && status !== "failed" && root.isConnected) update({ polls: state.polls + 1 });
 }, POLL_MS);
-watch(["notice", "connected"], () => messages.show(state));
-watch(["lesson", "theme"], () => showOverview().catch((error) => update({ notice: error.message })));
+watch(["notice"], () => messages.show(state));
+const refreshOverview = () => showOverview().catch((error) => update({ notice: error.message }));
+watch(["lesson", "theme"], refreshOverview);
+onReconnect(refreshOverview);
 watch(["shown"], () => {
   clearTimeout(addressTimer);
   addressTimer = setTimeout(() => {
