@@ -26,14 +26,14 @@ def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | No
         return _gone(name, stamp, workspace)
     if stamp_of(name, path) == stamp:
         return None
-    caption = record.caption(name, workspace)
     try:
         model_file.read_header(path)
     except CnnvizError as error:
-        return _to_default(f"“{caption}” is damaged.", f" {error}")
+        what = "The run that was open here" if name.startswith(RUN) else f"“{name}”"
+        return _to_default(f"{what} is damaged.", f" {error}")
     if name.startswith(RUN):
-        return Change(name, f"{caption} has trained further. These are its newest weights.")
-    return Change(name, f"“{caption}” has been replaced. This is the new one.")
+        return Change(name, "This run has trained further. These are its newest weights.")
+    return Change(name, f"“{name}” has been replaced. This is the new one.")
 
 
 def _gone(name: str, stamp: str | None, workspace: Workspace) -> Change:

@@ -3,7 +3,7 @@
 import { createStore } from "./store.js";
 
 export const UNREACHABLE = "The server cannot be reached.";
-export const UNANSWERED = "The server did not answer. Please try again.";
+const UNANSWERED = "The server did not answer. Please try again.";
 
 const PING = new URL("../../ping", import.meta.url);
 const [PATIENCE_MS, RETRY_MS] = [5000, 1000];
@@ -45,6 +45,9 @@ export async function unanswered() {
   const message = (await checkConnection()) ? UNANSWERED : UNREACHABLE;
   return new Error(message, { cause: "unreachable" });
 }
+
+/** An error's message, for a place where it stays after the server is back. @param {unknown} error */
+export const lastingWords = (error) => /** @type {Error} */ (error).message.replace(UNREACHABLE, UNANSWERED);
 
 /** @param {string} route @param {string | null} reason Null once it is open. */
 export function reportSocket(route, reason) {

@@ -1,6 +1,6 @@
 // Asking before something is lost, and asking for a name.
 
-import { UNANSWERED, UNREACHABLE } from "./connection.js";
+import { lastingWords } from "./connection.js";
 import { button, div, el } from "./dom.js";
 
 /**
@@ -56,8 +56,6 @@ export async function askName(question, yes, suggestion, act, problem = "") {
       return act(name, true);
     });
   } catch (error) {
-    const { message } = /** @type {Error} */ (error);
-    // The dialog stays open, and its words must hold when the server is back.
-    return askName(question, yes, name, act, message === UNREACHABLE ? UNANSWERED : message);
+    return askName(question, yes, name, act, lastingWords(error));
   }
 }

@@ -13,9 +13,9 @@ const box = el("input", {
   required: true,
   "aria-label": "Join code",
   autocomplete: "off",
-  autocapitalize: "none",
   spellcheck: "false",
 });
+box.setAttribute("autocapitalize", "none");
 const form = el("form", { onsubmit: join }, box, el("button", {}, "Join"), trouble);
 const banner = div("connection", words, form);
 

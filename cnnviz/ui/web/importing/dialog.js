@@ -1,5 +1,6 @@
 // Bringing in a model from elsewhere: send its files, and have the server read them.
 
+import { lastingWords } from "../common/connection.js";
 import { button, div, el, span } from "../common/dom.js";
 import { chooser } from "../common/files.js";
 import { refill } from "../common/morph.js";
@@ -135,7 +136,7 @@ function carryOut(title, begin, stage) {
     await askAbout(dialog, await stage(dialog, begun));
   }
   steps().catch((error) => {
-    const [reason, ...code] = error.message.split("\n"); // the lines after the first convert the file
+    const [reason, ...code] = lastingWords(error).split("\n"); // the lines after the first convert the file
     dialog.show(
       el("p", { class: "trouble", role: "alert" }, reason),
       code.length > 0 && el("pre", { tabindex: 0 }, code.join("\n")),

@@ -1,5 +1,6 @@
 // The import form. After each answer the server tries the model again, and says what is still open.
 
+import { lastingWords } from "../common/connection.js";
 import { ask } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { draft } from "../common/draft.js";
@@ -73,7 +74,7 @@ export async function askAbout(dialog, staged) {
       const sent = body instanceof Blob ? body : JSON.stringify(body);
       return await follow(route, sent, signal, (share) => update({ doing: { words, share } }));
     } catch (error) {
-      update({ problem: /** @type {Error} */ (error).message });
+      update({ problem: lastingWords(error) });
       return null;
     } finally {
       if (!signal.aborted) update({ doing: null });
@@ -114,7 +115,7 @@ export async function askAbout(dialog, staged) {
   }
 
   /** @param {Error} error */
-  const complain = ({ message }) => update({ problem: message });
+  const complain = (error) => update({ problem: lastingWords(error) });
 
   async function save() {
     const seen = state.model?.tried?.accuracy;

@@ -1,6 +1,6 @@
 // Sending a picture to the server. If it is refused, what is on the pad stays.
 
-import { UNANSWERED, UNREACHABLE } from "../../common/connection.js";
+import { lastingWords } from "../../common/connection.js";
 import { sendAgain, sendPicture } from "../../common/files.js";
 import { state, update } from "../state.js";
 import { replaceSource } from "./history.js";
@@ -19,9 +19,7 @@ export async function openPicture(file, more = {}) {
     replaceSource(source);
     update({ tab: "draw" });
   } catch (error) {
-    const { message } = /** @type {Error} */ (error);
-    if (ticket === latest)
-      update({ notice: `${file.name}: ${message === UNREACHABLE ? UNANSWERED : message}` });
+    if (ticket === latest) update({ notice: `${file.name}: ${lastingWords(error)}` });
   } finally {
     if (ticket === latest) update({ reading: false });
   }
