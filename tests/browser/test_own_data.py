@@ -1,28 +1,29 @@
 """Collecting and correcting drawings on the Train page, when things go wrong."""
 
 import pytest
+import torch
 from playwright.sync_api import expect
 
+from cnnviz.datasets import data_file, public
+from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from tests.browser.explore import draw_on
 from tests.browser.test_workshop import has_status, press, train
-from tests.datasets.pictures import drawn, sketch, zipped
+from tests.datasets.pictures import sketch
 
 LEAVES = [f"A leaf of the common tomato plant, kind {number}" for number in range(47)]
 
 
-@pytest.fixture
-def page(new_page, server):
-    page = new_page()
-    page.goto(f"{server.url}/train")
-    press(page, "Use your own")
-    return page
+def open_train_with_leaves(page, server, home):
+    key, labels = "uploaded-00000000002f", torch.arange(3 * 47) // 3
+    examples = Examples(public.load("mnist").examples.images[: len(labels)], labels)
+    leaves = Dataset("Leaves", tuple(LEAVES), "handwriting", examples, hold_out(labels))
+    data_file.write(home / f"data/{key}.safetensors", leaves)
+    page.goto(f"{server.url}/train?data={key}")
+    expect(page.locator(".form")).to_contain_text("47 to train on")
 
 
-def test_correcting_one_of_47_classes_over_a_link_that_drops(page, tmp_path):
-    files = {f"{name}/{i}.png": drawn("ring", i) for name in LEAVES for i in range(3)}
-    (tmp_path / "leaves.zip").write_bytes(zipped(files))
-    page.get_by_label("Choose a zip").set_input_files(tmp_path / "leaves.zip")
-    expect(page.locator(".class-row")).to_have_count(47)
+def test_correcting_one_of_47_classes_over_a_link_that_drops(new_page, server, home):
+    open_train_with_leaves(page := new_page(), server, home)
     train(page, Epochs="1")
     has_status(page, "finished")
     pad, captions = page.get_by_test_id("pad"), page.locator(".labels button").all_inner_texts()
@@ -54,7 +55,9 @@ def test_correcting_one_of_47_classes_over_a_link_that_drops(page, tmp_path):
     expect(page.get_by_role("button", name="Fine-tune on them")).to_be_disabled()
 
 
-def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_damaged(page, home):
+def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_damaged(new_page, server, home):
+    (page := new_page()).goto(f"{server.url}/train")
+    press(page, "Use your own")
     menu = page.get_by_label("Data", exact=True)
     page.get_by_label("Classes, with commas between").fill("moon, star")
     page.get_by_role("button", name="Draw them").dblclick()

@@ -32,7 +32,7 @@ async function transfer(first, then, route, body) {
   }
 }
 
-export function transferBar() {
+function transferBar() {
   if (!state.transfer) return null;
   const { doing, share, stop } = state.transfer;
   const bar = el("progress", { max: 1, value: share, "aria-label": doing });
@@ -45,7 +45,7 @@ export function transferBar() {
 }
 
 /** @param {Data} data */
-export const download = ({ key }) =>
+const download = ({ key }) =>
   attempt(() => transfer("Connecting", "Downloading", "download-data", JSON.stringify({ data: key })));
 
 /** @param {Data} data */
