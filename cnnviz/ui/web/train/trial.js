@@ -106,6 +106,8 @@ export function trial(run) {
       title: text !== captions[label] && text,
     }),
   );
+  const correction = [el("p", {}, "Misread? Say what it is:"), div("row labels scrolls", ...labels)];
+  const fitBeside = captions.join(" ").length <= 40;
   const habits = Object.entries(name === "mnist" ? HABITS : {}).map(([caption, trial]) =>
     button(caption, () => update({ trial }), { class: "plain link" }),
   );
@@ -148,9 +150,9 @@ export function trial(run) {
           }),
           ...habits,
         ),
-        el("p", {}, "Misread? Say what it is:"),
-        div("row labels scrolls", ...labels),
+        ...(fitBeside ? correction : []),
       ),
+      !fitBeside && div("part below", ...correction),
     ),
     kept && div("thumbs", ...kept),
     div(
