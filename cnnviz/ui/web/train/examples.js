@@ -1,6 +1,7 @@
 // The chosen data, class by class. A collection can be added to.
 
 import { cameraFace } from "../common/camera.js";
+import { lastingWords } from "../common/connection.js";
 import { ask } from "../common/dialog.js";
 import { button, div, el, span } from "../common/dom.js";
 import { chooser, PICTURE_TYPES, sendPicture } from "../common/files.js";
@@ -80,7 +81,7 @@ function addPictures(files) {
       try {
         await post("add-example", { data, name, picture: (await sendPicture(file)).id });
       } catch (error) {
-        problems.push(`${file.name}: ${/** @type {Error} */ (error).message}`);
+        problems.push(`${file.name}: ${lastingWords(error)}`);
       }
     }
     if (problems.length)
