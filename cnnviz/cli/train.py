@@ -87,8 +87,6 @@ def read_data(name: str, kind: str | None) -> Dataset:
         return public.load(source)
     if not path.exists():
         kept = [key for key, data in library.summaries(OWNER).items() if name in (key, data.title)]
-        if len(kept) > 1:
-            raise CnnvizError(f"Several data sets are named “{name}”. Give one of: {', '.join(kept)}.")
         if not kept:
             raise CnnvizError(
                 f"There is no folder or zip at {name}. The data sets are: {', '.join(known.values())}."

@@ -75,9 +75,8 @@ def summaries(workspace: Workspace) -> dict[str, Summary]:
 def summary(key: str, workspace: Workspace) -> Summary:
     if key in public.SOURCES:
         return public.SOURCES[key].summary
-    return summaries(workspace).get(key) or data_file.read_summary(
-        path_of(key, workspace)
-    )  # which says why not
+    # If it is not listed, reading its file says why.
+    return summaries(workspace).get(key) or data_file.read_summary(path_of(key, workspace))
 
 
 def load(key: str, workspace: Workspace) -> Dataset:

@@ -152,9 +152,8 @@ def view(s: NormalizationSettings) -> View:
             "distances from the mean, and the deviation is its square root.",
             "The tiny number ε keeps a perfectly even window from dividing by zero.",
         ],
-        [
-            working(traces["dim"], "norm", index, digits=3 if limit < 10 else 1)
-        ],  # seven of these fit on a phone
+        # With so few digits, seven numbers fit across a phone.
+        [working(traces["dim"], "norm", index, digits=3 if limit < 10 else 1)],
     )
     code = [
         *photo_code(s, s.photo),

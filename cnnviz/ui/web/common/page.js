@@ -5,7 +5,7 @@ import { connection, onReconnect, UNREACHABLE, watchConnection } from "./connect
 import { div } from "./dom.js";
 import { refill } from "./morph.js";
 import { notices } from "./notices.js";
-import { onClicker } from "./presenter.js";
+import { onClicker, scrollPage } from "./presenter.js";
 import { createStore } from "./store.js";
 
 /** @template {object} Own @param {string} name @param {Own} own */
@@ -39,7 +39,7 @@ export function createPage(name, own) {
     if (missed && root.isConnected) say("The server is back. Please try that again.");
     missed = false;
   });
-  onClicker(root, (by) => root.closest('[data-testid="stMain"]')?.scrollBy(0, by * 0.7 * innerHeight));
+  onClicker(root, scrollPage);
 
   const complain = (/** @type {unknown} */ error) => say(/** @type {Error} */ (error).message);
   return {

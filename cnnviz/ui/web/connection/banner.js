@@ -15,7 +15,7 @@ const box = el("input", {
   autocomplete: "off",
   spellcheck: "false",
 });
-box.setAttribute("autocapitalize", "none");
+box.setAttribute("autocapitalize", "none"); // for phones. Safari on a Mac lacks it, and needs none
 const form = el("form", { onsubmit: join }, box, el("button", {}, "Join"), trouble);
 const banner = div("connection", words, form);
 

@@ -18,7 +18,9 @@ import { nameLength } from "./layout.js";
 /** The style sheet cuts off a long name's end. Names that differ only there are shortened another way. @param {string[]} names @param {number} letters */
 function toldApart(names, letters) {
   const [short, starts] = [shortNames(names, letters), names.map((name) => name.slice(0, letters - 2))];
-  return names.map((name, i) => (starts.indexOf(starts[i]) === starts.lastIndexOf(starts[i]) ? name : short[i]));
+  return names.map((name, i) =>
+    starts.indexOf(starts[i]) === starts.lastIndexOf(starts[i]) ? name : short[i],
+  );
 }
 
 /**
