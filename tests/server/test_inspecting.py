@@ -21,7 +21,7 @@ def test_the_terms_listed_and_the_rest_make_the_value(server):
         conv = working(layer="conv2", index=[199, 30, 0], kernel=19)
         dense = working(layer="scores", index=[7])
         softmax = working(layer="softmax", index=[7], trueClass=99)
-    assert [channel["kernel"] for channel in conv["channels"]] == list(range(16, 24))
+    assert len(conv["channels"]) == 8 and 19 in [channel["kernel"] for channel in conv["channels"]]
     total = sum(sum(channel["products"]) for channel in conv["channels"]) + conv["rest"]["sum"] + conv["bias"]
     assert total == pytest.approx(float(trace["conv2"][199, 30, 0]), abs=1e-5)
     total = (

@@ -1,5 +1,6 @@
 // The Export dialog: any view as PNG or SVG, its steps as a GIF, and whatever numbers the page offers.
 
+import { lastingWords } from "../common/connection.js";
 import { button, div, el, isShown } from "../common/dom.js";
 import { save } from "../common/files.js";
 import { follow } from "../common/jobs.js";
@@ -53,7 +54,7 @@ export function openExports(root, offers) {
     [dialog.ariaBusy, status.textContent] = ["true", "Working…"];
     status.textContent = await work().then(
       (note) => (typeof note === "string" ? note : "Saved."),
-      (error) => error.message,
+      lastingWords,
     );
     dialog.ariaBusy = null;
   }

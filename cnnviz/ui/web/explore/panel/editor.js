@@ -96,7 +96,7 @@ function accuracy() {
   ];
   const [stored, edited] = [before, after].map((element) =>
     job("accuracy", "Testing…", (share, current) => {
-      if (current) element.textContent = `${(100 * share).toFixed(2)}%`;
+      if (current) element.textContent = `${fixed(100 * share, 2)}%`;
     }),
   );
   const withEdits = div("line", span("muted", "with your edits"), after, edited.status);
