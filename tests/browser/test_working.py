@@ -39,6 +39,7 @@ def test_the_kernel_that_is_clicked_is_edited_and_typed_weights_stay_whole(explo
     for column, (typed, shown) in enumerate(whole.items(), 1):
         type_in(page, f"Weight at row 1, column {column}", typed)
         expect(page.get_by_label(f"Weight at row 1, column {column}")).to_have_value(shown)
+    type_in(page, "Bias", "1/32")
 
     explore.press("Arithmetic")
     explore.pin("conv2", (4, 2, 5), (24, 8, 8))
@@ -47,6 +48,8 @@ def test_the_kernel_that_is_clicked_is_edited_and_typed_weights_stay_whole(explo
     expect(weights.first).to_have_text("0.0625")
     assert weights.all_inner_texts()[:3] == list(whole.values())
     assert {len(text.partition(".")[2]) for text in weights.all_inner_texts()[3:]} == {3}
+    expect(explore.working.locator(".ledger")).to_contain_text("0.03125")
+    ledgers_add_up(explore)
     explore.press("Input map 1")
     expect(weights.first).not_to_have_text("0.0625")
 

@@ -75,6 +75,7 @@ export function convolution(working, context) {
   const digits = Math.max(decimals(context, limit), decimals(context, layer.limit));
   const places = indicesIn([[map, 1, 1], rows, columns]);
   const weightDigits = weightDecimals(open.weights, decimals(context, layer.weightLimit));
+  const [sumDigits] = weightDecimals([bias], digits);
   const products = shownSum(open.products, digits);
 
   const window = part(
@@ -129,6 +130,6 @@ export function convolution(working, context) {
     ),
     multiplied,
     count > 1 && channelList(working, context, open, digits),
-    part("Sum", ledger(layer.hasBias ? [...terms, ["bias", bias]] : terms, ["output", value], digits)),
+    part("Sum", ledger(layer.hasBias ? [...terms, ["bias", bias]] : terms, ["output", value], sumDigits)),
   ];
 }

@@ -43,6 +43,7 @@ export function dense(working, context) {
     terms.map(({ weight }) => weight),
     decimals(context, folded.limit, 1),
   );
+  const [sumDigits] = weightDecimals([bias], digits);
   const cells = [
     span("label", "from cell"),
     ...terms.map(({ index }) => span("heading", String(index + 1))),
@@ -72,6 +73,6 @@ export function dense(working, context) {
       rest ? `The ${terms.length} largest terms` : "The terms",
       div("roomy", grid(terms.length + 1, cells, "terms")),
     ),
-    part("Sum", ledger([...lines, ["bias", bias]], ["output", value], digits)),
+    part("Sum", ledger([...lines, ["bias", bias]], ["output", value], sumDigits)),
   ];
 }
