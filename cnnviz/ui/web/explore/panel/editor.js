@@ -16,6 +16,8 @@ import { filterMenus, menu, numbered } from "./menus.js";
 /** @import { Filter } from "../../common/types.js" */
 /** @import { Edit } from "../state.js" */
 
+const BOX_LETTERS = 6; // a longer number widens its box
+
 const isOpen = (/** @type {Edit} */ edit) =>
   edit.layer === state.filter?.layer && edit.filter === state.filter.index;
 const currentEdit = () => state.edits.find(isOpen);
@@ -84,7 +86,7 @@ function numberBox(label, set) {
       input.value = fixed(value, digits);
       input.title = rounded(value, digits) === value ? "" : `Rounded from ${significant(value, 7)}`;
       input.style.cssText = tint("weight", levelOf(value, limit));
-      input.style.minWidth = `${input.value.length + 0.5}ch`;
+      if (input.value.length > BOX_LETTERS) input.style.width = `${input.value.length + 0.5}ch`;
     },
   };
 }
