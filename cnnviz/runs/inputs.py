@@ -1,6 +1,7 @@
 """The data and the model that a run starts from. It owns them from the moment that it is queued.
 
-Data and model files are replaced, and never changed in place, so a hard link is as good as a copy.
+cnnviz replaces a file and never changes it in place, so a hard link is as good as a copy. But `cp` and
+other programs do write in place, so a model in the owner's folder is copied.
 """
 
 import os
@@ -17,7 +18,7 @@ from cnnviz.network import Network, model_file
 from cnnviz.runs.plan import Outline, Plan, check_classes, check_extra, outline
 from cnnviz.runs.record import Heading, Input, Record, is_run, locate
 from cnnviz.storage import files
-from cnnviz.storage.workspace import Workspace
+from cnnviz.storage.workspace import OWNER, Workspace
 
 Source = Path | str
 """A file, or the name of public data or of a bundled model, which never change."""
@@ -49,7 +50,10 @@ class Inputs:
 
     def kept_in(self, record: Record, workspace: Workspace) -> "Inputs":
         def keep(source: Source, name: Input) -> Source:
-            return _link(source, record.input_file(name), workspace) if isinstance(source, Path) else source
+            if isinstance(source, str):
+                return source
+            hold = _copy if source.parent == OWNER.models else _link
+            return hold(source, record.input_file(name), workspace)
 
         return Inputs(
             self.title,
@@ -118,13 +122,18 @@ def _dataset(source: Source) -> Dataset:
     return data_file.read(source) if isinstance(source, Path) else public.load(source)
 
 
+def _copy(source: Path, target: Path, workspace: Workspace) -> Path:
+    workspace.check_room(source.stat().st_size)
+    with source.open("rb") as original, files.writing(target) as copy:
+        shutil.copyfileobj(original, copy)
+    return target
+
+
 def _link(source: Path, target: Path, workspace: Workspace) -> Path:
     try:
         os.link(source.resolve(), target)
     except FileNotFoundError as error:
         raise CnnvizError("The run's data or model was deleted just now.") from error
     except OSError:  # another disk, or one without hard links
-        workspace.check_room(source.stat().st_size)
-        with source.open("rb") as original, files.writing(target) as copy:
-            shutil.copyfileobj(original, copy)
+        return _copy(source, target, workspace)
     return target

@@ -30,9 +30,10 @@ SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's; a large network has fewer
 MISTAKE_BYTES = 20 * 10**6
 MISTAKES_A_CELL = 24
 SAMPLES = 10
+OUT_OF_TIME = "It was stopped because it reached the time that a run may take on this shared server."
 
 
-def carry_out(record: Record, carry_on: CarryOn) -> None:
+def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> None:
     if (heading := record.heading) is None:
         raise CnnvizError("The run's run.json is damaged or gone.")
     dataset, start, extra = inputs.take(record, heading)
@@ -63,6 +64,7 @@ def carry_out(record: Record, carry_on: CarryOn) -> None:
                 note(run.measure())
                 break
 
+    late = ending == "stopped" and time.monotonic() >= deadline
     if run.step not in record.snapshots:  # it stopped between two, or went back to its best weights
         run.network.save(record.snapshot_file(run.step))
     test = dataset["test"]
@@ -70,7 +72,7 @@ def carry_out(record: Record, carry_on: CarryOn) -> None:
     outcome.network.save(record.model_file)
     result = {
         "status": "diverged" if run.divergence else ending,
-        "message": run.divergence or advice(run, outcome),
+        "message": run.divergence or (OUT_OF_TIME if late else advice(run, outcome)),
         "step": run.step,
         "seconds": outcome.seconds,
         "device": describe_device(outcome.network.device),

@@ -33,9 +33,7 @@ def listen(orders: Orders) -> None:
     os._exit(0)  # however the server ended
 
 
-def obeying(orders: Orders, seconds: float) -> CarryOn:
-    deadline = time.monotonic() + seconds
-
+def obeying(orders: Orders, deadline: float) -> CarryOn:
     def carry_on() -> bool:
         order = "resume"
         while (order == "pause" or not orders.empty()) and order != "stop" and time.monotonic() < deadline:
@@ -48,12 +46,13 @@ def obeying(orders: Orders, seconds: float) -> CarryOn:
 
 def attempt(job: dict[str, Any], orders: Orders) -> str | None:
     """What went wrong, if anything."""
-    folder, carry_on = Path(job["folder"]), obeying(orders, job["seconds"])
+    folder, deadline = Path(job["folder"]), time.monotonic() + job["seconds"]
+    carry_on = obeying(orders, deadline)
     try:
         if job["lesson"]:
             COURSE[job["lesson"]].retrain_into(folder, carry_on)
         else:
-            carry_out(Record(folder), carry_on)
+            carry_out(Record(folder), carry_on, deadline)
     except CnnvizError as error:
         return str(error)
     except OSError as error:

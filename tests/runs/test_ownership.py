@@ -1,6 +1,8 @@
 """A run keeps what it was queued with, whatever happens to the originals."""
 
+import math
 import os
+import shutil
 from functools import partial
 
 import pytest
@@ -71,7 +73,8 @@ def test_a_queued_run_starts_from_the_weights_that_were_chosen(hard_links, monke
     digits = cnnviz.load("digits", "cpu")
     saved.keep(digits, "mine", OWNER)
     record = queued(Plan(data="mnist", start="mine", examples=64, settings={"epochs": 1}))
-    saved.keep(Network.untrained(digits.architecture), "mine", OWNER, overwrite=True)
+    saved.keep(Network.untrained(digits.architecture), "other", OWNER)
+    shutil.copyfile(saved.path_for("other", OWNER), saved.path_for("mine", OWNER))  # in place, as cp does
     saved.delete("mine", OWNER)
     first = Network.read(finished(record).snapshot_file(0))
     assert all(torch.equal(x, first.weights[key]) for key, x in digits.weights.items())
@@ -137,3 +140,11 @@ def test_a_plan_that_could_not_run_is_refused_at_once_and_leaves_nothing():
             with pytest.raises(CnnvizError, match=reason):
                 ask(plan, OWNER)
     assert list(OWNER.runs.iterdir()) == []
+
+
+@pytest.mark.parametrize("deadline", [0, math.inf])
+def test_a_run_says_so_if_the_clock_stopped_it(deadline):
+    record = queued(Plan(data=collection(), settings=BRIEF))
+    carry_out(record, lambda: False, deadline)
+    assert record.result["status"] == "stopped"
+    assert (record.result["message"] == recording.OUT_OF_TIME) == (deadline == 0)
