@@ -2,6 +2,7 @@
 
 import io
 import xml.etree.ElementTree as ET
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -197,6 +198,8 @@ def test_ink_and_pins_land_under_the_pointer_while_presenting(explore):
         assert explore.box('.network [data-layer="conv2"]')[1][0] > usual
         (gap,) = explore.each(".panel", "panel => innerHeight - panel.getBoundingClientRect().bottom")
         assert 0 <= gap < 20
+        edges = explore.each(".network .heading", "heading => heading.getBoundingClientRect().toJSON()")
+        assert all(left["right"] <= right["left"] + 9 for left, right in pairwise(edges))  # their padding
 
     eventually(fills_the_window)
     explore.draw_a_seven()

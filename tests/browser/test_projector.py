@@ -126,3 +126,35 @@ def test_a_pinned_or_edited_map_is_among_those_shown(new_page, server):
     eventually(lambda: among(first, second))
     for tab in page.locator(".panel .toolbar .segmented button:visible").all():
         expect(tab).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(("size", "link"), [((1280, 720), "?stride=1"), ((1024, 768), "")])
+def test_a_tall_figure_takes_the_room_of_the_words(new_page, server, size, link):
+    page = new_page(*size)
+    page.goto(f"{server.url}/stride-and-padding{link}")
+    page.get_by_role("button", name="Present").click()
+    settled(page)
+    page.keyboard.press("PageDown")
+    expect(page.locator("[data-focus]").first).to_be_visible()
+    assert page.evaluate(OFF_SCREEN, ".current-slide, .current-slide .working") == []
+
+
+def test_a_deep_network_keeps_its_pin_in_view_and_a_clicker_works_from_any_tab(new_page, server):
+    explore = Explore(new_page(1280, 720), server.url)
+    page = explore.page
+    *_, conv = (name for name, layer in explore.limits("objects").items() if layer["kind"] == "conv")
+    page.goto(f"{server.url}/?model=objects&layer={conv}")
+    mark = page.locator(".network .mark.own")
+    expect(mark).to_be_in_viewport()
+    usual = explore.tiles(conv).first.bounding_box()["width"]
+    explore.press("Present")
+
+    def larger_and_clear_of_the_answer():
+        assert explore.tiles(conv).first.bounding_box()["width"] > usual
+        assert mark.bounding_box()["x"] < page.locator(".probabilities-column").bounding_box()["x"]
+
+    eventually(larger_and_clear_of_the_answer)
+    expect(mark).to_be_in_viewport()
+    explore.press("Why?")
+    page.keyboard.press("PageDown")
+    expect(explore.inspected).to_contain_text("1 of")

@@ -39,7 +39,7 @@ export function createPage(name, own) {
     if (missed && root.isConnected) say("The server is back. Please try that again.");
     missed = false;
   });
-  onClicker(root, scrollPage);
+  onClicker(() => root.isConnected, scrollPage);
 
   const complain = (/** @type {unknown} */ error) => say(/** @type {Error} */ (error).message);
   return {

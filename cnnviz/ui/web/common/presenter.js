@@ -1,6 +1,6 @@
 // Presenter mode: the style sheets lay each page out for a projector, and a clicker's keys step through it.
 
-import { el, isShown } from "./dom.js";
+import { el } from "./dom.js";
 
 const STORAGE_KEY = "cnnviz-presenting";
 const MARGIN = 16; // pixels at the end of a page, with nothing in them
@@ -18,12 +18,12 @@ export function setPresenting(on) {
 
 /**
  * A clicker sends Page Down and Page Up. Outside presenter mode they scroll, as usual.
- * @param {Element} page @param {(by: number) => void} step
+ * @param {() => boolean} isOnShow @param {(by: number) => void} step
  */
-export function onClicker(page, step) {
+export function onClicker(isOnShow, step) {
   addEventListener("keydown", (event) => {
     const by = { PageUp: -1, PageDown: 1 }[event.key];
-    if (!by || !presenting() || !isShown(page) || document.querySelector("dialog[open]")) return;
+    if (!by || !presenting() || !isOnShow() || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     step(by);
   });

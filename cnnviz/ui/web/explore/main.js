@@ -20,6 +20,7 @@ import { complain, padHeight, state, update, watch } from "./state.js";
 // Built once and moved into each new mount, so that nothing is lost when the page changes.
 const root = div("cnnviz explore");
 let built = false;
+const TALLEST_KERNEL = 7; // rows, that a projector makes room for
 
 export const offers = { copyLink, numbers };
 
@@ -41,6 +42,8 @@ function build() {
   releaseFocus(root);
   watch(["network", "waiting", "hurried"], () => {
     root.classList.toggle("wide-pad", padHeight() < 1);
+    const kernels = state.network?.layers.map(({ weightShape }) => weightShape?.[2] ?? 0) ?? [];
+    root.style.setProperty("--kernel-rows", String(Math.min(Math.max(0, ...kernels), TALLEST_KERNEL)));
     root.classList.toggle("waiting", state.waiting);
     root.classList.toggle("hurried", state.hurried);
   });

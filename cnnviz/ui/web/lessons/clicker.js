@@ -1,5 +1,6 @@
 // A clicker goes through a lesson's steps, then its other slides, and then on to the next lesson.
 
+import { isShown } from "../common/dom.js";
 import { onClicker, scrollPage } from "../common/presenter.js";
 import { change, state } from "./state.js";
 
@@ -13,7 +14,8 @@ export function followClicker(body, slides, pause) {
     return by > 0 ? tour.find((each) => each > step) : tour.findLast((each) => each < step);
   }
 
-  onClicker(body, (by) => {
+  /** @param {number} by */
+  function press(by) {
     pause();
     const [step, stepping] = [nextStep(by), "step" in state.settings && slides.current() === 0];
     if (step !== undefined) {
@@ -25,5 +27,7 @@ export function followClicker(body, slides, pause) {
     if (stepping && by < 0) return;
     const onward = body.querySelector(by > 0 ? ".onward .next" : ".onward .previous");
     if (!slides.go(slides.current() + by) && onward instanceof HTMLElement) onward.click();
-  });
+  }
+
+  onClicker(() => isShown(body), press);
 }

@@ -32,6 +32,11 @@ export function slideShow(body) {
     scroller().scrollHeight > scroller().clientHeight ||
     [...body.querySelectorAll(".instrument, .unbroken")].some((x) => x.scrollWidth > x.clientWidth + 1);
 
+  function startAfresh() {
+    fit = LARGEST_FIT;
+    body.classList.remove("stacked", "bare");
+  }
+
   /** Within a slide the type only shrinks, so that it does not jump about. Nothing moves under the pointer. */
   function shrinkToFit() {
     if (!presenting() || !isShown(body) || body.matches(":active") || state.moving) return;
@@ -40,12 +45,14 @@ export function slideShow(body) {
       fit -= FIT_STEP;
       style.setProperty("--fit", String(fit));
     }
+    for (const measure of ["stacked", "bare"]) if (overflows()) body.classList.add(measure);
   }
 
   /** False if there is no such slide. @param {number} slide */
   function go(slide) {
     if (!slides()[slide]) return false;
-    [current, fit] = [slide, LARGEST_FIT];
+    current = slide;
+    startAfresh();
     marked(slides());
     shrinkToFit();
     scroller().scrollTo(0, 0);
@@ -55,7 +62,7 @@ export function slideShow(body) {
   /** Call it after each drawing of the page. @param {string} example The one on show, if any. */
   function drawn(example) {
     const { step = "" } = state.shown?.settings ?? {};
-    if (example && example !== drawnWith.example) fit = LARGEST_FIT;
+    if (example && example !== drawnWith.example) startAfresh();
     shrinkToFit();
     if (presenting() && step && step !== drawnWith.step && step === state.settings.step) {
       if (current > 0) go(0);
@@ -74,7 +81,8 @@ export function slideShow(body) {
   }
 
   watch(["lesson"], () => {
-    [current, fit] = [0, LARGEST_FIT];
+    current = 0;
+    startAfresh();
   });
   addEventListener("scroll", followReader, true);
   addEventListener("presenting", () => {

@@ -95,14 +95,16 @@ export function highlight(root) {
   }
 
   // On a phone the panel covers the lower half of the screen, so bring the cell above it. A deep network scrolls.
-  let followed = "";
+  let followed = { layer: "", index: "" };
   function keepInView() {
     const layer = (state.pinned && state.working?.layer) || "";
+    const index = String(state.working?.index);
     const column = all(`[data-column="${CSS.escape(layer)}"]`)[0];
-    if (layer !== followed && narrow.matches) all(".mark.own")[0]?.scrollIntoView({ block: "start" });
-    else if (layer !== followed && !state.hover)
+    if (narrow.matches) {
+      if (layer !== followed.layer) all(".mark.own")[0]?.scrollIntoView({ block: "start" });
+    } else if (!state.hover && (layer !== followed.layer || index !== followed.index))
       column?.scrollIntoView({ block: "nearest", inline: "center" });
-    followed = layer;
+    followed = { layer, index };
   }
 
   watch(["working", "pointed", "filling", "filter", "panel", "edits", "frame", "views", "walking"], draw);

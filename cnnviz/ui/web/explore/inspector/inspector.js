@@ -47,16 +47,16 @@ function contextOf(network, layer, sources) {
   };
 }
 
-/** The sum must stay in view. The maps at the ends give way, and then all shrinks. @param {HTMLElement} body */
+/** The sum must stay in view. The maps at the ends give way, then the spacing, and then all shrinks. @param {HTMLElement} body */
 function fit(body) {
   const wraps = () => {
     const parts = [...body.children].filter((part) => isShown(part) && !part.matches(".sign"));
     return parts.some((part) => part.getBoundingClientRect().top >= parts[0].getBoundingClientRect().bottom);
   };
-  body.classList.remove("without-made", "without-read");
+  body.classList.remove("without-made", "without-read", "terse");
   body.style.removeProperty("--shrink");
   if (narrow.matches) return;
-  for (const measure of ["without-made", "without-read"]) if (wraps()) body.classList.add(measure);
+  for (const measure of ["without-made", "without-read", "terse"]) if (wraps()) body.classList.add(measure);
   for (let scale = 0.96; scale > 0.7 && wraps(); scale -= 0.04)
     body.style.setProperty("--shrink", String(scale));
 }

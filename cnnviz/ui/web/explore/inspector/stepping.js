@@ -58,12 +58,14 @@ export function stepping(body) {
   });
   element.append(by);
   by.onchange = () => update({ part: by.value === "part" ? 1 : Number.POSITIVE_INFINITY });
-  // The clicker walks through the layers, unless a cell is pinned, which it then slides along its map.
-  onClicker(body, (direction) => {
+
+  /** The clicker walks through the layers, or slides a pinned cell along its map. @param {number} direction */
+  function press(direction) {
     pause();
-    if (!state.walking && !state.pinned) walkTo("input");
+    if (!state.pinned || state.panel !== "arithmetic") walkTo("input");
     else if (!move(direction)) release();
-  });
+  }
+  onClicker(() => body.isConnected, press);
   watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
   watch(["working"], () => state.working || pause());
   watch(["source", "steps"], () => update({ filling: false }));

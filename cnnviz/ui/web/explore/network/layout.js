@@ -1,7 +1,7 @@
 // Fitting any network on the screen: which columns it has, and how large their tiles can be.
 // Lengths are pixels at the usual size of type. They go into the page as rem, and so grow with it.
 
-import { clamp } from "../../common/dom.js";
+import { clamp, typeScale } from "../../common/dom.js";
 import { presenting } from "../../common/presenter.js";
 
 /** @import { Layer, Network } from "../../common/types.js" */
@@ -22,8 +22,9 @@ const LETTER_WIDTH = 7;
 const FIXED_WIDTHS = { filters: 42, wires: 50, vector: 40, scores: 50, probabilities: 108, found: 170 };
 const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 24, 36];
 const SCROLLING_TILE = 54;
+const TILE_GROWTH = 1.2; // on a projector, in a network too large to show whole
 const STRIP_WIDTH = 32;
-// On a projector, vectors and wires have upright headings, which leaves the width to the maps.
+// On a projector, vectors have upright headings and wires have small ones, which leaves the width to the maps.
 const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
@@ -130,11 +131,15 @@ export function sideBySide(network, width, height) {
       if (fits(plans, gap) && (plans[0].across === 1 || side <= ROOMY_TILE)) return plans;
     }
   }
+  // If these grew as much as the type does, a projector would show far fewer maps.
+  const growth = presenting() ? TILE_GROWTH / typeScale() : 1;
   const wholeFirstLayer = Math.floor((height + TILE_GAP) / network.layers[0].shape[0]) - TILE_GAP;
-  const side = wholeFirstLayer < SMALLEST_TILE ? ROOMY_TILE : Math.min(wholeFirstLayer, ROOMY_TILE);
+  const roomy = Math.round(growth * ROOMY_TILE);
+  const side = wholeFirstLayer < growth * SMALLEST_TILE ? roomy : Math.min(wholeFirstLayer, roomy);
   const tries = [4, 3, 2, 1].map((mostAcross) => planColumns(network, height, side, mostAcross));
   return (
-    tries.find((plans) => fits(plans, COLUMN_GAPS[1])) ?? planColumns(network, height, SCROLLING_TILE, 2)
+    tries.find((plans) => fits(plans, COLUMN_GAPS[1])) ??
+    planColumns(network, height, Math.round(growth * SCROLLING_TILE), presenting() ? 3 : 2)
   );
 }
 

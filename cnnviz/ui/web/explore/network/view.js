@@ -25,7 +25,7 @@ import { wires } from "./wires.js";
 /** @import { Plan } from "./layout.js" */
 
 const [SCROLLBAR, SKIPS] = [12, 20];
-const headingAndLegend = () => (presenting() ? [36, 25] : [41, 33]); // their heights
+const headingAndLegend = () => (presenting() ? [36, 27] : [41, 33]); // their heights
 export const narrow = matchMedia("(max-width: 1000px)");
 
 /** @param {Plan} plan @param {Column} column */
@@ -150,6 +150,7 @@ export function networkView() {
     ]);
     if (!network || width <= 0 || wanted === laidOutFor) return;
     laidOutFor = wanted;
+    const scrolled = element.dataset.model === network.model && element.scrollLeft / element.scrollWidth;
     element.dataset.model = network.model;
 
     const [above, below] = headingAndLegend();
@@ -204,6 +205,11 @@ export function networkView() {
     map = deep ? minimap(network.layers, bodies) : null;
     if (map) element.prepend(map.element);
     if (!narrow.matches) stage.prepend(wires(stage, network.layers, bodies));
+    if (deep && !narrow.matches) {
+      if (scrolled) element.scrollLeft = scrolled * element.scrollWidth;
+      if (state.pinned)
+        bodies.get(state.cell?.layer ?? "")?.scrollIntoView({ block: "nearest", inline: "center" });
+    }
     nearby.disconnect();
     near.clear();
     for (const { body, view } of columns) {
