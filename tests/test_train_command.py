@@ -6,6 +6,8 @@ import torch
 
 import cnnviz
 from cnnviz.cli import main
+from cnnviz.datasets import library
+from cnnviz.storage.workspace import OWNER
 from tests.datasets.pictures import in_folder, photo, two_classes, zipped
 from tests.harness import CNNVIZ, ROOT
 from tests.runs.test_inputs import x_ray
@@ -142,3 +144,20 @@ def test_a_saved_model_that_shares_a_built_in_name_is_not_swapped_in_silence(emp
         assert cnnviz.load("made").layers[0].filters != own
     assert main(["train", *SHORT, "--from", "digits.safetensors", "--name", "made", "--force"]) == 0
     assert cnnviz.load("made").layers[0].filters == own
+
+
+def test_it_says_how_many_test_pictures_it_also_trained_on(tmp_path, capsys):
+    folder = in_folder(tmp_path / "twice", two_classes("train/", 7) | two_classes("test/", 7))
+    assert main(["train", "--data", str(folder), "--epochs", "1", "--name", "mine", "--json"]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out.splitlines()[-1])["seen"] == 12  # two of the 14 went to validation
+    assert "12 of the 14 test pictures are also" in printed.err
+
+
+def test_damaged_data_is_called_damaged_and_is_listed(capsys):
+    path = library.path_of(library.start_collection("Pets", ["a", "b"], "photo", OWNER), OWNER)
+    path.write_bytes(path.read_bytes() + b"garbled")
+    assert main(["train", "--data", "Pets", "--name", "mine"]) == 1
+    assert "is damaged" in capsys.readouterr().err
+    assert main(["train", "--data", "Pest", "--name", "mine"]) == 1
+    assert "cifar10, Pets (damaged)." in capsys.readouterr().err

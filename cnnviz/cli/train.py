@@ -86,12 +86,12 @@ def read_data(name: str, kind: str | None) -> Dataset:
         with_bar(f"Downloading {megabytes:.0f} MB", public.download(source))
         return public.load(source)
     if not path.exists():
-        kept = [key for key, data in library.summaries(OWNER).items() if name in (key, data.title)]
-        if not kept:
-            raise CnnvizError(
-                f"There is no folder or zip at {name}. The data sets are: {', '.join(known.values())}."
-            )
-        return library.load(kept[0], OWNER)
+        listed = library.catalogue(OWNER)
+        for title in (name, name + library.DAMAGED):  # loading a damaged one says what is wrong
+            if found := next((key for key, entry in listed.items() if title in (key, entry.title)), None):
+                return library.load(found, OWNER)
+        names = [key if key in public.SOURCES else entry.title for key, entry in listed.items()]
+        raise CnnvizError(f"There is no folder or zip at {name}. The data sets are: {', '.join(names)}.")
     dataset, skipped = with_bar("Reading pictures", own.from_path(path, KINDS.get(kind)))
     if (
         (named := read_name(path.resolve().name.removesuffix(".zip")))
@@ -189,6 +189,7 @@ def train(args: argparse.Namespace) -> int:
         "device": str(device),
         "validation_accuracy": outcome.validation.accuracy,
         "calibration_error": outcome.test.calibration_error,
+        "seen": (seen := dataset["test"].copies_in(setup.training)),
         "status": "diverged" if run.divergence else "stopped" if stop.is_set() else "finished",
         "file": str(path),
     }
@@ -196,6 +197,8 @@ def train(args: argparse.Namespace) -> int:
         say(f"The run diverged. {run.divergence}")
     elif hint := advice(run, outcome):
         say(hint)
+    if seen:
+        say(f"{seen:,} of the {len(dataset['test']):,} test pictures are also among the training pictures.")
     text = (
         f"Test accuracy {outcome.test.accuracy:.2%}, after {outcome.seconds:.1f} s on {device}. Saved {path}"
     )

@@ -45,6 +45,11 @@ class Examples:
         by_class = shuffled[self.labels[shuffled].argsort(stable=True)]
         return self[by_class[torch.arange(count) * len(self) // count]]
 
+    def copies_in(self, others: "Examples") -> int:
+        """How many of these pictures have an exact copy among the others."""
+        theirs = {hash(image.tobytes()) for image in others.images.cpu().numpy()}
+        return sum(hash(image.tobytes()) in theirs for image in self.images.cpu().numpy())
+
 
 def as_pixels(images: Tensor, shape: Shape) -> Tensor:
     """A batch from 0 to 1, with the channels and size of `shape`."""

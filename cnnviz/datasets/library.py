@@ -25,6 +25,7 @@ from cnnviz.storage.workspace import Workspace
 PHOTOS = InputSpec((3, 128, 128), "photo", stretched=True)
 MAX_SETS = 100
 MAX_COLLECTED = 2000
+DAMAGED = " (damaged)"  # ends the title of a file that cannot be read
 
 _ID = re.compile(r"(uploaded|collected)-[0-9a-f]{12}")
 _editing = threading.Lock()
@@ -65,7 +66,7 @@ def _entry(path: Path) -> Summary | Damaged:
     try:
         return data_file.read_summary(path)
     except CnnvizError as error:
-        return Damaged(f"{data_file.salvage_title(path) or path.stem} (damaged)", str(error))
+        return Damaged(f"{data_file.salvage_title(path) or path.stem}{DAMAGED}", str(error))
 
 
 def summaries(workspace: Workspace) -> dict[str, Summary]:

@@ -22,7 +22,7 @@ from cnnviz.network.layers.base import Name
 
 VERSION = 2  # it adds settings whose defaults mean what version 1 did, so both are read alike
 KEY = "cnnviz"
-IMPORT = "Models from elsewhere come in through `cnnviz import`."
+IMPORT = "Models from elsewhere come in through Upload on the Models page, or the command cnnviz import."
 
 
 class Header(NamedTuple):

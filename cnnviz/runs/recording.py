@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -79,7 +79,7 @@ def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> 
         "validation": asdict(outcome.validation),
         "test": asdict(outcome.test),
         **_mistakes(record, dataset, test, outcome.test_scores),
-        "seen": _seen_in_training(setup.training, test),
+        "seen": test.copies_in(setup.training),
         "extra": extra and _gain(setup.start, outcome.network, extra.examples),
     }
     files.write(record.result_file, json.dumps(result).encode())
@@ -115,12 +115,3 @@ def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) 
 def _gain(before: Network, after: Network, examples: Examples) -> dict[str, int]:
     right = [round(evaluate(network, examples).accuracy * len(examples)) for network in (before, after)]
     return {"count": len(examples), "before": right[0], "after": right[1]}
-
-
-def _seen_in_training(training: Examples, test: Examples) -> int:
-    """How many test pictures have an exact copy among the training pictures."""
-
-    def hashes(examples: Examples) -> Iterator[int]:
-        return (hash(image.tobytes()) for image in examples.images.numpy())
-
-    return sum(map(set(hashes(training)).__contains__, hashes(test)))

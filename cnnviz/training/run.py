@@ -99,7 +99,7 @@ class Run:
                 return
 
     def measure(self) -> Point | None:
-        """A point for the latest step, unless it has one or its weights are no good."""
+        """A point for the latest step, unless it has one or its numbers are too large to hold."""
         step, settings = self._latest, self.setup.settings
         if step is None or not self._seen:
             return None
@@ -118,14 +118,16 @@ class Run:
         # Step 1's loss is that of the weights it started from, whatever the settings.
         first_loss = self.points[0].loss if self.points else loss
         limit = max(DIVERGED * math.log(len(network.classes)), 2 * first_loss)
-        if not finite or loss > limit:
-            self._diverge(step.number, "training", loss if finite else math.inf)
+        if not finite:
+            self._diverge(step.number, "training", math.inf)
             return None
         blown_up = validation.loss > limit  # it can, one step before the training loss shows it
         merit = validation.accuracy - BLOWN_UP_HANDICAP * blown_up
-        if self._best is None or merit > self._best.merit:
+        if loss <= limit and (self._best is None or merit > self._best.merit):
             self._best = _Candidate(merit, step.number, network)
-        if not blown_up:
+        if loss > limit:  # it still gets its point, so that the curve shows the blow-up
+            self._diverge(step.number, "training", loss)
+        elif not blown_up:
             self.network, self.step = network, step.number
         elif step.number == step.steps:
             self._diverge(step.number, "validation", validation.loss)

@@ -69,6 +69,8 @@ def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_dama
     draw_on(page, sketch("ring", 1))
     held[0].abort()
     press(page, "Try again")
+    expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(1)
+    page.reload()  # the class and the drawing on the pad outlast it
     press(page, "Add it")
     expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(2)
     expect(menu.locator("option", has_text="moon, star")).to_have_count(1)

@@ -111,6 +111,9 @@ def test_queued_interrupted_and_damaged_runs(new_page, own_server, own_home, mon
     expect(page.get_by_role("link", name="Saved as")).to_be_visible()
     snapshot = cnnviz.load(folder_of(own_home, cut_off) / f"{last}.safetensors")
     assert cnnviz.load("rescued").weights["conv1.weight"].equal(snapshot.weights["conv1.weight"])
+    ask(own_server, "delete-model", model="rescued")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.get_by_role("button", name="Save", exact=True)).to_be_visible()
 
     press(page, "A damaged run")
     expect(page.get_by_test_id("message")).to_contain_text("run.json is damaged")
@@ -147,3 +150,6 @@ def test_long_names_stay_apart_and_huge_losses_keep_their_labels(new_page, own_s
     loss = page.locator(".chart").first
     expect(loss.locator(".key b").last).to_have_text(re.compile(r"^\d(\.\d)?e\d+$"))
     assert max(map(len, loss.locator("text").all_text_contents())) <= 4
+    twins = ["Pictures collected in the autumn term", "Pictures collected in the autumn term (2)"]
+    shorten = "async names => (await import('/cnnviz/web/common/names.js')).shortNames(names, 20)"
+    assert page.evaluate(shorten, twins) == ["Pictures collected…", "Pictures collec… (2)"]

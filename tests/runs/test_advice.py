@@ -9,6 +9,7 @@ import torch
 from cnnviz.datasets.dataset import Examples
 from cnnviz.runs.advice import advice
 from cnnviz.training import Run, Settings, Setup, evaluate
+from cnnviz.training.run import loss_text
 from tests.training.test_loop import digits, untrained
 
 
@@ -24,6 +25,13 @@ def test_a_blow_up_in_the_last_step_is_a_divergence():
     run, outcome = ended(start, digits(40), epochs=1, rate=1000)
     assert re.search(r"validation loss had grown to \d\.\de\d\d,", run.divergence)
     assert run.step == 0 and outcome.validation.loss < 3
+
+
+def test_the_curve_ends_on_the_loss_that_the_message_names():
+    run, _ = ended(untrained("perceptron"), digits(640), optimizer="sgd", rate=1000, schedule="constant")
+    last = run.points[-1]
+    assert f"By step {last.step} the training loss had grown to {loss_text(last.loss)}," in run.divergence
+    assert run.step < last.step
 
 
 def test_a_diverged_run_keeps_the_weights_at_the_top_of_its_curve():

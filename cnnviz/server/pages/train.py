@@ -27,7 +27,6 @@ from cnnviz.training import Settings
 from cnnviz.training.loop import batches_in
 
 PICTURED_WEIGHTS = 2_000_000
-INTERRUPTED = "The server stopped during this run."
 
 
 class OneRun(Message):
@@ -113,7 +112,10 @@ def _state(record: Record) -> dict[str, Any]:
         return state | {"status": "damaged", "message": message, "damaged": damaged}
     if status and status.get("message") == NEVER_BEGAN:
         status["status"] = "stopped"
-    return state | (record.result or status or {"status": "interrupted", "message": INTERRUPTED})
+    when = "during this run" if record.points_file.exists() else "before this run began"
+    return state | (
+        record.result or status or {"status": "interrupted", "message": f"The server stopped {when}."}
+    )
 
 
 def runs(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 // Shortening names so that they can still be told apart.
 
 const LETTER = /[\p{L}\p{N}]/u;
+const NUMBER = / \(\d+\)$/; // as in "pets (2)". It is always kept
 
 /**
  * Each name in at most `length` characters. Where names start alike, the part that differs is kept:
@@ -9,11 +10,15 @@ const LETTER = /[\p{L}\p{N}]/u;
  * @param {string[]} names @param {number} length
  */
 export function shortNames(names, length) {
-  const spelt = names.map((name) => [...name]);
+  const spelt = names.map((name) => [...name.replace(NUMBER, "")]);
   const long = spelt.filter((letters) => letters.length > length);
-  const shortened = spelt.map((letters) =>
-    letters.length > length ? shorten(letters, forks(letters, long, length), length) : letters.join(""),
-  );
+  const shortened = spelt.map((letters, i) => {
+    const number = names[i].match(NUMBER)?.[0] ?? "";
+    const room = Math.max(length - number.length, 1);
+    return (
+      (letters.length > room ? shorten(letters, forks(letters, long, room), room) : letters.join("")) + number
+    );
+  });
   const taken = new Set();
   return shortened.map((name) => {
     let free = name;

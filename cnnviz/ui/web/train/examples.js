@@ -21,22 +21,17 @@ const NAME_LENGTH = 28;
 const PURPOSES = { train: "training", validation: "validation", test: "test" };
 
 let queue = Promise.resolve();
-/** By name, since its number changes when another class is deleted. */
-let chosenName = "";
 /** Drawings that the server did not get, and that cannot go back to the pad. @type {{data?: string, name: string, strokes: number[][]}[]} */
 const unsent = [];
 
 /** The class that new examples go into. */
 function chosenClass() {
   const classes = chosenData()?.classes ?? [];
-  return classes.includes(chosenName) ? chosenName : classes[0];
+  return classes.includes(state.collecting) ? state.collecting : classes[0];
 }
 
-/** @param {string} name */
-function chooseClass(name) {
-  chosenName = name;
-  page.redraw();
-}
+/** @param {string} collecting */
+const chooseClass = (collecting) => update({ collecting });
 
 /** One after another, so that quick presses keep their order. @param {() => Promise<unknown>} change */
 function edit(change) {
@@ -143,7 +138,7 @@ function classRows({ key: data }, { classes: rows }, editable) {
     edit(async () => {
       const { classes } = await post("rename-class", { data, name, to });
       await refreshData();
-      if (chosenName === name) chooseClass(classes[rows.findIndex((row) => row.name === name)]?.name);
+      if (state.collecting === name) chooseClass(classes[rows.findIndex((row) => row.name === name)]?.name);
     });
   }
   async function addClass() {

@@ -87,6 +87,9 @@ function gradients(point) {
   );
 }
 
+/** Where the curves' axis ends. One that ended early would be a sliver of its plan. @param {Run} run */
+const end = (run) => (isUnderWay(run) ? run.points[0]?.steps : run.points.at(-1)?.step);
+
 /** @param {Run | null} run */
 export function curves(run) {
   const points = run?.points ?? [];
@@ -95,7 +98,7 @@ export function curves(run) {
   const one = (title, measure) =>
     chart({
       title,
-      x: ["step", (run ? points[0]?.steps : state.preview?.steps) ?? 0],
+      x: ["step", (run ? end(run) : state.preview?.steps) ?? 0],
       percent: measure === "accuracy",
       cursor,
       series: [

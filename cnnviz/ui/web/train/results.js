@@ -30,7 +30,7 @@ async function save(run, model) {
 const keeping = (run, model) =>
   div(
     "row",
-    state.savedAs
+    state.models.some(({ name }) => name === state.savedAs)
       ? pageLink("models", "link", `Saved as “${state.savedAs}”`)
       : button("Save", () => attempt(() => save(run, model))),
     pageLink(withQuery("", { model }), "button primary", "Try it in Explore →"),

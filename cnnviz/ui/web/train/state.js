@@ -69,6 +69,7 @@ import { createPage } from "../common/page.js";
 
 const STORAGE_KEY = "cnnviz-train";
 
+/** What lasts over a reload. */
 const form = {
   /** "", "design", "preset:NAME" or "model:NAME". */
   network: "",
@@ -78,6 +79,14 @@ const form = {
   chosen: /** @type {Record<string, string | number>} */ ({}),
   /** The key of the run on show. */
   showing: "",
+  /** The data is on show, in place of a run. */
+  browsing: false,
+  /** The class that new examples go into. By name, since its number changes when another is deleted. */
+  collecting: "",
+  /** On the pad that collects examples. */
+  strokes: /** @type {Stroke[]} */ ([]),
+  /** On the pad that tries a run. */
+  trial: /** @type {Stroke[]} */ ([]),
 };
 
 export const page = createPage("train", {
@@ -97,11 +106,8 @@ export const page = createPage("train", {
   seen: /** @type {Examples | null} */ (null),
   transfer: /** @type {{doing: string, share: number | null, stop: AbortController} | null} */ (null),
   skipped: /** @type {{skipped: [string, string][], count: number} | null} */ (null),
-  /** The data is on show, in place of a run. */
-  browsing: false,
   adding: false,
   kind: "",
-  strokes: /** @type {Stroke[]} */ ([]),
   camera: false,
 
   runs: /** @type {Run[]} */ ([]),
@@ -115,7 +121,6 @@ export const page = createPage("train", {
   savedAs: "",
   compared: /** @type {Run[]} */ ([]),
 
-  trial: /** @type {Stroke[]} */ ([]),
   reading: /** @type {{best: number, probabilities: number[]} | null} */ (null),
   corrections: /** @type {Examples | null} */ (null),
 });
