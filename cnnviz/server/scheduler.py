@@ -22,6 +22,8 @@ MAX_WORKERS = AT_ONCE + 2  # a paused job keeps its process
 JOBS_EACH = 3
 JOBS_IN_ALL = 300
 STOP_SECONDS = 60  # to finish the step and the test, after which the process is killed
+# SIGHUP, SIGINT and SIGTERM reach the workers too when the server is stopped. Their runs have not failed.
+TOLD_TO_END = (-1, -2, -15)
 
 ENDED = "cnnviz: ended "  # how a worker starts its reply
 NEVER_BEGAN = "It was stopped before it began."
@@ -63,9 +65,8 @@ class Worker:
             if line.startswith(ENDED):  # a library may print there too
                 scheduler.ended(self, json.loads(line.removeprefix(ENDED)))
         code = self.process.wait()
-        scheduler.ended(
-            self, KILLED if code == -9 else f"The run's process crashed, with code {code}.", died=True
-        )
+        problem = KILLED if code == -9 else f"The run's process crashed, with code {code}."
+        scheduler.ended(self, None if code in TOLD_TO_END else problem, died=True)
 
 
 class Scheduler:
@@ -104,7 +105,7 @@ class Scheduler:
         return folder in self._jobs
 
     def status(self, folder: Path) -> dict[str, Any] | None:
-        """None if the job has ended well, or belonged to an earlier server."""
+        """None if the job has ended well, was interrupted, or belonged to an earlier server."""
         with self._lock:
             if job := self._jobs.get(folder):
                 waiting = self._in_turn()

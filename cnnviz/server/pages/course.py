@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,9 +20,11 @@ from cnnviz.server import frames, pictures
 from cnnviz.server.handlers import Handler, taking
 from cnnviz.server.lanes import FRAMES, run_in
 from cnnviz.server.messages import LessonRequest, Stale
-from cnnviz.server.scheduler import SCHEDULER, Job
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
+
+_starting = threading.Lock()  # a double click's two requests arrive on two threads
 
 
 def _lesson(asked: LessonRequest) -> Lesson[Any]:
@@ -44,7 +47,8 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     training = SCHEDULER.status(folder) if lesson.retrain else None  # asked first, so that no point is missed
     drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
-    page["training"] = training
+    # The lesson has its own words for a run that was stopped with no result.
+    page["training"] = None if training and training.get("message") == NEVER_BEGAN else training
     page["forgotten"] = asked.picture if picture is None else None
 
     def neighbour(by: int) -> dict[str, str] | None:
@@ -89,12 +93,15 @@ def retrain(asked: LessonRequest, workspace: Workspace) -> None:
     if lesson.retrain is None:
         raise CnnvizError("This lesson has nothing to train.")
     lesson.settings.read(asked.settings)
-    SCHEDULER.check_room(workspace)
-    workspace.check_room()
-    forget(asked, workspace)
-    folder = _folder(lesson, workspace)
-    files.write(folder / "asked.json", json.dumps(asked.settings).encode())
-    SCHEDULER.submit(Job(folder, workspace, lesson.path))
+    folder, wanted = _folder(lesson, workspace), json.dumps(asked.settings).encode()
+    with _starting:
+        if SCHEDULER.is_busy_with(folder) and (folder / "asked.json").read_bytes() == wanted:
+            return  # that very run is under way
+        SCHEDULER.check_room(workspace)
+        workspace.check_room()
+        forget(asked, workspace)
+        files.write(folder / "asked.json", wanted)
+        SCHEDULER.submit(Job(folder, workspace, lesson.path))
 
 
 def stop(asked: LessonRequest, workspace: Workspace) -> None:

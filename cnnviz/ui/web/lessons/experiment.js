@@ -4,7 +4,7 @@ import { button, div, el, rem, span } from "../common/dom.js";
 import { inkPad } from "../common/ink-pad.js";
 import { overlay } from "../common/overlay.js";
 import { post } from "../common/server.js";
-import { state, update } from "./state.js";
+import { isTraining, state, update, watch } from "./state.js";
 
 /** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: import("../common/overlay.js").Overlay}} block */
 export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
@@ -47,32 +47,45 @@ export const table = ({ heads, rows, large, chosen }) =>
     ),
   );
 
-/** @param {string} route */
-async function order(route) {
+/** Why an order was refused, such as another tab's run. It holds only until that run ends. */
+let refusal = "";
+let wasTraining = false;
+watch(["shown"], () => {
+  const hasEnded = wasTraining && !isTraining();
+  wasTraining = isTraining();
+  if (hasEnded && state.notice === refusal) update({ notice: "" });
+});
+
+/** A button's action. @param {string} route */
+const order = (route) => async (/** @type {MouseEvent} */ event) => {
+  if (event.detail > 1) return; // a double click's second half may land on Stop, which has taken Train's place
   const { lesson, settings } = state;
-  try {
-    await post(route, { lesson, settings });
-    update({ polls: state.polls + 1, notice: "" });
-  } catch (error) {
-    update({ notice: /** @type {Error} */ (error).message });
-  }
-}
+  refusal = await post(route, { lesson, settings }).then(
+    () => "",
+    (error) => error.message,
+  );
+  update({ polls: state.polls + 1, notice: refusal });
+};
 
 /** @param {{text: string, own: boolean, changed: boolean}} block */
 export function retrain({ text, own, changed }) {
-  const { status, place, message } = state.shown?.page.training ?? {};
-  const busy = status !== undefined && status !== "failed";
-  const words = place ? `Number ${place} in the queue` : busy ? "Training…" : (message ?? text);
+  const { place, message } = state.shown?.page.training ?? {};
+  const busy = isTraining();
+  const words = place
+    ? `Number ${place} in the queue`
+    : busy
+      ? "Training…"
+      : `${message ?? ""} ${text}`.trim();
   return el(
     "div",
     { class: "job-bar retrain", "data-testid": "retrain", "data-busy": String(busy) },
     busy
-      ? button("Stop", () => order("stop-retraining"))
-      : button(changed ? "Train with these settings" : "Train it again", () => order("retrain"), {
+      ? button("Stop", order("stop-retraining"))
+      : button(changed ? "Train with these settings" : "Train it again", order("retrain"), {
           class: "go",
         }),
     el("span", { role: "status" }, words),
     busy && el("progress", { "aria-label": "Training" }),
-    own && !busy && button("Back to the stored run", () => order("forget-training"), { class: "plain link" }),
+    own && !busy && button("Back to the stored run", order("forget-training"), { class: "plain link" }),
   );
 }

@@ -10,7 +10,15 @@ import { fitCovers, overview } from "./overview.js";
 import { drawingFor, keepOwnWork } from "./own.js";
 import { pasteBox } from "./paste-box.js";
 import { picturesKept } from "./picture.js";
-import { lessonInAddress, settingsInAddress, state, update, watch, writeAddress } from "./state.js";
+import {
+  isTraining,
+  lessonInAddress,
+  settingsInAddress,
+  state,
+  update,
+  watch,
+  writeAddress,
+} from "./state.js";
 
 const OVERVIEW = "lessons";
 const POLL_MS = 400;
@@ -69,8 +77,7 @@ const ask = openChannel("lesson", nextExchange, (connected) => update({ connecte
 let addressTimer = 0;
 watch(["lesson", "settings", "picture", "drawing", "moving", "polls"], ask);
 setInterval(() => {
-  const status = state.shown?.page.training?.status;
-  if (status && status !== "failed" && root.isConnected) update({ polls: state.polls + 1 });
+  if (isTraining() && root.isConnected) update({ polls: state.polls + 1 });
 }, POLL_MS);
 watch(["notice"], () => messages.show(state));
 const refreshOverview = () => showOverview().catch((error) => update({ notice: error.message }));

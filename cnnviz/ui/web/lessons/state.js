@@ -1,8 +1,8 @@
 // A lesson's state is its settings, and they live in the address.
 
-import { range } from "../common/dom.js";
 import { significant } from "../common/format.js";
 import { createStore } from "../common/store.js";
+import { asFraction } from "../common/working/notation.js";
 
 /** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
@@ -49,21 +49,19 @@ export const { state, update, watch } = createStore({
   notice: "",
 });
 
+export const isTraining = () => (state.shown?.page.training?.status ?? "failed") !== "failed";
+
 /** @param {Changes} changes */
 export function change(changes) {
   const entries = Object.entries({ ...state.settings, ...changes }).filter(([, value]) => value !== null);
   update({ settings: Object.fromEntries(entries.map(([key, value]) => [key, String(value)])), notice: "" });
 }
 
-const LARGEST_DENOMINATOR = 1000; // as in lessons/kit/maths.py
-
 /** A number such as 1/9 stays a fraction, so that nine of them make 1. @param {number} value */
 export function writtenNumber(value) {
-  const near = (/** @type {number} */ other) => Math.abs(other - value) <= 1e-14 * Math.abs(value);
   const decimal = significant(value, 7).replaceAll("−", "-");
-  if (near(Number(decimal))) return decimal;
-  const bottom = range(LARGEST_DENOMINATOR + 1).find((n) => near(Math.round(value * n) / n));
-  return bottom ? `${Math.round(value * bottom)}/${bottom}` : decimal;
+  const isWhole = Math.abs(Number(decimal) - value) <= 1e-14 * Math.abs(value);
+  return isWhole ? decimal : (asFraction(value) ?? decimal);
 }
 
 /** A matrix as the address has it. @param {number[][]} rows */
