@@ -85,6 +85,7 @@ def view(s: ChannelsSettings) -> View:
             f"map{i + 1}",
             limit=largest(trace.output),
             cell=26,
+            as_results=True,
             **(slide.filling if i == n else {}),
         )
         for i, values in enumerate(trace.output)

@@ -141,7 +141,7 @@ def view(s: ConvolutionSettings) -> View:
             sign("∗"),
             kernel,
             sign("="),
-            matrix("Feature map", trace.output[0], "output", **slide.filling),
+            matrix("Feature map", trace.output[0], "output", as_results=True, **slide.filling),
         ),
         working(trace, "output", slide.index, parts=2 + slide.phase, focus=slide.phase > 0),
         filter_buttons(s),
@@ -182,6 +182,6 @@ LESSON = Lesson(
             "filter": FILTERS["Horizontal edges"],
         },
     },
-    ("See a learnt filter slide over your own drawing", "layer=conv1"),
+    ("See a learnt filter slide over a handwritten digit", "layer=conv1"),
     ["image", "filter", "output"],
 )

@@ -138,7 +138,15 @@ def view(s: PoolingSettings) -> View:
     )
     limit, cell = largest(s.image), min(44, 230 // max(height, width))
     outputs = [
-        matrix(caption, trace[rule][0], f"{rule}_pooled", limit=limit, cell=cell, **slide.filling)
+        matrix(
+            caption,
+            trace[rule][0],
+            f"{rule}_pooled",
+            limit=limit,
+            cell=cell,
+            as_results=True,
+            **slide.filling,
+        )
         for rule, caption in CAPTIONS.items()
     ]
     instrument = [
@@ -191,6 +199,6 @@ LESSON = Lesson(
         "Median of four": {"image": "2,4,6,9", "window": "4", "rule": "median"},
         "Median of five": {"image": "1,4,7,8,10", "window": "5", "rule": "median"},
     },
-    ("See max pooling on your own drawing", "layer=pool1"),
+    ("See max pooling in a real network", "layer=pool1"),
     ["image", "max_pooled"],
 )

@@ -102,7 +102,7 @@ def view(s: SoftmaxSettings) -> View:
             "adding up to 1.",
             "It raises $e ≈ 2.718$ to the power of each score. That is the **exponential**, also written "
             "exp. Then it divides each by their sum.",
-            formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {relation} {num(chance)}"),
+            formula(f"{classes[shown]}: {softmax_fraction(scores, shown)} {relation} {fixed(chance, 3)}"),
             "The right answer is the **true class**. Its **one-hot** row has a 1 there and 0 elsewhere. A "
             "**loss** says how far the probabilities are from that row, and 0 is perfect. The next section "
             "works out two losses: cross-entropy and squared error.",
@@ -131,7 +131,7 @@ def view(s: SoftmaxSettings) -> View:
             "**Cross-entropy** looks only at the true class's probability, and takes −ln of it. The "
             "**natural logarithm**, ln, undoes the exponential.",
             formula(
-                f"−ln {num(probabilities[truth]) if probabilities[truth] >= 0.01 else '(under 0.01)'} ≈ "
+                f"−ln {fixed(probabilities[truth], 3) if probabilities[truth] >= 0.01 else '(under 0.01)'} ≈ "
                 f"{num(loss)}"
             ),
             "It is the usual choice, because it punishes a confident mistake without limit.",

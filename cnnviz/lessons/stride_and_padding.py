@@ -73,7 +73,7 @@ class StrideSettings(Settings):
 def size_formula(s: StrideSettings) -> Block:
     span, places = s.conv.window.span(0), s.room / s.stride + 1
     room = f"{s.size} + 2 × {s.padding} − {span}"
-    return formula(f"{fraction(room, s.stride)} + 1 {equals(places)} {num(places)}")
+    return formula(f"{fraction(room, s.stride)} + 1 {equals(places)} {num(places)}", unbroken=True)
 
 
 def offers(s: StrideSettings) -> dict[str, Changes]:
@@ -117,7 +117,7 @@ def view(given: StrideSettings) -> View:
         "The **stride** is how far the window moves each time. **Padding** is a border of zeros, which "
         "lets the window reach the pixels at the edge. **Dilation** spreads the window's cells apart.",
         "The output has one cell for each place where the window fits. Along one side, that is",
-        formula(SIZE_RULE),
+        formula(SIZE_RULE, unbroken=True),
     ]
     if s.dilation > 1:
         words.append(f"Spread apart, the window spans ${s.dilation} × ({s.window} − 1) + 1 = {span}$.")
@@ -168,6 +168,7 @@ def view(given: StrideSettings) -> View:
                 trace.output[0],
                 "output",
                 cell=min(32, 200 // side),
+                as_results=True,
                 **({} if off_the_edge else slide.filling),
             ),
             matrix("Times used", counts, "uses", "ink", cell=min(cell, 21)),
@@ -196,7 +197,7 @@ def exercise(rng: random.Random) -> Exercise:
         [],
         side,
         [
-            formula(SIZE_RULE),
+            formula(SIZE_RULE, unbroken=True),
             size_formula(s),
             text(f"Only whole places count, so the output is {side} wide."),
         ],

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import pytest
 
+from cnnviz.errors import CnnvizError
 from cnnviz.lessons.kit.maths import num, percent, typed
 from cnnviz.lessons.neuron import neuron
 from tests.lessons.shown import Shown
@@ -88,6 +89,38 @@ def test_sums_of_random_decimals_are_exact(seed):
     assert reads(dense, "output") == dot(x[:8], w[:8]) + 1
     channels = Shown("channels", red=link(x, 6), red1=link(w[:9], 3))
     assert reads(channels, "red_sum") == dot(x[:3] + x[6:9] + x[12:15], w[:9])
+
+
+def test_a_link_takes_a_fraction_for_any_decimal():
+    assert Shown("neuron", x1="1/3", w1=3, w2="-1/2", bias=0)["total"] == 0
+    assert Shown("dropout", rate="1/2").text == Shown("dropout").text
+    for wrong in ("1/0", "1/x", "11/2", "1/2/3"):
+        with pytest.raises(CnnvizError, match="The setting “x1” cannot be"):
+            Shown("neuron", x1=wrong)
+
+
+def test_a_result_that_does_not_end_costs_its_neighbours_no_digits():
+    weights = ";".join(["1/3,0,0,0,0,0,0,0", "1/16,0,0,0,0,0,0,0", "0,0,0,0,0,0,0,0"])
+    kernel = "1/3,0,0;0,0,0;0,0,0"
+    red = ";".join(["1,0.1875,0,0,0,0"] * 6)
+    for shown, name in [
+        (Shown("convolution", image="1/3,1/16", filter="1"), "output"),
+        (Shown("stride-and-padding", image="1/3,1/16;0,0", filter="1", stride=1), "output"),
+        (
+            Shown(
+                "channels",
+                red=red,
+                red1=kernel,
+                green1=kernel.replace("1/3", "0"),
+                biases="0,0,0,0",
+                blue1=kernel.replace("1/3", "0"),
+            ),
+            "map1",
+        ),
+        (Shown("pooling", image="1/3,1/16", window=1, stride=1), "average_pooled"),
+        (Shown("dense", weights=weights, biases="0,0,0"), "output"),
+    ]:
+        assert shown.named[name]["texts"][:2] == ["0.333", "0.0625"], shown.page["title"]
 
 
 def test_halves_round_as_at_school():

@@ -15,10 +15,10 @@ from torch import Tensor
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import levels, numbers
 from cnnviz.figures.working import worked
-from cnnviz.lessons.kit.by_hand import tensor
+from cnnviz.lessons.kit.by_hand import cleaned, tensor
 from cnnviz.lessons.kit.maths import exact_decimals, num, typed
 from cnnviz.network import Trace
-from cnnviz.network.explanation import Index, WeightedSum
+from cnnviz.network.explanation import Index, Pooled, WeightedSum
 
 Block = dict[str, Any]
 Ramp = Literal["activation", "weight", "ink", "plain"]
@@ -69,13 +69,16 @@ def largest(*values: Any) -> float:
 def matrix(
     title: str, values: Any, name: str = "", ramp: Ramp = "activation", limit: float = 0, **style: Any
 ) -> Block:
-    """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js, and two more:
-    `as_typed` shows every digit, and `decimals` is how many to keep of numbers that must be rounded.
+    """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js, and three more:
+    `as_typed` shows every digit, `as_results` writes each number as a formula or a working ends on it,
+    and otherwise `decimals` is how many to keep of numbers that must be rounded.
     """
     x, decimals = tensor(values).detach(), style.pop("decimals", 2)
     cells = x.flatten().tolist()
     if style.pop("as_typed", False):
         texts = list(map(typed, cells))
+    elif style.pop("as_results", False):
+        texts = list(map(num, cells))
     else:
         whole = None not in map(exact_decimals, cells)
         texts = [num(cell, None if whole else decimals) for cell in cells]
@@ -147,4 +150,6 @@ def working(trace: Trace, layer: str, index: Index, true_class: int | None = Non
     layers = describe_layers(trace.architecture, limits, weight_limits)
     source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
     cell = worked(trace, layer, index, true_class=true_class)
+    if isinstance(explanation, Pooled):
+        cell["sum"] = float(cleaned(explanation.inputs.sum(), explanation.inputs.abs().sum()))
     return {"type": "working", "working": cell, "layers": [source, *layers], **style}

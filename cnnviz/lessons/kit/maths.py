@@ -11,8 +11,9 @@ from torch import Tensor
 
 from cnnviz.lessons.kit.by_hand import tensor
 
+# web/common/working/notation.js writes a cell's working by the same rules.
 DECIMALS = 3
-LARGEST_DENOMINATOR = 1000  # as in web/lessons/state.js
+LARGEST_DENOMINATOR = 1000
 _AT_SCHOOL = Context(prec=400, rounding=ROUND_HALF_UP)
 
 

@@ -1,6 +1,7 @@
 """A lesson's settings. They are its whole state, and each is one parameter of its URL."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, get_args
@@ -13,6 +14,8 @@ from pydantic import (
     Field,
     PrivateAttr,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 
 from cnnviz.errors import CnnvizError
@@ -97,6 +100,14 @@ class Settings(BaseModel):
     exercise: Annotated[int, Field(ge=0, le=10**9)] = 0  # the seed of its numbers
     turn: Annotated[int, Field(ge=0, le=3)] = 0  # quarter turns of the learner's own picture, clockwise
     _own: Own = PrivateAttr(Own())
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _takes_a_fraction(cls, given: Any, known: ValidationInfo) -> Any:
+        if isinstance(given, str) and cls.model_fields[known.field_name or ""].annotation is float:
+            with suppress(ValueError, ZeroDivisionError):  # the field itself then refuses it, by name
+                return _number(given)
+        return given
 
     @classmethod
     def read(cls, parameters: Mapping[str, str], own: Own | None = None) -> Self:

@@ -2,8 +2,8 @@
 
 import { chart } from "../common/chart.js";
 import { levelOf, tint } from "../common/colour.js";
-import { div, el, range, rem, span } from "../common/dom.js";
-import { rounded } from "../common/format.js";
+import { div, el, rem, span } from "../common/dom.js";
+import { BY_HAND } from "../common/working/notation.js";
 import { workedOut } from "../common/working/show.js";
 import { buttons, counter, slider, upload } from "./controls.js";
 import { diagram, nerve } from "./diagram.js";
@@ -21,16 +21,6 @@ import { maths, prose } from "./typeset.js";
 /** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
 
-const MOST_DIGITS = 6;
-
-/** The fewest decimals that show a working exactly, so that a slide's 30 stays 30. @param {Working} cell */
-function exactDigits(cell) {
-  const numbers = (JSON.stringify({ ...cell, folded: null }).match(/-?\d[\d.e+-]*/g) ?? []).map(Number);
-  return range(MOST_DIGITS + 1).find((digits) =>
-    numbers.every((x) => Math.abs(x - rounded(x, digits)) <= 1e-13 * Math.max(Math.abs(x), 1000)),
-  );
-}
-
 /** @param {{working: Working, layers: Layer[], classes?: string[], parts?: number, digits?: number}} block */
 function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
   const named = (/** @type {string} */ name) =>
@@ -44,7 +34,7 @@ function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_
     classes,
     kernel: 0,
     styleOf,
-    digits: digits ?? exactDigits(cell),
+    digits: digits ?? BY_HAND,
   };
   return el("div", { class: "working", "data-form": cell.form }, ...workedOut(cell, context, parts));
 }

@@ -1,25 +1,27 @@
 // Convolution: overlay, multiply, sum, and add the bias.
 
 import { button, div, el, span } from "../dom.js";
-import { counted, fixed, rounded } from "../format.js";
+import { counted } from "../format.js";
 import { heatmap } from "../heatmap.js";
+import { equals, exactSum, shown, shownSum, whole, written } from "./notation.js";
 import {
+  biasTerm,
   decimals,
-  equals,
+  digitsFor,
   grid,
   indicesIn,
   inputTerm,
   ledger,
   part,
-  shownSum,
   sign,
   swatch,
 } from "./parts.js";
 import { weightDecimals } from "./weights.js";
 
+/** @import { Digits } from "./notation.js" */
 /** @import { Channel, Context, Convolution } from "./types.js" */
 
-/** Each channel's window, kernel and partial sum, in small. @param {Convolution} working @param {Context} context @param {Channel} open @param {number} digits */
+/** Each channel's window, kernel and partial sum, in small. @param {Convolution} working @param {Context} context @param {Channel} open @param {Digits} digits */
 function channelList({ channels, reads, page }, { layer, sources: [source], openKernel }, open, digits) {
   const [[firstChannel, count], , [, columns]] = reads;
   const rows = channels.map(({ kernel, inputs, weights, sum }) => {
@@ -33,7 +35,7 @@ function channelList({ channels, reads, page }, { layer, sources: [source], open
     row.append(
       div("tile", heatmap(inputs, columns, "activation", source.limit)),
       div("tile", heatmap(weights, columns, "weight", layer.weightLimit)),
-      span("amount", fixed(sum, digits)),
+      span("amount", written(sum, digits)),
     );
     return row;
   });
@@ -72,7 +74,7 @@ export function convolution(working, context) {
   const open = openChannel(working, context.kernel);
   const [[firstChannel, count], rows, columns] = reads;
   const [across, map, limit] = [columns[1], firstChannel + open.kernel, layer.weightLimit * sources[0].limit];
-  const digits = Math.max(decimals(context, limit), decimals(context, layer.limit));
+  const digits = context.digits ?? Math.max(digitsFor(limit), digitsFor(layer.limit));
   const places = indicesIn([[map, 1, 1], rows, columns]);
   const weightDigits = weightDecimals(open.weights, decimals(context, layer.weightLimit));
   const [sumDigits] = weightDecimals([bias], digits);
@@ -94,8 +96,8 @@ export function convolution(working, context) {
       "weights",
     ),
   );
-  const lost = shownSum([open.sum], digits) - products;
-  const partial = `: ${fixed(open.sum, digits)}${rounded(lost, digits) ? ` (${fixed(lost, digits)} is rounding)` : ""}`;
+  const lost = exactSum([shown(open.sum, digits), -products]);
+  const partial = `: ${written(open.sum, digits)}${lost ? ` (${whole(lost, digits)} is rounding)` : ""}`;
   const multiplied = part(
     el("span", {}, "Products", count > 1 && partial),
     grid(
@@ -117,19 +119,22 @@ export function convolution(working, context) {
         ]
       : ["products", products],
   ];
-  if (rest) terms.push([`the other ${counted(rest.count)}`, rest.sum]);
+  if (rest) terms.push([`the other ${counted(rest.count)}`, shown(rest.sum, sumDigits)]);
+  if (layer.hasBias) terms.push(biasTerm(bias, sumDigits));
+  const relation =
+    context.digits === undefined
+      ? equals(
+          [...open.inputs, ...open.weights, ...open.products],
+          Math.min(Number(digits), digitsFor(sources[0].limit), digitsFor(layer.weightLimit)),
+        )
+      : equals(open.products, digits);
   return [
     window,
     sign("×"),
     kernel,
-    sign(
-      equals(
-        [...open.inputs, ...open.weights, ...open.products],
-        Math.min(digits, decimals(context, sources[0].limit), decimals(context, layer.weightLimit)),
-      ),
-    ),
+    sign(relation),
     multiplied,
     count > 1 && channelList(working, context, open, digits),
-    part("Sum", ledger(layer.hasBias ? [...terms, ["bias", bias]] : terms, ["output", value], sumDigits)),
+    part("Sum", ledger(terms, ["output", value], sumDigits)),
   ];
 }

@@ -3,7 +3,8 @@
 import { div, el, span } from "../dom.js";
 import { counted } from "../format.js";
 import { cellUnder, legend, paint } from "../heatmap.js";
-import { decimals, grid, inputTerm, ledger, part, shownSum, swatch } from "./parts.js";
+import { equals, shown, shownSum } from "./notation.js";
+import { biasTerm, decimals, grid, inputTerm, ledger, part, swatch } from "./parts.js";
 import { weightDecimals } from "./weights.js";
 
 /** @import { Context, Dense } from "./types.js" */
@@ -38,7 +39,8 @@ function weights({ folded }, { sources: [source], follow }) {
 export function dense(working, context) {
   const { terms, rest, bias, value, folded } = working;
   const digits = decimals(context, context.layer.limit / 5);
-  const largest = Math.max(...terms.map(({ product }) => Math.abs(product))) || 1;
+  const products = terms.map(({ product }) => product);
+  const largest = Math.max(...products.map(Math.abs)) || 1;
   const weightDigits = weightDecimals(
     terms.map(({ weight }) => weight),
     decimals(context, folded.limit, 1),
@@ -53,26 +55,18 @@ export function dense(working, context) {
     ),
     span("label", "× weight"),
     ...terms.map(({ weight }, i) => swatch(weight, weightDigits[i], "weight", folded.limit)),
-    span("label", `${context.digits === undefined ? "≈" : "="} product`),
-    ...terms.map(({ product }) => swatch(product, digits, "activation", largest)),
+    span("label", `${context.digits === undefined ? "≈" : equals(products, digits)} product`),
+    ...products.map((product) => swatch(product, digits, "activation", largest)),
   ];
   /** @type {[string, number][]} */
-  const lines = [
-    [
-      rest ? `these ${terms.length} products` : "products",
-      shownSum(
-        terms.map(({ product }) => product),
-        digits,
-      ),
-    ],
-  ];
-  if (rest) lines.push([`the other ${counted(rest.count)}`, rest.sum]);
+  const lines = [[rest ? `these ${terms.length} products` : "products", shownSum(products, digits)]];
+  if (rest) lines.push([`the other ${counted(rest.count)}`, shown(rest.sum, sumDigits)]);
   return [
     weights(working, context),
     part(
       rest ? `The ${terms.length} largest terms` : "The terms",
       div("roomy", grid(terms.length + 1, cells, "terms")),
     ),
-    part("Sum", ledger([...lines, ["bias", bias]], ["output", value], sumDigits)),
+    part("Sum", ledger([...lines, biasTerm(bias, sumDigits)], ["output", value], sumDigits)),
   ];
 }

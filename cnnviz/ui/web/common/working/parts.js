@@ -2,11 +2,12 @@
 
 import { levelOf, tint } from "../colour.js";
 import { button, div, el, range, span } from "../dom.js";
-import { fixed, rounded } from "../format.js";
+import { exactSum, operand, shown, whole, written } from "./notation.js";
 
 /** @import { Ramp } from "../colour.js" */
 /** @import { Child } from "../dom.js" */
 /** @import { Layer } from "../types.js" */
+/** @import { Digits } from "./notation.js" */
 /** @import { Context, Region } from "./types.js" */
 
 /** How many decimals suit values of about this size. @param {number} limit */
@@ -27,9 +28,11 @@ export const sign = (symbol) => div("sign", symbol);
 export const grid = (columns, cells, name) =>
   el("div", { class: "numbers", style: `--columns: ${columns}`, "data-numbers": name }, ...cells);
 
-/** A number on its colour. @param {number} value @param {number} digits @param {Ramp} ramp @param {number} limit */
-export const swatch = (value, digits, ramp, limit) =>
-  el("span", { class: "number", style: tint(ramp, levelOf(value, limit)) }, fixed(value, digits));
+/** A number on its colour. @param {number} value @param {Digits} digits @param {Ramp} ramp @param {number} limit */
+export function swatch(value, digits, ramp, limit) {
+  const text = ramp === "weight" ? operand(value, digits) : written(value, digits);
+  return el("span", { class: "number", style: tint(ramp, levelOf(value, limit)) }, text);
+}
 
 /** Every index in a region, in reading order. @param {Region} region @returns {number[][]} */
 export const indicesIn = (region) =>
@@ -63,14 +66,14 @@ export const paddingTerm = (ignored) =>
 
 /**
  * A value that the cell reads. Clicking it goes to the cell that made it.
- * @param {Context} context @param {number[]} index @param {number} value @param {number} [digits] @param {Layer} source
+ * @param {Context} context @param {number[]} index @param {number} value @param {Digits} [digits] @param {Layer} source
  */
 export function inputTerm(context, index, value, digits = undefined, source = context.sources[0]) {
   if (isPadding(source, index))
     return paddingTerm(["max_pool", "local_contrast_norm"].includes(context.layer.kind));
   const { follow } = context;
   const [text, style] = [
-    fixed(value, digits ?? decimals(context, source.limit)),
+    operand(value, digits ?? decimals(context, source.limit)),
     context.styleOf(source, value, index[0]),
   ];
   if (!follow) return el("span", { class: "number", style }, text);
@@ -81,34 +84,28 @@ export function inputTerm(context, index, value, digits = undefined, source = co
   });
 }
 
-/** The sum of some values as they are shown, each already rounded. @param {number[]} values @param {number} digits */
-export const shownSum = (values, digits) => values.reduce((sum, value) => sum + rounded(value, digits), 0);
-
 /**
  * A column that adds up exactly as shown. What rounding has lost gets a line of its own.
- * @param {[string, number][]} terms @param {[string, number]} total @param {number} digits
+ * @param {[string, number][]} terms Each as it is shown. @param {[string, number]} total @param {Digits} digits
  */
 export function ledger(terms, [name, total], digits) {
-  const lost =
-    shownSum([total], digits) -
-    shownSum(
-      terms.map(([, value]) => value),
-      digits,
-    );
+  const lost = exactSum([shown(total, digits), ...terms.map(([, value]) => -value)]);
   /** @param {string} className @param {string} label @param {number} value */
   const line = (className, label, value) =>
-    div(className, span("", label), span("amount", fixed(value, digits)));
+    div(className, span("", label), span("amount", whole(value, digits)));
   return div(
     "ledger",
     ...terms.map(([label, value]) => line("", label, value)),
-    rounded(lost, digits) !== 0 && line("muted rounding", "rounding", lost),
-    line("total", name, total),
+    lost !== 0 && line("muted rounding", "rounding", lost),
+    line("total", name, shown(total, digits)),
   );
+}
+
+/** The bias's line in a ledger. One such as 1/3 is named beside its decimals. @param {number} bias @param {Digits} digits @returns {[string, number]} */
+export function biasTerm(bias, digits) {
+  const typed = operand(bias, digits);
+  return [typed === written(bias, digits) ? "bias" : `bias ${typed}`, shown(bias, digits)];
 }
 
 /** The cell's own value, large. @param {string} text */
 export const result = (text) => span("result", text);
-
-/** "=" if nothing shown was rounded, and otherwise "≈". Binary noise is no rounding. @param {number[]} values @param {number} digits */
-export const equals = (values, digits) =>
-  values.every((value) => rounded(value, digits) === rounded(value, 10)) ? "=" : "≈";

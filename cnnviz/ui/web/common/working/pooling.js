@@ -1,11 +1,11 @@
 // Pooling: the window, and its winner, its mean or its sorted middle.
 
 import { div, el } from "../dom.js";
-import { counted, fixed } from "../format.js";
+import { counted } from "../format.js";
 import { heatmap } from "../heatmap.js";
+import { BY_HAND, equals, operand, shown, shownSum, written } from "./notation.js";
 import {
   decimals,
-  equals,
   grid,
   indicesIn,
   inputTerm,
@@ -14,7 +14,6 @@ import {
   paddingTerm,
   part,
   result,
-  shownSum,
   sign,
 } from "./parts.js";
 
@@ -24,7 +23,7 @@ const MOST_LISTED = 49;
 
 /**
  * The values that a cell reads, as numbers if they fit and otherwise as a picture.
- * @param {Located & {inputs: number[] | null, leftOut?: number[]}} working @param {Context} context @param {number} digits @param {number[]} chosen
+ * @param {Located & {inputs: number[] | null, leftOut?: number[]}} working @param {Context} context @param {import("./notation.js").Digits} digits @param {number[]} chosen
  */
 export function windowOf({ inputs, reads, leftOut = [] }, context, digits, chosen = []) {
   const [channels, rows, columns] = reads.map(([, count]) => count);
@@ -45,17 +44,19 @@ export function pooling(working, context) {
   const count = reads[1][1] * reads[2][1];
   const listed = inputs && order && count <= MOST_LISTED;
   const window = part("The window", windowOf(working, context, digits, chosen));
-  const output = result(fixed(value, digits));
+  const output = result(written(value, digits));
 
   if (rule === "average") {
+    // Typed values are shown exactly, so adding them loses nothing.
+    const seen = listed && digits !== BY_HAND ? shownSum(inputs, digits) : shown(sum, digits);
     const added = listed
       ? ledger(
-          [[working.count === 1 ? "the one value" : `the ${working.count} values`, shownSum(inputs, digits)]],
+          [[working.count === 1 ? "the one value" : `the ${working.count} values`, seen]],
           ["sum", sum],
           digits,
         )
-      : div("line", fixed(sum, digits));
-    const mean = `${fixed(sum, digits)} ÷ ${working.count} ${equals([sum, value], digits)} `;
+      : div("line", written(sum, digits));
+    const mean = `${written(sum, digits)} ÷ ${working.count} ${equals([sum, value], digits)} `;
     return [
       window,
       sign("→"),
@@ -79,7 +80,7 @@ export function pooling(working, context) {
   const middle = inputs && chosen.length === 2 ? chosen.map((i) => inputs[i]) : null;
   const mean =
     middle &&
-    `(${middle.map((x) => fixed(x, digits)).join(" + ")}) ÷ 2 ${equals([...middle, value], digits)} `;
+    `(${middle.map((x) => operand(x, digits)).join(" + ")}) ÷ 2 ${equals(digits === BY_HAND ? [value] : [...middle, value], digits)} `;
   const title =
     rule === "max"
       ? "The largest wins"

@@ -2,7 +2,8 @@
 
 import { div, el, span } from "../dom.js";
 import { counted, fixed, significant } from "../format.js";
-import { equals, grid, inputTerm, ledger, part, result, shownSum } from "./parts.js";
+import { BY_HAND, equals, operand, shown, shownSum, written } from "./notation.js";
+import { grid, inputTerm, ledger, part, result } from "./parts.js";
 
 /** @import { Context, Softmax } from "./types.js" */
 
@@ -10,6 +11,7 @@ import { equals, grid, inputTerm, ledger, part, result, shownSum } from "./parts
 export function softmax(working, context) {
   const { classes, scores, shift, exponentials, probabilities, rest, total, trueClass, loss, index, value } =
     working;
+  const byHand = context.digits === BY_HAND;
   const own = classes.indexOf(index[0]);
   const digits = total >= 1e5 ? 1 : total >= 100 ? 2 : 3;
   const nameOf = (/** @type {number} */ i) => context.classes[i] ?? String(i + 1);
@@ -21,7 +23,12 @@ export function softmax(working, context) {
     ...classes.map((i) => el("span", { class: "heading", title: nameOf(i) }, nameOf(i))),
     span("label", "score"),
     ...classes.map((i, n) => inputTerm(context, [i], scores[n], context.digits ?? 3)),
-    span("label", shift ? `exp(score ${shift < 0 ? "+" : "−"} ${fixed(Math.abs(shift), 2)})` : "exp(score)"),
+    span(
+      "label",
+      shift
+        ? `exp(score ${shift < 0 ? "+" : "−"} ${operand(Math.abs(shift), context.digits ?? 2)})`
+        : "exp(score)",
+    ),
     ...exponentials.map((exponential, n) => plain(fixed(exponential, digits), n === own)),
     span("label", "÷ sum"),
     ...probabilities.map((probability) => plain(fixed(probability, 3), false)),
@@ -34,13 +41,16 @@ export function softmax(working, context) {
   ];
   /** @type {[string, number][]} */
   const terms = [[rest ? `these ${classes.length}` : "exponentials", shownSum(exponentials, digits)]];
-  if (rest) terms.push([`the other ${counted(rest.count)}`, rest.sum]);
+  if (rest) terms.push([`the other ${counted(rest.count)}`, shown(rest.sum, digits)]);
   const tiny = exponentials[own] < 0.1;
   const top = tiny ? significant(exponentials[own], 3) : fixed(exponentials[own], digits);
   const quotient = div("fraction", span("", top), span("", fixed(total, digits)));
 
-  const rounded = equals(scores, 3) !== "=";
+  const rounded = !byHand && equals(scores, 3) !== "=";
   const truth = trueClass === null ? 0 : probabilities[classes.indexOf(trueClass)];
+  // A lesson has each probability in several places, and with three decimals in all of them.
+  const answer = byHand ? fixed(value, 3) : significant(value, value > 0.99 ? 6 : 3);
+  const chance = byHand && truth >= 0.01 ? fixed(truth, 3) : significant(truth, truth > 0.99 ? 7 : 3);
   return [
     part(
       shift
@@ -51,12 +61,16 @@ export function softmax(working, context) {
       grid(classes.length + 1, cells, "classes"),
     ),
     part("Their sum", ledger(terms, ["sum", total], digits)),
-    part("Divide", div("line", quotient, "≈", result(significant(value, value > 0.99 ? 6 : 3)))),
+    part("Divide", div("line", quotient, "≈", result(answer))),
     loss !== null &&
       part(
         "Cross-entropy loss",
-        div("line", `−ln ${significant(truth, truth > 0.99 ? 7 : 3)}`),
-        div("line", "≈", el("b", { "data-loss": true }, significant(loss, 3))),
+        div("line", `−ln ${chance}`),
+        div(
+          "line",
+          "≈",
+          el("b", { "data-loss": true }, byHand ? written(loss, BY_HAND) : significant(loss, 3)),
+        ),
       ),
   ];
 }

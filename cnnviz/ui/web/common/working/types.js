@@ -60,7 +60,7 @@
  * @property {Layer[]} sources The layers that it reads.
  * @property {string[]} classes
  * @property {(source: Layer, value: number, channel: number) => string} styleOf An input's colours.
- * @property {number} [digits] The decimals for every number, where so few show them all exactly.
+ * @property {import("./notation.js").Digits} [digits] For every number, in place of decimals that suit the layer's scale.
  * @property {(source: Layer, index: number[]) => void} [follow] Go to the cell that made a term.
  * @property {number | null} kernel Which of a convolution's input channels is open. Null is the first listed.
  * @property {(kernel: number) => void} [openKernel]
