@@ -46,18 +46,17 @@ def plane(close_up: Tensor, name: str) -> Block:
     return picture(name.title(), close_up * (torch.arange(3) == channel).view(3, 1, 1), name, side=150)
 
 
+def digit(number: int) -> tuple[Tensor, int]:
+    """An image and its label, counting from 1 through the training digits and on through the test ones."""
+    images, labels = mnist.load("train")
+    if number > len(labels):
+        number, (images, labels) = number - len(labels), mnist.load("test")
+    return images[number - 1], int(labels[number - 1])
+
+
 def digits(s: PixelsSettings) -> Section:
-    (images, labels), (test_images, test_labels) = mnist.load("train"), mnist.load("test")
-    total = len(labels) + len(test_labels)
-
-    def digit(number: int) -> tuple[Tensor, int]:
-        at = number - 1 - len(labels)
-        return (
-            (images[number - 1], int(labels[number - 1]))
-            if at < 0
-            else (test_images[at], int(test_labels[at]))
-        )
-
+    training, test = (len(mnist.load(split)[1]) for split in ("train", "test"))
+    total = training + test
     image, label = digit(s.digit)
     first = min((s.digit - 1) // STRIP * STRIP + 1, total - STRIP + 1)
     strip = [
@@ -70,8 +69,7 @@ def digits(s: PixelsSettings) -> Section:
         [
             f"**MNIST** is a collection of {total:,} handwritten digits. Each is 28×28 pixels with one "
             "channel, from 0 for paper to 255 for ink. Each comes with its **label**, the right answer.",
-            f"A network learns from the first {len(labels):,}. The other {len(test_labels):,} are kept "
-            "back, to test it.",
+            f"A network learns from the first {training:,}. The other {test:,} are kept back, to test it.",
         ],
         [
             row(counter(s, "digit", "Image number"), *strip),
@@ -138,7 +136,8 @@ def view(s: PixelsSettings) -> View:
         "count = picture.numel()",
         f"red, green, blue = picture[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
     ]
-    return View([first, digits(s)], code, steps=len(ZOOMS), first_step=3, patience=4)
+    given = digit(s.digit)[0][None] / 255
+    return View([first, digits(s)], code, steps=len(ZOOMS), first_step=3, patience=4, given=given)
 
 
 def exercise(rng: random.Random) -> Exercise:
@@ -163,6 +162,6 @@ LESSON = Lesson(
     view,
     exercise,
     {"A 512×512 photo": {}, "Down to the numbers": {"step": "6"}},
-    ("See the pixels that a real network is given", "layer=input"),
+    ("Give this MNIST digit's pixels to a real network", "layer=input"),
     ["close_up", "red"],
 )

@@ -86,9 +86,13 @@ def wiring(stage: int) -> Block:
     )
 
 
+def digit() -> torch.Tensor:
+    return mnist.load("test")[0][1][None] / 255
+
+
 def sliding_digit(s: SharingSettings) -> Section:
     page = torch.zeros(1, 40, 56)
-    page[0, s.down : s.down + 28, s.right : s.right + 28] = mnist.load("test")[0][1] / 255
+    page[:, s.down : s.down + 28, s.right : s.right + 28] = digit()
     kernel = [[1, 0, -1]] * 3
     output = run(page, [Conv("map", 1, 3, padding=1, bias=False)], {"map.weight": kernel}).output
     return Section(
@@ -174,7 +178,7 @@ def view(s: SharingSettings) -> View:
         "local = local_each * neurons",
         "shared = conv.weight.numel()",
     ]
-    return View([first, sliding_digit(s)], code, steps=3, first_step=1, patience=10)
+    return View([first, sliding_digit(s)], code, steps=3, first_step=1, patience=10, given=digit())
 
 
 def exercise(rng: random.Random) -> Exercise:
@@ -203,6 +207,6 @@ LESSON = Lesson(
     view,
     exercise,
     {"512×512×3, fully connected": {}, "Local windows": {"step": "1"}, "Shared weights": {"step": "2"}},
-    ("Slide your own digit through a real network", "tab=distort"),
+    ("Slide this digit through a real network", "tab=distort"),
     ["page", "map"],
 )

@@ -3,11 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
+import cnnviz
+from cnnviz.datasets import mnist
 from cnnviz.zoo.samples import NUMBERS
 from tests.browser.explore import draw_on
 from tests.browser.test_beyond import finds
 from tests.browser.test_lessons import Course
 from tests.inputs.kinds import encode
+from tests.sketches import SEVEN
 from tests.tasks.test_detecting import PAGES, written
 
 
@@ -26,6 +29,36 @@ def test_explore_gives_a_windows_own_answer_in_a_new_tab_too(course):
     prediction = opened.value.get_by_test_id("prediction")
     expect(prediction).to_have_attribute("data-label", label)
     expect(prediction).to_contain_text(confidence)
+    opened.value.get_by_role("button", name="Copy link").click()
+    dialog = opened.value.get_by_role("dialog", name="Link")
+    expect(dialog).to_contain_text("It cannot carry the lesson's picture.")
+    expect(dialog).not_to_contain_text("privacy")
+
+
+def test_explore_gets_a_lessons_mnist_digit_pixel_for_pixel(explore, server):
+    course, network = Course(explore.page, server.url), cnnviz.load("digits")
+    for link, split, index in [("pixels?digit=17", "train", 16), ("weight-sharing", "test", 1)]:
+        course.open(link)
+        explore.page.locator(".into-explore").click()
+        explore.shows(network.trace(mnist.load(split)[0][index][None] / 255))
+        expect(explore.page.get_by_label("Crop and scale")).not_to_be_checked()
+
+
+def test_undo_brings_back_the_drawing_that_a_lessons_link_replaced(explore, server):
+    page = explore.page
+    explore.draw(SEVEN)
+    explore.reads("7")
+    drawn = explore.strokes
+    Course(page, server.url).open("yolo?overlap=0.95&threshold=0.05")
+    page.locator(".into-explore").click()
+    explore.reads("2 0 2 7")
+    expect(explore.notice).to_contain_text("Explore uses the usual threshold")
+    page.reload()
+    expect(page.get_by_text("Undo brings back your drawing.")).to_be_visible()
+    explore.press("Undo")
+    explore.choose_model("digits")
+    explore.reads("7")
+    assert explore.strokes == drawn
 
 
 def test_explore_opens_on_a_lessons_sample(course):

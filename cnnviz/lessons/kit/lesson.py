@@ -34,6 +34,7 @@ class View:
     first_step: int = 0  # where Step goes from the finished picture
     patience: float = 1  # how many times longer than usual Play stays on a step
     given: Given | None = None  # the input that the link to Explore takes along
+    left_behind: str = ""  # what Explore says of settings that it does not take
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Lesson(Generic[S]):
             },
             "exercise": vars(self.exercise(random.Random(settings.exercise))),
             "code": "\n".join([IMPORTS, *view.code]),
-            "explore": into_explore(*self.explore, view.given),
+            "explore": into_explore(*self.explore, view.given, view.left_behind),
         }
 
 

@@ -17,8 +17,8 @@ def in_bytes(pixels: Tensor) -> Tensor:
     return (255 * pixels).round() / 255
 
 
-def into_explore(caption: str, query: str, given: Given | None = None) -> Block:
-    """With nothing given, Explore keeps what is on its own pad."""
+def into_explore(caption: str, query: str, given: Given | None = None, note: str = "") -> Block:
+    """With nothing given, Explore keeps what is on its own pad. It shows the `note` on arrival."""
     taken: dict[str, Any] | None = None
     if isinstance(given, Tensor):
         taken = {"pixels": data_url(as_image((255 * given).round().byte(), "photo"))}
@@ -26,4 +26,4 @@ def into_explore(caption: str, query: str, given: Given | None = None) -> Block:
         taken = {"strokes": given.in_pad_units()}
     elif given:
         taken = {"own": given}
-    return {"type": "link", "caption": caption, "query": query, "given": taken}
+    return {"type": "link", "caption": caption, "query": query, "given": taken, "note": note}

@@ -24,6 +24,10 @@ from cnnviz.tasks.yolo import CELL, LARGEST
 
 STAGES = ("Grid", "Raw boxes", "Threshold", "Suppression")
 MOST_BOXES = 200  # weak ones, which a low threshold lets through
+USUAL = (
+    f"Explore uses the usual threshold, {yolo.THRESHOLD}, and overlap, {yolo.OVERLAP}. You moved those in "
+    "the lesson, so the boxes here may differ."
+)
 
 
 class YoloSettings(Settings):
@@ -239,7 +243,10 @@ def view(s: YoloSettings) -> View:
         sections += [one_cell(scene, grid, place), grids(s, scene, kept), against_windows(scene, kept)]
     steps = len(STAGES) + len(rounds)
     tour = [*range(len(STAGES) + 2), steps - 1]  # three rounds of suppression show how the rest go
-    return View(sections, code, steps, tour, patience=8, given=scene.given)
+    usual = (s.threshold, s.overlap) == (yolo.THRESHOLD, yolo.OVERLAP)
+    return View(
+        sections, code, steps, tour, patience=8, given=scene.given, left_behind="" if usual else USUAL
+    )
 
 
 def exercise(rng: random.Random) -> Exercise:

@@ -27,8 +27,9 @@ export function takeLink() {
 
 /**
  * What a lesson hands to Explore: a drawing, an upload, or a network's very input as a PNG's data URL.
+ * Its note says why Explore's answer may still differ.
  * @typedef {{id: string, name: string, preview: string}} Upload
- * @typedef {{strokes: number[][], sample?: boolean, picture?: Upload, turn?: number, pixels?: string}} Handed
+ * @typedef {{strokes: number[][], sample?: boolean, picture?: Upload, turn?: number, pixels?: string, note?: string}} Handed
  */
 
 const HANDED_KEY = "cnnviz-handed";
@@ -57,6 +58,7 @@ export async function takeHanded(link) {
     picture: { ...(await sendPicture(file)), name: file.name },
     sample: true,
     asIs: true,
+    note: input.note,
   };
 }
 

@@ -9,6 +9,7 @@ import { isDistorted, scene, state, UNDISTORTED, update } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
 const INPUT_KEYS = ["ink", "sample", "example", "given", "off"];
+const LESSONS_PICTURE = "It cannot carry the lesson's picture. To share that, copy the lesson's address.";
 
 /** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */
 function prepareAsIn(link) {
@@ -36,7 +37,11 @@ export async function followLink() {
     link: { layer: link.get("layer"), tab: link.get("tab"), index, sample: link.get("sample"), turn },
   });
   const handed = await takeHanded(link);
-  if (handed) return replaceSource({ ...handed, suits: model });
+  if (handed) {
+    const { note, ...source } = handed;
+    if (note) update({ news: note });
+    return replaceSource({ ...source, suits: model });
+  }
   if (link.has("ink")) {
     const strokes = inkFromLink(link.get("ink") ?? "");
     if (!strokes) return update({ notice: "The drawing in that link is damaged." });
@@ -50,7 +55,7 @@ export async function followLink() {
   if (picture) replaceSource({ strokes: [], picture });
 }
 
-/** The link's query, and what had to be left out of it. */
+/** The link's query, and the words for what had to be left out of it. */
 function shared() {
   const { network, source, steps, cell, pinned, edits, panel } = state;
   const isPublic = Boolean(network?.public);
@@ -67,10 +72,17 @@ function shared() {
       .join(","),
     ink: !sample && inkInLink(source.strokes),
   };
-  const leftOut = [
+  const [losesPicture, isSupplied] = [source.picture && !sample, !source.sample && !source.scan];
+  const personal = [
     !isPublic && "your own model",
-    source.picture && !sample && "your picture",
+    losesPicture && isSupplied && "your picture",
     (edits.length > 0 || isDistorted()) && "your experiments",
+  ].filter(Boolean);
+  const leftOut = [
+    losesPicture &&
+      !isSupplied &&
+      (source.suits ? LESSONS_PICTURE : "It cannot carry the picture on the pad."),
+    personal.length > 0 && `For privacy, it leaves out ${personal.join(" and ")}.`,
   ].filter(Boolean);
   const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));
   return { query: String(new URLSearchParams(pairs)).replaceAll("%2C", ","), leftOut };
@@ -94,9 +106,7 @@ export async function copyLink() {
     invitation?.owner &&
     !state.network?.public &&
     " To share a model, offer it on the Models page, and then choose it here under For the class.";
-  const omitted =
-    leftOut.length > 0 &&
-    el("p", { class: "muted" }, `For privacy, it leaves out ${leftOut.join(" and ")}.`, hint);
+  const omitted = leftOut.length > 0 && el("p", { class: "muted" }, leftOut.join(" "), hint);
   dialog.append(
     el(
       "form",

@@ -4,7 +4,7 @@ import { handOver, inkInLink, pageLink } from "../common/links.js";
 import { state, writeAddress } from "./state.js";
 
 /** @typedef {{pixels?: string, strokes?: number[][], own?: "drawing" | "upload"}} Given */
-/** @typedef {{caption: string, query: string, given: Given | null}} Link */
+/** @typedef {{caption: string, query: string, given: Given | null, note: string}} Link */
 
 /** @param {Given} given @returns {import("../common/links.js").Handed} */
 function inputOf({ pixels, strokes = [], own }) {
@@ -15,14 +15,14 @@ function inputOf({ pixels, strokes = [], own }) {
 }
 
 /** @param {Link} link */
-export function intoExplore({ caption, query, given }) {
+export function intoExplore({ caption, query, given, note }) {
   const [input, id] = [given && inputOf(given), Math.random().toString(36).slice(2, 10)];
   const ink = input?.strokes.length ? `&ink=${inkInLink(input.strokes)}` : "";
   const link = pageLink(`?${query}${input ? `&given=${id}` : ""}${ink}`, "into-explore", `${caption} →`);
   const follow = link.onclick;
   function pack() {
     if (state.shown) writeAddress(state.shown.settings); // for Back
-    if (input) handOver(id, input);
+    if (input) handOver(id, { ...input, note });
   }
   link.onpointerdown = pack; // opening it in a new tab may fire no click
   link.onclick = (event) => {

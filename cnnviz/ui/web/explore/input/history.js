@@ -1,14 +1,44 @@
-// What the pad held before, for Undo.
+// What the pad held before, for Undo. It outlives a reload, since a link may have replaced a drawing.
 
-import { state, update } from "../state.js";
+import { state, update, watch } from "../state.js";
 import { fitted } from "./fitting.js";
 
 /** @import { Source } from "../state.js" */
 
 const DEPTH = 100;
+const STORAGE_KEY = "cnnviz-explore-undo";
+const STORED_CHARACTERS = 600_000; // for drawings, and as many for pictures, which must not crowd them out
 
-/** @type {Source[]} */
-const earlier = [];
+/** @returns {Source[]} */
+function stored() {
+  try {
+    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "[]");
+  } catch {
+    return [];
+  }
+}
+
+const earlier = stored();
+
+/** The newest steps that fit. */
+function store() {
+  const room = { drawing: STORED_CHARACTERS, picture: STORED_CHARACTERS };
+  const kept = [];
+  for (const source of [...earlier].reverse()) {
+    const kind = source.picture ? "picture" : "drawing";
+    if (room[kind] <= 0) continue;
+    const text = JSON.stringify(source);
+    room[kind] -= text.length;
+    kept.unshift(text);
+  }
+  try {
+    sessionStorage.setItem(STORAGE_KEY, `[${kept}]`);
+  } catch {
+    // The browser's storage is full or switched off. Undo works until a reload.
+  }
+}
+
+watch(["source", "penDown"], () => state.penDown || store());
 
 /** Put something else on the pad, as one step to undo. @param {Source} source */
 export function replaceSource(source) {
@@ -18,6 +48,12 @@ export function replaceSource(source) {
 }
 
 export const canUndo = () => earlier.length > 0;
+
+/** Whether one Undo brings back the user's own drawing. */
+export function hidesOwnWork() {
+  const last = earlier.at(-1);
+  return Boolean(last && !last.sample && last.strokes.length > 0);
+}
 
 export function undo() {
   const source = state.penDown ? undefined : earlier.pop();

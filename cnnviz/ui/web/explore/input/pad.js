@@ -7,7 +7,7 @@ import { overlay } from "../../common/overlay.js";
 import { drawStrokes, extended, followPen, isFull, PAD_UNITS, PEN, pointOf } from "../../common/pen.js";
 import { isBlank, isDistorted, padHeight, state, update, watch } from "../state.js";
 import { ERASER_RADIUS, erase } from "./eraser.js";
-import { canUndo, replaceSource, undo } from "./history.js";
+import { canUndo, hidesOwnWork, replaceSource, undo } from "./history.js";
 import { isUpload, turnPicture } from "./pictures.js";
 
 const ERASER_END = 32; // a pen turned over, in PointerEvent.buttons
@@ -89,10 +89,8 @@ export function pad() {
     picture.dataset.turn = String(source.turn ?? 0);
     turnButton.hidden = !isUpload();
     eraseButton.hidden = isUpload();
-    write(
-      hint,
-      isBlank() ? "Draw here" : source.sample && !source.picture ? "A sample. Draw your own over it." : "",
-    );
+    const advice = hidesOwnWork() ? "Undo brings back your drawing." : "Draw your own over it.";
+    write(hint, isBlank() ? "Draw here" : source.sample && !source.picture ? `A sample. ${advice}` : "");
     hint.classList.toggle("alone", isBlank());
     undoButton.disabled = !canUndo();
     eraseButton.disabled = source.strokes.length === 0;

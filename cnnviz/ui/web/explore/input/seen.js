@@ -6,7 +6,7 @@ import { wipe } from "../../common/heatmap.js";
 import { refill } from "../../common/morph.js";
 import { overlay } from "../../common/overlay.js";
 import { paintPicture } from "../panel/picture.js";
-import { need, state, update, watch } from "../state.js";
+import { need, scene, state, update, watch } from "../state.js";
 
 const STEPS = /** @type {const} */ ([
   ["crop", "Crop and scale", "Make the digit the size that the network learnt from"],
@@ -64,8 +64,9 @@ export function seen() {
   const switches = STEPS.map(([step, label, title]) => {
     const onchange = () => update({ steps: { ...state.steps, [step]: !state.steps[step] } });
     const box = el("input", { type: "checkbox", onchange });
-    watch(["steps"], () => {
-      box.checked = state.steps[step];
+    watch(["steps", "source", "network"], () => {
+      box.disabled = Boolean(scene().asIs); // a lesson's input is not prepared
+      box.checked = state.steps[step] && !box.disabled;
     });
     return el("label", { title }, box, label);
   });
