@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from cnnviz.datasets import data_file, public
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from tests.browser.explore import draw_on
+from tests.browser.test_presenting import AXE, SERIOUS
 from tests.browser.test_workshop import has_status, press, train
 from tests.datasets.pictures import sketch
 
@@ -30,6 +31,8 @@ def test_correcting_one_of_47_classes_over_a_link_that_drops(new_page, server, h
     assert pad.bounding_box()["height"] == pytest.approx(pad.bounding_box()["width"], abs=1)
     assert [caption.split()[-1].split("…")[-1] for caption in captions] == list(map(str, range(47)))
     assert max(map(len, captions)) <= 18
+    page.evaluate(AXE.read_text("utf-8"))
+    assert page.evaluate(SERIOUS) == []
 
     def lose_the_answer(route):
         route.fetch()
@@ -38,10 +41,10 @@ def test_correcting_one_of_47_classes_over_a_link_that_drops(new_page, server, h
     draw_on(page, sketch("triangle", 0))
     strokes = pad.get_attribute("strokes")
     page.route("**/cnnviz/correct", lose_the_answer, times=1)
-    press(page, f"It is {LEAVES[46]}")
+    press(page, f"It is {captions[46]}")
     expect(page.get_by_test_id("notice")).to_contain_text("Your drawing is still on the pad")
     expect(pad).to_have_attribute("strokes", strokes)
-    press(page, f"It is {LEAVES[46]}")
+    press(page, f"It is {captions[46]}")
     expect(pad).to_have_attribute("strokes", "[]")
     with page.expect_request("**/cnnviz/train") as request:
         press(page, "Fine-tune on this drawing")

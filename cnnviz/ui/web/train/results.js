@@ -116,10 +116,12 @@ function matrix(run) {
   /** @param {number} truth @param {number} answer @param {string} text */
   function mistake(truth, answer, text) {
     const [count, index] = [run.confusion[truth][answer], truth * classes.length + answer];
+    const title = `${classes[truth]} read as ${classes[answer]}: ${count}`;
     return button(text, () => attempt(() => openCell(run, index)), {
       class: "plain",
       style: tint("activation", -Math.round(FULL * (0.15 + (0.85 * count) / worst[0].count))),
-      "aria-label": `${classes[truth]} read as ${classes[answer]}: ${count}`,
+      title,
+      "aria-label": text === String(count) && title,
       "aria-pressed": String(index === state.cell?.index),
     });
   }

@@ -122,10 +122,7 @@ export function runs() {
     });
     const cells = [
       box,
-      button(`Run ${run.number ?? "?"}`, () => goTo(key), {
-        class: "plain link",
-        "aria-label": runTitle(run),
-      }),
+      button(runTitle(run), () => goTo(key), { class: "plain link" }),
       shortNetwork(facts.Network),
       shortData(facts.Data),
       settings && `${settings.optimizer}, rate ${settings.rate}`,

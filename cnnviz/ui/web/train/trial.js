@@ -102,11 +102,14 @@ export function trial(run) {
   const labels = classes.map((text, label) =>
     button(captions[label], () => attempt(() => correct(run, label)), {
       disabled: !drawn || sending,
-      "aria-label": `It is ${text}`,
+      "aria-label": `It is ${captions[label]}`,
       title: text !== captions[label] && text,
     }),
   );
-  const correction = [el("p", {}, "Misread? Say what it is:"), div("row labels scrolls", ...labels)];
+  const correction = [
+    el("p", {}, "Misread? Say what it is:"),
+    el("div", { class: "row labels scrolls", tabindex: 0 }, ...labels),
+  ];
   const fitBeside = captions.join(" ").length <= 40;
   const habits = Object.entries(name === "mnist" ? HABITS : {}).map(([caption, trial]) =>
     button(caption, () => update({ trial }), { class: "plain link" }),
