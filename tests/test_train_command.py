@@ -161,3 +161,9 @@ def test_damaged_data_is_called_damaged_and_is_listed(capsys):
     assert "is damaged" in capsys.readouterr().err
     assert main(["train", "--data", "Pest", "--name", "mine"]) == 1
     assert "cifar10, Pets (damaged)." in capsys.readouterr().err
+
+
+def test_a_class_with_no_readable_picture_is_named(tmp_path, capsys):
+    folder = in_folder(tmp_path / "pets", two_classes(count=7) | {"fish/0.png": b"garbled"})
+    assert main(["train", "--data", str(folder), "--epochs", "1", "--name", "mine"]) == 0
+    assert "Skipped fish: None of its training pictures could be read" in capsys.readouterr().err

@@ -15,6 +15,10 @@ TITLE = "Misread drawings"
 _adding = threading.Lock()  # or two first corrections would each start a collection
 
 
+def is_titled(title: str) -> bool:
+    return re.fullmatch(rf"{TITLE}( \(\d+\))?", title) is not None
+
+
 def find(classes: Sequence[str], trained_on: str, workspace: Workspace) -> str | None:
     """The key of the collection for these classes.
 
@@ -24,7 +28,7 @@ def find(classes: Sequence[str], trained_on: str, workspace: Workspace) -> str |
         data.title: key
         for key, data in library.summaries(workspace).items()
         if key.startswith("collected-")
-        and re.fullmatch(rf"{TITLE}( \(\d+\))?", data.title)
+        and is_titled(data.title)
         and (data.classes, data.preparation) == (tuple(classes), "handwriting")
         and data.title != trained_on
     }

@@ -70,7 +70,9 @@ def from_entries(
 
     if not kept:
         raise CnnvizError(f"None of its pictures could be read. {skipped[-1].path}: {skipped[-1].reason}")
-    names = _class_names(kept)  # a folder of unreadable files is no class
+    listed, names = names, _class_names(kept)
+    lost = "None of its training pictures could be read, so this class is left out."
+    skipped[:0] = [Skipped(name, lost) for key, name in listed.items() if key not in names]
     numbers = {name: number for number, name in enumerate(names)}
     labels = torch.tensor([numbers.get(file.label.casefold(), -1) for file in named])
     labels[list(problems)] = -1

@@ -7,6 +7,9 @@ from cnnviz.training.run import TRAINING_CHECKED, loss_text
 
 NOTABLE_GAP = 0.05  # between two accuracies
 COLLAPSE = 0.2  # a fall in validation accuracy
+CURVE_IS_LOWER = (
+    " The training curve is lower, since it was measured during learning, with any augmentation and dropout."
+)
 
 
 def advice(run: Run, outcome: Outcome) -> str | None:
@@ -27,10 +30,11 @@ def _overfitting(run: Run, outcome: Outcome) -> str | None:
         _is_clearly_above(seen, checked, unseen, len(run.setup.validation)) and 1 - unseen > 1.5 * (1 - seen)
     ):
         return None
+    curve = run.points[-1].accuracy if run.points else seen
     return (
         f"It is overfitting: it gets {seen:.0%} of its training pictures right, but only {unseen:.0%} of the "
         "validation pictures. More examples help most. Augmentation, dropout or weight decay may help too."
-    )
+    ) + CURVE_IS_LOWER * (seen - curve > NOTABLE_GAP)
 
 
 def _collapse(run: Run, outcome: Outcome) -> str | None:

@@ -31,6 +31,7 @@ def test_correcting_one_of_47_classes_over_a_link_that_drops(new_page, server, h
     assert pad.bounding_box()["height"] == pytest.approx(pad.bounding_box()["width"], abs=1)
     assert [caption.split()[-1].split("…")[-1] for caption in captions] == list(map(str, range(47)))
     assert max(map(len, captions)) <= 18
+    expect(page.get_by_text("With so many classes, it lists only")).to_be_visible()
     page.evaluate(AXE.read_text("utf-8"))
     assert page.evaluate(SERIOUS) == []
 
@@ -53,6 +54,9 @@ def test_correcting_one_of_47_classes_over_a_link_that_drops(new_page, server, h
     # Once the corrections are deleted, nothing offers to train on them.
     page.get_by_label("Data", exact=True).select_option(request.value.post_data_json["extra"])
     press(page, "Add more")
+    press(page, "+ Another class")
+    expect(page.get_by_role("dialog")).to_contain_text("only while the classes are their own")
+    page.keyboard.press("Escape")
     press(page, "Delete this data")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_role("button", name="Fine-tune on them")).to_be_disabled()
@@ -71,12 +75,24 @@ def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_dama
     press(page, "Add it")
     draw_on(page, sketch("ring", 1))
     held[0].abort()
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    page.reload()  # the class and both drawings outlast it
     press(page, "Try again")
-    expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(1)
-    page.reload()  # the class and the drawing on the pad outlast it
     press(page, "Add it")
     expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(2)
     expect(menu.locator("option", has_text="moon, star")).to_have_count(1)
+
+    # Another tab renames the class. The drawing must not go into the first one instead.
+    draw_on(page, sketch("ring", 2))
+    page.request.post(
+        f"{server.url}/cnnviz/rename-class", data={"data": menu.input_value(), "name": "star", "to": "sun"}
+    )
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator(".source h2")).to_contain_text("“star” has been renamed or deleted")
+    expect(page.get_by_role("button", name="Add it")).to_be_disabled()
+    press(page, "sun")
+    press(page, "Add it")
+    expect(page.locator(".class-row").nth(1).locator("img")).to_have_count(3)
 
     file = home / f"data/{menu.input_value()}.safetensors"
     file.write_bytes(file.read_bytes()[:-100])

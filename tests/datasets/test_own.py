@@ -117,7 +117,7 @@ def test_mixed_pictures_are_read_and_the_rest_are_listed():
         10,
         (3, 40, 40),
     )
-    assert {path for path, _ in skipped} == set(list(more)[2:])
+    assert {path for path, _ in skipped} == {*list(more)[2:], "birds"}  # the class is named too
     assert torch.equal(dataset.examples.images.float().mean((2, 3)).argmax(1), 2 * dataset.examples.labels)
 
 

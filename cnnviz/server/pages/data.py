@@ -115,6 +115,7 @@ def _shown(dataset: Dataset, every: bool) -> dict[str, Any]:
     count = max(2, 120 // max(1, len(labels.unique()))) if every else SHOWN_A_CLASS if len(rows) <= 20 else 3
     return {
         "total": len(labels),
+        "corrections": corrections.is_titled(dataset.title),
         "classes": [
             {
                 "name": name,

@@ -74,7 +74,8 @@ export function chart({ title, x: [label, end], series: given, percent = false, 
       percent ? `${fixed(100 * y, 1)}%` : y < 100 ? fixed(y, 3) : compact(y, 1e6, counted(Math.round(y)));
     const text = value === undefined ? "" : written(value);
     const swatch = svg("svg", { width: 18, height: 8 }, svg("path", { class: paint(one), d: "M1 4H17" }));
-    return span("key", swatch, one.label, el("b", { class: "amount" }, text));
+    const above = value !== undefined && value > high && span("muted", "above the chart");
+    return span("key", swatch, one.label, el("b", { class: "amount" }, text), above);
   });
   return el(
     "figure",

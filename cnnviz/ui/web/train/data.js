@@ -136,7 +136,7 @@ async function startCollection(event) {
     const { key } = await post("collect", { title, classes, preparation: typed.get("preparation") });
     await refreshData();
     draft.update({ data: key });
-    update({ adding: false, browsing: true, skipped: null, strokes: [] });
+    update({ adding: false, browsing: true, skipped: null });
   });
   starting = false;
 }

@@ -21,29 +21,30 @@ const NAME_LENGTH = 28;
 const PURPOSES = { train: "training", validation: "validation", test: "test" };
 
 let queue = Promise.resolve();
-/** Drawings that the server did not get, and that cannot go back to the pad. @type {{data?: string, name: string, strokes: number[][]}[]} */
-const unsent = [];
 
-/** The class that new examples go into. */
+/** The class that new examples go into. If it has been renamed or deleted, there is none until another is chosen. */
 function chosenClass() {
-  const classes = chosenData()?.classes ?? [];
-  return classes.includes(state.collecting) ? state.collecting : classes[0];
+  const [data, { collecting }] = [chosenData(), state];
+  if (collecting?.data !== data?.key) return data?.classes[0];
+  return data?.classes.find((name) => name === collecting?.name);
 }
 
-/** @param {string} collecting */
-const chooseClass = (collecting) => update({ collecting });
+/** @param {string | undefined} name */
+const chooseClass = (name) => name && update({ collecting: { data: chosenData()?.key ?? "", name } });
+
+const whyNoClass = () => `“${state.collecting?.name}” has been renamed or deleted. Choose a class.`;
 
 /** One after another, so that quick presses keep their order. @param {() => Promise<unknown>} change */
 function edit(change) {
   queue = queue.then(() => attempt(() => change().finally(refreshData)));
 }
 
-/** @param {(typeof unsent)[number]} example */
+/** @param {import("./state.js").Drawn} example */
 function sendDrawing(example) {
   edit(() =>
     post("add-example", example).catch((error) => {
       const otherClass = example.name !== chosenClass() && chosenData()?.classes.includes(example.name);
-      if (state.strokes.length > 0 || otherClass) unsent.push(example);
+      if (state.strokes.length > 0 || otherClass) update({ unsent: [...state.unsent, example] });
       else update({ strokes: example.strokes });
       throw error;
     }),
@@ -51,17 +52,18 @@ function sendDrawing(example) {
 }
 
 function addDrawing() {
-  const { strokes } = state;
-  if (strokes.length === 0) return;
+  const [{ strokes }, name] = [state, chosenClass()];
+  if (strokes.length === 0 || !name) return;
   update({ strokes: [] });
-  sendDrawing({ data: chosenData()?.key, name: chosenClass(), strokes });
+  sendDrawing({ data: chosenData()?.key, name, strokes });
 }
 
 function unsentDrawings() {
+  const { unsent } = state;
   if (unsent.length === 0) return null;
   function sendAgain() {
-    for (const example of unsent.splice(0)) sendDrawing(example);
-    page.redraw();
+    update({ unsent: [] });
+    for (const example of unsent) sendDrawing(example);
   }
   const some = unsent.length === 1 ? "One drawing was" : `${unsent.length} drawings were`;
   return div("row trouble", span("grow", `${some} not added.`), button("Try again", sendAgain));
@@ -71,6 +73,7 @@ function unsentDrawings() {
 function addPictures(files) {
   const [data, name] = [chosenData()?.key, chosenClass()];
   edit(async () => {
+    if (!name) throw new Error(whyNoClass());
     const problems = [];
     for (const file of files) {
       try {
@@ -97,19 +100,24 @@ function source({ preparation, classes }) {
   /** @param {number[][]} strokes */
   function draw(strokes) {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // or Enter would press it
+    if (state.strokes.length === 0) chooseClass(chosenClass()); // the drawing is of this class, whatever changes
     update({ strokes });
   }
-  const empty = state.strokes.length === 0;
+  const [empty, name] = [state.strokes.length === 0, chosenClass()];
   return el(
     "section",
     { class: "card source" },
-    el("h2", {}, `${drawn ? "Draw" : "Photograph"}: ${captions[classes.indexOf(chosenClass())]}`),
+    el(
+      "h2",
+      {},
+      name ? `${drawn ? "Draw" : "Photograph"}: ${captions[classes.indexOf(name)]}` : whyNoClass(),
+    ),
     drawn
       ? inkPad(state.strokes, draw, { theme: state.theme })
       : el("div", { class: "lens", "data-keeps": true }),
     div(
       "row",
-      drawn && button("Add it", addDrawing, { class: "primary", disabled: empty, title: "Enter" }),
+      drawn && button("Add it", addDrawing, { class: "primary", disabled: empty || !name, title: "Enter" }),
       drawn && button("Clear", () => update({ strokes: [] }), { disabled: empty }),
       chooser("Add files", { accept: PICTURE_TYPES, multiple: true }, addPictures),
     ),
@@ -130,19 +138,23 @@ export function placeCamera() {
 }
 
 /** @param {Data} data @param {Examples} seen @param {boolean} editable */
-function classRows({ key: data }, { classes: rows }, editable) {
+function classRows({ key: data }, { classes: rows, corrections }, editable) {
+  const caution = corrections
+    ? "Runs offer these drawings for fine-tuning only while the classes are their own. "
+    : "";
   /** @param {string} name */
   async function rename(name) {
-    const to = await ask(`Rename “${name}” to`, "OK", { value: name });
+    const to = await ask(`${caution}Rename “${name}” to`, "OK", { value: name });
     if (to === null) return;
     edit(async () => {
       const { classes } = await post("rename-class", { data, name, to });
       await refreshData();
-      if (state.collecting === name) chooseClass(classes[rows.findIndex((row) => row.name === name)]?.name);
+      if (state.collecting?.name === name)
+        chooseClass(classes[rows.findIndex((row) => row.name === name)]?.name);
     });
   }
   async function addClass() {
-    const name = await ask("Name the new class", "OK", { value: "" });
+    const name = await ask(`${caution}Name the new class`, "OK", { value: "" });
     if (name !== null) edit(() => post("add-class", { data, name }));
   }
   /** @param {string} question @param {string} route @param {object} which */
@@ -162,7 +174,7 @@ function classRows({ key: data }, { classes: rows }, editable) {
     });
     const link = { class: "plain link" };
     const removeClass = () =>
-      remove(`Delete “${name}” and its ${count} examples?`, "remove-class", { name, count });
+      remove(`${caution}Delete “${name}” and its ${count} examples?`, "remove-class", { name, count });
     const heading = editable
       ? [
           button(captions[label], () => chooseClass(name), {

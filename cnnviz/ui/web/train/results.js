@@ -13,6 +13,7 @@ import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
 const FEW = 200; // test pictures
 const LARGEST_MATRIX = 30; // classes; with more, the worst cells are listed
+const MOST_LISTED = 30;
 const NAME_LETTERS = 14;
 
 /** @param {number} share */
@@ -126,7 +127,7 @@ function matrix(run) {
     });
   }
   if (classes.length > LARGEST_MATRIX) {
-    const listed = worst.slice(0, 30);
+    const listed = worst.slice(0, MOST_LISTED);
     return div(
       "row worst",
       ...listed.map((x) => mistake(x.truth, x.answer, `${names[x.truth]} → ${names[x.answer]}: ${x.count}`)),
@@ -171,12 +172,24 @@ function cellPictures({ key, confusion, data: { classes } }) {
 }
 
 /** @param {Run} run */
+function howToRead(run) {
+  if (run.data.classes.length <= LARGEST_MATRIX)
+    return "A row is the true class, and a column is the network's answer. Orange cells are mistakes.";
+  const kinds = worstCells(run).length;
+  const which =
+    kinds > MOST_LISTED
+      ? `the commonest ${MOST_LISTED} of ${counted(kinds)} kinds of mistake`
+      : "its mistakes";
+  return `With so many classes, it lists only ${which}: the true class → the network's answer.`;
+}
+
+/** @param {Run} run */
 export const mistakes = (run) =>
   el(
     "section",
     { class: "card" },
     el("h2", {}, "Confusion matrix"),
-    span("note", "A row is the true class, and a column is the network's answer. Orange cells are mistakes."),
+    span("note", howToRead(run)),
     matrix(run),
     ...cellPictures(run),
   );

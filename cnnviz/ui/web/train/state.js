@@ -54,7 +54,8 @@ import { createPage } from "../common/page.js";
  * @property {[string, number][]} answers
  *
  * @typedef {{id: string, name: string, preview: string}} Picture
- * @typedef {{total: number, classes: {name: string, count: number, examples: [fingerprint: number, picture: string, split: string][]}[]}} Examples
+ * @typedef {{data?: string, name: string, strokes: Stroke[]}} Drawn An example of the class of that name.
+ * @typedef {{total: number, corrections: boolean, classes: {name: string, count: number, examples: [fingerprint: number, picture: string, split: string][]}[]}} Examples
  *
  * @typedef {object} Preview What the form's plan comes to.
  * @property {string} [problem] If there is one, the rest is from the last plan that had none.
@@ -82,7 +83,9 @@ const form = {
   /** The data is on show, in place of a run. */
   browsing: false,
   /** The class that new examples go into. By name, since its number changes when another is deleted. */
-  collecting: "",
+  collecting: /** @type {{data: string, name: string} | null} */ (null),
+  /** Drawings that the server did not get, and that cannot go back to the pad. */
+  unsent: /** @type {Drawn[]} */ ([]),
   /** On the pad that collects examples. */
   strokes: /** @type {Stroke[]} */ ([]),
   /** On the pad that tries a run. */
