@@ -93,7 +93,7 @@ def view(s: ChannelsSettings) -> View:
     workings = [
         formula(
             f"{colour}: {' + '.join(term(x) for x in products_of[i].flatten() if x) or 0} "
-            f"{equals(products_of[i])} {num(sums[i])}"
+            f"{equals(sums[i], terms=products_of[i])} {num(sums[i])}"
         )
         for i, colour in enumerate(COLOURS)
     ]
@@ -106,7 +106,7 @@ def view(s: ChannelsSettings) -> View:
             "Each kernel is laid on its own channel, multiplied and summed. That gives a **partial sum**. "
             "The three partial sums and the filter's bias make one number.",
             *workings,
-            formula(f"{' + '.join(map(term, [*sums, biases[n]]))} {equals(sums, total)} {num(total)}"),
+            formula(f"{' + '.join(map(term, [*sums, biases[n]]))} {equals(total, terms=sums)} {num(total)}"),
             "So one filter makes one map, however many channels it reads. More filters make more maps, "
             "and those are the channels of the next layer.",
             formula(f"6×6×3 → {trace.output.shape[1]}×{trace.output.shape[2]}×{len(trace.output)}"),

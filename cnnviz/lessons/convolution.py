@@ -118,7 +118,9 @@ def view(s: ConvolutionSettings) -> View:
     total = trace.output[slide.index]
     if 0 < len(terms) <= 9:
         words.append(
-            formula(f"{' + '.join(map(term, terms))} {equals(*terms, total)} {num(total)}", slide.phase < 2)
+            formula(
+                f"{' + '.join(map(term, terms))} {equals(total, terms=terms)} {num(total)}", slide.phase < 2
+            )
         )
     words += [
         "The totals make a **feature map**. It is large where the image has the pattern that the filter "

@@ -162,6 +162,6 @@ LESSON = Lesson(
         "A large 5": {"sample": "5"},
         "An empty scene": {"sample": "none"},
     },
-    ("See how this network computes its box", "model=digit-localizer&layer=output"),
+    ("See how this network computes its box", "model=digit-localizer&layer=output&cell=1"),
     ["scene"],
 )

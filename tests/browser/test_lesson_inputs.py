@@ -96,6 +96,7 @@ def test_a_drawing_and_a_picture_outlive_explore_and_a_reload(course):
     course.press("Back to the pad")
     finds(page, "7")
     course.press("2027")
+    page.wait_for_url("**/yolo")  # the address follows a moment later
     page.reload()
     finds(page, "2027")
 
@@ -148,3 +149,39 @@ def test_the_paste_box_keeps_a_refused_matrix_and_an_edit_keeps_a_cropped_one(co
     box.fill(r"\frac{1}{16} \begin{bmatrix} 1 & 2 \\ 4 & 8 \end{bmatrix}")
     course.press("Use these numbers")
     course.shows("output", 0.0625, 0.125, 0.25, 0.5)
+
+
+def test_one_lessons_sample_makes_way_for_the_next_lessons_link(explore, server):
+    page = explore.page
+
+    def follow(lesson):
+        page.goto(f"{server.url}/{lesson}")
+        page.locator(".into-explore").click()
+
+    explore.draw(SEVEN)
+    explore.reads("7")
+    for lesson, label in {"pixels": "5", "weight-sharing": "2"}.items():
+        follow(lesson)
+        explore.reads(label)
+    expect(page.locator(".surface .hint")).to_contain_text("Undo brings back your drawing")
+    follow("normalization")
+    explore.reads("7")
+    expect(page.get_by_label("Centre")).to_be_checked()
+
+
+def test_a_first_visit_by_a_lessons_link_leaves_a_sample_for_the_next(course):
+    for lesson, label in {"pixels": "5", "pooling": "3"}.items():
+        course.open(lesson)
+        course.page.locator(".into-explore").click()
+        expect(course.page.get_by_test_id("prediction")).to_have_attribute("data-label", label)
+
+
+def test_undo_takes_back_clear(course):
+    course.open("ensembles")
+    draw_on(course.page, SEVEN)
+    pad = course.page.get_by_test_id("pad")
+    expect(course.page.get_by_text("Your drawing")).to_be_visible()
+    course.page.get_by_test_id("clear").dblclick()
+    expect(pad).to_have_attribute("strokes", "[]")
+    course.page.get_by_role("button", name="Undo").click()
+    expect(pad).not_to_have_attribute("strokes", "[]")

@@ -169,3 +169,10 @@ def test_a_small_step_lowers_the_loss_and_a_large_one_raises_it():
     good, wild = Shown("backpropagation"), Shown("backpropagation", "A rate that is too high")
     assert good["new_loss"] < good["loss"] < wild["new_loss"]
     assert "The loss fell" in good.text and "The loss rose" in wild.text
+
+
+def test_fractions_that_add_up_exactly_are_equal():
+    ninths = ";".join(["1/9,1/9,1/9"] * 3)
+    assert "8/9 + 1 = 5" in Shown("convolution", image="1,2,3;4,5,6;7,8,9", filter=ninths).text
+    assert "1/9 ≈ 0.111" in Shown("convolution", image="0,0,0;0,0,0;0,0,1", filter=ninths).text
+    assert "{1 − 1/3} = 1.5" in Shown("dropout", rate="1/3").text

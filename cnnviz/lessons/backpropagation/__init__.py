@@ -31,7 +31,16 @@ from cnnviz.lessons.kit.controls import (
     slider,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, held_in_binary, literal, num, products, softmax_fraction, term
+from cnnviz.lessons.kit.maths import (
+    equals,
+    held_in_binary,
+    literal,
+    num,
+    products,
+    softmax_fraction,
+    term,
+    typed,
+)
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 
 FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
@@ -95,7 +104,7 @@ def weights_table(s: BackpropagationSettings, now: Pass, then: Pass, step: int) 
                 cell=26,
                 rowLabels=CLASSES if name == "weights" else None,
             ),
-            sign(f"− {num(s.rate)} ×", dim=step < UPDATE),
+            sign(f"− {typed(s.rate)} ×", dim=step < UPDATE),
             matrix(
                 "its gradient",
                 now.gradient[name],

@@ -126,7 +126,7 @@ def story(now: Pass, then: Pass, rate: float) -> list[Step]:
     weight, gradient = now.value["filter"][0, 0], now.gradient["filter"][0, 0]
     update = Step(
         "**Update.** Each weight moves against its gradient: weight − rate × gradient.",
-        line("top left", f"{typed(weight)} − {num(rate)} × {term(gradient)}", then.value["filter"][0, 0]),
+        line("top left", f"{typed(weight)} − {typed(rate)} × {term(gradient)}", then.value["filter"][0, 0]),
         dict.fromkeys(("filter", "filter.grad", "new_filter"), box()),
     )
     again = Step(verdict(now, then), f"loss: {num(now.loss)} → {num(then.loss)}", {})

@@ -27,7 +27,7 @@ from cnnviz.lessons.kit.by_hand import tensor, tiny
 from cnnviz.lessons.kit.controls import counter, editable, slider
 from cnnviz.lessons.kit.experiment import read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term
+from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
 from cnnviz.network.layers import Dropout, Flatten
 
@@ -86,7 +86,9 @@ def mechanism(s: DropoutSettings) -> Section:
             "probability, the **rate**. No neuron can rely on another being there, so each must be useful "
             "alone.",
             "The survivors are scaled up, so that on average the next layer gets as much as before.",
-            formula(f"scale: {fraction(1, f'1 − {num(s.rate)}')} {equals(scale, s.rate)} {num(scale)}"),
+            formula(
+                f"scale: {fraction(1, f'1 − {typed(s.rate)}')} {equals(scale, terms=s.rate)} {num(scale)}"
+            ),
             "After training nothing is switched off or scaled. Press **Step** for the next picture's draw.",
         ],
         [

@@ -64,9 +64,10 @@ def term(value: float | Tensor) -> str:
     return f"({text})" if text.startswith("−") else text
 
 
-def equals(*values: Any) -> str:
-    """≈ if writing any of these rounds it, and otherwise =."""
+def equals(*values: Any, terms: Any = ()) -> str:
+    """≈ if writing any of these rounds it, and otherwise =. The `terms` may be written as fractions."""
     numbers = torch.cat([tensor(value).flatten() for value in values]).tolist()
+    numbers += [x for x in tensor(terms).flatten().tolist() if _as_fraction(x) is None]
     return "≈" if None in map(exact_decimals, numbers) else "="
 
 

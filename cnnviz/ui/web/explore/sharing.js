@@ -4,7 +4,7 @@ import { button, div, el } from "../common/dom.js";
 import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/links.js";
 import { post, ROOT } from "../common/server.js";
 import { sampleOnPad } from "./input/gallery.js";
-import { replaceSource } from "./input/history.js";
+import { lend, replaceSource, undo } from "./input/history.js";
 import { isDistorted, scene, state, UNDISTORTED, update } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
@@ -32,6 +32,7 @@ export async function followLink() {
   const index = link.get("cell")?.split(",").map(Number);
   const turn = [1, 2, 3].find((quarters) => String(quarters) === link.get("turn"));
   if (INPUT_KEYS.some((key) => link.has(key))) prepareAsIn(link);
+  else if (state.source.lent) undo(); // it was for another lesson
   update({
     model,
     link: { layer: link.get("layer"), tab: link.get("tab"), index, sample: link.get("sample"), turn },
@@ -40,7 +41,7 @@ export async function followLink() {
   if (handed) {
     const { note, ...source } = handed;
     if (note) update({ news: note });
-    return replaceSource({ ...source, suits: model });
+    return (source.sample ? lend : replaceSource)({ ...source, suits: model });
   }
   if (link.has("ink")) {
     const strokes = inkFromLink(link.get("ink") ?? "");

@@ -14,6 +14,7 @@ import { createStore } from "../common/store.js";
  * @property {boolean} [sample] A sample gives way to the first stroke.
  * @property {string} [suits] The model that a lesson's picture was made for.
  * @property {boolean} [asIs] It is that model's input already, and is not prepared again.
+ * @property {boolean} [lent] It is a lesson's sample, and lies over what was on the pad.
  * @property {string} [scan] The name of the built-in scan that the picture is.
  * @property {Stroke[]} [unfitted] The drawing as it was made, while a low pad has it moved or shrunk.
  *

@@ -26,7 +26,9 @@ export function followClicker(body, slides, pause) {
     if (stepping) change({ step: null });
     if (stepping && by < 0) return;
     const onward = body.querySelector(by > 0 ? ".onward .next" : ".onward .previous");
-    if (!slides.go(slides.current() + by) && onward instanceof HTMLElement) onward.click();
+    if (slides.go(slides.current() + by) || !(onward instanceof HTMLElement)) return;
+    onward.click();
+    if (by < 0) slides.openAtEnd();
   }
 
   onClicker(() => isShown(body), press);

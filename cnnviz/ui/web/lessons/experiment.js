@@ -6,6 +6,19 @@ import { overlay } from "../common/overlay.js";
 import { post } from "../common/server.js";
 import { isTraining, state, update, watch } from "./state.js";
 
+/** For the empty drawing that Clear left, what it took away. @type {WeakMap<number[][], number[][]>} */
+const cleared = new WeakMap();
+
+function clear() {
+  if (state.drawing?.length === 0) return;
+  const empty = /** @type {number[][]} */ ([]);
+  if (state.drawing) cleared.set(empty, state.drawing);
+  update({ drawing: empty });
+}
+
+const undo = () =>
+  state.drawing && update({ drawing: cleared.get(state.drawing) ?? state.drawing.slice(0, -1) });
+
 /** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: import("../common/overlay.js").Overlay}} block */
 export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   const { drawing, theme } = state;
@@ -23,8 +36,8 @@ export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
     div(
       "row",
       span("muted", hint),
-      button("Undo", () => update({ drawing: state.drawing?.slice(0, -1) }), { disabled: !drawing?.length }),
-      button("Clear", () => update({ drawing: [] }), { "data-testid": "clear" }),
+      button("Undo", undo, { disabled: !drawing?.length && !(drawing && cleared.has(drawing)) }),
+      button("Clear", clear, { "data-testid": "clear" }),
     ),
   );
 }

@@ -8,7 +8,8 @@ import { state, writeAddress } from "./state.js";
 
 /** @param {Given} given @returns {import("../common/links.js").Handed} */
 function inputOf({ pixels, strokes = [], own }) {
-  if (own === "drawing") return { strokes: state.drawing ?? [] };
+  // A click just after a stroke comes before the server's page has heard of the drawing.
+  if (own === "drawing" || (state.drawing && !own && !pixels)) return { strokes: state.drawing ?? [] };
   if (own === "upload" && state.picture)
     return { strokes, picture: state.picture, turn: Number(state.settings.turn ?? 0) };
   return { strokes, pixels, sample: true };
@@ -22,7 +23,7 @@ export function intoExplore({ caption, query, given, note }) {
   const follow = link.onclick;
   function pack() {
     if (state.shown) writeAddress(state.shown.settings); // for Back
-    if (input) handOver(id, { ...input, note });
+    if (given) handOver(id, { ...inputOf(given), note });
   }
   link.onpointerdown = pack; // opening it in a new tab may fire no click
   link.onclick = (event) => {

@@ -12,6 +12,7 @@ const { style } = document.documentElement;
 export function slideShow(body) {
   const buttons = div("options slides");
   let [current, fit] = [0, LARGEST_FIT];
+  let opensAtEnd = false;
   /** What was last drawn. */
   let drawnWith = { step: "", example: "" };
   const slides = () => [...body.querySelectorAll(":scope > :is(.lesson-section, .pair)")];
@@ -32,14 +33,17 @@ export function slideShow(body) {
     scroller().scrollHeight > scroller().clientHeight ||
     [...body.querySelectorAll(".instrument, .unbroken")].some((x) => x.scrollWidth > x.clientWidth + 1);
 
+  /** Nothing may move under the pointer. */
+  const isHeld = () => body.matches(":active") || state.moving;
+
   function startAfresh() {
     fit = LARGEST_FIT;
     body.classList.remove("stacked", "bare");
   }
 
-  /** Within a slide the type only shrinks, so that it does not jump about. Nothing moves under the pointer. */
+  /** Within a slide the type only shrinks, so that it does not jump about. */
   function shrinkToFit() {
-    if (!presenting() || !isShown(body) || body.matches(":active") || state.moving) return;
+    if (!presenting() || !isShown(body) || isHeld()) return;
     style.setProperty("--fit", String(fit));
     while (overflows() && typeScale() > 1) {
       fit -= FIT_STEP;
@@ -62,7 +66,9 @@ export function slideShow(body) {
   /** Call it after each drawing of the page. @param {string} example The one on show, if any. */
   function drawn(example) {
     const { step = "" } = state.shown?.settings ?? {};
-    if (example && example !== drawnWith.example) startAfresh();
+    if (example && example !== drawnWith.example && !isHeld()) startAfresh();
+    if (opensAtEnd) go(slides().length - 1);
+    opensAtEnd = false;
     shrinkToFit();
     if (presenting() && step && step !== drawnWith.step && step === state.settings.step) {
       if (current > 0) go(0);
@@ -90,5 +96,15 @@ export function slideShow(body) {
   });
   addEventListener("resize", () => presenting() && isShown(body) && go(current));
   body.addEventListener("pointerup", () => setTimeout(shrinkToFit));
-  return { buttons, marked, drawn, go, current: () => current };
+  return {
+    buttons,
+    marked,
+    drawn,
+    go,
+    current: () => current,
+    /** The lesson that comes next will open on its last slide. */
+    openAtEnd() {
+      opensAtEnd = true;
+    },
+  };
 }

@@ -3,7 +3,7 @@
 import { button, div, el, fill, svg } from "../../common/dom.js";
 import { PAD_UNITS } from "../../common/pen.js";
 import { ROOT } from "../../common/server.js";
-import { padHeight, state, update, watch } from "../state.js";
+import { isBlank, padHeight, state, update, watch } from "../state.js";
 import { fitted } from "./fitting.js";
 import { replaceSource } from "./history.js";
 import { openPicture } from "./pictures.js";
@@ -68,7 +68,14 @@ export function galleryFace() {
     fill(face, ...samples.map((sample) => offered(sample, input.pen)), ...scans.map(scanned));
     // A sample makes way for one that suits the network. Nobody's own work does.
     if (!state.source.sample) update({ source: fitted(state.source) });
-    else if (state.source.suits !== model && !sampleOnPad()) update({ source: sourceOf(samples[opening]) });
+    else if (state.source.suits !== model && !sampleOnPad())
+      update({ source: { ...sourceOf(samples[opening]), lent: state.source.lent } });
+  });
+  // Undo can go back to before there was a network to choose a sample for.
+  watch(["source"], () => {
+    const { described, source } = state;
+    const first = described?.samples[described.opening];
+    if (first && source.sample && !source.suits && isBlank()) update({ source: sourceOf(first) });
   });
   return face;
 }

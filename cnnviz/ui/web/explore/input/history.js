@@ -47,6 +47,13 @@ export function replaceSource(source) {
   update({ source, notice: "" });
 }
 
+/** A lesson's sample lies over the pad. However many follow it, one Undo takes them away. @param {Source} source */
+export function lend(source) {
+  const lent = { ...source, lent: true };
+  if (state.source.lent) update({ source: lent });
+  else replaceSource(lent);
+}
+
 export const canUndo = () => earlier.length > 0;
 
 /** Whether one Undo brings back the user's own drawing. */

@@ -90,7 +90,9 @@ export function pad() {
     turnButton.hidden = !isUpload();
     eraseButton.hidden = isUpload();
     const advice = hidesOwnWork() ? "Undo brings back your drawing." : "Draw your own over it.";
-    write(hint, isBlank() ? "Draw here" : source.sample && !source.picture ? `A sample. ${advice}` : "");
+    const isHinted = source.sample && (!source.picture || (source.lent && hidesOwnWork()));
+    write(hint, isBlank() ? "Draw here" : isHinted ? `A sample. ${advice}` : "");
+    hint.classList.toggle("over-picture", Boolean(source.picture));
     hint.classList.toggle("alone", isBlank());
     undoButton.disabled = !canUndo();
     eraseButton.disabled = source.strokes.length === 0;
