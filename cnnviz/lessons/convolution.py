@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, row, sign, text, working
 from cnnviz.lessons.kit.by_hand import products_in, run, tensor
-from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, problem
+from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, photo_code, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, term, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
@@ -49,13 +49,12 @@ def on_a_picture(s: ConvolutionSettings) -> Section:
     colour, chooser = photo(s, s.photo, SIDE)
     grey = colour.mean(0, keepdim=True)
     output = convolve(grey, s.filter).output
-    if (
-        abs(float(tensor(s.filter).sum()) - 1) < 0.01
-    ):  # it keeps the brightness, so the result is still a photo
-        result = picture("Feature map, in grey", output.clamp(0, 1), side=280)
+    keeps_brightness = abs(float(tensor(s.filter).sum()) - 1) < 0.01  # so the result is still a photo
+    if keeps_brightness:
+        result = picture("Feature map, in grey", output, "filtered", side=280)
     else:
         result = picture(
-            "Feature map", output, ramp="activation", limit=limit_of(output), side=280, legend=True
+            "Feature map", output, "filtered", "activation", limit_of(output), side=280, legend=True
         )
     return Section(
         "The same filter on a picture",
@@ -70,7 +69,7 @@ def on_a_picture(s: ConvolutionSettings) -> Section:
         [
             row(chooser, filter_buttons(s)),
             row(
-                picture("The picture, from 0 (black) to 1 (white)", grey, side=280),
+                picture("The picture, from 0 (black) to 1 (white)", grey, "grey", side=280),
                 sign("∗"),
                 matrix("Filter", s.filter, ramp="weight", as_typed=True),
                 sign("="),
@@ -102,7 +101,10 @@ def view(s: ConvolutionSettings) -> View:
     code = [
         literal("image", s.image),
         literal("filter", s.filter),
-        "output = F.conv2d(image[None], filter[None, None])[0]",
+        "output = F.conv2d(image[None], filter[None, None])[0]\n",
+        *photo_code(s, s.photo),
+        f"grey = photos.square(photo, {SIDE}).mean(0, keepdim=True)",
+        "filtered = F.conv2d(grey.double(), filter[None, None])",
     ]
     kernel = editable(s, "filter", "Filter", "weight")
     if len(s.filter) > len(s.image) or len(s.filter[0]) > len(s.image[0]):
@@ -116,12 +118,9 @@ def view(s: ConvolutionSettings) -> View:
     ]
     terms = [x for x in products_in(trace, "output", slide.index).flatten() if x]
     total = trace.output[slide.index]
-    if 0 < len(terms) <= 9:
-        words.append(
-            formula(
-                f"{' + '.join(map(term, terms))} {equals(total, terms=terms)} {num(total)}", slide.phase < 2
-            )
-        )
+    if len(terms) <= 9:
+        added = " + ".join(map(term, terms)) or "0"
+        words.append(formula(f"{added} {equals(total, terms=terms)} {num(total)}", slide.phase < 2))
     words += [
         "The totals make a **feature map**. It is large where the image has the pattern that the filter "
         "looks for.",

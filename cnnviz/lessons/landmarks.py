@@ -77,7 +77,7 @@ def posing(pose: Tensor, pixels: Tensor, points: Tensor) -> Section:
         ],
         [
             row(
-                picture("You pose it", pixels, "posed", side=270, handles=handles),
+                picture("You pose it", pixels, "pixels", side=270, handles=handles),
                 sign("→", "network"),
                 matrix(
                     f"Its {2 * len(JOINTS)} outputs: x, y",

@@ -199,14 +199,18 @@ def view(s: LayersSettings) -> View:
             ),
         ],
     )
-    hidden = "F.linear(inputs, hidden_weights, hidden_biases)"
+    hidden = "F.linear(x, hidden_weights, hidden_biases)"
     code = [
         literal("inputs", CORNERS),
         literal("hidden_weights", s.hidden_weights),
         literal("hidden_biases", s.hidden_biases[0]),
         literal("output_weights", s.output_weights),
-        f"hidden = F.relu({hidden})" if s.activation == "relu" else f"hidden = {hidden}",
-        f"outputs = F.linear(hidden, output_weights) + {s.output_bias[0][0]}",
+        "\ndef network(x):",
+        f"    hidden = F.relu({hidden})" if s.activation == "relu" else f"    hidden = {hidden}",
+        f"    return F.linear(hidden, output_weights) + {s.output_bias[0][0]}\n",
+        "outputs = network(inputs)",
+        f"axis = torch.linspace(0, 1, {SIDE}).double()",
+        'plane = network(torch.stack(torch.meshgrid(axis, axis.flip(0), indexing="xy"), dim=2))',
     ]
     return View([section], code, steps=4, patience=8)
 

@@ -160,11 +160,14 @@ def view(s: NormalizationSettings) -> View:
         f"bright = photos.square(photo, {SIDE}).mean(0, keepdim=True)",
         f"dim = bright * {s.contrast} * torch.linspace(1, 1 - {s.shadow}, {SIDE})",
         literal("filter", s.filter),
-        "x = F.conv2d(dim.double(), filter[None, None])",
         f"local = torch.nn.AvgPool2d({2 * s.reach + 1}, 1, {s.reach}, count_include_pad=False)",
-        "variance = local(x * x) - local(x) ** 2",
-        "dim_norm = (x - local(x)) / (variance + 1e-6).sqrt()",
-        "dim_pool = F.max_pool2d(dim_norm, 2)",
+        "\ndef layers(image):",
+        "    x = F.conv2d(image.double(), filter[None, None])",
+        "    variance = local(x * x) - local(x) ** 2",
+        "    norm = (x - local(x)) / (variance + 1e-6).sqrt()",
+        "    return x, norm, F.max_pool2d(norm, 2)\n",
+        "bright_conv, bright_norm, bright_pool = layers(bright)",
+        "dim_conv, dim_norm, dim_pool = layers(dim)",
     ]
     return View([first, second], code, side, range(side // 12, side, side // 6), first_step=side // 2 + 1)
 

@@ -3,7 +3,6 @@
 import random
 from typing import Annotated
 
-import torch
 from pydantic import Field
 from torch import Tensor
 
@@ -41,9 +40,10 @@ def box(*spans: slice) -> list[list[int]]:
 def plane(close_up: Tensor, name: str) -> Block:
     """One colour by itself: as numbers once they fit."""
     channel = COLOURS[name]
-    if close_up.shape[1] == ZOOMS[-1]:
-        return matrix(name.title(), (close_up[channel] * 255).round(), name, limit=255, light=channel)
-    return picture(name.title(), close_up * (torch.arange(3) == channel).view(3, 1, 1), name, side=150)
+    values = (255 * close_up[channel]).round()
+    if len(values) == ZOOMS[-1]:
+        return matrix(name.title(), values, name, limit=255, light=channel)
+    return picture(name.title(), values[None], name, limit=255, light=channel, side=150)
 
 
 def digit(number: int) -> tuple[Tensor, int]:
@@ -132,9 +132,10 @@ def view(s: PixelsSettings) -> View:
     )
     code = [
         *photo_code(s, s.photo),
-        f"picture = (255 * photos.square(photo, {SIDE})).round()",
-        "count = picture.numel()",
-        f"red, green, blue = picture[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
+        f"whole = photos.square(photo, {SIDE})",
+        "count = whole.numel()",
+        f"close_up = whole[:, {down.start}:{down.stop}, {across.start}:{across.stop}]",
+        "red, green, blue = (255 * close_up).round()",
     ]
     given = digit(s.digit)[0][None] / 255
     return View([first, digits(s)], code, steps=len(ZOOMS), first_step=3, patience=4, given=given)

@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-import torch
 from pydantic import Field
 
 from cnnviz.lessons.kit.blocks import (
@@ -18,7 +17,7 @@ from cnnviz.lessons.kit.blocks import (
     working,
 )
 from cnnviz.lessons.kit.by_hand import run
-from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, problem, slider
+from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, photo_code, problem, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, typed
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
@@ -51,12 +50,12 @@ def on_a_picture(s: PoolingSettings) -> Section:
     side = trace["max"].shape[1]
     planes = [
         row(
-            picture(name, colour * only, side=84),
+            picture(name, colour[channel, None], light=channel, side=84),
             sign("→"),
-            picture("pooled", trace[s.rule] * only, side=84),
+            picture("pooled", trace[s.rule][channel, None], light=channel, side=84),
             tight=True,
         )
-        for name, only in zip(("Red", "Green", "Blue"), torch.eye(3).view(3, 3, 1, 1), strict=True)
+        for channel, name in enumerate(("Red", "Green", "Blue"))
     ]
     return Section(
         "Pooling a picture",
@@ -162,7 +161,11 @@ def view(s: PoolingSettings) -> View:
         f"average_pooled = F.avg_pool2d(image[None], {window}, {s.stride})",
         "# Not torch.median, which takes the lower of the middle two.",
         f"windows = F.unfold(image[None], {window}, stride={s.stride})",
-        "median_pooled = windows.quantile(0.5, dim=0)",
+        "median_pooled = windows.quantile(0.5, dim=0)\n",
+        *photo_code(s, s.photo),
+        f"x, n = photos.square(photo, {SIDE}), {s.photo_window}",
+        "max_photo, average_photo = F.max_pool2d(x, n), F.avg_pool2d(x, n)",
+        "median_photo = x.unfold(1, n, n).unfold(2, n, n).flatten(3).quantile(0.5, dim=3)",
     ]
     return View(
         [Section("", words, instrument), on_a_picture(s)],

@@ -108,7 +108,7 @@ def sliding_digit(s: SharingSettings) -> Section:
                 sign("∗"),
                 matrix("Filter", kernel, ramp="weight"),
                 sign("="),
-                picture("Feature map", output, "map", "activation", 3, side=300),
+                picture("Feature map", output, "feature_map", "activation", 3, side=300),
             ),
         ],
     )
@@ -176,7 +176,12 @@ def view(s: SharingSettings) -> View:
         "dense_each = picture.numel()",
         "local_each = conv.weight[0].numel()",
         "local = local_each * neurons",
-        "shared = conv.weight.numel()",
+        "shared = conv.weight.numel()\n",
+        "from cnnviz.datasets import mnist\n",
+        "page = torch.zeros(1, 40, 56)",
+        f'page[:, {s.down}:{s.down + 28}, {s.right}:{s.right + 28}] = mnist.load("test")[0][1] / 255',
+        "filter = torch.tensor([[1.0, 0, -1]] * 3)",
+        "feature_map = F.conv2d(page, filter[None, None], padding=1)",
     ]
     return View([first, sliding_digit(s)], code, steps=3, first_step=1, patience=10, given=digit())
 
@@ -208,5 +213,5 @@ LESSON = Lesson(
     exercise,
     {"512×512×3, fully connected": {}, "Local windows": {"step": "1"}, "Shared weights": {"step": "2"}},
     ("Slide this digit through a real network", "tab=distort"),
-    ["page", "map"],
+    ["page", "feature_map"],
 )

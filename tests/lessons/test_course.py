@@ -1,5 +1,6 @@
 """What holds for every lesson."""
 
+import itertools
 import json
 import math
 import random
@@ -7,30 +8,51 @@ import re
 
 import numpy as np
 import pytest
+import torch
 
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.encoding import FULL
 from cnnviz.lessons import COURSE
 from cnnviz.lessons.kit.blocks import walk
 from tests.lessons.shown import Shown
 
 EXAMPLES = [(path, example) for path, lesson in COURSE.items() for example in lesson.examples]
+# The PyTorch on these pages does not start from the pad or the face, and so cannot make these pictures.
+NOT_IN_THE_CODE = {
+    "localization": {"scene"},
+    "landmarks": {"figure", "face"},
+    "sliding-windows": {"scene", "window", "heat"},
+    "yolo": {"scene"},
+}
 AS_PYTHON = str.maketrans({"×": "*", "−": "-"})
 
 
-def check_code(shown):
-    """Run the PyTorch on the page. Whatever it names must equal the block of that name."""
+def computed(shown):
+    """Run the PyTorch on the page. Returns its value for each block that is named after a variable."""
     variables = {}
     exec(shown.page["code"], variables)
-    comparable = [name for name, block in shown.named.items() if name in variables and "key" not in block]
-    for name in comparable:
-        block, expected = shown.named[name], variables[name]
-        expected = np.ravel(expected.detach() if hasattr(expected, "detach") else expected)
-        if block["type"] != "picture":
-            assert np.ravel(shown[name]) == pytest.approx(expected, rel=1e-4, abs=1e-4), name
-        elif block["ramp"] != "plain":
-            limit = block["limit"]
-            assert np.abs(np.ravel(shown[name]) - expected.clip(-limit, limit)).max() < limit / 50, name
-    return comparable
+    return {
+        name: torch.as_tensor(variables[name], dtype=torch.float64).detach().squeeze().numpy()
+        for name, block in shown.named.items()
+        if name in variables and "key" not in block  # a block with a key is an input
+    }
+
+
+def agrees(shown, name, expected):
+    block, values = shown.named[name], np.array(shown[name])
+    if block["type"] != "picture":
+        return values.ravel() == pytest.approx(expected.ravel(), rel=1e-4, abs=1e-4)
+    limit = block["limit"]  # a picture's cells are clipped to it, and rounded to the nearest of FULL levels
+    error = 0.6 * limit / FULL
+    return values.shape == expected.shape and np.abs(values - expected.clip(-limit, limit)).max() <= error
+
+
+def check_code(shown):
+    """Returns the names of the blocks that were compared."""
+    results = computed(shown)
+    for name, expected in results.items():
+        assert agrees(shown, name, expected), name
+    return list(results)
 
 
 def check_formulas(shown):
@@ -47,16 +69,10 @@ def check_formulas(shown):
         sides = [
             side for side in re.split("[=≈]", text) if re.fullmatch(r"([-+*/(), .\d]|exp|max|ln|tanh)+", side)
         ]
-        if len(sides) == 2:
-            left, right = (
-                eval(side, {"exp": math.exp, "ln": math.log, "tanh": math.tanh, "max": lambda *x: max(x)})
-                for side in sides
-            )
-            assert (
-                left == pytest.approx(right, rel=0.03, abs=0.03)
-                if "≈" in text
-                else left == pytest.approx(right, rel=1e-6, abs=1e-6)
-            ), text
+        names = {"exp": math.exp, "ln": math.log, "tanh": math.tanh, "max": lambda *x: max(x)}
+        error = 0.03 if "≈" in text else 1e-6
+        for left, right in itertools.pairwise(sides):
+            assert eval(left, names) == pytest.approx(eval(right, names), rel=error, abs=error), text
             checked += 1
     return checked
 
@@ -92,6 +108,25 @@ def test_the_pytorch_on_the_page_computes_what_is_shown(path, example):
 
 
 @pytest.mark.parametrize("path", COURSE)
+def test_one_wrong_number_in_any_compared_block_is_noticed(path):
+    shown = Shown(path)
+    for name, expected in computed(shown).items():
+        block, wrong = shown.named[name], expected.copy()
+        at = np.abs(wrong).argmin()  # a picture does not clip this one
+        wrong.flat[at] += (
+            2 * block["limit"] / FULL if block["type"] == "picture" else 0.001 * (1 + abs(wrong.flat[at]))
+        )
+        assert not agrees(shown, name, wrong), name
+
+
+@pytest.mark.parametrize("path", COURSE)
+def test_every_named_picture_is_compared(path):
+    shown = Shown(path)
+    pictures = {name for name, block in shown.named.items() if block["type"] == "picture"}
+    assert pictures - set(computed(shown)) == NOT_IN_THE_CODE.get(path, set())
+
+
+@pytest.mark.parametrize("path", COURSE)
 def test_the_page_stays_true_whatever_the_controls_do(path):
     for seed in range(3):
         for shown in wander(path, random.Random(seed)):
@@ -100,7 +135,7 @@ def test_the_page_stays_true_whatever_the_controls_do(path):
             assert not re.search(r"\b(nan|inf)\b", json.dumps(shown.page, allow_nan=False))
 
 
-@pytest.mark.parametrize("path", [path for path in COURSE if path != "convolution"])
+@pytest.mark.parametrize("path", COURSE)
 def test_the_formulas_hold_at_every_step(path):
     steps = min(Shown(path).page["player"]["steps"], 16)
     assert sum(check_formulas(Shown(path, step=step)) for step in range(steps)) >= steps / 2

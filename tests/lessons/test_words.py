@@ -88,7 +88,7 @@ def test_normalization_claims_a_match_only_where_there_is_one():
     assert shadowed["after"] > 0.05 and "almost the same" not in shadowed.text
 
 
-@pytest.mark.parametrize("path", ["super-resolution", "pixels", "normalization"])
+@pytest.mark.parametrize("path", ["super-resolution", "pixels", "normalization", "convolution", "pooling"])
 def test_the_code_reads_a_large_sideways_photo_as_the_page_does(path, tmp_path, monkeypatch):
     exif, file = Image.Exif(), io.BytesIO()
     exif[ExifTags.Base.Orientation] = 6
@@ -96,4 +96,4 @@ def test_the_code_reads_a_large_sideways_photo_as_the_page_does(path, tmp_path, 
     (tmp_path / "your-picture.jpg").write_bytes(file.getvalue())
     monkeypatch.chdir(tmp_path)
     shown = Shown(path, own=Own(read_picture(file).turned(1)), photo="own", turn=1, step=6)
-    assert {"network_psnr", "red", "dim_norm"} & set(check_code(shown))
+    assert {"sharp", "red", "dim_norm", "filtered", "max_photo"} & set(check_code(shown))

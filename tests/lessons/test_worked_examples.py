@@ -106,7 +106,7 @@ def test_counting_weights():
 
 
 def test_a_map_slides_with_its_digit():
-    before, after = (np.array(Shown("weight-sharing", right=right)["map"]) for right in (4, 17))
+    before, after = (np.array(Shown("weight-sharing", right=right)["feature_map"]) for right in (4, 17))
     assert before.any() and np.array_equal(np.roll(before, 13, 1), after)
 
 

@@ -1,6 +1,6 @@
 // A picture or a feature map.
 
-import { div, el, rem, span } from "../common/dom.js";
+import { div, el, range, rem, span } from "../common/dom.js";
 import { cellUnder, legend, paint, paintPhoto } from "../common/heatmap.js";
 import { windowMarks } from "../common/marks.js";
 import { overlay } from "../common/overlay.js";
@@ -16,6 +16,7 @@ import { change } from "./state.js";
  * @property {import("../common/colour.js").Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} side Its width on the page.
+ * @property {number} [light]
  * @property {boolean} [legend]
  * @property {string[]} [axes] Labels for across and up.
  * @property {number[][]} [window]
@@ -36,6 +37,12 @@ export function picturesKept() {
   return [...recent.keys()];
 }
 
+/** One plane as red, green or blue light. @param {Int8Array[]} planes @param {number} [light] */
+function inLight(planes, light) {
+  if (light === undefined) return planes;
+  return range(3).map((channel) => (channel === light ? planes[0] : new Int8Array(planes[0].length)));
+}
+
 /** @param {Picture} block */
 export function picture(block) {
   const { title, id, shape, ramp, limit, side, window, point, sets, axes } = block;
@@ -46,7 +53,7 @@ export function picture(block) {
   if (planes) {
     recent.delete(id);
     recent.set(id, planes);
-    if (ramp === "plain") paintPhoto(canvas, planes, shape[1]);
+    if (ramp === "plain") paintPhoto(canvas, inLight(planes, block.light), shape[1]);
     else paint(canvas, planes[0], shape[1], ramp);
   }
 
