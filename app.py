@@ -4,8 +4,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from cnnviz.lessons import COURSE
-from cnnviz.server.access import access
-from cnnviz.server.guard import Guard
+from cnnviz.server.access.guard import Guard
+from cnnviz.server.access.rules import access
 from cnnviz.server.launch import lifespan
 from cnnviz.server.routes import mount
 from cnnviz.ui.old_browsers import OldBrowsers
@@ -15,7 +15,7 @@ from cnnviz.ui.page import WEB, frame
 def main() -> None:
     frame()
     lessons = [
-        st.Page("pages/lesson.py", title=f"{number} · {lesson.title}", url_path=path)
+        st.Page("pages/lessons.py", title=f"{number} · {lesson.title}", url_path=path)
         for number, (path, lesson) in enumerate(COURSE.items(), 1)
     ]
     pages = {
@@ -26,9 +26,9 @@ def main() -> None:
             st.Page("pages/models.py", title="Models"),
             st.Page("pages/architectures.py", title="Famous networks"),
             st.Page("pages/guide.py", title="Guide"),
-            *[st.Page("pages/classroom.py", title="Class", url_path="class")] * access().classroom,
+            *[st.Page("pages/class.py", title="Class", url_path="class")] * access().classroom,
         ],
-        "Lessons": [st.Page("pages/lesson.py", title="All lessons", url_path="lessons"), *lessons],
+        "Lessons": [st.Page("pages/lessons.py", title="All lessons", url_path="lessons"), *lessons],
     }
     st.navigation(pages, position="top").run()
 

@@ -17,8 +17,8 @@ from cnnviz.datasets import mnist, pen_digits
 from cnnviz.datasets.dataset import Examples
 from cnnviz.inputs import Drawing, Picture, Steps, prepare, read_picture
 from cnnviz.network import Network
+from cnnviz.recipes.digits import WEIGHTS
 from cnnviz.training import evaluate
-from cnnviz.zoo.digits import WEIGHTS
 from tests.inputs.digits import render
 from tests.inputs.kinds import KINDS, encode, photo
 

@@ -24,11 +24,11 @@ from websockets.asyncio.client import connect
 from benchmarks.crowd import Student, draw
 from benchmarks.visits import Visit, load_pages, record_visit
 from cnnviz.datasets import pen_digits, photos
+from cnnviz.datasets.sample_drawings import DIGITS
 from cnnviz.inputs import Drawing
 from cnnviz.server.memory import SWEEP_SECONDS
 from cnnviz.work import finish
 from cnnviz.zoo import published
-from cnnviz.zoo.samples import DIGITS
 from tests.harness import CLASSROOM, Server, launch_chromium
 from tests.server.client import join, post, unpack
 

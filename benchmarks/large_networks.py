@@ -14,8 +14,8 @@ from playwright.sync_api import Browser, WebSocket, sync_playwright
 from benchmarks.latency import report
 from cnnviz import zoo
 from cnnviz.datasets import photos
+from cnnviz.datasets.sample_drawings import NUMBERS
 from cnnviz.storage.workspace import home
-from cnnviz.zoo.samples import NUMBERS
 from tests.browser.explore import on_pad
 from tests.harness import Server, launch_chromium
 

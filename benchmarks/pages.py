@@ -17,8 +17,8 @@ from cnnviz import zoo
 from cnnviz.datasets import mnist, pen_digits
 from cnnviz.datasets.dataset import SPLITS
 from cnnviz.inputs import Drawing, Picture, prepare
-from cnnviz.tasks.counting import DETECTOR, has_several_digits
-from cnnviz.tasks.reading import find_in_picture
+from cnnviz.recipes.counting import DETECTOR, has_several_digits
+from cnnviz.recipes.reading import find_in_picture
 from tests.inputs import numbers, pages
 from tests.inputs.digits import render
 from tests.inputs.kinds import KINDS

@@ -58,7 +58,7 @@ def load_pages(server: Server, visit: Visit, count: int) -> float:
             live(server, additional_headers=cookies) as socket,
         ):
             session.send(visit.greeting)
-            while b"common/pen" not in session.recv(120):  # the page's script has run
+            while b"common/controls/pen" not in session.recv(120):  # the page's script has run
                 pass
             socket.send(json.dumps(visit.request))
             socket.recv(120)

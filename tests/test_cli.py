@@ -8,8 +8,8 @@ import cnnviz
 from cnnviz.cli import main
 from tests.harness import CNNVIZ, ROOT
 from tests.models import build
+from tests.recipes.test_detecting import PAGES, written
 from tests.sketches import FOUR, SEVEN, png
-from tests.tasks.test_detecting import PAGES, written
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,8 @@ from cnnviz.datasets import mnist
 from cnnviz.datasets.dataset import Examples
 from cnnviz.inputs import Drawing, Picture, Steps, prepare, read_picture
 from cnnviz.network import Network
+from cnnviz.recipes import digits
 from cnnviz.training import evaluate, fold_batch_norm
-from cnnviz.zoo import digits
 from tests.inputs.digits import DIGITS, SPEC
 from tests.inputs.kinds import KINDS
 

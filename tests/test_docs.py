@@ -1,3 +1,4 @@
+import importlib.util
 import re
 
 import pytest
@@ -19,3 +20,23 @@ def test_the_references_examples_run(tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+# What the docs and the lessons' code showed before a module moved. Programs were copied from them.
+EARLIER = """
+python -m cnnviz.zoo.digits
+from cnnviz.tasks.super_resolution import as_tensor, enlarged, shrunk
+"""
+
+
+def test_every_import_that_the_docs_and_lessons_show_works():
+    docs = "\n".join([EARLIER, *(page.read_text("utf-8") for page in PAGES)])
+    lessons = "\n".join(path.read_text("utf-8") for path in ROOT.glob("cnnviz/lessons/**/*.py"))
+    statement = r"from cnnviz[\w.]* import \w+(?:, \w+)*"
+    imports = {*re.findall(statement, docs), *re.findall(statement, lessons)}
+    commands = set(re.findall(r"python -m ((?:cnnviz|benchmarks)[\w.]*\w)", docs))
+    assert "from cnnviz.zoo import models_folder" in imports
+    assert "cnnviz.recipes.digits" in commands
+    for line in imports:
+        exec(line, {})
+    assert [module for module in commands if importlib.util.find_spec(module) is None] == []

@@ -10,7 +10,7 @@ from cnnviz.datasets import library
 from cnnviz.storage.workspace import OWNER
 from tests.datasets.pictures import in_folder, photo, two_classes, zipped
 from tests.harness import CNNVIZ, ROOT
-from tests.runs.test_inputs import x_ray
+from tests.training.test_inputs import x_ray
 
 SHORT = ["--data", "mnist", "--examples", "320", "--epochs", "1"]
 

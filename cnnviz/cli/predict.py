@@ -16,8 +16,8 @@ from cnnviz.importers.endings import gives_one_number
 from cnnviz.importers.questions import how_to_settle
 from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
-from cnnviz.tasks.counting import DETECTOR, has_several_digits
-from cnnviz.tasks.reading import find_in_picture
+from cnnviz.recipes.counting import DETECTOR, has_several_digits
+from cnnviz.recipes.reading import find_in_picture
 from cnnviz.zoo import published
 
 SEVERAL = f"There are several digits, and this model reads only one. Use --model {DETECTOR}."

@@ -23,13 +23,13 @@ from cnnviz.datasets.split_names import read_name
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import choose_device
 from cnnviz.network.input_spec import Preparation
-from cnnviz.runs.advice import advice
-from cnnviz.runs.plan import Plan, check_tunable, set_up
+from cnnviz.recipes.catalog import RECIPES
 from cnnviz.storage.files import check_writable
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import Run, Settings
+from cnnviz.training.advice import advice
+from cnnviz.training.plan import Plan, check_tunable, set_up
 from cnnviz.zoo import saved
-from cnnviz.zoo.recipes import RECIPES
 
 KINDS: dict[str | None, Preparation] = {"drawings": "handwriting", "photos": "photo"}
 SKIPPED_LISTED = 20

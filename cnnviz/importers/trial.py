@@ -15,10 +15,10 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.experiments.data import batch_size
 from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.questions import ABOUT_HANDWRITING, ABOUT_LAYERS, ABOUT_PHOTOS, Answers, spec_with
 from cnnviz.inputs.preparation import pixels_of
+from cnnviz.interpret.data import batch_size
 from cnnviz.network import InputSpec, Network
 from cnnviz.work import Work, between
 

@@ -1,1 +1,1 @@
-"""Why did it say that? One method a file."""
+"""Why did it say that? Explanations, one method a file, and edits and distortions to try."""

@@ -5,7 +5,7 @@ import itertools
 import torch
 from torch import Tensor
 
-from cnnviz.experiments.data import batch_size
+from cnnviz.interpret.data import batch_size
 from cnnviz.network import Network
 from cnnviz.work import Work
 

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cnnviz.experiments.data import batch_size, examples_of, passes
+from cnnviz.interpret.data import batch_size, examples_of, passes
 from cnnviz.network import Network, Trace
 from cnnviz.network.layers import AdaptivePool, Dropout, Flatten
 from cnnviz.work import Work

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cnnviz.datasets.dataset import as_input
-from cnnviz.experiments.data import examples_of, passes
+from cnnviz.interpret.data import examples_of, passes
 from cnnviz.network import Network
 from cnnviz.network.explanation import Region
 from cnnviz.work import Work

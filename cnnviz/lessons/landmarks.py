@@ -29,7 +29,7 @@ from cnnviz.lessons.kit.maths import fraction, literal, num
 from cnnviz.lessons.kit.onward import in_bytes, into_explore
 from cnnviz.lessons.kit.scenes import handle, model
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
-from cnnviz.tasks.landmarks import error, eyes, points_of
+from cnnviz.recipes.landmarks import error, eyes, points_of
 
 PARENTS = [bone.parent for bone in BONES.values()]
 Opening = Annotated[float, Field(ge=0, le=WIDEST)]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import torch
 from torch import Tensor
 
+from cnnviz.datasets.sample_drawings import CORNERS
 from cnnviz.inputs import Drawing
 from cnnviz.inputs.raster import bounding_box
 from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, readout, row, sign, text
@@ -14,10 +15,9 @@ from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import literal, num
 from cnnviz.lessons.kit.scenes import Stage, handle, iou_working, model, stage
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
-from cnnviz.tasks.boxes import Found, intersection, iou
-from cnnviz.tasks.localization import BOX, CLASSES, PARTS, PRESENT, SIDE, WHICH
-from cnnviz.tasks.reading import boxes_in
-from cnnviz.zoo.samples import CORNERS
+from cnnviz.recipes.boxes import Found, intersection, iou
+from cnnviz.recipes.localization import BOX, CLASSES, PARTS, PRESENT, SIDE, WHICH
+from cnnviz.recipes.reading import boxes_in
 
 SAMPLES = dict(zip(("2", "7", "5"), CORNERS.values(), strict=True)) | {"none": Drawing([])}
 FIXED_BOX = torch.tensor([16.0, 16, 40, 44])  # to compare with, where the network gives none

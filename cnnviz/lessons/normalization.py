@@ -7,8 +7,8 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from cnnviz.experiments.distortion import changes
 from cnnviz.figures.scales import limit_of
+from cnnviz.interpret.distortion import changes
 from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text, working
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import Photo, choice, editable, photo, photo_code, slider

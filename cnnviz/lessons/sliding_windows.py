@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, get_args
 import torch
 from torch import Tensor
 
+from cnnviz.datasets.sample_drawings import NUMBERS
 from cnnviz.lessons.kit.blocks import column, formula, picture, readout, row, sign, table, text
 from cnnviz.lessons.kit.controls import choice
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
@@ -18,10 +19,9 @@ from cnnviz.lessons.kit.scenes import Stage, model, stage
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import Network
 from cnnviz.network.architecture import shape_text
-from cnnviz.tasks import windows, yolo
-from cnnviz.tasks.boxes import best_of
-from cnnviz.tasks.windows import BACKGROUND, SIDE, STRIDE
-from cnnviz.zoo.samples import NUMBERS
+from cnnviz.recipes import windows, yolo
+from cnnviz.recipes.boxes import best_of
+from cnnviz.recipes.windows import BACKGROUND, SIDE, STRIDE
 
 Sample = Literal["2027", "mixed", "close", "rows"]
 SAMPLES = dict(zip(get_args(Sample), NUMBERS.values(), strict=True))

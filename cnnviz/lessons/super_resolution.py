@@ -15,7 +15,7 @@ from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, num
 from cnnviz.lessons.kit.scenes import handle, model
 from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
-from cnnviz.tasks.super_resolution import (
+from cnnviz.recipes.super_resolution import (
     FACTOR,
     SPEC,
     as_tensor,
@@ -167,7 +167,7 @@ def view(s: ResolutionSettings) -> View:
     }
     code = [
         "import cnnviz",
-        "from cnnviz.tasks.super_resolution import as_tensor, enlarged, shrunk",
+        "from cnnviz.recipes.super_resolution import as_tensor, enlarged, shrunk",
         *photo_code(s, s.photo),
         *([f"photo = photo.resize({image.size})"] if image.size != chosen.preview().size else []),
         f"original = as_tensor(photo.crop({region}))",

@@ -1,1 +1,1 @@
-"""The server's own routes: the live socket, uploads, and the guard in front of everything."""
+"""The server: each page's requests, the live socket, the guard in front of both, and slow jobs."""

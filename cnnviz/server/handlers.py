@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from cnnviz.errors import CnnvizError
-from cnnviz.server import limits
+from cnnviz.server.access import limits
 from cnnviz.server.messages import failure
 from cnnviz.storage.workspace import Workspace
 

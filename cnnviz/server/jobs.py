@@ -11,7 +11,7 @@ import anyio
 from starlette.responses import StreamingResponse
 
 from cnnviz.errors import CnnvizError
-from cnnviz.server import limits
+from cnnviz.server.access import limits
 from cnnviz.server.messages import failure
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work

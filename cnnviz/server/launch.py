@@ -20,7 +20,7 @@ from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import shown
 from cnnviz.server import memory, models, no_delay
-from cnnviz.server.access import access, public_url
+from cnnviz.server.access.rules import access, public_url
 from cnnviz.server.messages import Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.server.scheduler import SCHEDULER

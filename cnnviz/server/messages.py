@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from cnnviz.errors import CnnvizError, Question, first_problem
-from cnnviz.experiments.distortion import NONE, Distortion
-from cnnviz.experiments.edits import Edit
 from cnnviz.inputs.drawing import PAD_UNITS
+from cnnviz.interpret.distortion import NONE, Distortion
+from cnnviz.interpret.edits import Edit
 
 MAX_POINTS = 20_000
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
-from cnnviz.runs import record
 from cnnviz.server.models import stamp_of
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
+from cnnviz.training import record
 
 RUN = "run:"
 

@@ -9,25 +9,24 @@ from weakref import WeakValueDictionary
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
-from cnnviz.experiments.data import has_data
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
+from cnnviz.interpret.data import has_data
 from cnnviz.network import Architecture, Network, model_file
 from cnnviz.network.devices import describe_device, fastest_layout
 from cnnviz.network.layers.weighted import Weighted
-from cnnviz.runs import record
+from cnnviz.recipes.reading import output_names
 from cnnviz.server import samples
-from cnnviz.server.limits import size_limits
+from cnnviz.server.access.limits import size_limits
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
-from cnnviz.tasks.reading import output_names
-from cnnviz.training import snapshot
+from cnnviz.training import record, snapshot
 
 # Multiplications in a pass. Up to QUICK, it takes less time than handing it to a thread would.
 QUICK, HEAVY = 80_000_000, 600_000_000

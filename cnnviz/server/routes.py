@@ -9,22 +9,22 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from cnnviz.datasets import photos
-from cnnviz.server.access import base_path
-from cnnviz.server.handlers import endpoint
-from cnnviz.server.live import live_route
-from cnnviz.server.pages import (
+from cnnviz.server.access.rules import base_path
+from cnnviz.server.api import (
+    architectures,
     build,
     classroom,
-    course,
     data,
     explore,
     exports,
-    famous,
     importing,
-    shelf,
+    lessons,
+    models,
     train,
 )
-from cnnviz.server.viewer import Viewer
+from cnnviz.server.handlers import endpoint
+from cnnviz.server.live.sockets import live_route
+from cnnviz.server.live.viewer import Viewer
 
 
 def prefix() -> str:
@@ -39,14 +39,25 @@ async def ping(request: Request) -> Response:
 def mount(web: Path) -> Mount:
     posts = [
         Route(f"/{name}", endpoint(handler), methods=["POST"])
-        for page in (explore, course, build, data, train, shelf, importing, famous, classroom, exports)
+        for page in (
+            explore,
+            lessons,
+            build,
+            data,
+            train,
+            models,
+            importing,
+            architectures,
+            classroom,
+            exports,
+        )
         for name, handler in page.HANDLERS.items()
     ]
     others = [
         live_route("/live", lambda workspace: Viewer(workspace).reply),
-        live_route("/lesson", lambda workspace: partial(course.reply, workspace)),
+        live_route("/lesson", lambda workspace: partial(lessons.reply, workspace)),
         Route("/ping", ping),
-        Route("/model-file", endpoint(shelf.download)),
+        Route("/model-file", endpoint(models.download)),
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),
         Mount("/web", StaticFiles(directory=web)),
     ]

@@ -8,10 +8,10 @@ import torch
 from PIL import Image, ImageOps
 
 from cnnviz.datasets import cartoon_faces, mnist, photos, stick_figures
+from cnnviz.datasets.sample_drawings import CORNERS, DIGITS, NUMBERS, PUZZLES
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.network import Network
-from cnnviz.zoo.samples import CORNERS, DIGITS, NUMBERS, PUZZLES
 
 GENERATED = 12
 _NAMED = re.compile(rf"(stick-figures|cartoon-faces):({'|'.join(map(str, range(GENERATED)))})")

@@ -12,18 +12,18 @@ from cnnviz import zoo
 from cnnviz.datasets import data_file
 from cnnviz.datasets.dataset import as_input
 from cnnviz.errors import CnnvizError
-from cnnviz.experiments.distortion import NONE, distorted
 from cnnviz.figures.thumbnails import as_image
 from cnnviz.importers import shown
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.inputs import scene as layout
+from cnnviz.interpret.distortion import NONE, distorted
 from cnnviz.network import Architecture, InputSpec, Network, Trace
-from cnnviz.runs.record import Gallery, Record
+from cnnviz.recipes.counting import DETECTOR, classifies_digits, has_several_digits
+from cnnviz.recipes.reading import page_input, reads_pages
 from cnnviz.server import pictures, samples
 from cnnviz.server.messages import Input, Scene
 from cnnviz.storage.workspace import Workspace
-from cnnviz.tasks.counting import DETECTOR, classifies_digits, has_several_digits
-from cnnviz.tasks.reading import page_input, reads_pages
+from cnnviz.training.record import Gallery, Record
 
 TOO_LARGE = "This network's numbers grow too large to hold."
 MAX_SIDE_AS_IS = 128

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cnnviz.errors import CnnvizError
-from cnnviz.server.limits import VISITOR_SECONDS
+from cnnviz.server.access.limits import VISITOR_SECONDS
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace

@@ -17,7 +17,7 @@ import anyio
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import reading
-from cnnviz.server.limits import size_limits
+from cnnviz.server.access.limits import size_limits
 from cnnviz.storage.workspace import Workspace
 
 KEPT = 2  # for each workspace, so that two tabs do not clash

@@ -20,9 +20,9 @@ import torch
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError, is_out_of_memory
 from cnnviz.lessons import COURSE
-from cnnviz.runs.record import Record
-from cnnviz.runs.recording import CarryOn, carry_out
 from cnnviz.server.scheduler import ENDED
+from cnnviz.training.record import Record
+from cnnviz.training.recording import CarryOn, carry_out
 
 Orders = queue.SimpleQueue[dict[str, Any]]
 

@@ -1,1 +1,1 @@
-"""Beyond classification. Each task has its network, its targets, its loss and its score."""
+"""An earlier name of cnnviz.recipes, kept for programs that were copied from a lesson."""

@@ -16,7 +16,7 @@ _LOADER = """
 export default async function ({ data, parentElement }) {
   try {
     const load = (path) => import(`${location.origin}${data.web}/${path}.js`);
-    const modules = [`${data.name}/main`, "common/pen", "common/toolbar"];
+    const modules = [`${data.name}/main`, "common/controls/pen", "common/page/toolbar"];
     const [page, { PEN }, { showToolbar }] = await Promise.all(modules.map(load));
     Object.assign(PEN, data.pen);
     page.mount(parentElement, data);

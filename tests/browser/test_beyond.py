@@ -9,19 +9,19 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import cnnviz
+from cnnviz.datasets.sample_drawings import DIGITS, NUMBERS
 from cnnviz.inputs import read_picture
 from cnnviz.network import Network
+from cnnviz.recipes.reading import page_input
 from cnnviz.server.pictures import KEPT_EACH
-from cnnviz.tasks.reading import page_input
 from cnnviz.zoo import FAMOUS
-from cnnviz.zoo.samples import DIGITS, NUMBERS
 from tests.browser.explore import Explore, draw_on, eventually, number
 from tests.browser.test_lessons import Course
 from tests.inputs import numbers
 from tests.inputs.kinds import encode
+from tests.recipes.test_detecting import PAGES, predicted, written
 from tests.server.client import post
 from tests.sketches import SEVEN, trace_of
-from tests.tasks.test_detecting import PAGES, predicted, written
 
 
 @pytest.fixture

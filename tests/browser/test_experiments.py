@@ -4,8 +4,8 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.experiments.data import accuracy_on_test_set
 from cnnviz.figures.scales import limit_of
+from cnnviz.interpret.data import accuracy_on_test_set
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.saliency import saliency

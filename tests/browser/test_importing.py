@@ -12,7 +12,7 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.zoo.samples import DIGITS
+from cnnviz.datasets.sample_drawings import DIGITS
 from tests.browser.explore import draw_on, eventually, number
 from tests.harness import ROOT
 from tests.importers.files import exported, saved

@@ -5,13 +5,13 @@ from playwright.sync_api import expect
 
 import cnnviz
 from cnnviz.datasets import mnist
-from cnnviz.zoo.samples import NUMBERS
+from cnnviz.datasets.sample_drawings import NUMBERS
 from tests.browser.explore import draw_on
 from tests.browser.test_beyond import finds
 from tests.browser.test_lessons import Course
 from tests.inputs.kinds import encode
+from tests.recipes.test_detecting import PAGES, written
 from tests.sketches import SEVEN
-from tests.tasks.test_detecting import PAGES, written
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from tests.browser.explore import Explore
 from tests.harness import CNNVIZ, Server
 from tests.inputs.kinds import encode
 from tests.models import MARKUP
+from tests.recipes.test_detecting import PAGES, written
 from tests.server.client import post
 from tests.sketches import FOUR, SEVEN, png
-from tests.tasks.test_detecting import PAGES, written
 
 HAND_OVER = """([type, bytes]) => {
     const transfer = new DataTransfer();

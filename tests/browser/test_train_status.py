@@ -152,5 +152,5 @@ def test_long_names_stay_apart_and_huge_losses_keep_their_labels(new_page, own_s
     assert max(map(len, loss.locator("text").all_text_contents())) <= 4
     expect(loss.locator(".key").last).to_contain_text("above the chart")
     twins = ["Pictures collected in the autumn term", "Pictures collected in the autumn term (2)"]
-    shorten = "async names => (await import('/cnnviz/web/common/names.js')).shortNames(names, 20)"
+    shorten = "async names => (await import('/cnnviz/web/common/text/names.js')).shortNames(names, 20)"
     assert page.evaluate(shorten, twins) == ["Pictures collected…", "Pictures collec… (2)"]

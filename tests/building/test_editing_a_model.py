@@ -8,8 +8,8 @@ import cnnviz
 from cnnviz.building.design import Design, editable_copy, place
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Add, BatchNorm, Conv, Dense, Flatten, ReLU, Rescale, Softmax
+from cnnviz.server.api import build
 from cnnviz.server.messages import Subject
-from cnnviz.server.pages import build
 from cnnviz.storage.workspace import OWNER
 from tests.models import MODELS
 

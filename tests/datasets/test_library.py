@@ -9,7 +9,7 @@ import torch
 from cnnviz.datasets import data_file, library, own, public
 from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION
 from cnnviz.errors import CnnvizError
-from cnnviz.server.pages import data
+from cnnviz.server.api import data
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
 from tests.datasets.pictures import in_folder, sketch, two_classes

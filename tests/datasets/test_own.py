@@ -10,9 +10,9 @@ from safetensors.torch import save_file
 from cnnviz.datasets import archives, data_file, library, own
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
-from cnnviz.runs.plan import Plan, set_up
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import Run, evaluate
+from cnnviz.training.plan import Plan, set_up
 from cnnviz.work import finish
 from tests.datasets.pictures import OUTLINES, drawn, in_folder, photo, sketch, two_classes, zipped
 

@@ -15,14 +15,14 @@ import torch
 import cnnviz
 from cnnviz.building.presets import PRESETS
 from cnnviz.errors import CnnvizError, Question
-from cnnviz.figures.working import worked
+from cnnviz.figures.explanation import worked
 from cnnviz.importers import shown
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
 from cnnviz.server import staging
+from cnnviz.server.api import importing
+from cnnviz.server.api.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
 from cnnviz.server.messages import Subject
-from cnnviz.server.pages import importing
-from cnnviz.server.pages.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
 from cnnviz.storage.workspace import Workspace
 from tests.harness import awaited
 from tests.importers.files import saved

@@ -6,10 +6,10 @@ from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import gaussian_filter
 
 from cnnviz import zoo
+from cnnviz.datasets.sample_drawings import DIGITS
 from cnnviz.inputs import Picture, prepare
 from cnnviz.inputs.forms import remove_boxes
-from cnnviz.tasks.reading import find_in_picture
-from cnnviz.zoo.samples import DIGITS
+from cnnviz.recipes.reading import find_in_picture
 from tests.inputs import numbers
 from tests.inputs.digits import SPEC, drawing, likeness, render
 

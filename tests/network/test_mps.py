@@ -14,19 +14,17 @@ from cnnviz import zoo
 from cnnviz.cli import main
 from cnnviz.datasets import photos, public
 from cnnviz.datasets.dataset import Examples
-from cnnviz.experiments import data
-from cnnviz.interpret import ideal_input, probes
+from cnnviz.interpret import data, ideal_input, probes
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.saliency import saliency
 from cnnviz.interpret.top_patches import top_patches
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import KINDS, BatchNorm, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
-from cnnviz.tasks import landmarks, localization, super_resolution, windows, yolo
+from cnnviz.recipes import landmarks, lenet5, localization, super_resolution, windows, yolo
+from cnnviz.recipes.catalog import RECIPES
 from cnnviz.training import Run, Settings, Setup, loop
 from cnnviz.work import finish
-from cnnviz.zoo import lenet5
-from cnnviz.zoo.recipes import RECIPES
 from tests.network.cases import NAME, random_case
 from tests.pretend_gpu import Refused, pretend_gpu
 

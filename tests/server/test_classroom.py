@@ -14,7 +14,7 @@ import pytest
 import requests
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from cnnviz.server import limits
+from cnnviz.server.access import limits
 from tests.browser.explore import eventually
 from tests.harness import CLASSROOM, CNNVIZ, Server
 from tests.server.client import join, live, look, post, unpack

@@ -5,7 +5,7 @@ import pytest
 from cnnviz.figures.description import describe_layers
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.layers import Conv, MaxPool, ReLU, Sigmoid, Tanh
-from cnnviz.server.frames import including
+from cnnviz.server.live.frames import including
 
 
 @pytest.mark.parametrize(

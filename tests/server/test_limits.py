@@ -7,7 +7,8 @@ import time
 import pytest
 
 from cnnviz.errors import CnnvizError
-from cnnviz.server import jobs, limits, memory, pictures
+from cnnviz.server import jobs, memory, pictures
+from cnnviz.server.access import limits
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo.famous import FAMOUS
 from tests.harness import awaited

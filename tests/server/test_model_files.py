@@ -12,9 +12,10 @@ from cnnviz import zoo
 from cnnviz.cli import main
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.server import models
+from cnnviz.server.api import build, explore
+from cnnviz.server.api import models as models_api
 from cnnviz.server.messages import Message, Subject
 from cnnviz.server.model_changes import change_to
-from cnnviz.server.pages import build, explore, shelf
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo import BUNDLED, published, saved
 from tests.server.client import live, look, post
@@ -39,7 +40,7 @@ def put(path, model="digits"):
 
 def listed(name, workspace=OWNER):
     """Its entry in Explore's menu, and its card."""
-    lists = models.menu(workspace), shelf.listing(Message(), workspace)["models"]
+    lists = models.menu(workspace), models_api.listing(Message(), workspace)["models"]
     json.dumps(lists, ensure_ascii=False).encode()
     return [next((x for x in each if x["name"] == name), None) for each in lists]
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import torch
 from pydantic import Field
 
+from cnnviz.datasets.sample_drawings import DIGITS, PUZZLES
 from cnnviz.inputs import Drawing, prepare
 from cnnviz.lessons.ensembles import experiment
 from cnnviz.lessons.ensembles.disagreement import corrected_by_vote
@@ -19,7 +20,6 @@ from cnnviz.lessons.kit.maths import equals, fraction, num, percent
 from cnnviz.lessons.kit.onward import Given
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import Network
-from cnnviz.zoo.samples import DIGITS, PUZZLES
 
 SAMPLES = {"barred-7": PUZZLES["A barred 7"], "4-or-9": PUZZLES["A 4 or a 9?"], "3": DIGITS["3"]}
 FEW = 10  # digits in the bootstrap sample that is shown

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from cnnviz.datasets.sample_drawings import DIGITS
 from cnnviz.inputs import Drawing, prepare
 from cnnviz.network import InputSpec, Network
-from cnnviz.zoo.samples import DIGITS
 
 LEANS = (0.15, -0.15, 0.3, -0.3, 0.45, -0.45)  # sideways, for each unit of height
 

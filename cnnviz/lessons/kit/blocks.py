@@ -14,7 +14,7 @@ from torch import Tensor
 
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import levels, numbers
-from cnnviz.figures.working import worked
+from cnnviz.figures.explanation import worked
 from cnnviz.lessons.kit.by_hand import cleaned, tensor
 from cnnviz.lessons.kit.maths import exact_decimals, num, typed
 from cnnviz.network import Trace

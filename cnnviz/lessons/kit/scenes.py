@@ -14,8 +14,8 @@ from cnnviz.lessons.kit.maths import equals, fraction, num
 from cnnviz.lessons.kit.onward import Given
 from cnnviz.lessons.kit.settings import Settings
 from cnnviz.network import InputSpec, Network
-from cnnviz.tasks.boxes import Found, area, intersection
-from cnnviz.tasks.reading import page_input
+from cnnviz.recipes.boxes import Found, area, intersection
+from cnnviz.recipes.reading import page_input
 
 Mark = dict[str, Any]
 
@@ -26,7 +26,7 @@ def model(name: str) -> Network:
 
 
 class Stage(NamedTuple):
-    """A scene, and its pad unless it was uploaded. Marks over it are drawn by web/common/overlay.js."""
+    """A scene, and its pad unless it was uploaded. The browser's overlay.js draws the marks."""
 
     pixels: Tensor
     pad: Block | None = None

@@ -17,10 +17,10 @@ from cnnviz.lessons.kit.settings import Settings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
 from cnnviz.lessons.yolo.comparison import against_windows
 from cnnviz.network.architecture import shape_text
-from cnnviz.tasks import yolo
-from cnnviz.tasks.boxes import Found, iou, suppression, to_middle
-from cnnviz.tasks.localization import CLASSES, PARTS, PRESENT, WHICH
-from cnnviz.tasks.yolo import CELL, LARGEST
+from cnnviz.recipes import yolo
+from cnnviz.recipes.boxes import Found, iou, suppression, to_middle
+from cnnviz.recipes.localization import CLASSES, PARTS, PRESENT, WHICH
+from cnnviz.recipes.yolo import CELL, LARGEST
 
 STAGES = ("Grid", "Raw boxes", "Threshold", "Suppression")
 MOST_BOXES = 200  # weak ones, which a low threshold lets through

@@ -7,8 +7,8 @@ from cnnviz.lessons.kit.blocks import row, table, text
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.scenes import Stage, model
 from cnnviz.lessons.sliding_windows import convolutional, timed
-from cnnviz.tasks import windows, yolo
-from cnnviz.tasks.boxes import Found, best_of
+from cnnviz.recipes import windows, yolo
+from cnnviz.recipes.boxes import Found, best_of
 
 TITLE = "Beside sliding windows"
 MOST_PIXELS = 320 * 320  # searching more with windows would hold the page up

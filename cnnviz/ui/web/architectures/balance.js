@@ -1,7 +1,7 @@
 // Where a network keeps its weights, against where it does its work.
 
-import { div, el, span } from "../common/dom.js";
-import { counted, fileSize, fixed } from "../common/format.js";
+import { div, el, span } from "../common/page/dom.js";
+import { counted, fileSize, fixed } from "../common/text/format.js";
 
 /** @import { Famous, Row } from "./table.js" */
 

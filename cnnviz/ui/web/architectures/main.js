@@ -1,11 +1,11 @@
 // The famous networks: one, or two side by side. The address says which.
 
-import { button, div, el, span } from "../common/dom.js";
-import { menuField } from "../common/fields.js";
-import { pageLink } from "../common/links.js";
-import { createPage } from "../common/page.js";
-import { post, withQuery } from "../common/server.js";
-import { volumes } from "../common/volumes.js";
+import { post, withQuery } from "../common/api/server.js";
+import { menuField } from "../common/controls/fields.js";
+import { volumes } from "../common/figures/volumes.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { createPage } from "../common/page/page.js";
 import { balance, totals } from "./balance.js";
 import { layerTable } from "./table.js";
 

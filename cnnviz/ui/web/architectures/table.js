@@ -1,7 +1,7 @@
 // Each layer's shape, parameters, multiply-adds and receptive field, with the arithmetic.
 
-import { div, el, span } from "../common/dom.js";
-import { shapeText } from "../common/format.js";
+import { div, el, span } from "../common/page/dom.js";
+import { shapeText } from "../common/text/format.js";
 
 /**
  * @typedef {[result: string, working: string]} Sum

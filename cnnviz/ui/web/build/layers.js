@@ -1,6 +1,6 @@
 // Edits to a list of layers. A skip connection keeps its two ends through all of them.
 
-/** @import { Fields } from "../common/draft.js" */
+/** @import { Fields } from "../common/page/draft.js" */
 
 /** Each edited layer's first form. @type {WeakMap<Fields, Fields>} */
 const originals = new WeakMap();

@@ -1,21 +1,21 @@
 // The Build page. The browser keeps the design, and the server works out what it comes to.
 
-import { ask } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { dataOptions, draft } from "../common/draft.js";
-import { menu, menuField, numberField } from "../common/fields.js";
-import { chooser, save } from "../common/files.js";
-import { counted } from "../common/format.js";
-import { pageLink, takeLink } from "../common/links.js";
-import { shortNames } from "../common/names.js";
-import { newestOnly } from "../common/page.js";
-import { post } from "../common/server.js";
-import { volumes } from "../common/volumes.js";
+import { chooser, save } from "../common/api/files.js";
+import { post } from "../common/api/server.js";
+import { ask } from "../common/controls/dialog.js";
+import { menu, menuField, numberField } from "../common/controls/fields.js";
+import { volumes } from "../common/figures/volumes.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { dataOptions, draft } from "../common/page/draft.js";
+import { pageLink, takeLink } from "../common/page/links.js";
+import { newestOnly } from "../common/page/page.js";
+import { counted } from "../common/text/format.js";
+import { shortNames } from "../common/text/names.js";
 import { addLayer, isOwnWork, isSame, page, redesign, replaceDesign, state, undo, update } from "./state.js";
 import { layerTable } from "./table.js";
 
-/** @import { Data, Design } from "../common/draft.js" */
-/** @import { Option } from "../common/fields.js" */
+/** @import { Data, Design } from "../common/page/draft.js" */
+/** @import { Option } from "../common/controls/fields.js" */
 /** @import { Checked, Palette } from "./state.js" */
 
 const newest = newestOnly();

@@ -1,11 +1,11 @@
 // The Build page's state, and the edits that can be made to the design.
 
-import { ignoreSecondClicks } from "../common/clicks.js";
-import { draft } from "../common/draft.js";
-import { createPage } from "../common/page.js";
+import { ignoreSecondClicks } from "../common/controls/clicks.js";
+import { draft } from "../common/page/draft.js";
+import { createPage } from "../common/page/page.js";
 import { inserted, placeOf, removed, swapped, withSettings } from "./layers.js";
 
-/** @import { Data, Design, Fields } from "../common/draft.js" */
+/** @import { Data, Design, Fields } from "../common/page/draft.js" */
 
 /**
  * @typedef {[result: string, working: string]} Sum

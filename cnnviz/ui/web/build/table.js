@@ -1,11 +1,11 @@
 // The layers as a table: their settings to edit, and what each comes to.
 
-import { button, div, el, span } from "../common/dom.js";
-import { menuField, numberField } from "../common/fields.js";
-import { shapeText } from "../common/format.js";
+import { menuField, numberField } from "../common/controls/fields.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { shapeText } from "../common/text/format.js";
 import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.js";
 
-/** @import { Fields } from "../common/draft.js" */
+/** @import { Fields } from "../common/page/draft.js" */
 /** @import { Checked, Palette, Row, Sum } from "./state.js" */
 
 const FRACTIONS = ["rate", "level", "slope", "alpha", "factor", "shift"];

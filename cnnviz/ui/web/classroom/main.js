@@ -1,9 +1,9 @@
 // The page for the projector: how to join, and how many have.
 
-import { div, el, span } from "../common/dom.js";
-import { pageLink } from "../common/links.js";
-import { createPage } from "../common/page.js";
-import { post } from "../common/server.js";
+import { post } from "../common/api/server.js";
+import { div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { createPage } from "../common/page/page.js";
 
 /** @typedef {{address: string, onlyHere: boolean, code: string | null, link: string, qr: string, students: number, offered: string[], owner: boolean}} Invitation */
 

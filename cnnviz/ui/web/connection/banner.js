@@ -1,8 +1,8 @@
 // What every page says while the server is away. It is part of the HTML page, so Streamlit's own pages have it too.
 
-import { checkConnection, connection, watchConnection } from "../common/connection.js";
-import { div, el, write } from "../common/dom.js";
-import { ROOT, withQuery } from "../common/server.js";
+import { checkConnection, connection, watchConnection } from "../common/api/connection.js";
+import { ROOT, withQuery } from "../common/api/server.js";
+import { div, el, write } from "../common/page/dom.js";
 
 const WATCH_MS = 1000;
 

@@ -1,14 +1,14 @@
 // Keeps the server's answers up to date with the rest of the state.
 
-import { range } from "../common/dom.js";
-import { openChannel } from "../common/server.js";
+import { openChannel } from "../common/api/server.js";
+import { range } from "../common/page/dom.js";
 import { sendPictureAgain } from "./input/pictures.js";
 import { isSame } from "./inspector/selection.js";
 import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
-/** @import { Maps, Network, View } from "../common/types.js" */
+/** @import { Maps, Network, View } from "../common/api/types.js" */
 /** @import { Source } from "./state.js" */
 
 const CROWDED = "Shrunk to fit this input, those digits are too small to read well. Try part of the page.";

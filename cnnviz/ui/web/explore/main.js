@@ -1,9 +1,9 @@
 // The Explore page: the input on the left, the whole network beside it, and the inspector below.
 
-import { adoptTheme } from "../common/colour.js";
-import { div } from "../common/dom.js";
-import { notices } from "../common/notices.js";
-import { releaseFocus } from "../common/player.js";
+import { releaseFocus } from "../common/controls/player.js";
+import { adoptTheme } from "../common/figures/colour.js";
+import { div } from "../common/page/dom.js";
+import { notices } from "../common/page/notices.js";
 import { startFeed } from "./feed.js";
 import { inputPanel } from "./input/panel.js";
 import { highlight } from "./inspector/highlights.js";
@@ -15,7 +15,7 @@ import { panel } from "./panel/panel.js";
 import { copyLink, followLink, numbers } from "./sharing.js";
 import { complain, padHeight, state, update, watch } from "./state.js";
 
-/** @import { Ramps } from "../common/colour.js" */
+/** @import { Ramps } from "../common/figures/colour.js" */
 
 // Built once and moved into each new mount, so that nothing is lost when the page changes.
 const root = div("cnnviz explore");

@@ -1,11 +1,11 @@
 // Opening the chosen model, and following it when its file is replaced, renamed or deleted.
 
-import { onReconnect } from "../common/connection.js";
-import { post } from "../common/server.js";
-import { downloadWeights } from "../common/weights.js";
+import { onReconnect } from "../common/api/connection.js";
+import { post } from "../common/api/server.js";
+import { downloadWeights } from "../common/api/weights.js";
 import { complain, NO_ANSWERS, NO_CHOICES, state, update, watch } from "./state.js";
 
-/** @import { Network } from "../common/types.js" */
+/** @import { Network } from "../common/api/types.js" */
 
 const DEFAULT = "digits";
 

@@ -1,8 +1,8 @@
 // Links to Explore, and a layer's numbers as a file.
 
-import { button, div, el } from "../common/dom.js";
-import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/links.js";
-import { post, ROOT } from "../common/server.js";
+import { post, ROOT } from "../common/api/server.js";
+import { button, div, el } from "../common/page/dom.js";
+import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/page/links.js";
 import { sampleOnPad } from "./input/gallery.js";
 import { lend, replaceSource, undo } from "./input/history.js";
 import { isDistorted, scene, state, UNDISTORTED, update } from "./state.js";

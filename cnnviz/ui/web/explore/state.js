@@ -1,10 +1,10 @@
 // Everything that the Explore page knows. It outlives a change of page, and part of it a reload.
 
-import { createStore } from "../common/store.js";
+import { createStore } from "../common/page/store.js";
 
-/** @import { Layer, Maps, Network, Prediction, View } from "../common/types.js" */
-/** @import { Stroke } from "../common/pen.js" */
-/** @import { Heat, Located, Working } from "../common/working/types.js" */
+/** @import { Layer, Maps, Network, Prediction, View } from "../common/api/types.js" */
+/** @import { Stroke } from "../common/controls/pen.js" */
+/** @import { Heat, Located, Working } from "../common/explanation/types.js" */
 
 /**
  * @typedef {object} Source What is on the pad.
@@ -30,7 +30,7 @@ import { createStore } from "../common/store.js";
  * @property {Map<View, Maps>} maps
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
- * @property {(import("../common/overlay.js").Overlay & {picture?: Heat}) | null} [found] If it does not classify.
+ * @property {(import("../common/figures/overlay.js").Overlay & {picture?: Heat}) | null} [found] If it does not classify.
  */
 
 const STORAGE_KEY = "cnnviz-explore";

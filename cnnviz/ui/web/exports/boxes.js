@@ -1,6 +1,6 @@
 // What CSS paints around an element's content, as SVG shapes: background, borders, rings and outline.
 
-import { el, svg } from "../common/dom.js";
+import { el, svg } from "../common/page/dom.js";
 
 const probe = /** @type {CanvasRenderingContext2D} */ (
   el("canvas", { width: 1, height: 1 }).getContext("2d", { willReadFrequently: true })

@@ -1,10 +1,10 @@
 // The controls that a browser draws by itself, as SVG shapes.
 
-import { svg } from "../common/dom.js";
+import { svg } from "../common/page/dom.js";
 import { frame, paint, pixels } from "./boxes.js";
 import { text } from "./text.js";
 
-/** @import { Child } from "../common/dom.js" */
+/** @import { Child } from "../common/page/dom.js" */
 
 /** @param {CSSStyleDeclaration} style */
 const accentOf = (style) => style.getPropertyValue("--accent");

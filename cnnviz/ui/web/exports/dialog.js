@@ -1,11 +1,11 @@
 // The Export dialog: any view as PNG or SVG, its steps as a GIF, and whatever numbers the page offers.
 
-import { lastingWords } from "../common/connection.js";
-import { button, div, el, isShown } from "../common/dom.js";
-import { save } from "../common/files.js";
-import { follow } from "../common/jobs.js";
-import { replays } from "../common/player.js";
-import { withQuery } from "../common/server.js";
+import { lastingWords } from "../common/api/connection.js";
+import { save } from "../common/api/files.js";
+import { follow } from "../common/api/jobs.js";
+import { withQuery } from "../common/api/server.js";
+import { replays } from "../common/controls/player.js";
+import { button, div, el, isShown } from "../common/page/dom.js";
 import { pngFile, snapshot } from "./files.js";
 import { rememberScrolling } from "./staging.js";
 
@@ -38,7 +38,7 @@ function viewsIn(root) {
 /** A view that loads only what is on screen listens for this, and loads the rest while the dialog is open. */
 const announce = () => dispatchEvent(new Event("exports-toggled"));
 
-/** @param {HTMLElement} root @param {import("../common/toolbar.js").Offers} offers */
+/** @param {HTMLElement} root @param {import("../common/page/toolbar.js").Offers} offers */
 export function openExports(root, offers) {
   const views = viewsIn(root);
   const menu = el("select", { "aria-label": "View" }, ...views.map(([name]) => el("option", {}, name)));

@@ -1,8 +1,8 @@
 // A view as an SVG file, and that as a PNG.
 
-import { el, svg } from "../common/dom.js";
-import { until } from "../common/player.js";
-import { ROOT } from "../common/server.js";
+import { ROOT } from "../common/api/server.js";
+import { until } from "../common/controls/player.js";
+import { el, svg } from "../common/page/dom.js";
 import { asSvg } from "./svg.js";
 
 /** @typedef {{file: Blob, size: number[], pageColour: string}} Snapshot */

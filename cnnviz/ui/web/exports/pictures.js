@@ -1,6 +1,6 @@
 // Canvases, photos, gradients and drawings, as parts of an SVG.
 
-import { el, range, svg } from "../common/dom.js";
+import { el, range, svg } from "../common/page/dom.js";
 import { frame, listed, paint, pixels, radiusOf } from "./boxes.js";
 
 const DENSITY = 2; // pixels of a picture for each of the page's

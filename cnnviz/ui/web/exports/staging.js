@@ -1,6 +1,6 @@
 // Making a view ready to be measured, and putting it back before the browser paints again.
 
-import { el } from "../common/dom.js";
+import { el } from "../common/page/dom.js";
 
 /** It holds only the maps that are on screen, so it stays scrolled as it is. */
 const AS_SEEN = ".network.deep";

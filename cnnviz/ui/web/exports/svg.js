@@ -1,13 +1,13 @@
 // Part of the page as an SVG of plain shapes, text and pictures, which a slide program can open.
 
-import { svg } from "../common/dom.js";
+import { svg } from "../common/page/dom.js";
 import { background, borders, clipShape, frame, outline, pixels, rectangle, rings } from "./boxes.js";
 import { control } from "./controls.js";
 import { drawing, gradients, picture } from "./pictures.js";
 import { restyle, stage } from "./staging.js";
 import { lines } from "./text.js";
 
-/** @import { Child } from "../common/dom.js" */
+/** @import { Child } from "../common/page/dom.js" */
 
 /**
  * CSS paints positioned elements after the rest, by z-index, within the nearest stacking context.

@@ -1,6 +1,6 @@
 // The page's words as SVG text, each line where the browser put it.
 
-import { svg } from "../common/dom.js";
+import { svg } from "../common/page/dom.js";
 import { paint, pixels } from "./boxes.js";
 
 const BASELINE = 0.36; // below the middle of a line, in font sizes

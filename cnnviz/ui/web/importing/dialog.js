@@ -1,13 +1,13 @@
 // Bringing in a model from elsewhere: send its files, and have the server read them.
 
-import { lastingWords } from "../common/connection.js";
-import { button, div, el, span } from "../common/dom.js";
-import { chooser } from "../common/files.js";
-import { refill } from "../common/morph.js";
-import { post, ROOT, withQuery } from "../common/server.js";
+import { lastingWords } from "../common/api/connection.js";
+import { chooser } from "../common/api/files.js";
+import { post, ROOT, withQuery } from "../common/api/server.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { refill } from "../common/page/morph.js";
 import { askAbout } from "./form.js";
 
-/** @import { Child } from "../common/dom.js" */
+/** @import { Child } from "../common/page/dom.js" */
 /** @import { Staged } from "./types.js" */
 
 const MODEL_SUFFIX = /(\.(safetensors|onnx|pt2?|pth|ckpt|tar|bin))+$/i;

@@ -1,18 +1,18 @@
 // The import form. After each answer the server tries the model again, and says what is still open.
 
-import { lastingWords } from "../common/connection.js";
-import { ask } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { draft } from "../common/draft.js";
-import { menu } from "../common/fields.js";
-import { chooser } from "../common/files.js";
-import { folderName, packed } from "../common/folder.js";
-import { counted } from "../common/format.js";
-import { follow } from "../common/jobs.js";
-import { post, withQuery } from "../common/server.js";
+import { lastingWords } from "../common/api/connection.js";
+import { chooser } from "../common/api/files.js";
+import { folderName, packed } from "../common/api/folder.js";
+import { follow } from "../common/api/jobs.js";
+import { post, withQuery } from "../common/api/server.js";
+import { ask } from "../common/controls/dialog.js";
+import { menu } from "../common/controls/fields.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { draft } from "../common/page/draft.js";
+import { counted } from "../common/text/format.js";
 import { asked, firstFew, outcome, question, summary, TYPED } from "./parts.js";
 
-/** @import { Option } from "../common/fields.js" */
+/** @import { Option } from "../common/controls/fields.js" */
 /** @import { Dialog } from "./dialog.js" */
 /** @import { Described, Question, Staged } from "./types.js" */
 

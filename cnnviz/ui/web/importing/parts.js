@@ -1,11 +1,11 @@
 // The parts of the import form: the layers, the trial's result, and one question.
 
-import { div, el, span } from "../common/dom.js";
-import { menu } from "../common/fields.js";
-import { counted, fixed, percent, shapeText } from "../common/format.js";
+import { menu } from "../common/controls/fields.js";
+import { div, el, span } from "../common/page/dom.js";
+import { counted, fixed, percent, shapeText } from "../common/text/format.js";
 
-/** @import { Child } from "../common/dom.js" */
-/** @import { Option } from "../common/fields.js" */
+/** @import { Child } from "../common/page/dom.js" */
+/** @import { Option } from "../common/controls/fields.js" */
 /** @import { Described, Question, Tried } from "./types.js" */
 
 const MOST_NAMED = 14;

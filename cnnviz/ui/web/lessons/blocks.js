@@ -1,10 +1,10 @@
 // From the server's blocks to elements.
 
-import { chart } from "../common/chart.js";
-import { levelOf, tint } from "../common/colour.js";
-import { div, el, rem, span } from "../common/dom.js";
-import { BY_HAND } from "../common/working/notation.js";
-import { workedOut } from "../common/working/show.js";
+import { BY_HAND } from "../common/explanation/notation.js";
+import { workedOut } from "../common/explanation/show.js";
+import { chart } from "../common/figures/chart.js";
+import { levelOf, tint } from "../common/figures/colour.js";
+import { div, el, rem, span } from "../common/page/dom.js";
 import { buttons, counter, slider, upload } from "./controls.js";
 import { diagram, nerve } from "./diagram.js";
 import { pad, retrain, table } from "./experiment.js";
@@ -15,8 +15,8 @@ import { picture } from "./picture.js";
 import { bars, plot } from "./plot.js";
 import { maths, prose } from "./typeset.js";
 
-/** @import { Layer } from "../common/types.js" */
-/** @import { Working } from "../common/working/types.js" */
+/** @import { Layer } from "../common/api/types.js" */
+/** @import { Working } from "../common/explanation/types.js" */
 
 /** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];

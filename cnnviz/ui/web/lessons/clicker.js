@@ -1,7 +1,7 @@
 // A clicker goes through a lesson's steps, then its other slides, and then on to the next lesson.
 
-import { isShown } from "../common/dom.js";
-import { onClicker, scrollPage } from "../common/presenter.js";
+import { isShown } from "../common/page/dom.js";
+import { onClicker, scrollPage } from "../common/page/presenter.js";
 import { change, state } from "./state.js";
 
 /** @param {HTMLElement} body @param {ReturnType<typeof import("./slides.js").slideShow>} slides @param {() => void} pause */

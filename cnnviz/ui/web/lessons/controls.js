@@ -1,8 +1,8 @@
 // Sliders, counters and buttons. Each changes settings.
 
-import { button, clamp, div, el, span } from "../common/dom.js";
-import { fileButton, sendPicture } from "../common/files.js";
-import { parseNumber, ungrouped } from "../common/typed.js";
+import { fileButton, sendPicture } from "../common/api/files.js";
+import { button, clamp, div, el, span } from "../common/page/dom.js";
+import { parseNumber, ungrouped } from "../common/text/typed.js";
 import { attempt, change, state, update, written } from "./state.js";
 
 /**

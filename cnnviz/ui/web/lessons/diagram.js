@@ -1,7 +1,7 @@
 // Neurons and the wires between them, and the nerve cell that they are named after.
 
-import { levelOf, tint } from "../common/colour.js";
-import { div, el, rem, svg } from "../common/dom.js";
+import { levelOf, tint } from "../common/figures/colour.js";
+import { div, el, rem, svg } from "../common/page/dom.js";
 
 /**
  * @typedef {object} Node
@@ -10,7 +10,7 @@ import { div, el, rem, svg } from "../common/dom.js";
  * @property {number} [r]
  * @property {boolean} [square]
  * @property {number} [value]
- * @property {import("../common/colour.js").Ramp} [ramp]
+ * @property {import("../common/figures/colour.js").Ramp} [ramp]
  * @property {string} [text]
  * @property {string} [label] Above it.
  * @property {string} [beside]
@@ -50,7 +50,7 @@ function within(text, width) {
   return text;
 }
 
-/** A tint's two colours, for use in SVG. @param {import("../common/colour.js").Ramp} ramp @param {number} level */
+/** A tint's two colours, for use in SVG. @param {import("../common/figures/colour.js").Ramp} ramp @param {number} level */
 const paintOf = (ramp, level) => tint(ramp, level).replace("background", "--paint");
 
 /** @param {string} title @param {number[]} size @param {Element[]} shapes */

@@ -1,8 +1,8 @@
 // Predict, then check.
 
-import { button, div, el } from "../common/dom.js";
-import { significant } from "../common/format.js";
-import { parseNumber } from "../common/typed.js";
+import { button, div, el } from "../common/page/dom.js";
+import { significant } from "../common/text/format.js";
+import { parseNumber } from "../common/text/typed.js";
 import { draw } from "./blocks.js";
 import { change, state, update } from "./state.js";
 

@@ -1,9 +1,9 @@
 // The blocks of a lesson that runs real networks: the pad, a table, and the button that trains again.
 
-import { button, div, el, rem, span } from "../common/dom.js";
-import { inkPad } from "../common/ink-pad.js";
-import { overlay } from "../common/overlay.js";
-import { post } from "../common/server.js";
+import { post } from "../common/api/server.js";
+import { inkPad } from "../common/controls/ink-pad.js";
+import { overlay } from "../common/figures/overlay.js";
+import { button, div, el, rem, span } from "../common/page/dom.js";
 import { isTraining, state, update, watch } from "./state.js";
 
 /** For the empty drawing that Clear left, what it took away. @type {WeakMap<number[][], number[][]>} */
@@ -19,7 +19,7 @@ function clear() {
 const undo = () =>
   state.drawing && update({ drawing: cleared.get(state.drawing) ?? state.drawing.slice(0, -1) });
 
-/** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: import("../common/overlay.js").Overlay}} block */
+/** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: import("../common/figures/overlay.js").Overlay}} block */
 export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   const { drawing, theme } = state;
   const look = { theme, sample: !drawing, pen, style: `aspect-ratio: ${aspect}` };

@@ -1,8 +1,8 @@
 // Handles on a picture, to drag or to move with the arrow keys. And a wipe between two pictures.
 
-import { clamp, div, el, pointerIn, span } from "../common/dom.js";
-import { rounded } from "../common/format.js";
-import { placed } from "../common/overlay.js";
+import { placed } from "../common/figures/overlay.js";
+import { clamp, div, el, pointerIn, span } from "../common/page/dom.js";
+import { rounded } from "../common/text/format.js";
 import { change, written } from "./state.js";
 
 /**

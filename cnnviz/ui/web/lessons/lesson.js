@@ -1,9 +1,9 @@
 // One lesson's page: its examples and player, its instruments, the exercise, the code, and the way on.
 
-import { button, div, el, set, span } from "../common/dom.js";
-import { pageLink } from "../common/links.js";
-import { refill } from "../common/morph.js";
-import { player, releaseFocus } from "../common/player.js";
+import { player, releaseFocus } from "../common/controls/player.js";
+import { button, div, el, set, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { refill } from "../common/page/morph.js";
 import { draw } from "./blocks.js";
 import { followClicker } from "./clicker.js";
 import { exercise } from "./exercise.js";

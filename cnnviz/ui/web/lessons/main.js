@@ -1,10 +1,10 @@
 // The lessons. The address says which one and how it is set; the server computes what it shows.
 
-import { adoptTheme } from "../common/colour.js";
-import { onReconnect } from "../common/connection.js";
-import { div, fill } from "../common/dom.js";
-import { notices } from "../common/notices.js";
-import { openChannel, post } from "../common/server.js";
+import { onReconnect } from "../common/api/connection.js";
+import { openChannel, post } from "../common/api/server.js";
+import { adoptTheme } from "../common/figures/colour.js";
+import { div, fill } from "../common/page/dom.js";
+import { notices } from "../common/page/notices.js";
 import { lesson } from "./lesson.js";
 import { fitCovers, overview } from "./overview.js";
 import { drawingFor, keepOwnWork } from "./own.js";
@@ -90,7 +90,7 @@ watch(["shown"], () => {
   }, ADDRESS_DELAY_MS);
 });
 
-/** @param {HTMLElement} parent @param {{ramps: import("../common/colour.js").Ramps}} data */
+/** @param {HTMLElement} parent @param {{ramps: import("../common/figures/colour.js").Ramps}} data */
 export function mount(parent, { ramps }) {
   const arrived = root.parentNode !== parent || lessonInAddress() !== state.lesson;
   if (root.parentNode !== parent) parent.append(root);

@@ -1,9 +1,9 @@
 // A grid of numbers: to read, to type over, or to paste into.
 
-import { levelOf, tint } from "../common/colour.js";
-import { button, div, el, range, rem, span } from "../common/dom.js";
-import { windowMarks } from "../common/marks.js";
-import { parseNumber } from "../common/typed.js";
+import { levelOf, tint } from "../common/figures/colour.js";
+import { windowMarks } from "../common/figures/marks.js";
+import { button, div, el, range, rem, span } from "../common/page/dom.js";
+import { parseNumber } from "../common/text/typed.js";
 import { parseMatrix, withoutLatex } from "./pasted.js";
 import { attempt, change, state, update, written, writtenNumber } from "./state.js";
 
@@ -13,7 +13,7 @@ import { attempt, change, state, update, written, writtenNumber } from "./state.
  * @property {number[]} values Row by row.
  * @property {string[]} texts
  * @property {number} columns
- * @property {import("../common/colour.js").Ramp | "plain"} ramp
+ * @property {import("../common/figures/colour.js").Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
  * @property {string} [key] The setting that it edits.

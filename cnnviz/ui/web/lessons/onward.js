@@ -1,12 +1,12 @@
 // A link from a lesson into Explore, which opens on the learner's own input.
 
-import { handOver, inkInLink, pageLink } from "../common/links.js";
+import { handOver, inkInLink, pageLink } from "../common/page/links.js";
 import { state, writeAddress } from "./state.js";
 
 /** @typedef {{pixels?: string, strokes?: number[][], own?: "drawing" | "upload"}} Given */
 /** @typedef {{caption: string, query: string, given: Given | null, note: string}} Link */
 
-/** @param {Given} given @returns {import("../common/links.js").Handed} */
+/** @param {Given} given @returns {import("../common/page/links.js").Handed} */
 function inputOf({ pixels, strokes = [], own }) {
   // A click just after a stroke comes before the server's page has heard of the drawing.
   if (own === "drawing" || (state.drawing && !own && !pixels)) return { strokes: state.drawing ?? [] };

@@ -1,7 +1,7 @@
 // The course at a glance.
 
-import { div, el, span } from "../common/dom.js";
-import { pageLink } from "../common/links.js";
+import { div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
 import { draw } from "./blocks.js";
 
 /** @typedef {{path: string, title: string, blurb: string, cover: any[]}} Card */

@@ -1,6 +1,6 @@
 // The learner's own drawing and picture. No address holds them, so the tab does, for Back and for a reload.
 
-import { sendAgain } from "../common/files.js";
+import { sendAgain } from "../common/api/files.js";
 import { change, state, update, watch } from "./state.js";
 
 const PICTURE_KEY = "cnnviz-lesson-picture";

@@ -1,6 +1,6 @@
 // A box to paste a whole matrix into.
 
-import { button, div, el } from "../common/dom.js";
+import { button, div, el } from "../common/page/dom.js";
 import { parseMatrix } from "./pasted.js";
 import { state, update, watch } from "./state.js";
 

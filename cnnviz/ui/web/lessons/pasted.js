@@ -1,6 +1,6 @@
 // Matrices as people paste them.
 
-import { parseNumber, plain } from "../common/typed.js";
+import { parseNumber, plain } from "../common/text/typed.js";
 
 const MAX_PASTE = 20_000; // characters
 

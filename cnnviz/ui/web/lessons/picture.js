@@ -1,9 +1,9 @@
 // A picture or a feature map.
 
-import { div, el, range, rem, span } from "../common/dom.js";
-import { cellUnder, legend, paint, paintPhoto } from "../common/heatmap.js";
-import { windowMarks } from "../common/marks.js";
-import { overlay } from "../common/overlay.js";
+import { cellUnder, legend, paint, paintPhoto } from "../common/figures/heatmap.js";
+import { windowMarks } from "../common/figures/marks.js";
+import { overlay } from "../common/figures/overlay.js";
+import { div, el, range, rem, span } from "../common/page/dom.js";
 import { handle } from "./handles.js";
 import { change } from "./state.js";
 
@@ -13,7 +13,7 @@ import { change } from "./state.js";
  * @property {number} id
  * @property {string[] | null} planes Levels in base 64, or null if the browser said that it has them.
  * @property {number[]} shape
- * @property {import("../common/colour.js").Ramp | "plain"} ramp
+ * @property {import("../common/figures/colour.js").Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} side Its width on the page.
  * @property {number} [light]
@@ -23,7 +23,7 @@ import { change } from "./state.js";
  * @property {string[]} [point] The settings that a click puts its row and column in.
  * @property {import("./state.js").Changes} [sets] What a click changes otherwise.
  * @property {boolean} [chosen]
- * @property {import("../common/overlay.js").Overlay} [marks]
+ * @property {import("../common/figures/overlay.js").Overlay} [marks]
  * @property {import("./handles.js").Handle[]} [handles]
  */
 

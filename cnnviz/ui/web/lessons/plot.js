@@ -1,7 +1,7 @@
 // Curves and bars that move with a slider.
 
-import { div, el, rem, span, svg } from "../common/dom.js";
-import { significant } from "../common/format.js";
+import { div, el, rem, span, svg } from "../common/page/dom.js";
+import { significant } from "../common/text/format.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [280, 138, 30, 8, 22];
 

@@ -1,8 +1,8 @@
 // On a projector a lesson is a row of slides: one for each section, and one for the exercise and the code.
 
-import { button, div, isShown, typeScale } from "../common/dom.js";
-import { refill } from "../common/morph.js";
-import { presenting } from "../common/presenter.js";
+import { button, div, isShown, typeScale } from "../common/page/dom.js";
+import { refill } from "../common/page/morph.js";
+import { presenting } from "../common/page/presenter.js";
 import { state, watch } from "./state.js";
 
 const [LARGEST_FIT, FIT_STEP] = [1.2, 0.04]; // of presenter mode's usual size of type

@@ -1,8 +1,8 @@
 // A lesson's state is its settings, and they live in the address.
 
-import { significant } from "../common/format.js";
-import { createStore } from "../common/store.js";
-import { asFraction } from "../common/working/notation.js";
+import { asFraction } from "../common/explanation/notation.js";
+import { createStore } from "../common/page/store.js";
+import { significant } from "../common/text/format.js";
 
 /** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
@@ -32,7 +32,7 @@ export const { state, update, watch } = createStore({
   /** The last settings that worked, and their page. */
   shown: /** @type {{settings: Settings, page: Page} | null} */ (null),
   /** The learner's own picture. */
-  picture: /** @type {import("../common/links.js").Upload | null} */ (null),
+  picture: /** @type {import("../common/page/links.js").Upload | null} */ (null),
   /** The learner's own strokes. */
   drawing: /** @type {number[][] | null} */ (null),
   /** The pen is down. The server may then send only the first section. */

@@ -1,8 +1,8 @@
 // Prose with **terms** and $formulas$. A formula knows \frac{a}{b}, a^{b} and a_{b}.
 
-import { el, span } from "../common/dom.js";
+import { el, span } from "../common/page/dom.js";
 
-/** @import { Child } from "../common/dom.js" */
+/** @import { Child } from "../common/page/dom.js" */
 
 /** @param {string} formula @returns {Child[]} */
 export function maths(formula) {

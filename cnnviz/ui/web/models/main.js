@@ -1,15 +1,15 @@
 // The Models page: those that come with cnnviz, and the user's own.
 
-import { ignoreSecondClicks } from "../common/clicks.js";
-import { ask, askName } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { chooser } from "../common/files.js";
-import { counted, fileSize, shapeText } from "../common/format.js";
-import { pageLink } from "../common/links.js";
-import { createPage, newestOnly } from "../common/page.js";
-import { post, ROOT, withQuery } from "../common/server.js";
-import { tiles } from "../common/tiles.js";
-import { downloadWeights } from "../common/weights.js";
+import { chooser } from "../common/api/files.js";
+import { post, ROOT, withQuery } from "../common/api/server.js";
+import { downloadWeights } from "../common/api/weights.js";
+import { ignoreSecondClicks } from "../common/controls/clicks.js";
+import { ask, askName } from "../common/controls/dialog.js";
+import { tiles } from "../common/figures/tiles.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { createPage, newestOnly } from "../common/page/page.js";
+import { counted, fileSize, shapeText } from "../common/text/format.js";
 import { importModel, settleModel } from "../importing/dialog.js";
 
 /**
@@ -31,7 +31,7 @@ import { importModel, settleModel } from "../importing/dialog.js";
  * @property {boolean} unknown How it takes its pictures.
  * @property {string | null} dataset
  * @property {string | null} data
- * @property {import("../common/tiles.js").Filters | null} filters
+ * @property {import("../common/figures/tiles.js").Filters | null} filters
  */
 
 const page = createPage("models", {

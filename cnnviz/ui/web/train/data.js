@@ -1,20 +1,20 @@
 // Choosing data, and getting it: a download, a zip, a folder, or a new collection.
 
-import { ignoreSecondClicks } from "../common/clicks.js";
-import { ask } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { dataOptions, draft } from "../common/draft.js";
-import { menu, menuField } from "../common/fields.js";
-import { chooser } from "../common/files.js";
-import { folderName, packed } from "../common/folder.js";
-import { counted } from "../common/format.js";
-import { follow } from "../common/jobs.js";
-import { shortNames } from "../common/names.js";
-import { post, withQuery } from "../common/server.js";
+import { chooser } from "../common/api/files.js";
+import { folderName, packed } from "../common/api/folder.js";
+import { follow } from "../common/api/jobs.js";
+import { post, withQuery } from "../common/api/server.js";
+import { ignoreSecondClicks } from "../common/controls/clicks.js";
+import { ask } from "../common/controls/dialog.js";
+import { menu, menuField } from "../common/controls/fields.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { dataOptions, draft } from "../common/page/draft.js";
+import { counted } from "../common/text/format.js";
+import { shortNames } from "../common/text/names.js";
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
-/** @import { Data } from "../common/draft.js" */
+/** @import { Data } from "../common/page/draft.js" */
 
 ignoreSecondClicks(page.root, ".shutter");
 

@@ -1,19 +1,19 @@
 // The chosen data, class by class. A collection can be added to.
 
-import { cameraFace } from "../common/camera.js";
-import { lastingWords } from "../common/connection.js";
-import { ask } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { chooser, PICTURE_TYPES, sendPicture } from "../common/files.js";
-import { counted, shapeText } from "../common/format.js";
-import { inkPad } from "../common/ink-pad.js";
-import { shortNames } from "../common/names.js";
-import { post } from "../common/server.js";
+import { lastingWords } from "../common/api/connection.js";
+import { chooser, PICTURE_TYPES, sendPicture } from "../common/api/files.js";
+import { post } from "../common/api/server.js";
+import { cameraFace } from "../common/controls/camera.js";
+import { ask } from "../common/controls/dialog.js";
+import { inkPad } from "../common/controls/ink-pad.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { counted, shapeText } from "../common/text/format.js";
+import { shortNames } from "../common/text/names.js";
 import { deleteData } from "./data.js";
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
-/** @import { Data } from "../common/draft.js" */
+/** @import { Data } from "../common/page/draft.js" */
 /** @import { Examples } from "./state.js" */
 
 const NAME_LENGTH = 28;

@@ -1,8 +1,8 @@
 // Keeps the page's copy of the server's runs, data and plan up to date.
 
-import { draft } from "../common/draft.js";
-import { newestOnly } from "../common/page.js";
-import { post } from "../common/server.js";
+import { post } from "../common/api/server.js";
+import { draft } from "../common/page/draft.js";
+import { newestOnly } from "../common/page/page.js";
 import { chosenData, chosenStart, isUnderWay, page, plan, state, update, watch } from "./state.js";
 
 /** @import { Preview, Run } from "./state.js" */
@@ -15,7 +15,7 @@ let beginning = false;
 
 export const refreshData = async () => adoptData(await post("data"));
 
-/** @param {import("../common/draft.js").Data[]} data */
+/** @param {import("../common/page/draft.js").Data[]} data */
 function adoptData(data) {
   update({ data });
   if (chosenData()) return;

@@ -1,15 +1,15 @@
 // The left column: the data, the network and the settings.
 
-import { button, div, el, span } from "../common/dom.js";
-import { draft } from "../common/draft.js";
-import { menu, menuField, numberField } from "../common/fields.js";
-import { counted, shapeText } from "../common/format.js";
-import { pageLink } from "../common/links.js";
+import { menu, menuField, numberField } from "../common/controls/fields.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { draft } from "../common/page/draft.js";
+import { pageLink } from "../common/page/links.js";
+import { counted, shapeText } from "../common/text/format.js";
 import { dataPart } from "./data.js";
 import { begin } from "./feed.js";
 import { attempt, chosenData, chosenStart, plan, runTitle, state, update } from "./state.js";
 
-/** @import { Option } from "../common/fields.js" */
+/** @import { Option } from "../common/controls/fields.js" */
 
 const MAIN_SETTINGS = 6;
 /** @type {Record<string, string>} */

@@ -1,12 +1,12 @@
 // A run as it goes: its curves, its gradients, and its filters and maps at any snapshot.
 
-import { chart } from "../common/chart.js";
-import { button, div, el, span } from "../common/dom.js";
-import { counted, duration, fixed, percent, roundedSignificant, significant } from "../common/format.js";
-import { legend } from "../common/heatmap.js";
-import { pageLink } from "../common/links.js";
-import { post, withQuery } from "../common/server.js";
-import { tiles } from "../common/tiles.js";
+import { post, withQuery } from "../common/api/server.js";
+import { chart } from "../common/figures/chart.js";
+import { legend } from "../common/figures/heatmap.js";
+import { tiles } from "../common/figures/tiles.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { counted, duration, fixed, percent, roundedSignificant, significant } from "../common/text/format.js";
 import { poll } from "./feed.js";
 import { shortener } from "./short.js";
 import { attempt, chosenData, isUnderWay, runTitle, state, update } from "./state.js";

@@ -1,9 +1,9 @@
 // The Train page: what to train on the left, and the run or the data beside it.
 
-import { div, el, span } from "../common/dom.js";
-import { draft } from "../common/draft.js";
-import { takeLink } from "../common/links.js";
-import { post } from "../common/server.js";
+import { post } from "../common/api/server.js";
+import { div, el, span } from "../common/page/dom.js";
+import { draft } from "../common/page/draft.js";
+import { takeLink } from "../common/page/links.js";
 import { dataSources } from "./data.js";
 import { examples, placeCamera } from "./examples.js";
 import { poll, refreshChoices, refreshShown, show } from "./feed.js";

@@ -1,12 +1,12 @@
 // What a run came to: its test accuracy, and where the mistakes are.
 
-import { FULL, tint } from "../common/colour.js";
-import { askName } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { counted, fixed } from "../common/format.js";
-import { pageLink } from "../common/links.js";
-import { shortNames } from "../common/names.js";
-import { post, withQuery } from "../common/server.js";
+import { post, withQuery } from "../common/api/server.js";
+import { askName } from "../common/controls/dialog.js";
+import { FULL, tint } from "../common/figures/colour.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
+import { counted, fixed } from "../common/text/format.js";
+import { shortNames } from "../common/text/names.js";
 import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
 /** @import { Run } from "./state.js" */

@@ -1,10 +1,10 @@
 // Every run so far, and any few of them side by side.
 
-import { chart } from "../common/chart.js";
-import { ask } from "../common/dialog.js";
-import { button, div, el, span } from "../common/dom.js";
-import { counted, duration } from "../common/format.js";
-import { post } from "../common/server.js";
+import { post } from "../common/api/server.js";
+import { ask } from "../common/controls/dialog.js";
+import { chart } from "../common/figures/chart.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { counted, duration } from "../common/text/format.js";
 import { goTo, refreshChoices, show } from "./feed.js";
 import { exactly } from "./results.js";
 import { shortener } from "./short.js";

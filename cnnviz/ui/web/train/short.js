@@ -1,7 +1,7 @@
 // Long names in narrow places.
 
-import { el } from "../common/dom.js";
-import { shortNames } from "../common/names.js";
+import { el } from "../common/page/dom.js";
+import { shortNames } from "../common/text/names.js";
 
 /**
  * A way to write any of these names briefly and unlike the others, with the whole name as its tooltip.

@@ -1,11 +1,11 @@
 // Everything that the Train page knows. The runs themselves are on the server, so a reload loses none.
 
-import { draft } from "../common/draft.js";
-import { createPage } from "../common/page.js";
+import { draft } from "../common/page/draft.js";
+import { createPage } from "../common/page/page.js";
 
-/** @import { Data, Design } from "../common/draft.js" */
-/** @import { Stroke } from "../common/pen.js" */
-/** @import { Heat } from "../common/working/types.js" */
+/** @import { Data, Design } from "../common/page/draft.js" */
+/** @import { Stroke } from "../common/controls/pen.js" */
+/** @import { Heat } from "../common/explanation/types.js" */
 
 /**
  * @typedef {object} Point
@@ -49,7 +49,7 @@ import { createPage } from "../common/page.js";
  *
  * @typedef {object} Moment A network at one step.
  * @property {number} step
- * @property {import("../common/tiles.js").Filters | null} filters
+ * @property {import("../common/figures/tiles.js").Filters | null} filters
  * @property {(Heat & {layer: string})[]} maps
  * @property {[string, number][]} answers
  *

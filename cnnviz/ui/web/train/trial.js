@@ -1,11 +1,11 @@
 // Trying a finished run on your own hand, and teaching it the drawings that it misreads.
 
-import { button, div, el, span } from "../common/dom.js";
-import { percent } from "../common/format.js";
-import { inkPad } from "../common/ink-pad.js";
-import { shortNames } from "../common/names.js";
-import { newestOnly } from "../common/page.js";
-import { openChannel, post } from "../common/server.js";
+import { openChannel, post } from "../common/api/server.js";
+import { inkPad } from "../common/controls/ink-pad.js";
+import { button, div, el, span } from "../common/page/dom.js";
+import { newestOnly } from "../common/page/page.js";
+import { percent } from "../common/text/format.js";
+import { shortNames } from "../common/text/names.js";
 import { begin, refreshData } from "./feed.js";
 import { attempt, page, state, update, watch } from "./state.js";
 

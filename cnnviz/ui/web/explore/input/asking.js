@@ -1,6 +1,6 @@
 // A model that does not know how it takes its pictures is asked about before it is given one.
 
-import { button, div, el } from "../../common/dom.js";
+import { button, div, el } from "../../common/page/dom.js";
 import { reopen } from "../models.js";
 import { cannotBeRead, complain, isBlank, state, watch } from "../state.js";
 

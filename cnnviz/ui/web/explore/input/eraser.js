@@ -1,6 +1,6 @@
 // The eraser cuts strokes, so the strokes are always exactly the ink on show.
 
-/** @import { Stroke } from "../../common/pen.js" */
+/** @import { Stroke } from "../../common/controls/pen.js" */
 
 export const ERASER_RADIUS = 75;
 

@@ -1,14 +1,14 @@
 // The samples that suit the network.
 
-import { button, div, el, fill, svg } from "../../common/dom.js";
-import { PAD_UNITS } from "../../common/pen.js";
-import { ROOT } from "../../common/server.js";
+import { ROOT } from "../../common/api/server.js";
+import { PAD_UNITS } from "../../common/controls/pen.js";
+import { button, div, el, fill, svg } from "../../common/page/dom.js";
 import { isBlank, padHeight, state, update, watch } from "../state.js";
 import { fitted } from "./fitting.js";
 import { replaceSource } from "./history.js";
 import { openPicture } from "./pictures.js";
 
-/** @import { Sample } from "../../common/types.js" */
+/** @import { Sample } from "../../common/api/types.js" */
 /** @import { Source } from "../state.js" */
 
 /** @param {Sample} sample @returns {Source} */

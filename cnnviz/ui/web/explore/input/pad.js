@@ -1,10 +1,18 @@
 // The drawing pad, for mouse, touch and pen. The ink never waits for the server.
 
-import { button, div, el, onPointerMove, set, write } from "../../common/dom.js";
-import { counted } from "../../common/format.js";
-import { refill } from "../../common/morph.js";
-import { overlay } from "../../common/overlay.js";
-import { drawStrokes, extended, followPen, isFull, PAD_UNITS, PEN, pointOf } from "../../common/pen.js";
+import {
+  drawStrokes,
+  extended,
+  followPen,
+  isFull,
+  PAD_UNITS,
+  PEN,
+  pointOf,
+} from "../../common/controls/pen.js";
+import { overlay } from "../../common/figures/overlay.js";
+import { button, div, el, onPointerMove, set, write } from "../../common/page/dom.js";
+import { refill } from "../../common/page/morph.js";
+import { counted } from "../../common/text/format.js";
 import { isBlank, isDistorted, padHeight, state, update, watch } from "../state.js";
 import { ERASER_RADIUS, erase } from "./eraser.js";
 import { canUndo, hidesOwnWork, replaceSource, undo } from "./history.js";

@@ -1,8 +1,8 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
-import { cameraFace } from "../../common/camera.js";
-import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/dom.js";
-import { percent } from "../../common/format.js";
+import { cameraFace } from "../../common/controls/camera.js";
+import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/page/dom.js";
+import { percent } from "../../common/text/format.js";
 import { checkModel, refreshMenu } from "../models.js";
 import { state, update, watch } from "../state.js";
 import { askingFace } from "./asking.js";

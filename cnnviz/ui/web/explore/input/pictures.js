@@ -1,7 +1,7 @@
 // Sending a picture to the server. If it is refused, what is on the pad stays.
 
-import { lastingWords } from "../../common/connection.js";
-import { sendAgain, sendPicture } from "../../common/files.js";
+import { lastingWords } from "../../common/api/connection.js";
+import { sendAgain, sendPicture } from "../../common/api/files.js";
 import { state, update } from "../state.js";
 import { replaceSource } from "./history.js";
 

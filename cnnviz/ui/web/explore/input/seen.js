@@ -1,10 +1,10 @@
 // "What the network sees": the prepared input, and the steps that prepare it.
 
-import { div, el, fill, span } from "../../common/dom.js";
-import { rounded, shapeText } from "../../common/format.js";
-import { wipe } from "../../common/heatmap.js";
-import { refill } from "../../common/morph.js";
-import { overlay } from "../../common/overlay.js";
+import { wipe } from "../../common/figures/heatmap.js";
+import { overlay } from "../../common/figures/overlay.js";
+import { div, el, fill, span } from "../../common/page/dom.js";
+import { refill } from "../../common/page/morph.js";
+import { rounded, shapeText } from "../../common/text/format.js";
 import { paintPicture } from "../panel/picture.js";
 import { need, scene, state, update, watch } from "../state.js";
 
@@ -45,7 +45,7 @@ function colourPlanes() {
   return element;
 }
 
-/** @param {import("../../common/types.js").Network["input"]} input */
+/** @param {import("../../common/api/types.js").Network["input"]} input */
 function resizing({ unknown, enlarged, stretched, crop }) {
   if (unknown.length > 0) return "Not known yet";
   if (enlarged > 1) return "Halved, then bicubic";

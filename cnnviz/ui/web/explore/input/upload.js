@@ -1,7 +1,7 @@
 // Choosing, dropping or pasting a picture file.
 
-import { div, el } from "../../common/dom.js";
-import { fileButton } from "../../common/files.js";
+import { fileButton } from "../../common/api/files.js";
+import { div, el } from "../../common/page/dom.js";
 
 /** @param {(file: File) => void} open */
 export function uploadFace(open) {

@@ -1,12 +1,12 @@
 // Marks on the network: the inspected cell, the cells that it reads, and its receptive field.
 
-import { div } from "../../common/dom.js";
-import { regionOf, unfilled, windowMarks } from "../../common/marks.js";
+import { regionOf, unfilled, windowMarks } from "../../common/figures/marks.js";
+import { div } from "../../common/page/dom.js";
 import { narrow } from "../network/view.js";
 import { layerOf, state, watch } from "../state.js";
 
-/** @import { Located, Region } from "../../common/working/types.js" */
-/** @import { Layer } from "../../common/types.js" */
+/** @import { Located, Region } from "../../common/explanation/types.js" */
+/** @import { Layer } from "../../common/api/types.js" */
 
 /** @param {HTMLElement} root */
 export function highlight(root) {

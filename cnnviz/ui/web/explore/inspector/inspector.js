@@ -1,11 +1,11 @@
 // The Arithmetic tab: one cell worked out.
 
-import { levelOf, tint } from "../../common/colour.js";
-import { button, div, el, fill, isShown, span, typeScale } from "../../common/dom.js";
-import { shapeText } from "../../common/format.js";
-import { refill } from "../../common/morph.js";
-import { placeOf } from "../../common/working/parts.js";
-import { workedOut } from "../../common/working/show.js";
+import { placeOf } from "../../common/explanation/parts.js";
+import { workedOut } from "../../common/explanation/show.js";
+import { levelOf, tint } from "../../common/figures/colour.js";
+import { button, div, el, fill, isShown, span, typeScale } from "../../common/page/dom.js";
+import { refill } from "../../common/page/morph.js";
+import { shapeText } from "../../common/text/format.js";
 import { narrow } from "../network/view.js";
 import { classMenu } from "../panel/menus.js";
 import {
@@ -23,8 +23,8 @@ import { mapsFor } from "./maps.js";
 import { follow, release, retrace, walkTo } from "./selection.js";
 import { stepping } from "./stepping.js";
 
-/** @import { Layer, Network } from "../../common/types.js" */
-/** @import { Context } from "../../common/working/types.js" */
+/** @import { Layer, Network } from "../../common/api/types.js" */
+/** @import { Context } from "../../common/explanation/types.js" */
 
 const WHILE_DRAWING_MS = 70;
 

@@ -1,14 +1,14 @@
 // The two maps beside the arithmetic: the one read, with the window on it, and the one made.
 
-import { div, el } from "../../common/dom.js";
-import { paint } from "../../common/heatmap.js";
-import { regionOf, unfilled, windowMarks } from "../../common/marks.js";
-import { openChannel } from "../../common/working/convolution.js";
+import { openChannel } from "../../common/explanation/convolution.js";
+import { paint } from "../../common/figures/heatmap.js";
+import { regionOf, unfilled, windowMarks } from "../../common/figures/marks.js";
+import { div, el } from "../../common/page/dom.js";
 import { paintInput } from "../input/seen.js";
 import { need, state } from "../state.js";
 
-/** @import { Layer, View } from "../../common/types.js" */
-/** @import { Context, Working } from "../../common/working/types.js" */
+/** @import { Layer, View } from "../../common/api/types.js" */
+/** @import { Context, Working } from "../../common/explanation/types.js" */
 
 /** One map from the frame, whichever part of the page asked for it. @param {string} layer @param {number} channel */
 function inFrame(layer, channel) {

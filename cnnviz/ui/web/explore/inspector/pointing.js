@@ -1,9 +1,9 @@
 // Pointing at cells: hover, click to pin, and the tip that shows the exact value.
 
-import { div, el, onPointerMove, span } from "../../common/dom.js";
-import { significant } from "../../common/format.js";
-import { cellUnder } from "../../common/heatmap.js";
-import { placeOf } from "../../common/working/parts.js";
+import { placeOf } from "../../common/explanation/parts.js";
+import { cellUnder } from "../../common/figures/heatmap.js";
+import { div, el, onPointerMove, span } from "../../common/page/dom.js";
+import { significant } from "../../common/text/format.js";
 import { classesOf, layerOf, meaningOf, state, update, watch } from "../state.js";
 import { isSame, select } from "./selection.js";
 

@@ -1,6 +1,6 @@
 // Which cell is being inspected, and how that moves.
 
-import { clamp } from "../../common/dom.js";
+import { clamp } from "../../common/page/dom.js";
 import { layerOf, state, update } from "../state.js";
 
 /** @import { Cell } from "../state.js" */

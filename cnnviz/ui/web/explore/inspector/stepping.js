@@ -1,8 +1,8 @@
 // The inspector's player: it steps by cell, by operation or, during the walk, by layer.
 
-import { el, isShown } from "../../common/dom.js";
-import { isForControl, player } from "../../common/player.js";
-import { onClicker } from "../../common/presenter.js";
+import { isForControl, player } from "../../common/controls/player.js";
+import { el, isShown } from "../../common/page/dom.js";
+import { onClicker } from "../../common/page/presenter.js";
 import { layerOf, state, update, watch } from "../state.js";
 import { isSame, release, select, slide, walk, walkTo } from "./selection.js";
 

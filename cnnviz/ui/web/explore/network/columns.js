@@ -1,14 +1,14 @@
 // The columns of heat maps: vectors, and the first layer's filters.
 
-import { levelOf } from "../../common/colour.js";
-import { div, el, range, rem } from "../../common/dom.js";
-import { heatmap, paint, wipe } from "../../common/heatmap.js";
-import { post } from "../../common/server.js";
-import { paintColourFilter } from "../../common/tiles.js";
+import { post } from "../../common/api/server.js";
+import { levelOf } from "../../common/figures/colour.js";
+import { heatmap, paint, wipe } from "../../common/figures/heatmap.js";
+import { paintColourFilter } from "../../common/figures/tiles.js";
+import { div, el, range, rem } from "../../common/page/dom.js";
 import { complain, state, subject, update } from "../state.js";
 import { isColourFilter, tilesInFilter } from "./layout.js";
 
-/** @import { Filter, Layer, View } from "../../common/types.js" */
+/** @import { Filter, Layer, View } from "../../common/api/types.js" */
 /** @import { Plan } from "./layout.js" */
 
 /**

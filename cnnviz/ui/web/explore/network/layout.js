@@ -1,10 +1,10 @@
 // Fitting any network on the screen: which columns it has, and how large their tiles can be.
 // Lengths are pixels at the usual size of type. They go into the page as rem, and so grow with it.
 
-import { clamp, typeScale } from "../../common/dom.js";
-import { presenting } from "../../common/presenter.js";
+import { clamp, typeScale } from "../../common/page/dom.js";
+import { presenting } from "../../common/page/presenter.js";
 
-/** @import { Layer, Network } from "../../common/types.js" */
+/** @import { Layer, Network } from "../../common/api/types.js" */
 
 /**
  * @typedef {object} Plan One column of the picture.

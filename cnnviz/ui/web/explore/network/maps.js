@@ -1,11 +1,11 @@
 // A layer's feature maps. They share one canvas, since a canvas each is too much to composite every frame.
 
-import { el, range, set, typeScale } from "../../common/dom.js";
-import { paint } from "../../common/heatmap.js";
+import { paint } from "../../common/figures/heatmap.js";
+import { el, range, set, typeScale } from "../../common/page/dom.js";
 import { layerOf, state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
 
-/** @import { View } from "../../common/types.js" */
+/** @import { View } from "../../common/api/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 

@@ -1,8 +1,8 @@
 // A strip with a bar for each layer of a network too deep for the screen. Drag along it to move.
 
-import { div, el, span } from "../../common/dom.js";
+import { div, el, span } from "../../common/page/dom.js";
 
-/** @import { Layer } from "../../common/types.js" */
+/** @import { Layer } from "../../common/api/types.js" */
 
 export const MINIMAP_HEIGHT = 30; // pixels, as in network.css
 

@@ -1,17 +1,17 @@
 // The last columns: a classifier's scores and probabilities, or what another network has found.
 
-import { levelOf, tint } from "../../common/colour.js";
-import { div, el, range, set, span, write } from "../../common/dom.js";
-import { counted, fixed, percent, roundedSignificant } from "../../common/format.js";
-import { refill } from "../../common/morph.js";
-import { shortNames } from "../../common/names.js";
-import { overlay } from "../../common/overlay.js";
+import { levelOf, tint } from "../../common/figures/colour.js";
+import { overlay } from "../../common/figures/overlay.js";
+import { div, el, range, set, span, write } from "../../common/page/dom.js";
+import { refill } from "../../common/page/morph.js";
+import { counted, fixed, percent, roundedSignificant } from "../../common/text/format.js";
+import { shortNames } from "../../common/text/names.js";
 import { paintInput } from "../input/seen.js";
 import { paintPicture } from "../panel/picture.js";
 import { state } from "../state.js";
 import { nameLength } from "./layout.js";
 
-/** @import { Prediction } from "../../common/types.js" */
+/** @import { Prediction } from "../../common/api/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 

@@ -1,15 +1,15 @@
 // A layer opened out over the page: all its maps, or all its filters, a page at a time.
 
-import { button, div, el, fill, range, rem, span } from "../../common/dom.js";
-import { counted, fixed, shapeText, significant } from "../../common/format.js";
-import { cellUnder, legend } from "../../common/heatmap.js";
-import { post } from "../../common/server.js";
+import { post } from "../../common/api/server.js";
+import { cellUnder, legend } from "../../common/figures/heatmap.js";
+import { button, div, el, fill, range, rem, span } from "../../common/page/dom.js";
+import { counted, fixed, shapeText, significant } from "../../common/text/format.js";
 import { complain, need, state, subject, update, watch } from "../state.js";
 import { colourTile, kernelTiles, openFilter } from "./columns.js";
 import { isColourFilter, kernelsOf, tileOf } from "./layout.js";
 import { mapsColumn } from "./maps.js";
 
-/** @import { Filter, Layer } from "../../common/types.js" */
+/** @import { Filter, Layer } from "../../common/api/types.js" */
 /** @import { Column } from "./columns.js" */
 
 const MAPS_A_PAGE = 64;

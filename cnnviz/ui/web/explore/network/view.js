@@ -1,9 +1,9 @@
 // The whole network, laid out from its description and repainted with each frame.
 
-import { button, div, el, fill, rem, set, span, typeScale } from "../../common/dom.js";
-import { shapeText } from "../../common/format.js";
-import { legend } from "../../common/heatmap.js";
-import { presenting } from "../../common/presenter.js";
+import { legend } from "../../common/figures/heatmap.js";
+import { button, div, el, fill, rem, set, span, typeScale } from "../../common/page/dom.js";
+import { presenting } from "../../common/page/presenter.js";
+import { shapeText } from "../../common/text/format.js";
 import { need, state, update, watch } from "../state.js";
 import { filtersColumn, vectorColumn } from "./columns.js";
 import {

@@ -1,8 +1,8 @@
 // The lines between columns: which maps feed which, and skip connections.
 
-import { svg, typeScale } from "../../common/dom.js";
+import { svg, typeScale } from "../../common/page/dom.js";
 
-/** @import { Layer } from "../../common/types.js" */
+/** @import { Layer } from "../../common/api/types.js" */
 
 const FAN = 8; // lines that stand for a whole vector
 const NARROWEST = 34; // pixels; in less, the lines are only a smudge

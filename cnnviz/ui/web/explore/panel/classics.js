@@ -1,6 +1,6 @@
 // Filters from image processing, designed by people and not learnt.
 
-import { range } from "../../common/dom.js";
+import { range } from "../../common/page/dom.js";
 
 /** Each 3×3, row by row. @type {Record<string, number[]>} */
 export const CLASSICS = {

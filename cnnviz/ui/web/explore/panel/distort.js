@@ -1,7 +1,7 @@
 // The tab for moving the input about, to see which layers notice.
 
-import { div, el, fill, span } from "../../common/dom.js";
-import { fixed } from "../../common/format.js";
+import { div, el, fill, span } from "../../common/page/dom.js";
+import { fixed } from "../../common/text/format.js";
 import { layerOf, state, UNDISTORTED, update, watch } from "../state.js";
 
 /** @param {keyof typeof UNDISTORTED} key @param {string} label @param {number[]} range Least, most and step. @param {(value: number) => string} text */

@@ -1,19 +1,19 @@
 // The tab for editing filters. Edits live in this browser, and go with each request.
 
-import { levelOf, tint } from "../../common/colour.js";
-import { button, div, el, fill, span } from "../../common/dom.js";
-import { fixed, rounded, significant } from "../../common/format.js";
-import { job } from "../../common/jobs.js";
-import { post } from "../../common/server.js";
-import { parseNumber } from "../../common/typed.js";
-import { openChannel } from "../../common/working/convolution.js";
-import { digitsFor, grid } from "../../common/working/parts.js";
-import { noteTyped, weightDecimals } from "../../common/working/weights.js";
+import { job } from "../../common/api/jobs.js";
+import { post } from "../../common/api/server.js";
+import { openChannel } from "../../common/explanation/convolution.js";
+import { digitsFor, grid } from "../../common/explanation/parts.js";
+import { noteTyped, weightDecimals } from "../../common/explanation/weights.js";
+import { levelOf, tint } from "../../common/figures/colour.js";
+import { button, div, el, fill, span } from "../../common/page/dom.js";
+import { fixed, rounded, significant } from "../../common/text/format.js";
+import { parseNumber } from "../../common/text/typed.js";
 import { complain, layerOf, state, subject, update, watch } from "../state.js";
 import { CLASSICS, centred } from "./classics.js";
 import { filterMenus, menu, numbered } from "./menus.js";
 
-/** @import { Filter } from "../../common/types.js" */
+/** @import { Filter } from "../../common/api/types.js" */
 /** @import { Edit } from "../state.js" */
 
 const BOX_LETTERS = 6; // a longer number widens its box

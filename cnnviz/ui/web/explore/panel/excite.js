@@ -1,13 +1,13 @@
 // The tab of what excites a filter: real patches, and an input made for it.
 
-import { div, el, fill, span } from "../../common/dom.js";
-import { fixed } from "../../common/format.js";
-import { job } from "../../common/jobs.js";
+import { job } from "../../common/api/jobs.js";
+import { div, el, fill, span } from "../../common/page/dom.js";
+import { fixed } from "../../common/text/format.js";
 import { state, subject, watch } from "../state.js";
 import { filterMenus } from "./menus.js";
 import { pictureTile } from "./picture.js";
 
-/** @import { Heat } from "../../common/working/types.js" */
+/** @import { Heat } from "../../common/explanation/types.js" */
 
 /** @param {"patches" | "ideal"} route @param {string} title @param {string} doing */
 function patchRow(route, title, doing) {

@@ -1,6 +1,6 @@
 // Menus that several tabs share.
 
-import { div, el, fill, range } from "../../common/dom.js";
+import { div, el, fill, range } from "../../common/page/dom.js";
 import { layerOf, state, update, watch } from "../state.js";
 
 /** @param {string} label @param {(value: string) => void} choose */

@@ -1,6 +1,6 @@
 // The panel under the network, and its tabs.
 
-import { button, div, el, segmented, span, write } from "../../common/dom.js";
+import { button, div, el, segmented, span, write } from "../../common/page/dom.js";
 import { openSample } from "../input/gallery.js";
 import { inspector } from "../inspector/inspector.js";
 import { select } from "../inspector/selection.js";

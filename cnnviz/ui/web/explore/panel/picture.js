@@ -1,10 +1,10 @@
 // A picture in the network's input colours.
 
-import { el } from "../../common/dom.js";
-import { paint, paintPhoto } from "../../common/heatmap.js";
+import { paint, paintPhoto } from "../../common/figures/heatmap.js";
+import { el } from "../../common/page/dom.js";
 import { state } from "../state.js";
 
-/** @import { Heat } from "../../common/working/types.js" */
+/** @import { Heat } from "../../common/explanation/types.js" */
 
 /** @param {HTMLCanvasElement} canvas @param {{cells: ArrayLike<number>[], width: number}} picture */
 export function paintPicture(canvas, { cells, width }) {

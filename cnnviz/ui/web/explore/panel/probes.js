@@ -1,8 +1,8 @@
 // The tab of probes: what the network would answer if it stopped at each layer.
 
-import { div, el, fill, span } from "../../common/dom.js";
-import { fixed, percent } from "../../common/format.js";
-import { job } from "../../common/jobs.js";
+import { job } from "../../common/api/jobs.js";
+import { div, el, fill, span } from "../../common/page/dom.js";
+import { fixed, percent } from "../../common/text/format.js";
 import { layerOf, state, subject, update, watch } from "../state.js";
 
 /** @param {string} title @param {number[] | undefined} probabilities @param {string} note */

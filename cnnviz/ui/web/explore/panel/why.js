@@ -1,13 +1,13 @@
 // The tab of evidence for a class: Grad-CAM, saliency and occlusion, laid over the input.
 
-import { div, el, fill } from "../../common/dom.js";
-import { legend, paint } from "../../common/heatmap.js";
-import { job } from "../../common/jobs.js";
+import { job } from "../../common/api/jobs.js";
+import { legend, paint } from "../../common/figures/heatmap.js";
+import { div, el, fill } from "../../common/page/dom.js";
 import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
 import { pictureTile } from "./picture.js";
 
-/** @import { Heat } from "../../common/working/types.js" */
+/** @import { Heat } from "../../common/explanation/types.js" */
 /** @typedef {{target: number, picture: Heat, evidence: Heat, footprint: number[]}} Evidence */
 
 const METHODS = {

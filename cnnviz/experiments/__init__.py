@@ -1,1 +1,0 @@
-"""Changing a network or its input, to see what follows."""

@@ -1,1 +1,0 @@
-"""From what someone asks for to a trained model, and the record that a run leaves on disk."""

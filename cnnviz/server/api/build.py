@@ -1,0 +1,87 @@
+"""The Build page: what a design comes to, as it is edited."""
+
+from typing import Any
+
+from cnnviz import zoo
+from cnnviz.building.costs import costs
+from cnnviz.building.design import MAX_LAYERS, MAX_SIDE, MAX_WEIGHTS, Design, check_size, editable_copy, place
+from cnnviz.building.export import pytorch_module
+from cnnviz.building.palette import PALETTE
+from cnnviz.building.presets import PRESETS
+from cnnviz.datasets import library
+from cnnviz.errors import CnnvizError
+from cnnviz.network import Architecture, model_file
+from cnnviz.network.layers import KINDS
+from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.messages import Message, Name, Subject
+from cnnviz.storage.workspace import Workspace
+from cnnviz.training.defaults import input_for
+from cnnviz.training.record import locate
+from cnnviz.zoo.famous import FAMOUS
+
+
+class Draft(Message):
+    design: Design
+    data: Name
+
+
+def palette(asked: Message, workspace: Workspace) -> dict[str, Any]:
+    kinds = {
+        kind: {"title": KINDS[kind].title, "sentence": KINDS[kind].sentence, "settings": settings}
+        for kind, settings in PALETTE.items()
+    }
+    presets = [
+        {"name": name, "title": x.title, "design": x.design.model_dump()} for name, x in PRESETS.items()
+    ]
+    return {
+        "kinds": kinds,
+        "presets": presets,
+        "limits": {"layers": MAX_LAYERS, "weights": MAX_WEIGHTS, "side": MAX_SIDE},
+    }
+
+
+def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
+    if origin := asked.design.origin:
+        spec, classes = origin.input_at(asked.design.side), origin.classes
+    else:
+        data = library.summary(asked.data, workspace)
+        spec, classes = input_for(asked.design, data), len(data.classes)
+    placed = place(asked.design, spec.shape, classes)
+    rows: list[dict[str, Any]] = [{"name": name, "problem": problem} for name, _, problem in placed]
+    answer: dict[str, Any] = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
+    try:
+        # Not yet a classifier if its last layers do not fit, but what does fit can still be costed.
+        fitting = [layer for _, layer, _ in placed if layer]
+        if not fitting:
+            return answer
+        architecture = Architecture(spec, fitting, task="image")
+        found = costs(architecture)
+        for row, (name, layer, _) in zip(rows, placed, strict=True):
+            if layer:
+                row |= {"kind": layer.kind, "inputs": layer.inputs, "size": architecture.shapes[name]}
+                row |= found[name]._asdict()
+        answer |= {"parameters": architecture.parameters, "multiplyAdds": architecture.multiply_adds}
+        check_size(architecture)
+        return answer | {"code": pytorch_module(architecture) if len(fitting) == len(placed) else None}
+    except CnnvizError as error:
+        return answer | {"problem": str(error)}
+
+
+def design(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+    if asked.model in FAMOUS and asked.model not in zoo.available(workspace):
+        architecture, dataset = FAMOUS[asked.model].architecture, None
+    else:
+        architecture, _, dataset = model_file.read_header(locate(asked.model, workspace))
+    suited = [key for key, x in library.summaries(workspace).items() if x.classes == architecture.classes]
+    return {
+        "design": editable_copy(asked.model, architecture).model_dump(),
+        "data": dataset or next(iter(suited), None),  # to train it on
+        "note": zoo.which_is_meant(asked.model, workspace, layers_only=True),
+    }
+
+
+HANDLERS: dict[str, Handler] = {
+    "palette": taking(Message, palette),
+    "check-design": taking(Draft, check),
+    "design-of": taking(Subject, design),
+}

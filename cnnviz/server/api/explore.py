@@ -1,0 +1,84 @@
+"""Explore's requests, other than those of the live socket."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from cnnviz import zoo
+from cnnviz.figures.encoding import numbers
+from cnnviz.inputs import MAX_FILE_BYTES
+from cnnviz.interpret.edits import conv_with_filter, edited
+from cnnviz.server import analyses, jobs, models, pictures
+from cnnviz.server.handlers import Handler, chunks, taking
+from cnnviz.server.messages import Filters, Message, OneFilter, Subject, Why
+from cnnviz.server.model_changes import change_to
+from cnnviz.storage.workspace import Workspace
+from cnnviz.work import Work
+
+MAX_WEIGHTS_A_PAGE = 20_000
+
+S = TypeVar("S", bound=Subject)
+
+
+def menu(asked: Message, workspace: Workspace) -> list[dict[str, str]]:
+    return models.menu(workspace)
+
+
+async def picture(request: Request) -> dict[str, str]:
+    return await pictures.receive(
+        chunks(request, 2 * MAX_FILE_BYTES, "A picture"), request.scope["workspace"]
+    )
+
+
+def describe(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+    model = models.get(asked.model_copy(update={"model": zoo.listed_name(asked.model, workspace)}), workspace)
+    return models.describe(model, workspace) | {"note": zoo.which_is_meant(asked.model, workspace)}
+
+
+def model_change(asked: Subject, workspace: Workspace) -> dict[str, str] | None:
+    change = change_to(asked.model, asked.stamp, workspace)
+    return change._asdict() if change else None
+
+
+def filters(asked: Filters, workspace: Workspace) -> dict[str, Any]:
+    """As many of the filters asked for as fit in a page."""
+    network = edited(models.get(asked, workspace).network, asked.edits)
+    layer = conv_with_filter(network.architecture, asked.layer, asked.first)
+    weights = network.weights_of(layer)
+    count = min(asked.count, max(1, MAX_WEIGHTS_A_PAGE // weights["weight"][0].numel()))
+    page = range(layer.filters)[asked.first : asked.first + count]
+    into = network.architecture.shape_into(layer)
+    return {
+        "filters": [
+            {
+                "index": index,
+                "firstChannel": layer.reads((index, 0, 0), into)[0].start,
+                "weights": numbers(weights["weight"][index]),
+                "bias": float(weights["bias"][index]) if layer.bias else None,
+            }
+            for index in page
+        ]
+    }
+
+
+def job(kind: type[S], study: Callable[[S, models.Model, Workspace], Work[Any]]) -> Handler:
+    def begin(asked: S, workspace: Workspace) -> Response:
+        return jobs.stream(study(asked, models.get(asked, workspace), workspace), workspace)
+
+    return taking(kind, begin)
+
+
+HANDLERS: dict[str, Handler] = {
+    "menu": taking(Message, menu),
+    "picture": picture,
+    "describe": taking(Subject, describe),
+    "model-change": taking(Subject, model_change),
+    "filters": taking(Filters, filters),
+    "accuracy": job(Subject, analyses.accuracy),
+    "probes": job(Subject, analyses.probes),
+    "why": job(Why, analyses.why),
+    "patches": job(OneFilter, analyses.patches),
+    "ideal": job(OneFilter, analyses.ideal),
+}

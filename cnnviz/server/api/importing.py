@@ -1,0 +1,269 @@
+"""The import dialog's requests: receive a model, try it, and keep it."""
+
+import json
+import shutil
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, Literal
+
+from pydantic import Field, NonNegativeInt
+from starlette.requests import Request
+from starlette.responses import Response
+
+from cnnviz import zoo
+from cnnviz.building.design import Design
+from cnnviz.datasets import archives, library, public
+from cnnviz.errors import CnnvizError, Question
+from cnnviz.figures.thumbnails import data_url
+from cnnviz.importers import labelled, opening, reading, shown
+from cnnviz.importers.formats import advice_for
+from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.questions import stated
+from cnnviz.importers.settling import finished, settle
+from cnnviz.importers.source import Source
+from cnnviz.network import model_file
+from cnnviz.server import jobs, staging
+from cnnviz.server.access import limits
+from cnnviz.server.api.import_form import form
+from cnnviz.server.handlers import Handler, taking, uploading
+from cnnviz.server.memory import Cache
+from cnnviz.server.messages import Message, Name, Subject
+from cnnviz.storage import files
+from cnnviz.storage.workspace import Workspace
+from cnnviz.training.record import locate
+from cnnviz.work import Work
+from cnnviz.zoo import saved
+from cnnviz.zoo.famous import FAMOUS
+
+UPLOADED = "uploaded"  # the pictures that were sent for this import alone
+
+_pictures: Cache[Labelled] = Cache(600 * 10**6, staging.KEPT_SECONDS)
+_writing = threading.Lock()  # one at a time, since saving holds a model in memory three times over
+
+
+class Chosen(Message):
+    names: Annotated[list[Name], Field(min_length=1, max_length=200)]
+
+
+class Staged(Message):
+    key: Annotated[str, Field(max_length=40)]
+
+
+class Part(Staged):
+    side: bool = False
+
+
+class Reading(Staged):
+    name: Name
+    size: Name = ""  # of the input, where an ONNX file leaves it open
+
+
+class Pictures(Staged):
+    title: Annotated[str, Field(max_length=1000)]
+    form: Literal["zip", "folder"]
+
+
+class Weights(Staged):
+    state_dict: NonNegativeInt = 0
+    design: Design | None = None  # the one in Build
+
+
+class Choice(Weights):
+    architecture: Name = ""  # "design", "model:NAME", a famous network's name, or "proposed"
+    data: Name = ""
+    classes: Annotated[str, Field(max_length=300_000)] | Annotated[list[Name], Field(max_length=30_000)] = ""
+    answers: Annotated[dict[Name, Annotated[str, Field(max_length=2000)]], Field(max_length=30)]
+
+
+class Keeping(Staged):
+    name: Name
+    overwrite: bool = False
+    settles: Subject | None = None  # the model that this is to take the place of
+
+
+class Finishing(Choice, Keeping):
+    pass
+
+
+def begin(asked: Chosen, workspace: Workspace) -> dict[str, Any]:
+    """The key comes before the upload, so that Cancel always has something to drop."""
+    return {"send": reading.model_and_side_file(asked.names), "key": staging.begin(workspace).name}
+
+
+def reopen(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+    """A model that was kept with questions still open."""
+    path = locate(asked.model, workspace)
+    model_file.read_header(path)  # a damaged one is refused before anything is copied
+    folder = staging.begin(workspace)
+    workspace.check_room(path.stat().st_size)
+    stamp = files.stamp(path)
+    shutil.copyfile(path, folder / reading.UPLOAD)
+    return {"key": folder.name, "stamp": None if zoo.is_public(asked.model) else stamp}
+
+
+def receive(asked: Part, file: BinaryIO, workspace: Workspace) -> None:
+    name = reading.SIDE_FILE if asked.side else reading.UPLOAD
+    with file, staging.inside(asked.key, workspace) as folder, (folder / name).open("wb") as copy:
+        shutil.copyfileobj(file, copy)
+
+
+async def read(request: Request) -> dict[str, Any]:
+    asked, workspace = Reading.model_validate(dict(request.query_params)), request.scope["workspace"]
+    try:
+        size = stated({"size": asked.size}).get("size", "")
+    except CnnvizError as error:  # it is asked again, and the upload is not lost
+        return {"kind": "size", "problem": str(error)}
+    try:
+        contents = await staging.read(asked.key, size, workspace)
+    except CnnvizError as error:
+        named = str(error).replace(f"model {reading.UPLOAD}.", f"model {asked.name}.")
+        raise CnnvizError(advice_for(named, asked.name)) from error
+    places = [each["where"] for each in contents.get("sets", ())]
+    return {"kind": contents["kind"], "sideFile": contents.get("name"), "stateDicts": places}
+
+
+def _contents(key: str, workspace: Workspace) -> tuple[Path, dict[str, Any]]:
+    with staging.inside(key, workspace) as folder:
+        return folder / reading.FOUND, json.loads((folder / staging.ANSWER).read_bytes())
+
+
+def _wanted(name: str, design: Design | None, workspace: Workspace) -> opening.Wanted:
+    if name.startswith("model:"):
+        path = locate(model := name.removeprefix("model:"), workspace)
+        return opening.Like(model_file.read_header(path).architecture, model not in zoo.RESERVED)
+    if name == "design" and design:
+        return design
+    if name not in ("", opening.PROPOSED, *FAMOUS):
+        raise CnnvizError(f"There is no architecture “{name}”.")
+    return name
+
+
+def architectures(asked: Weights, workspace: Workspace) -> dict[str, Any]:
+    """Every choice for some weights, and whether their shapes fit it."""
+    state_dict = opening.StateDict.of(_contents(asked.key, workspace)[1], asked.state_dict)
+    models = (name for name in zoo.available(workspace) if name not in (zoo.UNTRAINED, *FAMOUS))
+    captions = {
+        opening.PROPOSED: "A plain chain, proposed from the weights",
+        **({"design": "The design in Build"} if asked.design else {}),
+        **{name: famous.title for name, famous in FAMOUS.items()},
+        **{f"model:{name}": f"The same layers as {name}" for name in models},
+    }
+    choices = []
+    for name, caption in captions.items():
+        with suppress(CnnvizError):  # a damaged model is no choice
+            choices.append((name, caption, state_dict.fits(_wanted(name, asked.design, workspace))))
+    return {"choices": choices, "likeliest": state_dict.likeliest()}
+
+
+def receive_pictures(asked: Pictures, file: BinaryIO, workspace: Workspace) -> Response:
+    def work() -> Work[bool]:
+        with file:
+            entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
+            data = yield from labelled.from_entries(entries, asked.title[:100])
+        _pictures.put(staging.find(asked.key, workspace), data, sum(x.pixels.nbytes for x in data.pictures))
+        return True
+
+    return jobs.stream(work(), workspace)
+
+
+def _data(asked: Choice, workspace: Workspace) -> Labelled | None:
+    if asked.data != UPLOADED:
+        return labelled.from_dataset(library.load(asked.data, workspace)) if asked.data else None
+    if (data := _pictures.get(staging.find(asked.key, workspace))) is None:
+        raise CnnvizError("The server no longer has those pictures. Please choose them again.")
+    return data
+
+
+def _source(asked: Choice, workspace: Workspace) -> Source:
+    found, contents = _contents(asked.key, workspace)
+    wanted = _wanted(asked.architecture, asked.design, workspace)
+    with staging.inside(asked.key, workspace):
+        return opening.source_of(found, contents, limits.size_limits(workspace), asked.state_dict, wanted)
+
+
+def attempt(asked: Choice, workspace: Workspace) -> Response:
+    def work() -> Work[dict[str, Any]]:
+        with limits.TRIALS.held_by(workspace):
+            source, said = _source(asked, workspace), stated(asked.answers)
+            settled = yield from settle(source, said, asked.classes, _data(asked, workspace))
+            absent = {name for name, x in public.SOURCES.items() if not x.is_here or name == "mnist"}
+            data = [(name, x.title) for name, x in library.summaries(workspace).items() if name not in absent]
+            return form(source, said, settled) | {"data": data}
+
+    return jobs.stream(work(), workspace)
+
+
+def _place(asked: Keeping, workspace: Workspace) -> tuple[Path, bool]:
+    """Where it goes, and whether what is there may be replaced."""
+    if asked.settles is None:
+        return saved.path_for(asked.name, workspace), asked.overwrite
+    model = zoo.listed_name(asked.settles.model, workspace)
+    if (path := (zoo.saved_in(workspace) | shown.available(workspace)).get(model)) is None:
+        raise CnnvizError(f"“{model}” has been renamed or deleted meanwhile.")
+    if files.stamp(path) != asked.settles.stamp and not asked.overwrite:
+        raise Question(f"“{model}” has changed meanwhile. Replace it with the one that you opened here?")
+    return path, True
+
+
+def finish(asked: Finishing, workspace: Workspace) -> Response:
+    """The slow part of saving, which leaves the model in its staging folder. Cancel can still stop it."""
+
+    def work() -> Work[bool]:
+        with limits.TRIALS.held_by(workspace):
+            network = yield from finished(_source(asked, workspace), stated(asked.answers), asked.classes)
+            workspace.check_room(4 * network.architecture.parameters)
+            titled = network if asked.settles else replace(network, title=saved.clean_name(asked.name))
+            with _writing, staging.inside(asked.key, workspace) as folder:
+                titled.save(folder / staging.READY)
+                if not (
+                    folder / staging.ANSWER
+                ).exists():  # it was cancelled, and saving made the folder again
+                    staging.remove(folder)
+        return True
+
+    return jobs.stream(work(), workspace)
+
+
+def keep(asked: Keeping, workspace: Workspace) -> dict[str, str]:
+    path, overwrite = _place(asked, workspace)
+    saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
+    drop(asked, workspace)
+    return {"name": asked.settles.model if asked.settles else zoo.name_of(path)}
+
+
+def drop(asked: Staged, workspace: Workspace) -> None:
+    folder = staging.find(asked.key, workspace)
+    _pictures.drop(folder)
+    staging.remove(folder)
+
+
+def shown_example(asked: Subject, workspace: Workspace) -> list[dict[str, str]]:
+    """The picture that came with a model from `cnnviz.show`, as Explore's pad keeps one."""
+    preview = data_url(shown.example(asked.model, workspace).image)
+    return [{"id": asked.model, "name": "Your example", "preview": preview}]
+
+
+def _limited(kind: type[Message], function: Callable[[Any, BinaryIO, Workspace], Any]) -> Handler:
+    async def handler(request: Request) -> Any:
+        limit = limits.size_limits(request.scope["workspace"]).file_bytes
+        return await uploading(kind, function, limit)(request)
+
+    return handler
+
+
+HANDLERS: dict[str, Handler] = {
+    "import-begin": taking(Chosen, begin),
+    "import-reopen": taking(Subject, reopen),
+    "import-file": _limited(Part, receive),
+    "import-read": read,
+    "import-architectures": taking(Weights, architectures),
+    "import-pictures": uploading(Pictures, receive_pictures, archives.MAX_ARCHIVE_BYTES),
+    "import-try": taking(Choice, attempt),
+    "import-finish": taking(Finishing, finish),
+    "import-keep": taking(Keeping, keep),
+    "import-drop": taking(Staged, drop),
+    "shown-example": taking(Subject, shown_example),
+}

@@ -1,0 +1,125 @@
+"""The lessons' side of the live socket: from a lesson's settings to what it shows."""
+
+import json
+import shutil
+import threading
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from starlette.requests import Request
+
+from cnnviz.errors import CnnvizError
+from cnnviz.inputs import Drawing
+from cnnviz.lessons import COURSE
+from cnnviz.lessons.kit.blocks import Block, walk
+from cnnviz.lessons.kit.lesson import Lesson
+from cnnviz.lessons.kit.settings import Own
+from cnnviz.server import pictures
+from cnnviz.server.executors import FRAMES, run_in
+from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.live import frames
+from cnnviz.server.messages import LessonRequest, Stale
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
+from cnnviz.storage import files
+from cnnviz.storage.workspace import Workspace
+
+_starting = threading.Lock()  # a double click's two requests arrive on two threads
+
+
+def _lesson(asked: LessonRequest) -> Lesson[Any]:
+    if asked.lesson not in COURSE:
+        raise CnnvizError("There is no such lesson.")
+    return COURSE[asked.lesson]
+
+
+def _folder(lesson: Lesson[Any], workspace: Workspace) -> Path:
+    return workspace.folder / "lessons" / lesson.path
+
+
+def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
+    lesson, paths = _lesson(asked), list(COURSE)
+    picture = None
+    if asked.picture:
+        with suppress(Stale):  # the lesson uses a sample until the browser has sent it again
+            picture = pictures.get(asked.picture, workspace, lesson.settings.read(asked.settings).turn)
+    folder = _folder(lesson, workspace)
+    training = SCHEDULER.status(folder) if lesson.retrain else None  # asked first, so that no point is missed
+    drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
+    page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
+    # The lesson has its own words for a run that was stopped with no result.
+    page["training"] = None if training and training.get("message") == NEVER_BEGAN else training
+    page["forgotten"] = asked.picture if picture is None else None
+
+    def neighbour(by: int) -> dict[str, str] | None:
+        position = paths.index(lesson.path) + by
+        return (
+            {"path": paths[position], "title": COURSE[paths[position]].title}
+            if 0 <= position < len(paths)
+            else None
+        )
+
+    page |= {"number": paths.index(lesson.path) + 1, "previous": neighbour(-1), "next": neighbour(1)}
+    for block in walk(page):
+        if block["type"] == "picture" and block["id"] in asked.have:
+            block["planes"] = None
+    return frames.pack(page)
+
+
+async def reply(workspace: Workspace, message: str | bytes) -> bytes:
+    asked = LessonRequest.model_validate_json(message)
+    return await run_in(FRAMES, _frame, asked, workspace)
+
+
+@cache
+def _cards() -> list[dict[str, Any]]:
+    def cover(path: str) -> list[Block]:
+        lesson = COURSE[path]
+        blocks = list(walk(lesson.page(lesson.settings())))
+        return [next(block for block in blocks if block.get("name") == name) for name in lesson.cover]
+
+    return [
+        {"path": path, "title": x.title, "blurb": x.blurb, "cover": cover(path)} for path, x in COURSE.items()
+    ]
+
+
+async def overview(request: Request) -> dict[str, Any]:
+    """Each lesson's card. Its picture is part of the lesson itself."""
+    return {"lessons": await run_in(FRAMES, _cards)}
+
+
+def retrain(asked: LessonRequest, workspace: Workspace) -> None:
+    lesson = _lesson(asked)
+    if lesson.retrain is None:
+        raise CnnvizError("This lesson has nothing to train.")
+    lesson.settings.read(asked.settings)
+    folder, wanted = _folder(lesson, workspace), json.dumps(asked.settings).encode()
+    with _starting:
+        if SCHEDULER.is_busy_with(folder) and (folder / "asked.json").read_bytes() == wanted:
+            return  # that very run is under way
+        SCHEDULER.check_room(workspace)
+        workspace.check_room()
+        forget(asked, workspace)
+        files.write(folder / "asked.json", wanted)
+        SCHEDULER.submit(Job(folder, workspace, lesson.path))
+
+
+def stop(asked: LessonRequest, workspace: Workspace) -> None:
+    SCHEDULER.order(_folder(_lesson(asked), workspace), "stop")
+
+
+def forget(asked: LessonRequest, workspace: Workspace) -> None:
+    """Go back to the result that comes with the lesson."""
+    folder = _folder(_lesson(asked), workspace)
+    if SCHEDULER.is_busy_with(folder):
+        raise CnnvizError("This lesson is still training.")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+HANDLERS: dict[str, Handler] = {
+    "course": overview,
+    "retrain": taking(LessonRequest, retrain),
+    "stop-retraining": taking(LessonRequest, stop),
+    "forget-training": taking(LessonRequest, forget),
+}

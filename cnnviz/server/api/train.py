@@ -1,0 +1,197 @@
+"""The Train page: starting runs, and reading their records."""
+
+from contextlib import suppress
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
+
+from cnnviz import zoo
+from cnnviz.building.presets import PRESETS
+from cnnviz.datasets import data_file, public
+from cnnviz.datasets.dataset import Summary, as_input
+from cnnviz.errors import CnnvizError
+from cnnviz.figures.preview import glimpse
+from cnnviz.figures.thumbnails import thumbnail
+from cnnviz.network import Network
+from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.messages import Message, Name
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
+from cnnviz.storage import files
+from cnnviz.storage.workspace import Workspace
+from cnnviz.training import Settings, defaults, inputs
+from cnnviz.training.damage import damaged_files, sound_weights
+from cnnviz.training.loop import batches_in
+from cnnviz.training.plan import Plan
+from cnnviz.training.record import Gallery, Record, caption, locate
+
+PICTURED_WEIGHTS = 2_000_000
+
+
+class OneRun(Message):
+    run: Name
+
+
+class Order(OneRun):
+    order: Literal["pause", "resume", "stop"]
+
+
+class Moment(OneRun):
+    step: NonNegativeInt
+    sample: NonNegativeInt = 0
+
+
+class Pictures(OneRun):
+    gallery: Gallery
+    indices: Annotated[list[NonNegativeInt], Field(max_length=100)] | None = None
+
+
+def form(asked: Message, workspace: Workspace) -> dict[str, Any]:
+    return dict(Settings.model_json_schema()["properties"])
+
+
+def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
+    if plan.start:
+        return f"{caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
+    design = plan.design or defaults.design_for(data)
+    return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
+
+
+def preview(plan: Plan, workspace: Workspace) -> dict[str, Any]:
+    """What the plan comes to, with every default filled in."""
+    found = inputs.find(plan, workspace)
+    decided = found.outline(plan)
+    architecture, settings = decided.architecture, decided.settings
+    # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
+    weighted = [i for i, layer in enumerate(architecture.layers) if architecture.multiply_adds_in(layer)]
+    return {
+        "network": _network_in_words(plan, found.summary, workspace),
+        "input": architecture.input.shape,
+        "parameters": architecture.parameters,
+        "examples": decided.examples,
+        "steps": settings.epochs * batches_in(decided.examples, settings),
+        "settings": settings.model_dump(),
+        "freezable": [
+            (architecture.layers[after - 1].name, architecture.layers[own].name)
+            for own, after in pairwise(weighted)
+        ],
+    }
+
+
+def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
+    SCHEDULER.check_room(workspace)
+    with Record.preparing(workspace) as prepared:
+        kept = inputs.find(plan, workspace).kept_in(prepared, workspace)
+        data, decided = kept.summary, kept.outline(plan)
+        if data.name and not public.SOURCES[data.name].is_here:
+            raise CnnvizError(f"Download {data.title} first.")
+        record = prepared.publish(
+            workspace,
+            plan=plan,
+            data=data,
+            network=_network_in_words(plan, data, workspace),
+            parameters=decided.architecture.parameters,
+            examples=decided.examples,
+            settings=decided.settings,
+        )
+    SCHEDULER.submit(Job(record.folder, workspace))
+    return {"run": record.key}
+
+
+def _state(record: Record) -> dict[str, Any]:
+    # The scheduler is asked first: a job that has left it has already written its result.
+    busy, status = SCHEDULER.is_busy_with(record.folder), SCHEDULER.status(record.folder)
+    heading = record.heading
+    state = {"key": record.key, "number": record.number, **(heading.model_dump() if heading else {})}
+    if busy and status and heading and not record.result_file.exists():
+        return state | status
+    if damaged := damaged_files(record):
+        more = f" and {len(damaged) - 1} more of its files are" if damaged[1:] else " is"
+        message = f"This run's {damaged[0]}{more} damaged or missing."
+        return state | {"status": "damaged", "message": message, "damaged": damaged}
+    if status and status.get("message") == NEVER_BEGAN:
+        status["status"] = "stopped"
+    when = "during this run" if record.points_file.exists() else "before this run began"
+    return state | (
+        record.result or status or {"status": "interrupted", "message": f"The server stopped {when}."}
+    )
+
+
+def runs(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
+    states = [_state(record) | {"confusion": None, "mistakes": None} for record in Record.all(workspace)]
+    return sorted(states, key=lambda state: -(state["number"] or 0))
+
+
+def run(asked: OneRun, workspace: Workspace) -> dict[str, Any]:
+    record = Record.find(asked.run, workspace)
+    if damaged := (state := _state(record)).get("damaged"):
+        return state | {"points": [], "snapshots": [], "rescue": sound_weights(record, damaged)}
+    points = []
+    with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
+        points = record.points
+    return state | {"points": points, "snapshots": record.snapshots}
+
+
+def order(asked: Order, workspace: Workspace) -> None:
+    record = Record.find(asked.run, workspace)
+    SCHEDULER.order(record.folder, asked.order)
+    if (SCHEDULER.status(record.folder) or {}).get("message") == NEVER_BEGAN:
+        inputs.release(record)
+
+
+def delete(asked: OneRun, workspace: Workspace) -> None:
+    record = Record.find(asked.run, workspace)
+    if not record.result_file.exists() and SCHEDULER.is_busy_with(record.folder):
+        if record.heading:
+            raise CnnvizError("Stop the run before you delete it.")
+        SCHEDULER.order(record.folder, "stop")  # the page has no Stop button for a damaged run
+        raise CnnvizError(
+            "The run was still under way, and has been told to stop. Delete it again in a moment."
+        )
+    files.remove(record.folder)
+
+
+def moment(asked: Moment, workspace: Workspace) -> dict[str, Any]:
+    """A snapshot's filters, and what it makes of one of the run's sample pictures."""
+    network = Network.read(locate(f"{asked.run}:{asked.step}", workspace))
+    samples = data_file.read(Record.find(asked.run, workspace).gallery_file("samples")).examples
+    x = as_input(samples.images[asked.sample % len(samples)][None], network.architecture.input)[0]
+    return glimpse(network, x) | {"step": asked.step}
+
+
+def untrained_moment(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
+    """The same for a plan, before there is a run."""
+    found = inputs.find(plan, workspace)
+    decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
+    if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
+        return None
+    x = as_input(found.dataset().examples.images[:1], decided.architecture.input)[0]
+    return glimpse(Network.untrained(decided.architecture, decided.settings.seed), x) | {"step": 0}
+
+
+def pictures(asked: Pictures, workspace: Workspace) -> list[dict[str, Any]]:
+    record = Record.find(asked.run, workspace)
+    kept = data_file.read(record.gallery_file(asked.gallery))
+    every = range(len(kept.examples))
+    return [
+        {
+            "id": f"{record.key}/{asked.gallery}/{index}",
+            "name": kept.classes[kept.examples.labels[index]],
+            "preview": thumbnail(kept.examples.images[index], kept.preparation),
+        }
+        for index in (every[:100] if asked.indices is None else filter(every.__contains__, asked.indices))
+    ]
+
+
+HANDLERS: dict[str, Handler] = {
+    "settings-form": taking(Message, form),
+    "preview-plan": taking(Plan, preview),
+    "train": taking(Plan, train),
+    "runs": taking(Message, runs),
+    "run": taking(OneRun, run),
+    "order": taking(Order, order),
+    "delete-run": taking(OneRun, delete),
+    "moment": taking(Moment, moment),
+    "untrained-moment": taking(Plan, untrained_moment),
+    "run-pictures": taking(Pictures, pictures),
+}

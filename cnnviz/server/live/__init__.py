@@ -1,0 +1,1 @@
+"""The WebSocket that answers while the pointer moves."""

@@ -1,0 +1,122 @@
+"""A frame: the length of a JSON header, the header, and then the maps at one byte a cell, all deflated."""
+
+import math
+import struct
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import pydantic_core
+import torch
+from isal import isal_zlib
+from torch.nn.functional import adaptive_avg_pool2d
+
+from cnnviz.errors import CnnvizError
+from cnnviz.figures.encoding import TOP_CLASSES, heat, levels, numbers, shown_of
+from cnnviz.network import INPUT, Trace
+from cnnviz.recipes.reading import boxes_in, says_boxes
+from cnnviz.server.live.batches import Seen
+from cnnviz.server.messages import View
+from cnnviz.server.models import Model
+
+MAX_CELLS = 4_000_000
+
+
+def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
+    text = pydantic_core.to_json(header, inf_nan_mode="null")
+    # ISA-L writes zlib's format several times sooner, and deflating was a fifth of a frame's cost.
+    return isal_zlib.compress(struct.pack("<I", len(text)) + text + cells, 1)
+
+
+def prediction(trace: Trace) -> dict[str, Any]:
+    """Every class in order or, if there are many, the most probable first."""
+    probabilities, scores = trace.output, trace[trace.architecture.scores]
+    best, shown = int(scores.numpy().argmax()), list(range(min(len(scores), TOP_CLASSES)))
+    if len(scores) > TOP_CLASSES:
+        scores, top = scores.topk(shown_of(len(scores)))
+        probabilities, shown = probabilities[top], top.tolist()
+    return {
+        "best": best,
+        "classes": shown,
+        "scores": numbers(scores),
+        "probabilities": numbers(probabilities),
+    }
+
+
+def found(trace: Trace) -> dict[str, Any] | None:
+    """The answer of a network that does not classify. Places are shares of the input."""
+    architecture, output = trace.architecture, trace.output
+    if says_boxes(architecture):
+        boxes, scores, labels = boxes_in(trace)
+        _, height, width = architecture.input.shape
+        places = (boxes / torch.tensor([width, height] * 2)).tolist()
+        each = zip(places, labels.tolist(), scores.tolist(), strict=True)
+        return {
+            "boxes": [
+                {"box": box, "text": architecture.classes[label], "score": score}
+                for box, label, score in each
+            ]
+        }
+    if architecture.task == "points" and output.shape == (2 * len(architecture.classes),):
+        return {"points": output.view(-1, 2).tolist()}
+    if architecture.input.enlarged > 1 and output.shape == trace[INPUT].shape:
+        return {"picture": heat(architecture.input.denormalize(output).clamp(0, 1), limit=1)}
+    return None
+
+
+def _is_whole(view: View, shape: tuple[int, ...], room: int) -> bool:
+    every_map = len(shape) == 1 or (
+        not view.channels and view.count >= shape[0] and view.side >= max(shape[1:])
+    )
+    return every_map and math.prod(shape) <= room
+
+
+def including(ranked: list[int], wanted: list[int]) -> list[int]:
+    """Each wanted map that is missing takes the place of the lowest that is not wanted. The rest stay put."""
+    missing = [channel for channel in dict.fromkeys(wanted) if channel not in ranked]
+    return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
+
+
+def maps(seen: Seen, views: Sequence[View], model: Model) -> tuple[list[dict[str, Any]], bytes]:
+    """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
+
+    trace = seen.trace
+
+    @cache
+    def activity(layer: str) -> torch.Tensor:
+        return trace[layer].relu().mean((1, 2))
+
+    def channels_of(view: View) -> list[int] | None:
+        total = len(trace[view.layer])
+        if max([*(view.channels or []), *view.including], default=0) >= total:
+            raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
+        if view.channels or view.count >= total:
+            return view.channels
+        most_active = activity(model.rankers[view.layer]).topk(view.count).indices.tolist()
+        return including(most_active, view.including)
+
+    notes, cells = list[dict[str, Any]](), bytearray()
+    for view in views:
+        if view.layer not in trace:
+            raise CnnvizError(f"There is no layer named “{view.layer}”.")
+        if (whole := seen.levels.get(view.layer)) is not None and _is_whole(
+            view, whole.shape, MAX_CELLS - len(cells)
+        ):
+            cells += whole.tobytes()
+            notes.append({})
+            continue
+        values, limit = trace[view.layer], model.limits[view.layer]
+        if view.layer == INPUT:  # shown as a picture
+            values, limit = trace.architecture.input.denormalize(values), 1
+        note: dict[str, Any] = {}
+        if values.ndim == 3:
+            if channels := channels_of(view):
+                note["channels"], values = channels, values[channels]
+            if max(values.shape[1:]) > view.side:
+                note["size"] = [min(length, view.side) for length in values.shape[1:]]
+                values = adaptive_avg_pool2d(values, note["size"])
+        if len(cells) + values.numel() > MAX_CELLS:
+            raise CnnvizError(f"That is more than {MAX_CELLS:,} cells at once.")
+        cells += levels(values, limit).tobytes()
+        notes.append(note)
+    return notes, bytes(cells)

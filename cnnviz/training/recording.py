@@ -1,0 +1,116 @@
+"""Carrying out a run that the page asked for, and writing its record."""
+
+import json
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from cnnviz.datasets import data_file
+from cnnviz.datasets.dataset import Dataset, Examples
+from cnnviz.errors import CnnvizError
+from cnnviz.network import Network, choose_device
+from cnnviz.network.devices import describe_device
+from cnnviz.storage import files
+from cnnviz.training import Point, Run, evaluate, inputs
+from cnnviz.training.advice import advice
+from cnnviz.training.plan import set_up
+from cnnviz.training.record import Gallery, Record
+from cnnviz.training.run import steps_to_measure
+
+CarryOn = Callable[[], bool]
+"""Called after each step. It waits while the run is paused, and is false once the run is to stop."""
+
+SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's; a large network has fewer
+MISTAKE_BYTES = 20 * 10**6
+MISTAKES_A_CELL = 24
+SAMPLES = 10
+OUT_OF_TIME = "It was stopped because it reached the time that a run may take on this shared server."
+
+
+def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> None:
+    if (heading := record.heading) is None:
+        raise CnnvizError("The run's run.json is damaged or gone.")
+    dataset, start, extra = inputs.take(record, heading)
+    setup = set_up(heading.plan, dataset, start, extra, choose_device())
+    _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
+    setup.start.save(record.snapshot_file(0))
+
+    run, ending = Run(setup), "finished"
+    measured = sorted(steps_to_measure(setup.steps))
+    every = math.ceil(len(measured) * 4 * setup.start.architecture.parameters / SNAPSHOT_BYTES)
+    snapshots = measured[every - 1 :: every]
+    with record.points_file.open("w", encoding="utf-8", buffering=1) as log:
+
+        def note(point: Point | None) -> None:
+            if point is None:
+                return
+            if point.step == run.step and point.step in snapshots:
+                run.network.save(record.snapshot_file(point.step))
+            log.write(json.dumps({**asdict(point), "steps": setup.steps}) + "\n")
+
+        for point in run:
+            note(point)
+            asked = time.perf_counter()
+            going = carry_on()
+            run.paused += time.perf_counter() - asked
+            if not going:
+                ending = "stopped"
+                note(run.measure())
+                break
+
+    late = ending == "stopped" and time.monotonic() >= deadline
+    if run.step not in record.snapshots:  # it stopped between two, or went back to its best weights
+        run.network.save(record.snapshot_file(run.step))
+    test = dataset["test"]
+    outcome = run.conclude(test)
+    outcome.network.save(record.model_file)
+    result = {
+        "status": "diverged" if run.divergence else ending,
+        "message": run.divergence or (OUT_OF_TIME if late else advice(run, outcome)),
+        "step": run.step,
+        "seconds": outcome.seconds,
+        "device": describe_device(outcome.network.device),
+        "validation": asdict(outcome.validation),
+        "test": asdict(outcome.test),
+        **_mistakes(record, dataset, test, outcome.test_scores),
+        "seen": test.copies_in(setup.training),
+        "extra": extra and _gain(setup.start, outcome.network, extra.examples),
+    }
+    files.write(record.result_file, json.dumps(result).encode())
+
+
+def _one_of_each_class(examples: Examples) -> Examples:
+    firsts = [(examples.labels == label).nonzero()[0] for label in examples.labels.unique()[:SAMPLES]]
+    return examples[torch.cat(firsts)]
+
+
+def _keep_gallery(record: Record, gallery: Gallery, dataset: Dataset, examples: Examples) -> None:
+    """The run keeps copies, since its data may be changed or deleted."""
+    kept = replace(dataset, examples=examples, splits=torch.zeros_like(examples.labels))
+    data_file.write(record.gallery_file(gallery), kept)
+
+
+def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) -> dict[str, Any]:
+    classes, (sureness, answers) = len(dataset.classes), scores.softmax(1).max(1)
+    cells = test.labels * classes + answers
+    wrong = (answers != test.labels).nonzero().flatten()
+    wrong = wrong[sureness[wrong].argsort(descending=True, stable=True)]
+    # Each cell's surest mistake, then each cell's second surest, and so on while there is room.
+    by_cell = [wrong[cells[wrong] == cell][:MISTAKES_A_CELL].tolist() for cell in cells[wrong].unique()]
+    ranked = sorted((rank, row) for rows in by_cell for rank, row in enumerate(rows))
+    kept = torch.tensor(
+        [row for _, row in ranked[: MISTAKE_BYTES // test.images[0].numel()]], dtype=torch.long
+    )
+    _keep_gallery(record, "mistakes", dataset, test[kept])
+    counts = cells.bincount(minlength=classes**2).view(classes, classes)
+    return {"confusion": counts.tolist(), "mistakes": cells[kept].tolist()}
+
+
+def _gain(before: Network, after: Network, examples: Examples) -> dict[str, int]:
+    right = [round(evaluate(network, examples).accuracy * len(examples)) for network in (before, after)]
+    return {"count": len(examples), "before": right[0], "after": right[1]}

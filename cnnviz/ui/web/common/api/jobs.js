@@ -1,0 +1,95 @@
+// Slow work on the server, with a progress bar.
+
+import { div, el, span } from "../page/dom.js";
+import { onReconnect, UNREACHABLE, unanswered } from "./connection.js";
+import { ROOT } from "./server.js";
+
+const GRACE_MS = 300; // a job this young may be about to finish, so a newer one waits for it
+
+/** @param {string} route @param {string | Blob} body @param {AbortSignal} signal @returns {AsyncGenerator<any>} */
+async function* news(route, body, signal) {
+  const response = await fetch(new URL(route, ROOT), { method: "POST", body, signal });
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines.map((line) => JSON.parse(line));
+  }
+  if (rest) yield JSON.parse(rest);
+}
+
+/**
+ * One job's result, or null if it is cancelled. Throws an Error whose message is fit to show.
+ * @param {string} route @param {string | Blob} body @param {AbortSignal} signal @param {(share: number, place?: number) => void} progress
+ */
+export async function follow(route, body, signal, progress) {
+  let problem = "";
+  try {
+    for await (const item of news(route, body, signal)) {
+      if ("result" in item) return item.result;
+      if ("error" in item) problem = item.error;
+      else progress(item.progress, item.place);
+    }
+  } catch {
+    if (signal.aborted) return null;
+  }
+  throw problem ? new Error(problem) : await unanswered();
+}
+
+/**
+ * Runs one kind of job, always for the newest request.
+ * @param {string} route @param {string} doing What to call it meanwhile.
+ * @param {(result: any, current: boolean) => void} done A result is not current if a newer request waits.
+ */
+export function job(route, doing, done) {
+  const [bar, words] = [el("progress", { max: 1, "aria-label": doing }), span("")];
+  const status = div("job", words, bar);
+  status.hidden = true;
+  /** @type {{body: string, since: number, stop: AbortController} | null} */
+  let running = null;
+  let wanted = "";
+
+  async function run() {
+    const { body, stop } = { body: wanted, stop: new AbortController() };
+    running = { body, stop, since: performance.now() };
+    [words.textContent, bar.value, bar.hidden, status.hidden] = [doing, 0, false, false];
+    let problem = "";
+    try {
+      const result = await follow(route, body, stop.signal, (share, place) => {
+        bar.value = share;
+        if (place || !share) words.textContent = place ? `${doing} Number ${place} in the queue.` : doing;
+      });
+      if (wanted && !stop.signal.aborted) done(result, body === wanted);
+    } catch (error) {
+      problem = /** @type {Error} */ (error).message;
+    }
+    running = null;
+    [words.textContent, bar.hidden, status.hidden] = [problem, true, !problem];
+    if (wanted && (wanted !== body || stop.signal.aborted)) run();
+  }
+
+  onReconnect(() => {
+    if (running || words.textContent !== UNREACHABLE) return;
+    status.hidden = true;
+    if (wanted) run();
+  });
+
+  return {
+    status,
+    /** Null cancels. Returns whether the request is a new one. @param {object | null} request */
+    ask(request) {
+      const body = request ? JSON.stringify(request) : "";
+      if (body === wanted) return false;
+      wanted = body;
+      const older = running;
+      if (older)
+        setTimeout(
+          () => older.body !== wanted && older.stop.abort(),
+          older.since + GRACE_MS - performance.now(),
+        );
+      else if (wanted) run();
+      return true;
+    },
+  };
+}

@@ -1,0 +1,54 @@
+// A cell's arithmetic, in whichever form its layer works it.
+
+import { div, span } from "../page/dom.js";
+import { significant } from "../text/format.js";
+import { convolution } from "./convolution.js";
+import { dense } from "./dense.js";
+import { formula } from "./formula.js";
+import { grid, indicesIn, inputTerm, part, result } from "./parts.js";
+import { pooling } from "./pooling.js";
+import { softmax } from "./softmax.js";
+
+/** @import { Child } from "../page/dom.js" */
+/** @import { Context, Pixel, Working } from "./types.js" */
+
+/** @param {Pixel} working @param {Context} context */
+function pixel({ around, inputs, index, value }, context) {
+  const terms = indicesIn(around).map((place, i) => {
+    const term = inputTerm(context, place, inputs[i], 2, context.layer);
+    term.classList.toggle("chosen", String(place) === String(index));
+    return term;
+  });
+  return [
+    part("Close up, the picture is numbers", grid(around[2][1], terms, "inputs")),
+    part("Nothing computes a pixel: the numbers start here", div("line", result(significant(value, 4)))),
+  ];
+}
+
+/** @param {Working} working @param {Context} context @returns {Child[]} */
+function partsOf(working, context) {
+  switch (working.form) {
+    case "convolution":
+      return convolution(working, context);
+    case "dense":
+      return dense(working, context);
+    case "pooling":
+      return pooling(working, context);
+    case "softmax":
+      return softmax(working, context);
+    case "formula":
+      return formula(working, context);
+    case "pixel":
+      return pixel(working, context);
+  }
+}
+
+/** @param {Working} working @param {Context} context @param {number} revealed Parts after this many are faint. */
+export function workedOut(working, context, revealed) {
+  const elements = partsOf(working, context).filter((child) => child instanceof Element);
+  for (const [i, step] of elements.filter((x) => x.matches(".part")).entries()) {
+    step.firstElementChild?.prepend(span("step-number", String(i + 1)));
+    step.classList.toggle("later", i >= revealed);
+  }
+  return elements;
+}

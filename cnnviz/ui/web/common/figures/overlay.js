@@ -1,0 +1,58 @@
+// Boxes, points and lines over a picture. Every place is a share of the picture's width and height.
+
+import { div, el, range, span, svg } from "../page/dom.js";
+
+/**
+ * A style is a class in overlay.css. No two differ in colour alone.
+ * @typedef {{box: number[], text?: string, score?: number, style?: string}} Box
+ * @typedef {object} Overlay
+ * @property {number[]} [grid] Its rows and columns.
+ * @property {Box[]} [boxes]
+ * @property {number[][]} [lines] Each is x0, y0, x1, y1.
+ * @property {number[][]} [points]
+ */
+
+const MANY = 24; // boxes
+
+const inPercent = (/** @type {number} */ share) => `${(100 * share).toFixed(2)}%`;
+
+/** @param {number[]} point */
+export const placed = ([x, y]) => `left: ${inPercent(x)}; top: ${inPercent(y)}`;
+
+/** @param {Box} box */
+function framed({ box: [x0, y0, x1, y1], text, score, style = "found" }) {
+  const size = `width: ${inPercent(x1 - x0)}; height: ${inPercent(y1 - y0)}`;
+  const sureness =
+    score !== undefined && el("small", {}, score < 0.995 ? ` ${Math.round(100 * score)}%` : " >99%");
+  return el(
+    "div",
+    {
+      class: `box ${style}${y0 > 0.12 ? "" : y1 < 0.88 ? " high" : " tall"}`,
+      style: `${placed([x0, y0])}; ${size}`,
+    },
+    text && span("", text, sureness),
+  );
+}
+
+/** @param {Overlay} overlay */
+export function overlay({ grid: [rows, columns] = [0, 0], boxes = [], lines = [], points = [] }) {
+  const rules = [
+    ...range(rows)
+      .slice(1)
+      .map((row) => `M0 ${row / rows}H1`),
+    ...range(columns)
+      .slice(1)
+      .map((column) => `M${column / columns} 0V1`),
+  ];
+  return div(
+    boxes.length > MANY ? "overlay many" : "overlay",
+    svg(
+      "svg",
+      { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
+      svg("path", { class: "grid", d: rules.join("") }),
+      svg("path", { class: "lines", d: lines.map((line) => `M${line}`).join("") }),
+    ),
+    ...boxes.map(framed),
+    ...points.map((point) => el("div", { class: "point", style: placed(point) })),
+  );
+}
