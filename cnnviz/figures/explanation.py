@@ -38,7 +38,7 @@ def located(trace: Trace, name: str, index: Index) -> dict[str, Any]:
     }
 
 
-def worked(
+def explanation_of(
     trace: Trace, name: str, index: Index, kernel: int | None = None, true_class: int | None = None
 ) -> dict[str, Any]:
     found = located(trace, name, index)

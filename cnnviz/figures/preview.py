@@ -41,7 +41,7 @@ def first_filters(network: Network, count: int = FILTERS) -> dict[str, Any] | No
     return heat(_small(shown).flatten(0, 1)) | facts
 
 
-def glimpse(network: Network, x: Tensor) -> dict[str, Any]:
+def preview(network: Network, x: Tensor) -> dict[str, Any]:
     trace = network.trace(x)
     convs = [layer.name for layer in network.layers if isinstance(layer, Conv)]
     if len(convs) > LAYERS:

@@ -19,7 +19,7 @@ MARGIN = 6
 LARGEST = 1024  # a frame grows no further
 
 
-class Scene(NamedTuple):
+class FittedPage(NamedTuple):
     """A point at (x, y) on the page, from 0 to 1, is at (x, y) × size + corner in the pixels."""
 
     pixels: Grey
@@ -53,13 +53,13 @@ def is_crowded(writing: Writing, height: int, width: int) -> bool:
     return _usual_height(writing) * _largest_scale(writing.page, (height, width)) < SHORTEST
 
 
-def from_writing(writing: Writing, height: int, width: int, grow: int = 0) -> Scene:
+def from_writing(writing: Writing, height: int, width: int, grow: int = 0) -> FittedPage:
     """Digits of the size that networks learn from. Given `grow`, a crowded frame grows in steps of that."""
     scale = min(USUAL_HEIGHT / _usual_height(writing), TALLEST / max(writing.heights))
     return at_scale(writing.page, scale, grow, (height, width))
 
 
-def at_scale(page: Grey, scale: float, grow: int, shape: tuple[int, int] = (0, 0)) -> Scene:
+def at_scale(page: Grey, scale: float, grow: int, shape: tuple[int, int] = (0, 0)) -> FittedPage:
     """A page's ink in a frame of this shape, or one grown to hold it. Ink that does not fit shrinks."""
     rows, columns = bounding_box(page > 0.25)
     ink, frame = page[rows, columns], np.array(shape[::-1])
@@ -78,4 +78,4 @@ def at_scale(page: Grey, scale: float, grow: int, shape: tuple[int, int] = (0, 0
     size, start = np.array(page.shape[::-1]) * scale, np.array([columns.start, rows.start]) * scale
     corner = np.where(size <= frame, (frame - size) / 2, (frame - extent * scale) / 2 - start)
     placed = paste(thick, (corner + start) * FINE - len(tip) // 2, FINE * frame[1], FINE * frame[0])
-    return Scene(resize(placed, frame[1], frame[0]), tuple(size), tuple(corner))
+    return FittedPage(resize(placed, frame[1], frame[0]), tuple(size), tuple(corner))

@@ -18,7 +18,7 @@ from cnnviz.lessons.kit.by_hand import partial_sums, products_in, run, tensor
 from cnnviz.lessons.kit.controls import buttons, counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, products, term
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import Conv
 
@@ -29,7 +29,7 @@ VERTICAL, HORIZONTAL = rows("1,0,-1;1,0,-1;1,0,-1"), rows("1,1,1;0,0,0;-1,-1,-1"
 MIDDLE, MINUS_MIDDLE, NOTHING = (rows(f"0,0,0;0,{weight},0;0,0,0") for weight in (1, -1, 0))
 
 
-class ChannelsSettings(Settings):
+class ChannelsSettings(LessonSettings):
     red: Plane = rows(";".join(["3,3,0,0,0,0"] * 6))
     green: Plane = rows(";".join(["2,1,0,0,0,0"] * 2 + ["2,2,1,2,2,2"] * 4))
     blue: Plane = rows("0,0,1,3,3,3;0,1,1,3,3,3;0,0,2,1,3,3;1,0,0,0,1,3;0,0,0,0,0,1;0,0,0,0,0,0")
@@ -90,7 +90,7 @@ def view(s: ChannelsSettings) -> View:
         )
         for i, values in enumerate(trace.output)
     ]
-    workings = [
+    explanations = [
         formula(
             f"{colour}: {' + '.join(term(x) for x in products_of[i].flatten() if x) or 0} "
             f"{equals(sums[i], terms=products_of[i])} {num(sums[i])}"
@@ -105,7 +105,7 @@ def view(s: ChannelsSettings) -> View:
             "**kernels**. Together they are one 3×3×3 filter.",
             "Each kernel is laid on its own channel, multiplied and summed. That gives a **partial sum**. "
             "The three partial sums and the filter's bias make one number.",
-            *workings,
+            *explanations,
             formula(f"{' + '.join(map(term, [*sums, biases[n]]))} {equals(total, terms=sums)} {num(total)}"),
             "So one filter makes one map, however many channels it reads. More filters make more maps, "
             "and those are the channels of the next layer.",

@@ -4,12 +4,12 @@ import random
 from typing import Annotated, Any
 
 from cnnviz.figures.scales import limit_of
-from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, row, sign, text, working
+from cnnviz.lessons.kit.blocks import Block, column, explanation, formula, matrix, picture, row, sign, text
 from cnnviz.lessons.kit.by_hand import products_in, run, tensor
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, photo_code, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, term, typed
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
 from cnnviz.network.layers import Conv
@@ -28,7 +28,7 @@ FILTERS = {
 }
 
 
-class ConvolutionSettings(Settings):
+class ConvolutionSettings(LessonSettings):
     image: Annotated[Matrix, sized((1, 1), (10, 10))] = rows(";".join(["10,10,10,0,0,0"] * 6))
     filter: Annotated[Matrix, sized((1, 1), (5, 5))] = rows(FILTERS["Vertical edges"])
     photo: Photo = "astronaut"
@@ -144,7 +144,7 @@ def view(s: ConvolutionSettings) -> View:
             sign("="),
             matrix("Feature map", trace.output[0], "output", as_results=True, **slide.filling),
         ),
-        working(trace, "output", slide.index, parts=2 + slide.phase, focus=slide.phase > 0),
+        explanation(trace, "output", slide.index, parts=2 + slide.phase, focus=slide.phase > 0),
         filter_buttons(s),
     ]
     return View([Section("", words, instrument), on_a_picture(s)], code, slide.steps, slide.tour, patience=2)
@@ -164,7 +164,7 @@ def exercise(rng: random.Random) -> Exercise:
             matrix("Filter", kernel, "filter", "weight"),
         ],
         float(trace.output[0, down, across]),
-        [working(trace, "output", (0, down, across))],
+        [explanation(trace, "output", (0, down, across))],
     )
 
 

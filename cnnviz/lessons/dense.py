@@ -8,6 +8,7 @@ from pydantic import Field
 from cnnviz.lessons.kit.blocks import (
     Block,
     column,
+    explanation,
     formula,
     largest,
     matrix,
@@ -15,13 +16,12 @@ from cnnviz.lessons.kit.blocks import (
     row,
     sign,
     text,
-    working,
 )
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, products, term
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.layers import Dense, Flatten
 
@@ -29,7 +29,7 @@ Map = Annotated[Matrix, sized((2, 2))]
 CELLS, NEURONS = 8, 3
 
 
-class DenseSettings(Settings):
+class DenseSettings(LessonSettings):
     map1: Map = rows("1,0;2,3")
     map2: Map = rows("0,4;1,0")
     weights: Annotated[Matrix, sized((NEURONS, CELLS))] = rows(
@@ -119,7 +119,7 @@ def view(s: DenseSettings) -> View:
                     ),
                 ),
             ),
-            row(working(trace, "output", (neuron,)), dim=unrolling),
+            row(explanation(trace, "output", (neuron,)), dim=unrolling),
             row(
                 text("A larger network, not drawn:"),
                 counter(s, "side", "Map side"),

@@ -28,14 +28,14 @@ from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num
 from cnnviz.lessons.kit.onward import in_bytes, into_explore
 from cnnviz.lessons.kit.scenes import handle, model
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.recipes.landmarks import error, eyes, points_of
 
 PARENTS = [bone.parent for bone in BONES.values()]
 Opening = Annotated[float, Field(ge=0, le=WIDEST)]
 
 
-class LandmarkSettings(Settings):
+class LandmarkSettings(LessonSettings):
     pose: Annotated[Matrix, sized((len(JOINTS), 2))] = rows(
         "32,37;32,21;32,13;23,27;17,35;42,18;47,9;27,47;25,58;39,46;41,57"
     )

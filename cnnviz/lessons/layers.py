@@ -27,7 +27,7 @@ from cnnviz.lessons.kit.controls import (
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, products, term, typed
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.layers import (
     Dense,
@@ -40,7 +40,7 @@ XOR = [0, 1, 1, 0]
 SIDE = 60
 
 
-class LayersSettings(Settings):
+class LayersSettings(LessonSettings):
     hidden_weights: Annotated[Matrix, sized((2, 2))] = rows("1,1;1,1")
     hidden_biases: Annotated[Matrix, sized((1, 2))] = rows("0,-1")
     output_weights: Annotated[Matrix, sized((1, 2))] = rows("1,-2")

@@ -13,8 +13,8 @@ from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, readout, r
 from cnnviz.lessons.kit.controls import buttons
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import literal, num
-from cnnviz.lessons.kit.scenes import Stage, handle, iou_working, model, stage
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.scenes import Stage, handle, iou_arithmetic, model, stage
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.recipes.boxes import Found, intersection, iou
 from cnnviz.recipes.localization import BOX, CLASSES, PARTS, PRESENT, SIDE, WHICH
 from cnnviz.recipes.reading import boxes_in
@@ -23,7 +23,7 @@ SAMPLES = dict(zip(("2", "7", "5"), CORNERS.values(), strict=True)) | {"none": D
 FIXED_BOX = torch.tensor([16.0, 16, 40, 44])  # to compare with, where the network gives none
 
 
-class LocalizationSettings(Settings):
+class LocalizationSettings(LessonSettings):
     sample: Literal["2", "7", "5", "none"] = "2"
     box: Annotated[Matrix, sized((2, 2))] = rows("28,12;50,40")
 
@@ -102,7 +102,7 @@ def overlap(scene: Stage, theirs: Tensor, yours: Tensor, is_the_networks: bool) 
             row(
                 scene.picture("", 300, "scene", marks={"boxes": boxes}, handles=handles),
                 column(
-                    *iou_working(theirs, yours),
+                    *iou_arithmetic(theirs, yours),
                     readout("IoU", iou(theirs.double(), yours.double()), "iou"),
                     buttons("", offers),
                 ),
@@ -144,7 +144,7 @@ def exercise(rng: random.Random) -> Exercise:
         "Count the squares. What is the IoU of these two boxes, to two decimals?",
         [board.picture("", 176, marks=marks)],
         float(num(iou(a.double(), b.double()))),
-        [text("The shared squares are in both areas, so take them off once."), *iou_working(a, b)],
+        [text("The shared squares are in both areas, so take them off once."), *iou_arithmetic(a, b)],
         tolerance=0.006,
     )
 

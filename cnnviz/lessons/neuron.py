@@ -27,7 +27,7 @@ from cnnviz.lessons.kit.controls import (
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, held_in_binary, literal, num, products, term, typed
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import Trace
 from cnnviz.network.layers import (
     Dense,
@@ -63,7 +63,7 @@ AT_ZERO = "At a sum of exactly 0 this curve has no one slope. By convention it c
 XS = torch.linspace(-6, 6, 121)
 
 
-class NeuronSettings(Settings):
+class NeuronSettings(LessonSettings):
     x1: Small = 1
     x2: Small = 2
     w1: Small = 0.5

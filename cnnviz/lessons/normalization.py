@@ -9,12 +9,12 @@ from torch import Tensor
 
 from cnnviz.figures.scales import limit_of
 from cnnviz.interpret.distortion import changes
-from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text, working
+from cnnviz.lessons.kit.blocks import Block, column, explanation, formula, picture, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import Photo, choice, editable, photo, photo_code, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Formula
 from cnnviz.network.layers import Conv, LocalContrastNorm, MaxPool
@@ -24,7 +24,7 @@ BLUR = rows("0,0.125,0;0.125,0.5,0.125;0,0.125,0")
 ALIKE = 0.05
 
 
-class NormalizationSettings(Settings):
+class NormalizationSettings(LessonSettings):
     photo: Photo = "cat"
     contrast: Annotated[float, Field(ge=0.1, le=1)] = 0.4
     shadow: Annotated[float, Field(ge=0, le=0.9)] = 0
@@ -101,12 +101,12 @@ def view(s: NormalizationSettings) -> View:
         )
 
     def worked(name: str) -> Block:
-        explanation = traces[name].explain("norm", index)
-        assert isinstance(explanation, Formula)
-        x, mean, deviation = explanation.given["x"], explanation.given["mean"], explanation.lines[0].value
+        explained = traces[name].explain("norm", index)
+        assert isinstance(explained, Formula)
+        x, mean, deviation = explained.given["x"], explained.given["mean"], explained.lines[0].value
         top = f"{num(x, 4)} {'−' if mean >= 0 else '+'} {num(abs(mean), 4)}"
         label = name if s.step is None else f"{name}, cell {cell + 1}"
-        return formula(f"{label}: {fraction(top, num(deviation, 4))} ≈ {num(explanation.value, 2)}")
+        return formula(f"{label}: {fraction(top, num(deviation, 4))} ≈ {num(explained.value, 2)}")
 
     first = Section(
         "",
@@ -153,7 +153,7 @@ def view(s: NormalizationSettings) -> View:
             "The tiny number ε keeps a perfectly even window from dividing by zero.",
         ],
         # With so few digits, seven numbers fit across a phone.
-        [working(traces["dim"], "norm", index, digits=3 if limit < 10 else 1)],
+        [explanation(traces["dim"], "norm", index, digits=3 if limit < 10 else 1)],
     )
     code = [
         *photo_code(s, s.photo),

@@ -10,7 +10,7 @@ from cnnviz.datasets import mnist
 from cnnviz.lessons.kit.blocks import Block, formula, matrix, picture, readout, row, sign, text
 from cnnviz.lessons.kit.controls import Photo, buttons, counter, photo, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 
 SIDE = 512
 ZOOMS = [256, 128, 64, 32, 16, 8, 5]  # how many pixels the close-up spans
@@ -19,7 +19,7 @@ STRIP = 12
 PATCH = 8
 
 
-class PixelsSettings(Settings):
+class PixelsSettings(LessonSettings):
     photo: Photo = "astronaut"
     row: Annotated[int, Field(ge=0, le=SIDE - 1)] = 359
     column: Annotated[int, Field(ge=0, le=SIDE - 1)] = 146

@@ -8,19 +8,19 @@ from pydantic import Field
 
 from cnnviz.lessons.kit.blocks import (
     Block,
+    explanation,
     formula,
     largest,
     matrix,
     picture,
     row,
     sign,
-    working,
 )
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, photo_code, problem, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, typed
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network import Trace
 from cnnviz.network.layers import AvgPool, Layer, MaxPool, MedianPool
@@ -30,7 +30,7 @@ CAPTIONS = {rule: rule.title() for rule in POOLS}
 SIDE = 96
 
 
-class PoolingSettings(Settings):
+class PoolingSettings(LessonSettings):
     image: Annotated[Matrix, sized((1, 1), (8, 8))] = rows("1,2,5,6;3,4,2,8;3,4,4,2;1,5,6,3")
     window: Annotated[int, Field(ge=1, le=7)] = 2
     stride: Annotated[int, Field(ge=1, le=7)] = 2
@@ -154,7 +154,7 @@ def view(s: PoolingSettings) -> View:
             editable(s, "image", "Feature map", cell=cell, dropped=left, **slide.window), sign("→"), *outputs
         ),
         unread if any(left) else None,
-        working(trace, s.rule, slide.index),
+        explanation(trace, s.rule, slide.index),
     ]
     code += [
         f"max_pooled = F.max_pool2d(image[None], {window}, {s.stride})",
@@ -184,7 +184,7 @@ def exercise(rng: random.Random) -> Exercise:
         f"What does {rule} pooling give for the marked window?",
         [matrix("Feature map", image, "image", window=[[0, 2, 1], [2, 2, 1]])],
         float(trace[rule][0, 0, 1]),
-        [working(trace, rule, (0, 0, 1))],
+        [explanation(trace, rule, (0, 0, 1))],
     )
 
 

@@ -16,7 +16,7 @@ from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, percent
 from cnnviz.lessons.kit.onward import in_bytes
 from cnnviz.lessons.kit.scenes import Stage, model, stage
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import Network
 from cnnviz.network.architecture import shape_text
 from cnnviz.recipes import windows, yolo
@@ -28,7 +28,7 @@ SAMPLES = dict(zip(get_args(Sample), NUMBERS.values(), strict=True))
 MOST_VISITED = 8  # digits, by a clicker
 
 
-class WindowSettings(Settings):
+class WindowSettings(LessonSettings):
     sample: Sample = "2027"
     size: Literal["24", "32", "44", "60"] = "44"
 
@@ -182,7 +182,7 @@ def coarse(s: WindowSettings, scene: Stage, slow: Timed) -> Section:
         [
             f"Keep the windows that give some digit more than {windows.THRESHOLD:.0%}, and of those that "
             "overlap keep the best. The box can only ever be the window: a square of one size, on a grid.",
-            *([] if len(kept.boxes) else ["No window of this size is that sure of a digit here."]),
+            *([] if len(kept.boxes) else ["No window of this size is that confident of a digit here."]),
             "Other sizes and shapes each need another search. The next lesson has the network say the box "
             "itself.",
         ],

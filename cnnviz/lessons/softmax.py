@@ -10,6 +10,7 @@ from pydantic import ValidationInfo, field_validator
 from cnnviz.lessons.kit.blocks import (
     column,
     curve,
+    explanation,
     formula,
     largest,
     matrix,
@@ -18,7 +19,6 @@ from cnnviz.lessons.kit.blocks import (
     row,
     sign,
     text,
-    working,
 )
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import (
@@ -27,7 +27,7 @@ from cnnviz.lessons.kit.controls import (
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fixed, literal, num, softmax_fraction, term, typed
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Share
 from cnnviz.network.layers import (
@@ -38,7 +38,7 @@ from cnnviz.network.layers import (
 ANIMALS = ("dog", "cat", "horse", "bird", "fish", "frog")
 
 
-class SoftmaxSettings(Settings):
+class SoftmaxSettings(LessonSettings):
     scores: Annotated[Matrix, sized((1, 2), (1, len(ANIMALS)))] = rows("2,1,0.1")
     truth: Literal["dog", "cat", "horse", "bird", "fish", "frog"] = "dog"
 
@@ -52,17 +52,17 @@ class SoftmaxSettings(Settings):
 
 def share(scores: Any, index: int) -> tuple[Trace, Share]:
     trace = run(scores, [Flatten("scores"), Softmax("probabilities")])
-    explanation = trace.explain("probabilities", (index,))
-    assert isinstance(explanation, Share)
-    return trace, explanation
+    shares = trace.explain("probabilities", (index,))
+    assert isinstance(shares, Share)
+    return trace, shares
 
 
 def view(s: SoftmaxSettings) -> View:
     scores = s.scores[0]
     classes = ANIMALS[: len(scores)]
     truth, shown = classes.index(s.truth), s.at(len(scores))
-    trace, explanation = share(scores, shown)
-    probabilities, one_hot, loss = trace.output, torch.eye(len(scores)), explanation.cross_entropy(truth)
+    trace, shares = share(scores, shown)
+    probabilities, one_hot, loss = trace.output, torch.eye(len(scores)), shares.cross_entropy(truth)
     misses = probabilities - one_hot[truth]
 
     reach = max(6, math.ceil(largest(scores)))
@@ -114,7 +114,7 @@ def view(s: SoftmaxSettings) -> View:
                 sign("→", "softmax"),
                 bars,
             ),
-            working(trace, "probabilities", (shown,), classes=classes, true_class=truth, focus=True),
+            explanation(trace, "probabilities", (shown,), classes=classes, true_class=truth, focus=True),
             row(
                 buttons("True class", {name: {"truth": name} for name in classes}, classes[truth]),
                 readout("Cross-entropy", loss, "cross_entropy"),
@@ -167,17 +167,17 @@ def view(s: SoftmaxSettings) -> View:
 
 def exercise(rng: random.Random) -> Exercise:
     scores, index = rng.sample(range(-1, 4), 3), rng.randrange(3)
-    trace, explanation = share(scores, index)
+    trace, shares = share(scores, index)
     return Exercise(
         f"What probability does softmax give to {ANIMALS[index]}? Answer between 0 and 1, to two decimals.",
         [
             matrix("Score", scores, "scores", rowLabels=ANIMALS[:3]),
-            matrix("Its exponential", explanation.exponentials, ramp="plain"),
+            matrix("Its exponential", shares.exponentials, ramp="plain"),
         ],
-        explanation.value,
+        shares.value,
         [
             text("Divide its exponential by the sum of all three."),
-            working(trace, "probabilities", (index,), classes=ANIMALS[:3]),
+            explanation(trace, "probabilities", (index,), classes=ANIMALS[:3]),
         ],
         tolerance=0.006,
     )

@@ -9,18 +9,18 @@ from torch import Tensor
 
 from cnnviz.lessons.kit.blocks import (
     Block,
+    explanation,
     formula,
     matrix,
     row,
     sign,
     text,
-    working,
 )
 from cnnviz.lessons.kit.by_hand import run, tiny
 from cnnviz.lessons.kit.controls import Changes, counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, fraction, literal, num
-from cnnviz.lessons.kit.settings import Matrix, Rows, Settings, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, Rows, sized
 from cnnviz.lessons.kit.sliding import Slide
 from cnnviz.network.layers import (
     Conv,
@@ -36,7 +36,7 @@ GEOMETRY = {
 }
 
 
-class StrideSettings(Settings):
+class StrideSettings(LessonSettings):
     size: Annotated[int, Field(ge=1, le=12)] = 10
     window: Annotated[int, Field(ge=1, le=7)] = 5
     stride: Annotated[int, Field(ge=1, le=6)] = 2
@@ -174,7 +174,7 @@ def view(given: StrideSettings) -> View:
             matrix("Times used", counts, "uses", "ink", cell=min(cell, 21)),
         ),
         problem(why, offers(s), focus=off_the_edge) if left else None,
-        working(trace, "output", slide.index, dim=off_the_edge),
+        explanation(trace, "output", slide.index, dim=off_the_edge),
     ]
     settings = f"stride={s.stride}, padding={s.padding}, dilation={s.dilation}"
     code.append(f"output = F.conv2d(image[None], filter[None, None],\n                  {settings})[0]")

@@ -14,7 +14,7 @@ from cnnviz.lessons.kit.controls import Photo, choice, photo_chooser, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, num
 from cnnviz.lessons.kit.scenes import handle, model
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.recipes.super_resolution import (
     FACTOR,
     SPEC,
@@ -30,7 +30,7 @@ SIDE = 96  # of the result
 THUMBNAIL = 190
 
 
-class ResolutionSettings(Settings):
+class ResolutionSettings(LessonSettings):
     photo: Photo = "astronaut"
     region: Annotated[Matrix, sized((1, 2))] = rows("44,22")  # its middle, in percent
     mode: Literal["test", "enlarge"] = "test"

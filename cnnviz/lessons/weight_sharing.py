@@ -28,7 +28,7 @@ from cnnviz.lessons.kit.controls import (
     slider,
 )
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network.layers import (
     Conv,
     Dense,
@@ -39,7 +39,7 @@ MARKED = (3, 4, 5)  # the neurons whose receptive fields are drawn
 INPUTS, NEURONS, REACH = 12, 10, 3  # the drawing is one row of pixels
 
 
-class SharingSettings(Settings):
+class SharingSettings(LessonSettings):
     size: Annotated[int, Field(ge=16, le=1024)] = 512
     channels: Annotated[int, Field(ge=1, le=16)] = 3
     window: Annotated[int, Field(ge=1, le=11)] = 5

@@ -45,11 +45,11 @@ def boxes_in(trace: Trace) -> Found:
 
 
 @lru_cache(maxsize=4)  # a lesson asks again at each move of a slider
-def _laid_out(writing: Writing, height: int, width: int, grows: bool) -> scene.Scene:
+def _laid_out(writing: Writing, height: int, width: int, grows: bool) -> scene.FittedPage:
     return scene.from_writing(writing, height, width, grow=yolo.CELL if grows else 0)
 
 
-def page_input(picture: Picture, architecture: Architecture) -> tuple[Tensor, scene.Scene]:
+def page_input(picture: Picture, architecture: Architecture) -> tuple[Tensor, scene.FittedPage]:
     """A picture as the input of a network that finds digits, and where on that input the picture lies.
 
     A detector's input grows to suit a page with many digits. Explore, the lessons and `predict` all use this.
@@ -58,7 +58,7 @@ def page_input(picture: Picture, architecture: Architecture) -> tuple[Tensor, sc
     spec.check_known()
     _, height, width = spec.picture_shape
     if picture.writing is None:
-        laid = scene.Scene(np.zeros((height, width), np.float32), (width, height), (0, 0))
+        laid = scene.FittedPage(np.zeros((height, width), np.float32), (width, height), (0, 0))
     else:
         laid = _laid_out(picture.writing, height, width, reads_pages(architecture))
     return spec.from_pixels(torch.tensor(laid.pixels).expand(spec.shape[0], -1, -1)), laid

@@ -72,10 +72,10 @@ def resized(scene: Tensor, size: int) -> Tensor:
 
 def candidates(probabilities: Tensor, size: int) -> Found:
     """One for each window. Its box is the window itself, which is all that a classifier can say."""
-    sureness, labels = probabilities[:BACKGROUND].flatten(1).max(0)
+    confidence, labels = probabilities[:BACKGROUND].flatten(1).max(0)
     rows, columns = (torch.arange(length) * STRIDE for length in probabilities.shape[1:])
     corners = torch.cartesian_prod(rows, columns).flip(1)
-    return Found(torch.cat([corners, corners + SIDE], 1) * size / SIDE, sureness, labels)
+    return Found(torch.cat([corners, corners + SIDE], 1) * size / SIDE, confidence, labels)
 
 
 def pyramid(scene: Tensor) -> list[Tensor]:

@@ -71,8 +71,8 @@ def loss(scores: Tensor, wanted: Tensor) -> Tensor:
 
 def candidates(grid: Tensor) -> Found:
     """One for each cell. Its score is pc times its likeliest class's probability."""
-    sureness, labels = grid[WHICH].flatten(1).max(0)
-    return Found(boxes_of(grid), grid[PRESENT].flatten() * sureness, labels)
+    confidence, labels = grid[WHICH].flatten(1).max(0)
+    return Found(boxes_of(grid), grid[PRESENT].flatten() * confidence, labels)
 
 
 def build(start: Network, pen_file: Path | None) -> Work[Network]:

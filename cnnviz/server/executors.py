@@ -1,4 +1,4 @@
-"""Where work runs when it is too slow for the event loop. Each kind has a lane, so none holds another up."""
+"""Threads for work that is too slow for the event loop. Two pools, so that neither waits for the other."""
 
 import asyncio
 import os
@@ -20,5 +20,5 @@ FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a middling netw
 LARGE = ThreadPoolExecutor(1, initializer=_give_way)  # a pass of a network the size of VGG-16
 
 
-async def run_in(lane: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any) -> T:
-    return await asyncio.get_running_loop().run_in_executor(lane, function, *arguments)
+async def run_in(executor: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any) -> T:
+    return await asyncio.get_running_loop().run_in_executor(executor, function, *arguments)

@@ -39,7 +39,7 @@ def endpoint(handler: Handler) -> Handler:
     return answer
 
 
-def taking(kind: type[M], function: Callable[[M, Workspace], Any]) -> Handler:
+def json_handler(kind: type[M], function: Callable[[M, Workspace], Any]) -> Handler:
     """The function runs on a thread, so it may read files."""
 
     async def handler(request: Request) -> Any:

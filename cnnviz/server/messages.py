@@ -83,7 +83,7 @@ class Scene(Subject, Input):
     distortion: Distortion = NONE
 
 
-class View(Message):
+class LayerView(Message):
     """Part of a layer that is on screen: the maps listed, or else the `count` most active."""
 
     layer: Name
@@ -93,7 +93,7 @@ class View(Message):
     side: Annotated[int, Field(ge=1, le=1024)] = 1024  # larger maps are averaged down to this
 
 
-class Cell(Message):
+class CellRequest(Message):
     """With no index, the layer's cell on the strongest path to the answer."""
 
     layer: Name
@@ -102,15 +102,15 @@ class Cell(Message):
     true_class: NonNegativeInt | None = None
 
 
-class Look(Message):
+class FrameRequest(Message):
     """One request on the live socket."""
 
     scene: Scene
     shape: tuple[int, int, int] | None = None  # of the input that the browser has laid out
-    views: Annotated[list[View], Field(max_length=1100)] = []
-    cell: Cell | None = None  # to work out in full
-    hover: Cell | None = None  # only to locate
-    moving: bool = False  # the pen is down, so a busy server may leave the working until it lifts
+    views: Annotated[list[LayerView], Field(max_length=1100)] = []
+    cell: CellRequest | None = None  # to work out in full
+    hover: CellRequest | None = None  # only to locate
+    moving: bool = False  # the pen is down, so a busy server may leave the explanation until it lifts
     extra: Literal["probes", "changes"] | None = None
 
 

@@ -39,7 +39,7 @@ def _work(architecture: Architecture) -> int:
 
 
 def _is_large(architecture: Architecture) -> bool:
-    """Too slow for the lane of ordinary frames, or too large for each socket to hold."""
+    """Too slow for the executor of ordinary frames, or too large for each socket to hold."""
     return _work(architecture) > HEAVY or architecture.parameters + architecture.values > LARGE
 
 

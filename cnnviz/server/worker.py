@@ -21,8 +21,9 @@ from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError, is_out_of_memory
 from cnnviz.lessons import COURSE
 from cnnviz.server.scheduler import ENDED
+from cnnviz.training import recording
 from cnnviz.training.record import Record
-from cnnviz.training.recording import CarryOn, carry_out
+from cnnviz.training.recording import ShouldContinue
 
 Orders = queue.SimpleQueue[dict[str, Any]]
 
@@ -33,26 +34,26 @@ def listen(orders: Orders) -> None:
     os._exit(0)  # however the server ended
 
 
-def obeying(orders: Orders, deadline: float) -> CarryOn:
-    def carry_on() -> bool:
+def obeying(orders: Orders, deadline: float) -> ShouldContinue:
+    def should_continue() -> bool:
         order = "resume"
         while (order == "pause" or not orders.empty()) and order != "stop" and time.monotonic() < deadline:
             with suppress(queue.Empty):
                 order = orders.get(timeout=1)["order"]
         return order != "stop" and time.monotonic() < deadline
 
-    return carry_on
+    return should_continue
 
 
 def attempt(job: dict[str, Any], orders: Orders) -> str | None:
     """What went wrong, if anything."""
     folder, deadline = Path(job["folder"]), time.monotonic() + job["seconds"]
-    carry_on = obeying(orders, deadline)
+    should_continue = obeying(orders, deadline)
     try:
         if job["lesson"]:
-            COURSE[job["lesson"]].retrain_into(folder, carry_on)
+            COURSE[job["lesson"]].retrain_into(folder, should_continue)
         else:
-            carry_out(Record(folder), carry_on, deadline)
+            recording.run(Record(folder), should_continue, deadline)
     except CnnvizError as error:
         return str(error)
     except OSError as error:

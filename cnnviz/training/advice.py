@@ -63,5 +63,5 @@ def _guessing(outcome: Outcome) -> str | None:
     return (
         f"Its validation loss, {loss:.2f}, is about that of guessing, {guessing:.2f}. If the gradients fell "
         "to nothing, the learning rate was too high and switched the neurons off for good. If not, it needs "
-        "a higher rate, more epochs or more examples."
+        "a higher learning rate, more epochs or more examples."
     )

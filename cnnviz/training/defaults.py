@@ -34,7 +34,7 @@ def design_for(data: Summary) -> Design:
 def settings_for(
     data: Summary, examples: int, architecture: Architecture, fine_tuning: bool, chosen: dict[str, Any]
 ) -> Settings:
-    """Defaults that depend on a choice, as the rate does on the optimizer, follow it."""
+    """Defaults that depend on a choice, as the learning rate does on the optimizer, follow it."""
     asked = Settings(**chosen)
     drawn, large = data.preparation == "handwriting", examples >= LARGE
     batch_size = asked.batch_size if "batch_size" in chosen else 128 if examples >= 5000 else 32
@@ -42,12 +42,12 @@ def settings_for(
     steady = any(isinstance(layer, BatchNorm) for layer in architecture.layers)
     hurried = steady and large and asked.optimizer == "adam" and not fine_tuning
     if asked.optimizer == "sgd":
-        rate = 0.01 if fine_tuning else 0.2 if steady else 0.05
+        learning_rate = 0.01 if fine_tuning else 0.2 if steady else 0.05
     else:
-        rate = 0.002 if fine_tuning else 0.04 if hurried else 0.01 if steady else 0.005
+        learning_rate = 0.002 if fine_tuning else 0.04 if hurried else 0.01 if steady else 0.005
     steps = FINE_TUNING_STEPS if fine_tuning else ENOUGH_STEPS * (1 if drawn or not large else 3)
     defaults = {
-        "rate": rate,
+        "rate": learning_rate,
         "batch_size": batch_size,
         "epochs": math.ceil(steps / max(1, examples // batch_size)),
         # A shift of a tenth would push the ends of a long picture out of the frame.

@@ -78,7 +78,7 @@ def train(
             losses.mean().backward()
             for optimizer in optimizers:
                 for group in optimizer.param_groups:
-                    group["lr"] = settings.rate_at(step, steps)
+                    group["lr"] = settings.learning_rate_at(step, steps)
                 optimizer.step()
             if settings.replay:
                 hardest.append(rows[losses.detach().topk(math.ceil(settings.replay * len(new))).indices])
@@ -114,13 +114,13 @@ def _optimizers(network: Network, learning: set[str], settings: Settings) -> lis
     ]
     matrices = [tensor for tensor in learnt if tensor.ndim > 1]
     biases = [tensor for tensor in learnt if tensor.ndim == 1]
-    rate, decay = settings.rate, settings.weight_decay
+    learning_rate, decay = settings.rate, settings.weight_decay
     hidden: list[torch.optim.Optimizer] = []
     if settings.optimizer == "muon" and len(matrices) > 2:  # Adam takes the first layer and the last
-        hidden.append(Muon(matrices[1:-1], rate, decay))
+        hidden.append(Muon(matrices[1:-1], learning_rate, decay))
         matrices = [matrices[0], matrices[-1]]
     groups = [{"params": matrices, "weight_decay": decay}, {"params": biases, "weight_decay": 0.0}]
     if settings.optimizer == "sgd":
-        return [torch.optim.SGD(groups, rate, settings.momentum)]
+        return [torch.optim.SGD(groups, learning_rate, settings.momentum)]
     fused = network.device.type in ("cpu", "cuda")  # one pass over all the weights
-    return [*hidden, torch.optim.AdamW(groups, rate, (settings.momentum, 0.999), fused=fused)]
+    return [*hidden, torch.optim.AdamW(groups, learning_rate, (settings.momentum, 0.999), fused=fused)]

@@ -28,7 +28,8 @@ class Muon(torch.optim.Optimizer):
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 velocity.lerp_(weight.grad, 1 - MOMENTUM)
                 update = orthogonalize(weight.grad.lerp(velocity, MOMENTUM).flatten(1))
-                size = 0.2 * math.sqrt(max(update.shape))  # As large as Adam's, so that they share a rate.
+                # As large as Adam's step, so that they share a learning rate.
+                size = 0.2 * math.sqrt(max(update.shape))
                 weight.mul_(1 - group["lr"] * group["weight_decay"])
                 weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
 

@@ -1,4 +1,4 @@
-"""Carrying out a run that the page asked for, and writing its record."""
+"""Training the run that a page asked for, and writing its record."""
 
 import json
 import math
@@ -22,7 +22,7 @@ from cnnviz.training.plan import set_up
 from cnnviz.training.record import Gallery, Record
 from cnnviz.training.run import steps_to_measure
 
-CarryOn = Callable[[], bool]
+ShouldContinue = Callable[[], bool]
 """Called after each step. It waits while the run is paused, and is false once the run is to stop."""
 
 SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's; a large network has fewer
@@ -32,7 +32,7 @@ SAMPLES = 10
 OUT_OF_TIME = "It was stopped because it reached the time that a run may take on this shared server."
 
 
-def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> None:
+def run(record: Record, should_continue: ShouldContinue, deadline: float = math.inf) -> None:
     if (heading := record.heading) is None:
         raise CnnvizError("The run's run.json is damaged or gone.")
     dataset, start, extra = inputs.take(record, heading)
@@ -40,7 +40,7 @@ def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> 
     _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
     setup.start.save(record.snapshot_file(0))
 
-    run, ending = Run(setup), "finished"
+    training, ending = Run(setup), "finished"
     measured = sorted(steps_to_measure(setup.steps))
     every = math.ceil(len(measured) * 4 * setup.start.architecture.parameters / SNAPSHOT_BYTES)
     snapshots = measured[every - 1 :: every]
@@ -49,30 +49,30 @@ def carry_out(record: Record, carry_on: CarryOn, deadline: float = math.inf) -> 
         def note(point: Point | None) -> None:
             if point is None:
                 return
-            if point.step == run.step and point.step in snapshots:
-                run.network.save(record.snapshot_file(point.step))
+            if point.step == training.step and point.step in snapshots:
+                training.network.save(record.snapshot_file(point.step))
             log.write(json.dumps({**asdict(point), "steps": setup.steps}) + "\n")
 
-        for point in run:
+        for point in training:
             note(point)
             asked = time.perf_counter()
-            going = carry_on()
-            run.paused += time.perf_counter() - asked
+            going = should_continue()
+            training.paused += time.perf_counter() - asked
             if not going:
                 ending = "stopped"
-                note(run.measure())
+                note(training.measure())
                 break
 
     late = ending == "stopped" and time.monotonic() >= deadline
-    if run.step not in record.snapshots:  # it stopped between two, or went back to its best weights
-        run.network.save(record.snapshot_file(run.step))
+    if training.step not in record.snapshots:  # it stopped between two, or went back to its best weights
+        training.network.save(record.snapshot_file(training.step))
     test = dataset["test"]
-    outcome = run.conclude(test)
+    outcome = training.conclude(test)
     outcome.network.save(record.model_file)
     result = {
-        "status": "diverged" if run.divergence else ending,
-        "message": run.divergence or (OUT_OF_TIME if late else advice(run, outcome)),
-        "step": run.step,
+        "status": "diverged" if training.divergence else ending,
+        "message": training.divergence or (OUT_OF_TIME if late else advice(training, outcome)),
+        "step": training.step,
         "seconds": outcome.seconds,
         "device": describe_device(outcome.network.device),
         "validation": asdict(outcome.validation),
@@ -96,11 +96,11 @@ def _keep_gallery(record: Record, gallery: Gallery, dataset: Dataset, examples: 
 
 
 def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) -> dict[str, Any]:
-    classes, (sureness, answers) = len(dataset.classes), scores.softmax(1).max(1)
+    classes, (confidence, answers) = len(dataset.classes), scores.softmax(1).max(1)
     cells = test.labels * classes + answers
     wrong = (answers != test.labels).nonzero().flatten()
-    wrong = wrong[sureness[wrong].argsort(descending=True, stable=True)]
-    # Each cell's surest mistake, then each cell's second surest, and so on while there is room.
+    wrong = wrong[confidence[wrong].argsort(descending=True, stable=True)]
+    # Each cell's most confident mistake, then each cell's second, and so on while there is room.
     by_cell = [wrong[cells[wrong] == cell][:MISTAKES_A_CELL].tolist() for cell in cells[wrong].unique()]
     ranked = sorted((rank, row) for rows in by_cell for rank, row in enumerate(rows))
     kept = torch.tensor(

@@ -135,7 +135,7 @@ class Run:
             step.number,
             step.epoch,
             self.seconds,
-            settings.rate_at(step.number - 1, step.steps),
+            settings.learning_rate_at(step.number - 1, step.steps),
             loss,
             float((logits.argmax(1) == labels).double().mean()),
             validation.loss,

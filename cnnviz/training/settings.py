@@ -46,7 +46,11 @@ class Settings(BaseModel):
         description="The share of each batch, its hardest, seen again later",
     )
     warm_up: float = Field(
-        0.3, ge=0, le=0.9, title="Warm-up", description="The share of one cycle in which the rate climbs"
+        0.3,
+        ge=0,
+        le=0.9,
+        title="Warm-up",
+        description="The share of one cycle in which the learning rate climbs",
     )
     seed: int = Field(
         0,
@@ -56,7 +60,7 @@ class Settings(BaseModel):
         description="It fixes the first weights and the order of the pictures",
     )
 
-    def rate_at(self, step: int, steps: int) -> float:
+    def learning_rate_at(self, step: int, steps: int) -> float:
         match self.schedule:
             case "one-cycle":  # a straight line up, and another down to 0
                 climb = max(1, math.ceil(self.warm_up * steps))

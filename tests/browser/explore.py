@@ -70,7 +70,10 @@ class Explore:
         self.page, self.requests = page, []
         self.pad, self.prediction = page.get_by_test_id("pad"), page.get_by_test_id("prediction")
         self.notice = page.get_by_test_id("notice")
-        self.working, self.inspected = page.get_by_test_id("working"), page.get_by_test_id("inspected")
+        self.explanation, self.inspected = (
+            page.get_by_test_id("explanation"),
+            page.get_by_test_id("inspected"),
+        )
         page.on("websocket", self._listen)
         page.goto(url)
         self.reads("3")
@@ -136,7 +139,7 @@ class Explore:
     def numbers(self, name):
         return [
             number(text)
-            for text in self.working.locator(f'[data-numbers="{name}"] .number').all_inner_texts()
+            for text in self.explanation.locator(f'[data-numbers="{name}"] .number').all_inner_texts()
         ]
 
     def pixels(self, canvases):

@@ -159,9 +159,9 @@ def test_a_drawing_is_answered_and_painted_and_a_pinned_cell_adds_up(explore, li
 
     def worked_out():
         for name, values in {"inputs": window, "weights": kernel, "products": window * kernel}.items():
-            shown = explore.numbers(f'.working [data-numbers="{name}"] .number')
+            shown = explore.numbers(f'.explanation [data-numbers="{name}"] .number')
             assert shown == pytest.approx(values.tolist(), abs=0.0051)
-        total = explore.numbers(".working .total .amount")
+        total = explore.numbers(".explanation .total .amount")
         assert total == pytest.approx([float(trace["conv1"][2, 6, 14])], abs=0.0051)
 
     assert window.max() > 0.5

@@ -87,7 +87,7 @@ def test_explore_its_sheets_and_a_large_filter(new_page, server):
     explore.pin("conv2", (4, 2, 5), (24, 8, 8))
     explore.press("Step")
     expect(explore.inspected).to_contain_text("column 7")
-    expect(explore.working.locator(".step-number")).to_have_text(["1", "2", "3", "4", "5"])
+    expect(explore.explanation.locator(".step-number")).to_have_text(["1", "2", "3", "4", "5"])
     equals_the_screen(page, "The whole page", ".cnnviz")
 
     for kind, last in [("maps", ".map-name"), ("filters", ".card")]:
@@ -98,7 +98,7 @@ def test_explore_its_sheets_and_a_large_filter(new_page, server):
 
     explore.choose_model("wide")
     explore.pin("conv1", (0, 0, 30), (32, 64, 64))
-    expect(explore.working.locator('[data-numbers="weights"] .number')).to_have_count(49)
+    expect(explore.explanation.locator('[data-numbers="weights"] .number')).to_have_count(49)
     equals_the_screen(page, "The inspector")
 
 

@@ -24,8 +24,8 @@ def within_rounding(text, value):
 def output_is(explore, value):
     def check():
         (text,) = (
-            explore.working.locator(".result").all_inner_texts()
-            or explore.working.locator(".total .amount").all_inner_texts()
+            explore.explanation.locator(".result").all_inner_texts()
+            or explore.explanation.locator(".total .amount").all_inner_texts()
         )
         assert within_rounding(text, float(value))
 
@@ -34,7 +34,7 @@ def output_is(explore, value):
 
 def ledgers_add_up(explore):
     """Exactly, in the digits on screen."""
-    for ledger in explore.working.locator(".ledger").all():
+    for ledger in explore.explanation.locator(".ledger").all():
         *terms, total = map(number, ledger.locator(".amount").all_inner_texts())
         assert sum(terms) == pytest.approx(total, abs=1e-9)
         assert all(abs(number(text)) < 0.2 for text in ledger.locator(".rounding .amount").all_inner_texts())
@@ -60,9 +60,9 @@ def test_each_channels_window_kernel_and_partial_sum_are_pytorchs(explore):
     explore.pin("conv2", (4, 2, 5), trace["conv2"].shape)
     output_is(explore, trace["conv2"][4, 2, 5])
     windows, kernels = trace["pool1"][:, 2:7, 5:10], weights["conv2.weight"][4]
-    partial = [number(text) for text in explore.working.locator(".channel .amount").all_inner_texts()]
+    partial = [number(text) for text in explore.explanation.locator(".channel .amount").all_inner_texts()]
     assert partial == pytest.approx((windows * kernels).sum((1, 2)).tolist(), abs=0.0051)
-    assert number(explore.working.locator(".ledger .amount").first.inner_text()) == pytest.approx(
+    assert number(explore.explanation.locator(".ledger .amount").first.inner_text()) == pytest.approx(
         sum(partial)
     )
     ledgers_add_up(explore)
@@ -85,12 +85,12 @@ def test_a_pinned_cell_stays_put_and_follows_the_pen(explore):
     assert explore.numbers("inputs") == pytest.approx(
         trace["input"][0, 5:10, 12:17].flatten().tolist(), abs=0.0051
     )
-    shown = number(explore.working.locator(".ledger .amount").first.inner_text())
+    shown = number(explore.explanation.locator(".ledger .amount").first.inner_text())
     assert shown == pytest.approx(sum(explore.numbers("products")))
     ledgers_add_up(explore)
 
 
-def test_every_kind_of_layer_shows_its_working(explore):
+def test_every_kind_of_layer_shows_its_explanation(explore):
     explore.draw(SEVEN)
     explore.choose_model("every-kind")
     trace, layers = trace_of(explore.strokes, build("every-kind")), explore.limits("every-kind")
@@ -101,16 +101,16 @@ def test_every_kind_of_layer_shows_its_working(explore):
             expect(explore.inspected).to_have_text(re.compile(f"^{layer['label']} · .*{place}"))
             output_is(explore, trace[name][index])
             ledgers_add_up(explore)
-            assert not re.search("NaN|undefined|null", explore.working.inner_text())
+            assert not re.search("NaN|undefined|null", explore.explanation.inner_text())
 
 
 def test_padding_is_visibly_padding(explore):
     explore.draw(SEVEN)
     explore.choose_model("every-kind")
     explore.point_at("conv", (0, 0, 0), (6, 20, 24))
-    expect(explore.working.locator(".padding")).to_have_count(15 - 2 * 3)
+    expect(explore.explanation.locator(".padding")).to_have_count(15 - 2 * 3)
     explore.point_at("max", (0, 0, 0), (6, 10, 12))
-    expect(explore.working.locator(".padding")).to_have_text(["pad"] * 5)
+    expect(explore.explanation.locator(".padding")).to_have_text(["pad"] * 5)
 
 
 def test_terms_lead_from_a_probability_back_to_a_pixel(explore):
@@ -118,11 +118,11 @@ def test_terms_lead_from_a_probability_back_to_a_pixel(explore):
     explore.pin("softmax", (3,), (10,))
     explore.page.get_by_label("True class").select_option("5")
     loss = F.cross_entropy(trace["scores"], torch.tensor(5))
-    assert within_rounding(explore.working.locator("[data-loss]").inner_text(), float(loss))
+    assert within_rounding(explore.explanation.locator("[data-loss]").inner_text(), float(loss))
     assert explore.numbers("classes")[-10:] == F.one_hot(torch.tensor(5), 10).tolist()
 
     for label in [*[layer["label"] for layer in explore.limits().values()][-2::-1], "Input"]:
-        term = explore.working.locator("button.number").last
+        term = explore.explanation.locator("button.number").last
         value = float(term.get_attribute("title").partition(". Go to")[0])
         term.click()
         expect(explore.inspected).to_have_text(re.compile(f"^{label} · "))
@@ -156,15 +156,15 @@ def test_stepping_and_playing_slide_the_window_and_fill_the_map(explore):
     expect(explore.inspected).to_contain_text("row 1")
 
 
-def test_stepping_by_operation_reveals_the_working_in_order(explore):
+def test_stepping_by_operation_reveals_the_explanation_in_order(explore):
     explore.pin("conv1", (0, 9, 9), (8, 24, 24))
     expect(explore.inspected).to_contain_text("row 10, column 10")
     explore.page.get_by_label("What a step is").select_option("part")
     for hidden in (3, 2, 1, 0):
-        expect(explore.working.locator(".later")).to_have_count(hidden)
+        expect(explore.explanation.locator(".later")).to_have_count(hidden)
         explore.press("Step")
     expect(explore.inspected).to_contain_text("row 10, column 11")
-    expect(explore.working.locator(".later")).to_have_count(3)
+    expect(explore.explanation.locator(".later")).to_have_count(3)
 
 
 def test_the_walk_goes_from_pixels_to_the_answer(explore):

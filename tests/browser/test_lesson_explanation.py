@@ -1,4 +1,4 @@
-"""A lesson's working shows what was typed, adds up as shown, and agrees with the rest of its page."""
+"""A lesson's explanation shows what was typed, adds up as shown, and agrees with the rest of its page."""
 
 from fractions import Fraction
 
@@ -9,7 +9,7 @@ from tests.browser.test_lessons import Course
 
 LONG = "convolution?image=123.45,1,2;3,4,5;6,7,8&filter=678.9,1/16;1/3,-0.125"
 DENSE = "map1=1/3,0;2,0.1&map2=0,0;0,0&biases=1/3,0,0&weights=" + ";".join(["1/16,0,1/16,123.45,0,0,0,0"] * 3)
-# A link, its output's block, the working's numbers, and its result. All were worked out by hand.
+# A link, its output's block, the explanation's numbers, and its result. All were worked out by hand.
 CASES = [
     (
         LONG,
@@ -59,25 +59,25 @@ def phone(new_page, server):
     return Course(new_page(390, 844), server.url)
 
 
-def test_every_working_keeps_its_digits_on_a_phone(phone):
-    page, working = phone.page, phone.page.locator(".instrument .working")
+def test_every_explanation_keeps_its_digits_on_a_phone(phone):
+    page, explanation = phone.page, phone.page.locator(".instrument .explanation")
     for link, output, grids, result in CASES:
         phone.open(link)
         shown = {
-            name: working.locator(f'[data-numbers="{name}"] .number').all_inner_texts() for name in grids
+            name: explanation.locator(f'[data-numbers="{name}"] .number').all_inner_texts() for name in grids
         }
         for name, numbers in grids.items():
             assert shown[name][: len(numbers.split())] == numbers.split(), link
-        expect(working.locator(".result, .total .amount").last).to_have_text(result)
+        expect(explanation.locator(".result, .total .amount").last).to_have_text(result)
         expect(
             phone.block(output).locator(".cell").first if output else phone.block("probabilities")
         ).to_contain_text(result)
-        if amounts := list(map(exactly, working.locator(".ledger .amount").all_inner_texts())):
+        if amounts := list(map(exactly, explanation.locator(".ledger .amount").all_inner_texts())):
             assert sum(amounts[:-1]) == amounts[-1], link
         if "products" in shown:
             assert sum(map(exactly, shown["products"])) == amounts[0], link
         overruns = "all => all.filter(cell => cell.scrollWidth > cell.clientWidth).length"
-        assert working.locator(".number, .part").evaluate_all(overruns) == 0, link
+        assert explanation.locator(".number, .part").evaluate_all(overruns) == 0, link
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

@@ -168,7 +168,7 @@ def test_backpropagation(course):
     course.page.keyboard.press("ArrowRight")
     expect(course.block("scores.grad")).not_to_have_class(re.compile("waiting"))
     course.shows("scores.grad", -0.56, 0.56)
-    course.press("A rate that is too high")
+    course.press("A learning rate that is too high")
     expect(course.page.get_by_text("The loss rose!")).to_be_visible()
 
 

@@ -141,7 +141,7 @@ def test_a_tall_figure_takes_the_room_of_the_words(new_page, server, size, link)
     settled(page)
     page.keyboard.press("PageDown")
     expect(page.locator("[data-focus]").first).to_be_visible()
-    assert page.evaluate(OFF_SCREEN, ".current-slide, .current-slide .working") == []
+    assert page.evaluate(OFF_SCREEN, ".current-slide, .current-slide .explanation") == []
 
 
 def test_a_deep_network_keeps_its_pin_in_view_and_a_clicker_works_from_any_tab(new_page, server):

@@ -119,13 +119,13 @@ def test_queued_interrupted_and_damaged_runs(new_page, own_server, own_home, mon
     expect(page.get_by_test_id("message")).to_contain_text("run.json is damaged")
     press(page, "Delete a damaged run")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(page.get_by_test_id("moment")).to_have_attribute("data-step", str(last))
+    expect(page.get_by_test_id("snapshot")).to_have_attribute("data-step", str(last))
     assert not folder_of(own_home, broken).exists()
 
     ahead = ask(own_server, "train", **ENDLESS)["run"]
     press(page, "Train")
     has_status(page, "queued")
-    expect(page.get_by_test_id("moment")).to_have_count(0)
+    expect(page.get_by_test_id("snapshot")).to_have_count(0)
     press(page, "Stop")
     has_status(page, "stopped")
     ask(own_server, "order", run=ahead, order="stop")

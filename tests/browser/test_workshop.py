@@ -77,7 +77,7 @@ def test_from_a_design_to_its_mistakes_in_explore(page):
     train(page, Pictures_used="1,000", Epochs="2")
     has_status(page, "finished")
     page.get_by_label("Snapshot").fill("0")
-    expect(page.get_by_test_id("moment")).to_have_attribute("data-step", "0")
+    expect(page.get_by_test_id("snapshot")).to_have_attribute("data-step", "0")
     cell = page.locator(".confusion button").last
     answer = re.search(r"read as (\d)", cell.get_attribute("aria-label"))[1]
     cell.click()
@@ -215,7 +215,7 @@ def test_objects_opens_on_a_photo_with_its_planes_and_colour_filters(new_page, s
 
 def test_the_pages_fit_a_phone_and_names_stay_text(new_page, server):
     page = new_page(390, 844, has_touch=True, is_mobile=True)
-    for path, sign in {"build": ".layers", "train": ".curves", "models": ".shelf"}.items():
+    for path, sign in {"build": ".layers", "train": ".curves", "models": ".model-cards"}.items():
         page.goto(f"{server.url}/{path}")
         expect(page.locator(sign).first).to_be_visible()
         assert page.get_by_test_id("stMain").evaluate("x => x.scrollWidth - x.clientWidth") <= 0, path

@@ -103,9 +103,9 @@ def test_nodes_out_of_order_and_a_mean_picture(bring, digit_files):
     bring(parsed.SerializeToString())
     assert_owners_answers(bring.out, digit_files, reader((x - mean) / 0.5).softmax(1))
     network = cnnviz.load(bring.out)
-    working = network.trace(x[0]).explain(network.layers[0].name, (0, 14, 9))
-    assert working.given["shift"] == pytest.approx(-2 * float(mean[0, 0, 14, 9]))
-    assert working.value == pytest.approx(working.given["x"] * 2 + working.given["shift"])
+    explanation = network.trace(x[0]).explain(network.layers[0].name, (0, 14, 9))
+    assert explanation.given["shift"] == pytest.approx(-2 * float(mean[0, 0, 14, 9]))
+    assert explanation.value == pytest.approx(explanation.given["x"] * 2 + explanation.given["shift"])
 
 
 @pytest.mark.parametrize(

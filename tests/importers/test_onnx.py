@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from cnnviz import CnnvizError
 from cnnviz.importers import limits
 from cnnviz.importers.onnx import convert, tensors
-from cnnviz.importers.onnx.steps import Steps
+from cnnviz.importers.onnx.steps import Operators
 from tests.importers.files import exported, mutated, onnx_model, read
 from tests.importers.students import Everything, Tutorial, assert_same_answers, unsettled, with_middle
 
@@ -112,7 +112,7 @@ def test_kerass_gelu_with_a_transpose_in_the_middle():
 
 
 def test_a_mistake_in_the_importer_is_caught(monkeypatch):
-    monkeypatch.setattr(Steps, "MaxPool", Steps.AveragePool)
+    monkeypatch.setattr(Operators, "MaxPool", Operators.AveragePool)
     with pytest.raises(CnnvizError, match="differs from the original at “pool1”"):
         read(exported(Tutorial(), (1, 1, 28, 28)))
 

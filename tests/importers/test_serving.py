@@ -15,7 +15,7 @@ import torch
 import cnnviz
 from cnnviz.building.presets import PRESETS
 from cnnviz.errors import CnnvizError, Question
-from cnnviz.figures.explanation import worked
+from cnnviz.figures.explanation import explanation_of
 from cnnviz.importers import shown
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
@@ -139,9 +139,9 @@ def test_abandoned_uploads_make_way():
 def test_the_inspector_is_told_which_cells_an_average_leaves_out():
     model = torch.nn.AvgPool2d(3, 2, 1, ceil_mode=True)  # the last window has padding, and overhangs that too
     trace = cnnviz.from_torch(model, torch.ones(1, 1, 4, 4)).trace(torch.ones(1, 4, 4))
-    working = worked(trace, "pool1", (0, 2, 2))
-    assert (working["sum"], working["count"], working["value"]) == (1, 4, 0.25)
-    assert working["leftOut"] == [2, 5, 6, 7, 8]
+    explanation = explanation_of(trace, "pool1", (0, 2, 2))
+    assert (explanation["sum"], explanation["count"], explanation["value"]) == (1, 4, 0.25)
+    assert explanation["leftOut"] == [2, 5, 6, 7, 8]
 
 
 def test_shows_server_tidies_up_and_ends_when_its_caller_is_gone(tmp_path, monkeypatch):

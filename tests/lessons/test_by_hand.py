@@ -49,8 +49,8 @@ def test_a_long_product_keeps_its_digits():
     shown = Shown("convolution", image="123.45", filter="678.9")
     assert "83810.205 = 83810.205" in shown.text
     assert shown.named["output"]["texts"] == ["83810.205"]
-    (working,) = (block["working"] for block in shown.blocks if block["type"] == "working")
-    assert working["channels"][0]["products"] == [working["value"]] == [83810.205]
+    (explanation,) = (block["explanation"] for block in shown.blocks if block["type"] == "explanation")
+    assert explanation["channels"][0]["products"] == [explanation["value"]] == [83810.205]
     assert float(code_of(shown)["output"]) == pytest.approx(83810.205, abs=1e-9)
 
 

@@ -147,8 +147,8 @@ def test_exercises_have_fresh_numbers_and_their_steps_end_in_the_answer(path):
     assert len({exercise.answer for exercise in exercises}) >= 4
     for exercise in exercises:
         ends = [
-            block["working"]["value"]
-            if block["type"] == "working"
+            block["explanation"]["value"]
+            if block["type"] == "explanation"
             else float(number.replace("−", "-").replace(",", ""))
             for block in walk(exercise.steps)
             for number in re.findall(r"−?[\d,.]*\d", block.get("text", "0"))[-1:]

@@ -38,7 +38,7 @@ def test_a_bootstrap_sample_holds_63_percent():
     assert len(bootstrap(50_000, 0).unique()) / 50_000 == pytest.approx(0.632, abs=0.005)
 
 
-def test_votes_beat_sureness_which_settles_ties():
+def test_votes_beat_confidence_which_settles_ties():
     assert vote(torch.tensor([[0.51, 0.49], [0.51, 0.49], [0, 1]])) == 0
     assert vote(torch.tensor([[0.6, 0.4], [0.1, 0.9]])) == 1
 

@@ -166,7 +166,7 @@ def test_every_gradient_shown_is_autograds(seed, truth):
 
 
 def test_a_small_step_lowers_the_loss_and_a_large_one_raises_it():
-    good, wild = Shown("backpropagation"), Shown("backpropagation", "A rate that is too high")
+    good, wild = Shown("backpropagation"), Shown("backpropagation", "A learning rate that is too high")
     assert good["new_loss"] < good["loss"] < wild["new_loss"]
     assert "The loss fell" in good.text and "The loss rose" in wild.text
 

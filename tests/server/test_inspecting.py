@@ -15,12 +15,12 @@ def test_the_terms_listed_and_the_rest_make_the_value(server):
     trace = trace_of(SEVEN, build("wide"))
     with live(server) as socket:
 
-        def working(**cell):
-            return look(socket, more={"cell": cell}, model="wide", strokes=SEVEN)[0]["working"]
+        def explanation(**cell):
+            return look(socket, more={"cell": cell}, model="wide", strokes=SEVEN)[0]["explanation"]
 
-        conv = working(layer="conv2", index=[199, 30, 0], kernel=19)
-        dense = working(layer="scores", index=[7])
-        softmax = working(layer="softmax", index=[7], trueClass=99)
+        conv = explanation(layer="conv2", index=[199, 30, 0], kernel=19)
+        dense = explanation(layer="scores", index=[7])
+        softmax = explanation(layer="softmax", index=[7], trueClass=99)
     assert len(conv["channels"]) == 8 and 19 in [channel["kernel"] for channel in conv["channels"]]
     total = sum(sum(channel["products"]) for channel in conv["channels"]) + conv["rest"]["sum"] + conv["bias"]
     assert total == pytest.approx(float(trace["conv2"][199, 30, 0]), abs=1e-5)
@@ -35,7 +35,7 @@ def test_the_terms_listed_and_the_rest_make_the_value(server):
     assert softmax["loss"] == pytest.approx(-float(trace.output[99].log()), rel=1e-5)
 
 
-def test_the_busiest_frame_with_the_longest_working_fits_in_16_kb(server):
+def test_the_busiest_frame_with_the_longest_explanation_fits_in_16_kb(server):
     scene = {"model": "digits", "strokes": SEVEN, "distortion": {"noise": 1}}
     views = [{"layer": name} for name in trace_of(SEVEN)]
     with live(server) as socket:

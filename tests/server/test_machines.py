@@ -82,7 +82,7 @@ def test_with_mps_the_servers_threads_keep_to_the_cpu(mac):
         assert ask(mac, "describe", model=model)["device"] == "CPU"
         with live(mac) as socket:
             frame, _ = look(socket, more={"cell": {"layer": "conv1"}}, model=model, strokes=SEVEN)
-        assert "working" in frame
+        assert "explanation" in frame
         why = post(mac, "why", {"model": model, "strokes": SEVEN, "method": "saliency"})
         assert "evidence" in why.text
     assert ask(mac, "save-model", model="digits", name="copy") == {"name": "copy"}

@@ -98,12 +98,12 @@ def test_a_killed_run_says_so_and_no_process_outlives_a_killed_server(tmp_path):
             (cut_off, "interrupted"),
             (killed, "failed"),
         ]
-        assert ask(server, "moment", run=cut_off, step=0)["answers"]
+        assert ask(server, "snapshot", run=cut_off, step=0)["answers"]
         assert ask(server, "describe", model="rescued")["classes"] == list("0123456789")
 
 
 def test_running_out_of_memory_is_named(monkeypatch):
-    monkeypatch.setattr(worker, "carry_out", lambda *_: torch.empty(10**15))
+    monkeypatch.setattr(worker.recording, "run", lambda *_: torch.empty(10**15))
     job = {"folder": "", "lesson": None, "seconds": 1}
     assert "out of memory" in worker.attempt(job, queue.SimpleQueue())
 

@@ -64,7 +64,7 @@ def test_it_takes_the_steps_that_pytorch_takes(optimizer, schedule):
 
 
 def test_one_cycle_climbs_and_falls():
-    rates = [Settings(rate=6, warm_up=0.4).rate_at(step, 5) for step in range(5)]
+    rates = [Settings(rate=6, warm_up=0.4).learning_rate_at(step, 5) for step in range(5)]
     assert rates == pytest.approx([3, 6, 6, 4, 2])
 
 

@@ -20,7 +20,6 @@ from cnnviz.storage.workspace import OWNER
 from cnnviz.training import recording
 from cnnviz.training.plan import Plan
 from cnnviz.training.record import open_model
-from cnnviz.training.recording import carry_out
 from cnnviz.zoo import saved
 from tests.datasets.pictures import sketch
 from tests.training.test_recording import queued
@@ -48,7 +47,7 @@ def photos(count=30, classes=("a", "b")):
 
 
 def finished(record):
-    carry_out(record, lambda: True)
+    recording.run(record, lambda: True)
     return record
 
 
@@ -145,6 +144,6 @@ def test_a_plan_that_could_not_run_is_refused_at_once_and_leaves_nothing():
 @pytest.mark.parametrize("deadline", [0, math.inf])
 def test_a_run_says_so_if_the_clock_stopped_it(deadline):
     record = queued(Plan(data=collection(), settings=BRIEF))
-    carry_out(record, lambda: False, deadline)
+    recording.run(record, lambda: False, deadline)
     assert record.result["status"] == "stopped"
     assert (record.result["message"] == recording.OUT_OF_TIME) == (deadline == 0)

@@ -11,10 +11,9 @@ from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.server.api import train
 from cnnviz.storage.workspace import OWNER
-from cnnviz.training import scores
+from cnnviz.training import recording, scores
 from cnnviz.training.plan import Plan, outline, set_up
 from cnnviz.training.record import Record, open_model
-from cnnviz.training.recording import carry_out
 from tests.datasets.pictures import sketch, two_classes, zipped
 from tests.datasets.test_own import from_zip
 
@@ -26,9 +25,9 @@ def queued(plan):
         return Record.find(train.train(plan, OWNER)["run"], OWNER)
 
 
-def recorded(carry_on=lambda: True, **asked):
+def recorded(should_continue=lambda: True, **asked):
     plan = Plan(**{"data": "mnist", "examples": 640, "settings": {"epochs": 2}} | asked)
-    carry_out(record := queued(plan), carry_on)
+    recording.run(record := queued(plan), should_continue)
     return record
 
 

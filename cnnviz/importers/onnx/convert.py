@@ -20,7 +20,7 @@ from cnnviz.importers.assembly import assemble, final
 from cnnviz.importers.graph import Graph, Unsupported, Value
 from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.onnx import original, tensors
-from cnnviz.importers.onnx.steps import CELL_BY_CELL, Steps
+from cnnviz.importers.onnx.steps import CELL_BY_CELL, Operators
 from cnnviz.importers.onnx.tensors import Array
 from cnnviz.importers.weights.layouts import Size
 from cnnviz.network import Network
@@ -38,7 +38,7 @@ SETTINGS = {
 }
 KNOWN = {
     *CELL_BY_CELL,
-    *(name for name in vars(Steps) if name[0].isupper()),
+    *(name for name in vars(Operators) if name[0].isupper()),
     *original.ON_CONSTANTS,
     *("Constant", "ConstantOfShape", "Shape", "CastLike"),
 }
@@ -107,7 +107,7 @@ class Reading:
     ) -> None:
         self.model, self.side_file, self.opset = model, side_file, opset
         self.graph, self.budget = Graph(limits), Budget(2 * limits.weights, "stored numbers")
-        self.steps = Steps(self.graph, opset)
+        self.steps = Operators(self.graph, opset)
         self.batch_size, *shape = input_sizes(model) or [1]
         sides = iter(size)
         self.start = self.graph.start(tuple(each or next(sides, 0) for each in shape))
@@ -199,7 +199,7 @@ class Reading:
         for term in terms:
             if isinstance(term, Pending):
                 raise CnnvizError(term.refusal)
-        if not hasattr(Steps, kind):
+        if not hasattr(Operators, kind):
             raise CnnvizError(f"{refusal}.")
         if any(isinstance(x, Tensor) for x in terms[: None if kind == "Concat" else 1]):
             raise Unsupported("on a constant")

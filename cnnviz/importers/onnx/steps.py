@@ -40,7 +40,7 @@ def _window(x: Value, size: Sequence[int], settings: dict[str, Any]) -> dict[str
     return {"stride": brief(strides), "padding": brief(before), "padding_after": uneven}
 
 
-class Steps:
+class Operators:
     def __init__(self, graph: Graph, opset: int) -> None:
         self.graph, self.opset = graph, opset
 

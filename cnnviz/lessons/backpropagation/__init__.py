@@ -41,7 +41,7 @@ from cnnviz.lessons.kit.maths import (
     term,
     typed,
 )
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 
 FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
 BACKWARD = ("scores", "weights", "pooled", "relu", "conv", "filter")
@@ -50,7 +50,7 @@ UPDATE, AGAIN = len(FORWARD) + len(BACKWARD), len(FORWARD) + len(BACKWARD) + 1
 TITLES = {"conv": "Conv", "relu": "ReLU", "pooled": "Pool", "scores": "Scores", "probabilities": "Softmax"}
 
 
-class BackpropagationSettings(Settings):
+class BackpropagationSettings(LessonSettings):
     image: Annotated[Matrix, sized((5, 3))] = rows("0,3,1;1,3,1;1,1,3;1,0,0;1,2,1")
     filter: Annotated[Matrix, sized((2, 2))] = rows("-1,0.5;-0.5,0.5")
     weights: Annotated[Matrix, sized((2, 2))] = rows("-0.5,-1.5;-1,1.5")
@@ -182,7 +182,7 @@ def view(s: BackpropagationSettings) -> View:
                 column(*weights_table(s, now, then, step)),
                 column(
                     plot(
-                        "The new loss at each rate. Dashed: the old loss",
+                        "The new loss at each learning rate. Dashed: the old loss",
                         ("rate", 0, 1),
                         (0, math.ceil(losses.max()) or 1),
                         [curve(rates, torch.full_like(rates, now.loss), "target"), curve(rates, losses)],
@@ -245,7 +245,11 @@ LESSON = Lesson(
     BackpropagationSettings,
     view,
     exercise,
-    {"One good step": {}, "From the beginning": {"step": "0"}, "A rate that is too high": {"rate": "1"}},
+    {
+        "One good step": {},
+        "From the beginning": {"step": "0"},
+        "A learning rate that is too high": {"rate": "1"},
+    },
     ("See a real network before any such step", "model=digits-untrained"),
     ["conv", "conv.grad", "filter.grad"],
 )

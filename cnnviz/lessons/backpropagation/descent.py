@@ -40,6 +40,6 @@ class Pass:
             name: x.squeeze() for name, x in zip(wanted, gradients, strict=True)
         }
 
-    def after_step(self, rate: float) -> "Pass":
-        kernel, weights = (self.value[name] - rate * self.gradient[name] for name in KEYS)
+    def after_step(self, learning_rate: float) -> "Pass":
+        kernel, weights = (self.value[name] - learning_rate * self.gradient[name] for name in KEYS)
         return Pass(self.image, kernel, weights, self.truth)

@@ -119,13 +119,13 @@ def verdict(now: Pass, then: Pass) -> str:
         )
     if then.loss < now.loss:
         return f"{change}, so the network has learnt a little. Training repeats this thousands of times."
-    return f"{change}! A gradient is only true nearby, and this rate jumped far past the bottom."
+    return f"{change}! A gradient is only true nearby, and this learning rate jumped far past the bottom."
 
 
 def story(now: Pass, then: Pass, rate: float) -> list[Step]:
     weight, gradient = now.value["filter"][0, 0], now.gradient["filter"][0, 0]
     update = Step(
-        "**Update.** Each weight moves against its gradient: weight − rate × gradient.",
+        "**Update.** Each weight moves against its gradient: weight − learning rate × gradient.",
         line("top left", f"{typed(weight)} − {typed(rate)} × {term(gradient)}", then.value["filter"][0, 0]),
         dict.fromkeys(("filter", "filter.grad", "new_filter"), box()),
     )

@@ -28,14 +28,14 @@ from cnnviz.lessons.kit.controls import counter, editable, slider
 from cnnviz.lessons.kit.experiment import read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term, typed
-from cnnviz.lessons.kit.settings import Matrix, Settings, rows, sized
+from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 from cnnviz.network.layers import Dropout, Flatten
 
 BATCHES, RESTING = 20, 3  # the page opens on a draw that drops about half
 _seeding = threading.Lock()  # dropout draws from PyTorch's one global generator
 
 
-class DropoutSettings(Settings):
+class DropoutSettings(LessonSettings):
     values: Annotated[Matrix, sized((1, 2), (1, 8))] = rows("2,1,3,0.5,1.5,1")
     rate: Annotated[float, Field(ge=0, le=0.9)] = 0.5
     images: Annotated[int, Field(ge=50, le=1000)] = 200

@@ -18,14 +18,14 @@ from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, num, percent
 from cnnviz.lessons.kit.onward import Given
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import Network
 
 SAMPLES = {"barred-7": PUZZLES["A barred 7"], "4-or-9": PUZZLES["A 4 or a 9?"], "3": DIGITS["3"]}
 FEW = 10  # digits in the bootstrap sample that is shown
 
 
-class EnsembleSettings(Settings):
+class EnsembleSettings(LessonSettings):
     sample: Literal["corrected", "barred-7", "4-or-9", "3"] = "corrected"
     draw: Annotated[int, Field(ge=1, le=99)] = 1
     draws: Annotated[int, Field(ge=1, le=FEW)] = FEW
@@ -222,7 +222,7 @@ LESSON = Lesson(
         "A barred 7": {"sample": "barred-7"},
         "A clear 3": {"sample": "3"},
     },
-    ("See how sure one well-trained network is", "layer=softmax"),
+    ("See how confident one well-trained network is", "layer=softmax"),
     ["drawn_from"],
     lambda s, folder: experiment.bag(folder, s.images, s.members, s.seed),
 )

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.encoding import levels, numbers
-from cnnviz.figures.explanation import worked
+from cnnviz.figures.explanation import explanation_of
 from cnnviz.lessons.kit.by_hand import cleaned, tensor
 from cnnviz.lessons.kit.maths import exact_decimals, num, typed
 from cnnviz.network import Trace
@@ -70,7 +70,7 @@ def matrix(
     title: str, values: Any, name: str = "", ramp: Ramp = "activation", limit: float = 0, **style: Any
 ) -> Block:
     """A vector stands as a column. The styles are those of `Matrix` in web/lessons/matrix.js, and three more:
-    `as_typed` shows every digit, `as_results` writes each number as a formula or a working ends on it,
+    `as_typed` shows every digit, `as_results` writes each number as a formula or an explanation ends on it,
     and otherwise `decimals` is how many to keep of numbers that must be rounded.
     """
     x, decimals = tensor(values).detach(), style.pop("decimals", 2)
@@ -142,14 +142,14 @@ def diagram(
     return {"type": "diagram", "title": title, "size": size, "nodes": nodes, "edges": edges, **style}
 
 
-def working(trace: Trace, layer: str, index: Index, true_class: int | None = None, **style: Any) -> Block:
+def explanation(trace: Trace, layer: str, index: Index, true_class: int | None = None, **style: Any) -> Block:
     """The inspector's own view of one cell. Styles: `parts` (how many show), `digits` and `classes`."""
-    explanation = trace.explain(layer, index)
+    explained = trace.explain(layer, index)
     limits = {name: largest(values) for name, values in trace.items()}
-    weight_limits = {layer: largest(explanation.weights)} if isinstance(explanation, WeightedSum) else {}
+    weight_limits = {layer: largest(explained.weights)} if isinstance(explained, WeightedSum) else {}
     layers = describe_layers(trace.architecture, limits, weight_limits)
     source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
-    cell = worked(trace, layer, index, true_class=true_class)
-    if isinstance(explanation, Pooled):
-        cell["sum"] = float(cleaned(explanation.inputs.sum(), explanation.inputs.abs().sum()))
-    return {"type": "working", "working": cell, "layers": [source, *layers], **style}
+    cell = explanation_of(trace, layer, index, true_class=true_class)
+    if isinstance(explained, Pooled):
+        cell["sum"] = float(cleaned(explained.inputs.sum(), explained.inputs.abs().sum()))
+    return {"type": "explanation", "explanation": cell, "layers": [source, *layers], **style}

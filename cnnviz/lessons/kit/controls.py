@@ -9,7 +9,7 @@ from cnnviz.datasets import photos
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.lessons.kit.blocks import Block, Ramp, matrix, row, text
 from cnnviz.lessons.kit.maths import typed
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 
 # New values by key. None restores a setting's default.
 Changes = Mapping[str, str | float | None]
@@ -17,7 +17,7 @@ NO_PICTURE = "Links never carry anyone's own picture, so this is a sample."
 Photo = Literal["astronaut", "cat", "coffee", "own"]
 
 
-def slider(settings: Settings, key: str, label: str, step: float = 1) -> Block:
+def slider(settings: LessonSettings, key: str, label: str, step: float = 1) -> Block:
     (least, most), value = settings.bounds(key), getattr(settings, key)
     return {
         "type": "slider",
@@ -31,7 +31,7 @@ def slider(settings: Settings, key: str, label: str, step: float = 1) -> Block:
     }
 
 
-def counter(settings: Settings, key: str, label: str) -> Block:
+def counter(settings: LessonSettings, key: str, label: str) -> Block:
     """A whole number with − and +."""
     return slider(settings, key, label) | {"type": "counter"}
 
@@ -40,12 +40,14 @@ def buttons(label: str, options: Mapping[str, Changes], chosen: str | None = Non
     return {"type": "buttons", "label": label, "options": list(options.items()), "chosen": chosen}
 
 
-def choice(settings: Settings, key: str, label: str, captions: Mapping[str, str]) -> Block:
+def choice(settings: LessonSettings, key: str, label: str, captions: Mapping[str, str]) -> Block:
     options = {caption: {key: value} for value, caption in captions.items()}
     return buttons(label, options, captions.get(getattr(settings, key)))
 
 
-def editable(settings: Settings, key: str, title: str, ramp: Ramp = "activation", **style: Any) -> Block:
+def editable(
+    settings: LessonSettings, key: str, title: str, ramp: Ramp = "activation", **style: Any
+) -> Block:
     fits = settings.fits(key)
     limits = vars(fits) | {"words": str(fits)}
     return matrix(title, getattr(settings, key), key, ramp, key=key, as_typed=True, fits=limits, **style)
@@ -56,7 +58,7 @@ def problem(words: str, offers: Mapping[str, Changes], **style: Any) -> Block:
     return {"type": "problem", "blocks": [text(words), buttons("", offers)], **style}
 
 
-def pad(settings: Settings, sample: Drawing, **style: Any) -> tuple[Drawing, Block]:
+def pad(settings: LessonSettings, sample: Drawing, **style: Any) -> tuple[Drawing, Block]:
     """The learner's drawing, or the sample until there is one, and the pad that shows it."""
     own = settings.own.drawing
     strokes = sample.in_pad_units()  # the sample is read as the pad has it, which is how Explore will get it
@@ -67,13 +69,13 @@ def pad(settings: Settings, sample: Drawing, **style: Any) -> tuple[Drawing, Blo
     }
 
 
-def upload(settings: Settings, shown: bool) -> list[Block]:
+def upload(settings: LessonSettings, shown: bool) -> list[Block]:
     """The button that takes the learner's own picture and, while that is shown, the one that turns it."""
     turn = buttons("", {"Turn": {"turn": (settings.turn + 1) % 4 or None}})
     return [{"type": "upload"}, *([turn] if shown and settings.own.picture else [])]
 
 
-def photo_chooser(settings: Settings, name: Photo) -> tuple[Picture, Block]:
+def photo_chooser(settings: LessonSettings, name: Photo) -> tuple[Picture, Block]:
     own = settings.own.picture
     captions = {"astronaut": "Astronaut", "cat": "Cat", "coffee": "Coffee"} | (
         {"own": "Yours"} if own else {}
@@ -83,13 +85,13 @@ def photo_chooser(settings: Settings, name: Photo) -> tuple[Picture, Block]:
     return own if name == "own" and own else photos.picture("astronaut" if name == "own" else name), control
 
 
-def photo(settings: Settings, name: Photo, side: int) -> tuple[Tensor, Block]:
+def photo(settings: LessonSettings, name: Photo, side: int) -> tuple[Tensor, Block]:
     """The chosen picture as 3×side×side, and the control that chooses it."""
     chosen, control = photo_chooser(settings, name)
     return photos.square(chosen.preview(), side), control
 
 
-def photo_code(settings: Settings, name: Photo) -> list[str]:
+def photo_code(settings: LessonSettings, name: Photo) -> list[str]:
     """Lines that make `photo`, the chosen picture as the page has it."""
     imports = "from cnnviz.datasets import photos\n"
     if name != "own" or not settings.own.picture:

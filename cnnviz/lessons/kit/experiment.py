@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cnnviz.errors import CnnvizError
 from cnnviz.lessons.kit.blocks import Block
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.storage import files
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -29,7 +29,7 @@ def _read(folder: Path, own: bool, trouble: str = "") -> Result:
     return Result(folder, json.loads((folder / "result.json").read_bytes()), own, trouble)
 
 
-def read_result(settings: Settings, lesson: str, check: Callable[[Result], object]) -> Result:
+def read_result(settings: LessonSettings, lesson: str, check: Callable[[Result], object]) -> Result:
     """The learner's own run if it has a result that `check` can read, and otherwise the stored one."""
     own, trouble = settings.own.trained, ""
     if own and (own / "result.json").is_file():
@@ -43,7 +43,7 @@ def read_result(settings: Settings, lesson: str, check: Callable[[Result], objec
     return _read(STORED / lesson, own=False, trouble=trouble)
 
 
-def retrain_button(result: Result, settings: Settings, describes: str, stopped: bool) -> Block:
+def retrain_button(result: Result, settings: LessonSettings, describes: str, stopped: bool) -> Block:
     """`describes` the run on show. The facts named like settings say whether it is the one now set."""
     changed = any(result.facts[key] != value for key, value in vars(settings).items() if key in result.facts)
     whose = "Your run, stopped early" if stopped else "Your run" if result.own else "A stored run"

@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 
 from cnnviz.lessons.kit.blocks import Block, text, walk
 from cnnviz.lessons.kit.onward import Given, into_explore
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=LessonSettings)
 IMPORTS = "import torch\nimport torch.nn.functional as F\n"
 LONGEST_TOUR = 16
 
@@ -59,10 +59,10 @@ class Lesson(Generic[S]):
     cover: Sequence[str] = field(default=())  # the names of the blocks on its card
     retrain: Callable[[S, Path], Iterator[None]] | None = None  # fills a folder, and yields at each step
 
-    def retrain_into(self, folder: Path, carry_on: Callable[[], bool]) -> None:
+    def retrain_into(self, folder: Path, should_continue: Callable[[], bool]) -> None:
         settings = self.settings.read(json.loads((folder / "asked.json").read_bytes()))
         for _ in self.retrain(settings, folder) if self.retrain else ():
-            if not carry_on():
+            if not should_continue():
                 return
 
     def page(self, settings: S) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cnnviz.lessons.kit.by_hand import tensor
 
-# web/common/explanation/notation.js writes a cell's working by the same rules.
+# web/common/explanation/notation.js writes a cell's explanation by the same rules.
 DECIMALS = 3
 LARGEST_DENOMINATOR = 1000
 _AT_SCHOOL = Context(prec=400, rounding=ROUND_HALF_UP)

@@ -12,7 +12,7 @@ from cnnviz.lessons.kit.blocks import Block, formula, picture
 from cnnviz.lessons.kit.controls import pad
 from cnnviz.lessons.kit.maths import equals, fraction, num
 from cnnviz.lessons.kit.onward import Given
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import InputSpec, Network
 from cnnviz.recipes.boxes import Found, area, intersection
 from cnnviz.recipes.reading import page_input
@@ -54,12 +54,12 @@ class Stage(NamedTuple):
         return self.pad | {"side": side, "marks": marks}
 
 
-def uploaded(settings: Settings, network: Network) -> Stage | None:
+def uploaded(settings: LessonSettings, network: Network) -> Stage | None:
     own = settings.own.picture
     return Stage(page_input(own, network.architecture)[0]) if own else None
 
 
-def stage(settings: Settings, sample: Drawing, spec: InputSpec) -> Stage:
+def stage(settings: LessonSettings, sample: Drawing, spec: InputSpec) -> Stage:
     _, height, width = spec.shape
     drawing, surface = pad(settings, sample, aspect=width / height, pen=scene.pen_for(spec))
     pixels = prepare(drawing, spec)
@@ -81,7 +81,7 @@ def handle(
     }
 
 
-def iou_working(a: Tensor, b: Tensor) -> list[Block]:
+def iou_arithmetic(a: Tensor, b: Tensor) -> list[Block]:
     """For boxes on whole pixels."""
     width, height = (intersection(a, b)[2:] - intersection(a, b)[:2]).clamp(min=0)
     common, union = width * height, area(a) + area(b) - width * height

@@ -91,7 +91,7 @@ class Own(NamedTuple):
     moving: bool = False  # the pen is down, so only the first section need be quick to follow it
 
 
-class Settings(BaseModel):
+class LessonSettings(BaseModel):
     """A lesson adds its own fields. Their defaults are its first worked example."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Index
 
@@ -14,7 +14,7 @@ class Slide:
     """Where the player's step puts the window of one layer. A cell may take several steps."""
 
     def __init__(
-        self, settings: Settings, trace: Trace, layer: str, channel: int = 0, phases: int = 1
+        self, settings: LessonSettings, trace: Trace, layer: str, channel: int = 0, phases: int = 1
     ) -> None:
         size = trace[layer].shape[1:]
         self.steps = math.prod(size) * phases

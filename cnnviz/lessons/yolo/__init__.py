@@ -13,7 +13,7 @@ from cnnviz.lessons.kit.controls import NO_PICTURE, buttons, choice, slider, upl
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, literal, num
 from cnnviz.lessons.kit.scenes import Mark, Stage, model, stage, uploaded
-from cnnviz.lessons.kit.settings import Settings
+from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
 from cnnviz.lessons.yolo.comparison import against_windows
 from cnnviz.network.architecture import shape_text
@@ -30,7 +30,7 @@ USUAL = (
 )
 
 
-class YoloSettings(Settings):
+class YoloSettings(LessonSettings):
     sample: Sample = "2027"
     photo: Literal["pad", "own"] = "pad"
     threshold: Annotated[float, Field(ge=0.01, le=0.99)] = yolo.THRESHOLD

@@ -11,7 +11,7 @@ from cnnviz.building.design import check_size, design_of
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture
 from cnnviz.server import jobs
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.zoo import published
@@ -63,6 +63,6 @@ def download(asked: Subject, workspace: Workspace) -> Response:
 
 
 HANDLERS: dict[str, Handler] = {
-    "architectures": taking(Message, architectures),
-    "download-model": taking(Subject, download),
+    "architectures": json_handler(Message, architectures),
+    "download-model": json_handler(Subject, download),
 }

@@ -12,7 +12,7 @@ from cnnviz.datasets import library
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, model_file
 from cnnviz.network.layers import KINDS
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.defaults import input_for
@@ -81,7 +81,7 @@ def design(asked: Subject, workspace: Workspace) -> dict[str, Any]:
 
 
 HANDLERS: dict[str, Handler] = {
-    "palette": taking(Message, palette),
-    "check-design": taking(Draft, check),
-    "design-of": taking(Subject, design),
+    "palette": json_handler(Message, palette),
+    "check-design": json_handler(Draft, check),
+    "design-of": json_handler(Subject, design),
 }

@@ -8,7 +8,7 @@ import segno
 from cnnviz import zoo
 from cnnviz.server.access import limits
 from cnnviz.server.access.rules import access, is_loopback
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message
 from cnnviz.storage.workspace import OWNER, Workspace
 
@@ -29,4 +29,4 @@ def invitation(asked: Message, workspace: Workspace) -> dict[str, Any] | None:
     }
 
 
-HANDLERS: dict[str, Handler] = {"invitation": taking(Message, invitation)}
+HANDLERS: dict[str, Handler] = {"invitation": json_handler(Message, invitation)}

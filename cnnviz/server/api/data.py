@@ -13,7 +13,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network.input_spec import Preparation
 from cnnviz.server import jobs, scenes
-from cnnviz.server.handlers import Handler, taking, uploading
+from cnnviz.server.handlers import Handler, json_handler, uploading
 from cnnviz.server.messages import Input, Message, Name
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
@@ -206,17 +206,17 @@ def delete(asked: Data, workspace: Workspace) -> None:
 
 
 HANDLERS: dict[str, Handler] = {
-    "data": taking(Message, listing),
-    "download-data": taking(Data, download),
+    "data": json_handler(Message, listing),
+    "download-data": json_handler(Data, download),
     "upload-data": uploading(Upload, upload, archives.MAX_ARCHIVE_BYTES),
-    "examples": taking(Data, examples),
-    "collect": taking(Collection, collect),
-    "add-class": taking(OneClass, add_class),
-    "rename-class": taking(Renaming, rename_class),
-    "remove-class": taking(ClassRemoval, remove_class),
-    "add-example": taking(Example, add_example),
-    "remove-example": taking(ExampleRemoval, remove_example),
-    "corrections": taking(Corrections, kept_corrections),
-    "correct": taking(Correction, correct),
-    "delete-data": taking(Data, delete),
+    "examples": json_handler(Data, examples),
+    "collect": json_handler(Collection, collect),
+    "add-class": json_handler(OneClass, add_class),
+    "rename-class": json_handler(Renaming, rename_class),
+    "remove-class": json_handler(ClassRemoval, remove_class),
+    "add-example": json_handler(Example, add_example),
+    "remove-example": json_handler(ExampleRemoval, remove_example),
+    "corrections": json_handler(Corrections, kept_corrections),
+    "correct": json_handler(Correction, correct),
+    "delete-data": json_handler(Data, delete),
 }

@@ -11,7 +11,7 @@ from cnnviz.figures.encoding import numbers
 from cnnviz.inputs import MAX_FILE_BYTES
 from cnnviz.interpret.edits import conv_with_filter, edited
 from cnnviz.server import analyses, jobs, models, pictures
-from cnnviz.server.handlers import Handler, chunks, taking
+from cnnviz.server.handlers import Handler, chunks, json_handler
 from cnnviz.server.messages import Filters, Message, OneFilter, Subject, Why
 from cnnviz.server.model_changes import change_to
 from cnnviz.storage.workspace import Workspace
@@ -63,19 +63,19 @@ def filters(asked: Filters, workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def job(kind: type[S], study: Callable[[S, models.Model, Workspace], Work[Any]]) -> Handler:
+def job(kind: type[S], analysis: Callable[[S, models.Model, Workspace], Work[Any]]) -> Handler:
     def begin(asked: S, workspace: Workspace) -> Response:
-        return jobs.stream(study(asked, models.get(asked, workspace), workspace), workspace)
+        return jobs.stream(analysis(asked, models.get(asked, workspace), workspace), workspace)
 
-    return taking(kind, begin)
+    return json_handler(kind, begin)
 
 
 HANDLERS: dict[str, Handler] = {
-    "menu": taking(Message, menu),
+    "menu": json_handler(Message, menu),
     "picture": picture,
-    "describe": taking(Subject, describe),
-    "model-change": taking(Subject, model_change),
-    "filters": taking(Filters, filters),
+    "describe": json_handler(Subject, describe),
+    "model-change": json_handler(Subject, model_change),
+    "filters": json_handler(Filters, filters),
     "accuracy": job(Subject, analyses.accuracy),
     "probes": job(Subject, analyses.probes),
     "why": job(Why, analyses.why),

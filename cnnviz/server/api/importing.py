@@ -28,7 +28,7 @@ from cnnviz.network import model_file
 from cnnviz.server import jobs, staging
 from cnnviz.server.access import limits
 from cnnviz.server.api.import_form import form
-from cnnviz.server.handlers import Handler, taking, uploading
+from cnnviz.server.handlers import Handler, json_handler, uploading
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage import files
@@ -255,15 +255,15 @@ def _limited(kind: type[Message], function: Callable[[Any, BinaryIO, Workspace],
 
 
 HANDLERS: dict[str, Handler] = {
-    "import-begin": taking(Chosen, begin),
-    "import-reopen": taking(Subject, reopen),
+    "import-begin": json_handler(Chosen, begin),
+    "import-reopen": json_handler(Subject, reopen),
     "import-file": _limited(Part, receive),
     "import-read": read,
-    "import-architectures": taking(Weights, architectures),
+    "import-architectures": json_handler(Weights, architectures),
     "import-pictures": uploading(Pictures, receive_pictures, archives.MAX_ARCHIVE_BYTES),
-    "import-try": taking(Choice, attempt),
-    "import-finish": taking(Finishing, finish),
-    "import-keep": taking(Keeping, keep),
-    "import-drop": taking(Staged, drop),
-    "shown-example": taking(Subject, shown_example),
+    "import-try": json_handler(Choice, attempt),
+    "import-finish": json_handler(Finishing, finish),
+    "import-keep": json_handler(Keeping, keep),
+    "import-drop": json_handler(Staged, drop),
+    "shown-example": json_handler(Subject, shown_example),
 }

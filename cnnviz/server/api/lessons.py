@@ -18,7 +18,7 @@ from cnnviz.lessons.kit.lesson import Lesson
 from cnnviz.lessons.kit.settings import Own
 from cnnviz.server import pictures
 from cnnviz.server.executors import FRAMES, run_in
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.live import frames
 from cnnviz.server.messages import LessonRequest, Stale
 from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
@@ -119,7 +119,7 @@ def forget(asked: LessonRequest, workspace: Workspace) -> None:
 
 HANDLERS: dict[str, Handler] = {
     "course": overview,
-    "retrain": taking(LessonRequest, retrain),
-    "stop-retraining": taking(LessonRequest, stop),
-    "forget-training": taking(LessonRequest, forget),
+    "retrain": json_handler(LessonRequest, retrain),
+    "stop-retraining": json_handler(LessonRequest, stop),
+    "forget-training": json_handler(LessonRequest, forget),
 }

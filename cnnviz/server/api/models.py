@@ -19,7 +19,7 @@ from cnnviz.figures.preview import first_filters
 from cnnviz.network import model_file
 from cnnviz.server import models
 from cnnviz.server.access.rules import access
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
@@ -125,10 +125,10 @@ async def download(request: Request) -> Response:
 
 
 HANDLERS: dict[str, Handler] = {
-    "models": taking(Message, listing),
-    "save-model": taking(Naming, keep),
-    "rename-model": taking(Naming, rename),
-    "offer-model": taking(Offer, offer),
-    "withdraw-model": taking(OneModel, withdraw),
-    "delete-model": taking(OneModel, delete),
+    "models": json_handler(Message, listing),
+    "save-model": json_handler(Naming, keep),
+    "rename-model": json_handler(Naming, rename),
+    "offer-model": json_handler(Offer, offer),
+    "withdraw-model": json_handler(OneModel, withdraw),
+    "delete-model": json_handler(OneModel, delete),
 }

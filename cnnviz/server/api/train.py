@@ -11,10 +11,10 @@ from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import data_file, public
 from cnnviz.datasets.dataset import Summary, as_input
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.preview import glimpse
+from cnnviz.figures.preview import preview
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network import Network
-from cnnviz.server.handlers import Handler, taking
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
 from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
 from cnnviz.storage import files
@@ -36,7 +36,7 @@ class Order(OneRun):
     order: Literal["pause", "resume", "stop"]
 
 
-class Moment(OneRun):
+class Snapshot(OneRun):
     step: NonNegativeInt
     sample: NonNegativeInt = 0
 
@@ -57,7 +57,7 @@ def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
     return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
 
 
-def preview(plan: Plan, workspace: Workspace) -> dict[str, Any]:
+def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
     """What the plan comes to, with every default filled in."""
     found = inputs.find(plan, workspace)
     decided = found.outline(plan)
@@ -151,22 +151,22 @@ def delete(asked: OneRun, workspace: Workspace) -> None:
     files.remove(record.folder)
 
 
-def moment(asked: Moment, workspace: Workspace) -> dict[str, Any]:
+def snapshot(asked: Snapshot, workspace: Workspace) -> dict[str, Any]:
     """A snapshot's filters, and what it makes of one of the run's sample pictures."""
     network = Network.read(locate(f"{asked.run}:{asked.step}", workspace))
     samples = data_file.read(Record.find(asked.run, workspace).gallery_file("samples")).examples
     x = as_input(samples.images[asked.sample % len(samples)][None], network.architecture.input)[0]
-    return glimpse(network, x) | {"step": asked.step}
+    return preview(network, x) | {"step": asked.step}
 
 
-def untrained_moment(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
+def untrained_snapshot(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
     """The same for a plan, before there is a run."""
     found = inputs.find(plan, workspace)
     decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
     if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
         return None
     x = as_input(found.dataset().examples.images[:1], decided.architecture.input)[0]
-    return glimpse(Network.untrained(decided.architecture, decided.settings.seed), x) | {"step": 0}
+    return preview(Network.untrained(decided.architecture, decided.settings.seed), x) | {"step": 0}
 
 
 def pictures(asked: Pictures, workspace: Workspace) -> list[dict[str, Any]]:
@@ -184,14 +184,14 @@ def pictures(asked: Pictures, workspace: Workspace) -> list[dict[str, Any]]:
 
 
 HANDLERS: dict[str, Handler] = {
-    "settings-form": taking(Message, form),
-    "preview-plan": taking(Plan, preview),
-    "train": taking(Plan, train),
-    "runs": taking(Message, runs),
-    "run": taking(OneRun, run),
-    "order": taking(Order, order),
-    "delete-run": taking(OneRun, delete),
-    "moment": taking(Moment, moment),
-    "untrained-moment": taking(Plan, untrained_moment),
-    "run-pictures": taking(Pictures, pictures),
+    "settings-form": json_handler(Message, form),
+    "preview-plan": json_handler(Plan, preview_plan),
+    "train": json_handler(Plan, train),
+    "runs": json_handler(Message, runs),
+    "run": json_handler(OneRun, run),
+    "order": json_handler(Order, order),
+    "delete-run": json_handler(OneRun, delete),
+    "snapshot": json_handler(Snapshot, snapshot),
+    "untrained-snapshot": json_handler(Plan, untrained_snapshot),
+    "run-pictures": json_handler(Pictures, pictures),
 }

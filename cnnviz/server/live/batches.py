@@ -17,21 +17,21 @@ from cnnviz.server.scenes import TOO_LARGE
 MOST = 16  # the first of a longer line would wait for the last, and then all would send at once
 
 
-class Seen(NamedTuple):
+class TraceResult(NamedTuple):
     trace: Trace
     levels: dict[str, NDArray[np.int8]]  # whole layers' colours, if they are ready
     crowd: int = 1  # how many were in its batch
 
 
-_waiting: dict[Model, list[tuple[Tensor, asyncio.Future[Seen]]]] = {}
+_waiting: dict[Model, list[tuple[Tensor, asyncio.Future[TraceResult]]]] = {}
 
 
-async def trace(model: Model, x: Tensor) -> Seen:
+async def trace(model: Model, x: Tensor) -> TraceResult:
     """`x` is already prepared, so nothing that one visitor sends can spoil the others' pass."""
     loop = asyncio.get_running_loop()
     if model not in _waiting:
         loop.call_soon(_run, model)  # after every socket that has a message now has had its turn
-    answer: asyncio.Future[Seen] = loop.create_future()
+    answer: asyncio.Future[TraceResult] = loop.create_future()
     _waiting.setdefault(model, []).append((x, answer))
     if len(_waiting[model]) >= MOST:
         _run(model)
@@ -58,6 +58,8 @@ def _run(model: Model) -> None:
     for i, (_, answer) in enumerate(waiting):
         own = Trace(architecture, network.weights_of, {name: each[i] for name, each in rows.items()})
         if finite[i]:
-            answer.set_result(Seen(own, {name: each[i] for name, each in coloured.items()}, len(waiting)))
+            answer.set_result(
+                TraceResult(own, {name: each[i] for name, each in coloured.items()}, len(waiting))
+            )
         else:
             answer.set_exception(CnnvizError(TOO_LARGE))

@@ -15,8 +15,8 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import TOP_CLASSES, heat, levels, numbers, shown_of
 from cnnviz.network import INPUT, Trace
 from cnnviz.recipes.reading import boxes_in, says_boxes
-from cnnviz.server.live.batches import Seen
-from cnnviz.server.messages import View
+from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.messages import LayerView
 from cnnviz.server.models import Model
 
 MAX_CELLS = 4_000_000
@@ -64,7 +64,7 @@ def found(trace: Trace) -> dict[str, Any] | None:
     return None
 
 
-def _is_whole(view: View, shape: tuple[int, ...], room: int) -> bool:
+def _is_whole(view: LayerView, shape: tuple[int, ...], room: int) -> bool:
     every_map = len(shape) == 1 or (
         not view.channels and view.count >= shape[0] and view.side >= max(shape[1:])
     )
@@ -77,16 +77,16 @@ def including(ranked: list[int], wanted: list[int]) -> list[int]:
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
-def maps(seen: Seen, views: Sequence[View], model: Model) -> tuple[list[dict[str, Any]], bytes]:
+def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple[list[dict[str, Any]], bytes]:
     """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
 
-    trace = seen.trace
+    trace = result.trace
 
     @cache
     def activity(layer: str) -> torch.Tensor:
         return trace[layer].relu().mean((1, 2))
 
-    def channels_of(view: View) -> list[int] | None:
+    def channels_of(view: LayerView) -> list[int] | None:
         total = len(trace[view.layer])
         if max([*(view.channels or []), *view.including], default=0) >= total:
             raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
@@ -99,7 +99,7 @@ def maps(seen: Seen, views: Sequence[View], model: Model) -> tuple[list[dict[str
     for view in views:
         if view.layer not in trace:
             raise CnnvizError(f"There is no layer named “{view.layer}”.")
-        if (whole := seen.levels.get(view.layer)) is not None and _is_whole(
+        if (whole := result.levels.get(view.layer)) is not None and _is_whole(
             view, whole.shape, MAX_CELLS - len(cells)
         ):
             cells += whole.tobytes()

@@ -4,7 +4,7 @@ import { div, el, span } from "../common/page/dom.js";
 import { shapeText } from "../common/text/format.js";
 
 /**
- * @typedef {[result: string, working: string]} Sum
+ * @typedef {[result: string, arithmetic: string]} Sum
  *
  * @typedef {object} Row
  * @property {string} name
@@ -32,12 +32,12 @@ import { shapeText } from "../common/text/format.js";
  */
 
 /** @param {string} label @param {Sum} sum */
-const cost = (label, [result, working]) =>
+const cost = (label, [result, arithmetic]) =>
   el(
     "td",
-    { "data-label": label, class: working ? "" : "unchanged" },
+    { "data-label": label, class: arithmetic ? "" : "unchanged" },
     result !== "0" && el("b", {}, result),
-    working && span("muted", working.includes("=") ? working : `= ${working}`),
+    arithmetic && span("muted", arithmetic.includes("=") ? arithmetic : `= ${arithmetic}`),
   );
 
 /** @param {Famous} network @param {string} chosen */

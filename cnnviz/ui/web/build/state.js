@@ -8,7 +8,7 @@ import { inserted, placeOf, removed, swapped, withSettings } from "./layers.js";
 /** @import { Data, Design, Fields } from "../common/page/draft.js" */
 
 /**
- * @typedef {[result: string, working: string]} Sum
+ * @typedef {[result: string, arithmetic: string]} Sum
  * @typedef {object} Row
  * @property {string} name
  * @property {string | null} problem

@@ -67,12 +67,12 @@ function settings(layer, at, { kinds }, rows) {
 }
 
 /** @param {string} label @param {Sum | undefined} sum */
-const cost = (label, [result, working] = ["", ""]) =>
+const cost = (label, [result, arithmetic] = ["", ""]) =>
   el(
     "td",
-    { "data-label": label, class: working ? "" : "unchanged" },
+    { "data-label": label, class: arithmetic ? "" : "unchanged" },
     result !== "0" && el("b", {}, result),
-    working && span("muted", working.includes("=") ? working : `= ${working}`),
+    arithmetic && span("muted", arithmetic.includes("=") ? arithmetic : `= ${arithmetic}`),
   );
 
 /** @param {Fields} layer @param {number} at @param {number} count @param {string} name */

@@ -8,19 +8,19 @@ import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
-/** @import { Maps, Network, View } from "../common/api/types.js" */
+/** @import { Maps, Network, LayerView } from "../common/api/types.js" */
 /** @import { Source } from "./state.js" */
 
 const CROWDED = "Shrunk to fit this input, those digits are too small to read well. Try part of the page.";
 
 /**
  * Cut a frame's bytes into maps.
- * @param {Network} network @param {View[]} views
+ * @param {Network} network @param {LayerView[]} views
  * @param {{channels?: number[], size?: number[]}[]} notes How each answer differs from the whole layer.
  * @param {Int8Array} bytes
  */
 function unpack(network, views, notes, bytes) {
-  /** @type {Map<View, Maps>} */
+  /** @type {Map<LayerView, Maps>} */
   const maps = new Map();
   let at = 0;
   for (const [i, view] of views.entries()) {
@@ -37,14 +37,14 @@ function unpack(network, views, notes, bytes) {
   return maps;
 }
 
-/** The most active maps must not swap places under a moving pen. @param {View} view */
+/** The most active maps must not swap places under a moving pen. @param {LayerView} view */
 function held(view) {
   const channels = state.penDown && view.count && state.frame?.maps.get(view)?.channels;
   const chosen = channels && state.network && channels.length < layerOf(state.network, view.layer).shape[0];
   return chosen ? { ...view, channels } : view;
 }
 
-/** On a phone most layers are far below the pad. They can wait for the pen to lift. @param {View} view */
+/** On a phone most layers are far below the pad. They can wait for the pen to lift. @param {LayerView} view */
 function isWanted({ layer }) {
   if (!(state.penDown && narrow.matches)) return true;
   const tile = document.querySelector(`.network [data-layer="${CSS.escape(layer)}"]`);
@@ -112,26 +112,26 @@ function nextExchange() {
         prediction,
         several,
         found,
-        working = null,
+        explanation = null,
         hover: pointed = null,
         probes = null,
         changes = null,
       } = header;
       const frame = kept ?? { maps: unpack(network, views, header.views, bytes), prediction, several, found };
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
-      const same = kept && JSON.stringify(working) === JSON.stringify(state.working);
+      const same = kept && JSON.stringify(explanation) === JSON.stringify(state.explanation);
       if (header.crowded && !kept) update({ notice: CROWDED });
       const hurried = Boolean(header.hurried);
       update({
         frame,
         hurried,
-        working: same || hurried ? state.working : working,
+        explanation: same || hurried ? state.explanation : explanation,
         pointed,
         probes,
         changes,
       });
-      if (working && cell === state.cell && !cell?.index)
-        update({ cell: { layer: working.layer, index: working.index } });
+      if (explanation && cell === state.cell && !cell?.index)
+        update({ cell: { layer: explanation.layer, index: explanation.index } });
     },
   };
 }

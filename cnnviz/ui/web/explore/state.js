@@ -2,9 +2,9 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { Layer, Maps, Network, Prediction, View } from "../common/api/types.js" */
+/** @import { Layer, Maps, Network, Prediction, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
-/** @import { Heat, Located, Working } from "../common/explanation/types.js" */
+/** @import { Heat, Located, Explanation } from "../common/explanation/types.js" */
 
 /**
  * @typedef {object} Source What is on the pad.
@@ -27,7 +27,7 @@ import { createStore } from "../common/page/store.js";
  * @typedef {{layer: string, filter: number, kernels: Record<number, number[]>, bias?: number, off?: boolean}} Edit
  *
  * @typedef {object} Frame
- * @property {Map<View, Maps>} maps
+ * @property {Map<LayerView, Maps>} maps
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
  * @property {(import("../common/figures/overlay.js").Overlay & {picture?: Heat}) | null} [found] If it does not classify.
@@ -43,7 +43,7 @@ export const SCENE = /** @type {const} */ (["network", "edits", "source", "steps
 /** What the server has answered. Each is null while there is nothing true to show. */
 export const NO_ANSWERS = {
   frame: /** @type {Frame | null} */ (null),
-  working: /** @type {Working | null} */ (null),
+  explanation: /** @type {Explanation | null} */ (null),
   pointed: /** @type {Located | null} */ (null),
   probes: /** @type {Record<string, number[]> | null} */ (null),
   changes: /** @type {Record<string, number> | null} */ (null),
@@ -56,9 +56,9 @@ export const NO_CHOICES = {
   pinned: false,
   /** The cells that led here, by clicks on their terms. */
   trail: /** @type {Cell[]} */ ([]),
-  /** The input channel that is open, in a convolution's working. */
+  /** The input channel that is open, in a convolution's explanation. */
   kernel: /** @type {number | null} */ (null),
-  /** How many parts of the working are revealed. */
+  /** How many parts of the explanation are revealed. */
   part: Number.POSITIVE_INFINITY,
   /** The map is hidden beyond the cell, so that stepping fills it in. */
   filling: false,
@@ -92,14 +92,14 @@ const initial = {
   reading: false,
   /** A large network is loading, or has not yet answered. */
   waiting: false,
-  /** The server is busy, so the working is of an earlier moment until the pen lifts. */
+  /** The server is busy, so the explanation is of an earlier moment until the pen lifts. */
   hurried: false,
   /** Where a link asked to go, until the network has arrived. */
   link: /** @type {{layer: string | null, tab: string | null, index?: number[], sample: string | null, turn?: number} | null} */ (
     null
   ),
   /** What each part of the page needs in a frame. */
-  views: /** @type {Record<string, View[]>} */ ({}),
+  views: /** @type {Record<string, LayerView[]>} */ ({}),
   panel: /** @type {"arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ ("arithmetic"),
   ...NO_ANSWERS,
   ...NO_CHOICES,
@@ -132,7 +132,7 @@ function store() {
 watch([...KEPT, "penDown"], () => state.penDown || store());
 addEventListener("pagehide", store);
 
-/** @param {string} part @param {View[]} views */
+/** @param {string} part @param {LayerView[]} views */
 export const need = (part, views) => update({ views: { ...state.views, [part]: views } });
 
 /** @param {Error} error */

@@ -16,13 +16,13 @@ import { bars, plot } from "./plot.js";
 import { maths, prose } from "./typeset.js";
 
 /** @import { Layer } from "../common/api/types.js" */
-/** @import { Working } from "../common/explanation/types.js" */
+/** @import { Explanation } from "../common/explanation/types.js" */
 
 /** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
 
-/** @param {{working: Working, layers: Layer[], classes?: string[], parts?: number, digits?: number}} block */
-function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
+/** @param {{explanation: Explanation, layers: Layer[], classes?: string[], parts?: number, digits?: number}} block */
+function explanation({ explanation: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
   const named = (/** @type {string} */ name) =>
     /** @type {Layer} */ (layers.find((layer) => layer.name === name));
   const layer = named(cell.layer);
@@ -36,7 +36,7 @@ function working({ working: cell, layers, classes = [], parts = Number.POSITIVE_
     styleOf,
     digits: digits ?? BY_HAND,
   };
-  return el("div", { class: "working", "data-form": cell.form }, ...workedOut(cell, context, parts));
+  return el("div", { class: "explanation", "data-form": cell.form }, ...workedOut(cell, context, parts));
 }
 
 /** @param {{type: string, title?: string, blocks: any[]}} block */
@@ -58,7 +58,7 @@ const DRAWERS = {
       el("h3", {}, label),
       el("output", { class: "amount", "aria-live": "off" }, text),
     ),
-  working,
+  explanation,
   matrix,
   picture,
   plot,

@@ -32,7 +32,7 @@ export function exercise({ question, given, answer, steps, tolerance }) {
   const right = guess !== null && Math.abs(guess - answer) <= tolerance;
   const verdict = right
     ? `Right: it is ${significant(answer, tolerance > 0.001 ? 2 : 7)}.`
-    : "Not quite. Here is the working.";
+    : "Not quite. Here is the explanation.";
   return el(
     "section",
     { class: "card exercise" },

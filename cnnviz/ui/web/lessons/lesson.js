@@ -11,9 +11,9 @@ import { intoExplore } from "./onward.js";
 import { slideShow } from "./slides.js";
 import { change, state, update, watch } from "./state.js";
 
-/** @import { Page, Settings } from "./state.js" */
+/** @import { Page, LessonSettings } from "./state.js" */
 
-/** The example that these settings come from: the most exact match, whatever step it has reached. @param {Page} page @param {Settings} settings */
+/** The example that these settings come from: the most exact match, whatever step it has reached. @param {Page} page @param {LessonSettings} settings */
 function exampleOf({ examples }, settings) {
   const others = Object.keys(settings).filter((key) => !["step", "exercise", "turn"].includes(key));
   return examples.findLast(([, own]) =>

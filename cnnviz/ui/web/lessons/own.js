@@ -5,7 +5,7 @@ import { change, state, update, watch } from "./state.js";
 
 const PICTURE_KEY = "cnnviz-lesson-picture";
 
-/** Each example has its own, so that a link to another one opens on its sample. @param {string} lesson @param {import("./state.js").Settings} settings */
+/** Each example has its own, so that a link to another one opens on its sample. @param {string} lesson @param {import("./state.js").LessonSettings} settings */
 const drawingKey = (lesson, { sample = "" }) => `cnnviz-lesson-drawing/${lesson}/${sample}`;
 
 /** @param {string} key */
@@ -15,7 +15,7 @@ const recall = (key) => JSON.parse(sessionStorage.getItem(key) ?? "null");
 const keep = (key, value) =>
   value ? sessionStorage.setItem(key, JSON.stringify(value)) : sessionStorage.removeItem(key);
 
-/** @param {string} lesson @param {import("./state.js").Settings} settings @returns {number[][] | null} */
+/** @param {string} lesson @param {import("./state.js").LessonSettings} settings @returns {number[][] | null} */
 export const drawingFor = (lesson, settings) => recall(drawingKey(lesson, settings));
 
 /** The server keeps only a few pictures, and none over a restart. */

@@ -4,7 +4,7 @@ import { asFraction } from "../common/explanation/notation.js";
 import { createStore } from "../common/page/store.js";
 import { significant } from "../common/text/format.js";
 
-/** @typedef {Record<string, string>} Settings Only those that differ from the lesson's first example. */
+/** @typedef {Record<string, string>} LessonSettings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
 /** @typedef {{path: string, title: string} | null} Neighbour */
 
@@ -15,7 +15,7 @@ import { significant } from "../common/text/format.js";
  * @property {number} number
  * @property {Neighbour} previous
  * @property {Neighbour} next
- * @property {[string, Settings][]} examples
+ * @property {[string, LessonSettings][]} examples
  * @property {{title: string, words: any[], instrument: any[]}[]} sections
  * @property {{steps: number, tour: number[], first: number, patience: number}} player A clicker visits the tour's steps.
  * @property {{question: string, given: any[], answer: number, steps: any[], tolerance: number}} exercise
@@ -28,9 +28,9 @@ import { significant } from "../common/text/format.js";
 export const { state, update, watch } = createStore({
   theme: "light",
   lesson: "",
-  settings: /** @type {Settings} */ ({}),
+  settings: /** @type {LessonSettings} */ ({}),
   /** The last settings that worked, and their page. */
-  shown: /** @type {{settings: Settings, page: Page} | null} */ (null),
+  shown: /** @type {{settings: LessonSettings, page: Page} | null} */ (null),
   /** The learner's own picture. */
   picture: /** @type {import("../common/page/links.js").Upload | null} */ (null),
   /** The learner's own strokes. */
@@ -75,7 +75,7 @@ export function settingsInAddress() {
 
 export const lessonInAddress = () => location.pathname.split("/").findLast(Boolean) ?? "";
 
-/** @param {Settings} settings */
+/** @param {LessonSettings} settings */
 export function writeAddress(settings) {
   const query = String(new URLSearchParams(settings)).replace(/%(2C|3B|2F)/g, decodeURIComponent);
   if (lessonInAddress() === state.lesson)

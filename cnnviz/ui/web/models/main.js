@@ -177,7 +177,7 @@ function view() {
     ),
     div("row", el("h2", {}, "Yours"), span("note", where)),
     own.length > 0
-      ? div("shelf", ...own.map(card))
+      ? div("model-cards", ...own.map(card))
       : div(
           "card",
           el(
@@ -190,7 +190,7 @@ function view() {
         ),
     ...["For the class", "Classifiers", "ImageNet", "Beyond classification"].flatMap((title) => {
       const some = state.models?.filter(({ group }) => group === title) ?? [];
-      return some.length ? [el("h2", {}, title), div("shelf", ...some.map(card))] : [];
+      return some.length ? [el("h2", {}, title), div("model-cards", ...some.map(card))] : [];
     }),
   ];
 }

@@ -9,8 +9,8 @@ import { chosenData, chosenStart, isUnderWay, page, plan, state, update, watch }
 
 const POLL_MS = 500; // on two cores, redrawing more often than this slows the run
 const FIRST_POINT_POLL_MS = 60;
-const [newestPreview, newestExamples, newestMoment] = [newestOnly(), newestOnly(), newestOnly()];
-let momentAsked = "";
+const [newestPreview, newestExamples, newestSnapshot] = [newestOnly(), newestOnly(), newestOnly()];
+let snapshotAsked = "";
 let beginning = false;
 
 export const refreshData = async () => adoptData(await post("data"));
@@ -60,13 +60,13 @@ export function show(showing) {
     run: null,
     step: null,
     samples: [],
-    moment: null,
+    snapshot: null,
     cell: null,
     savedAs: "",
     reading: null,
     corrections: null,
   };
-  if (showing !== state.showing) momentAsked = "";
+  if (showing !== state.showing) snapshotAsked = "";
   update({ ...(showing === state.showing ? {} : fresh), showing, browsing: false, adding: false });
   poll();
 }
@@ -128,8 +128,8 @@ export async function refreshShown() {
   previewPlan();
   const listed = state.runs.find(({ key }) => key === state.showing);
   if (!state.run || listed?.status === state.run.status) return;
-  update({ run: null, step: null, moment: null });
-  momentAsked = "";
+  update({ run: null, step: null, snapshot: null });
+  snapshotAsked = "";
   await poll();
 }
 
@@ -152,24 +152,24 @@ async function lookAtData() {
   update({ seen: await newestExamples(seen) });
 }
 
-async function lookAtMoment() {
+async function lookAtSnapshot() {
   const { run, showing, sample, preview } = state;
   const step = state.step ?? run?.snapshots.at(-1);
   // Until there is a run, the page shows the network that the form describes, untrained.
   const request = run ? { run: run.key, step, sample } : plan();
   if (run ? step === undefined : showing || !preview || preview.problem) return;
-  if (momentAsked === JSON.stringify(request)) return;
-  momentAsked = JSON.stringify(request);
+  if (snapshotAsked === JSON.stringify(request)) return;
+  snapshotAsked = JSON.stringify(request);
   const samples = run && !state.samples.length && post("run-pictures", { run: run.key, gallery: "samples" });
-  const moment = await newestMoment(post(run ? "moment" : "untrained-moment", request));
-  if (showing === state.showing) update({ moment });
+  const snapshot = await newestSnapshot(post(run ? "snapshot" : "untrained-snapshot", request));
+  if (showing === state.showing) update({ snapshot });
   if (samples && state.run?.key === run.key) update({ samples: await samples });
 }
 
 const telling = (/** @type {() => Promise<void>} */ look) => () => look().catch(page.complain);
 watch(["data", "network", "freeze", "examples", "chosen"], previewPlan);
 watch(["data"], telling(lookAtData));
-watch(["run", "step", "sample", "preview"], telling(lookAtMoment));
+watch(["run", "step", "sample", "preview"], telling(lookAtSnapshot));
 draft.watch(["design"], previewPlan);
 draft.watch(["data"], () => {
   const { examples: _, ...mistyped } = state.mistyped;

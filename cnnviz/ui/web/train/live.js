@@ -81,7 +81,7 @@ function gradients(point) {
     span(
       "note",
       point
-        ? `Root mean square, on a log scale. The rate was ${significant(point.rate, 2)}.`
+        ? `Root mean square, on a log scale. The learning rate was ${significant(point.rate, 2)}.`
         : "How hard each layer is pushed.",
     ),
   );
@@ -143,9 +143,9 @@ function scrubber({ key, snapshots, plan }) {
 }
 
 /** @param {Run | null} run */
-export function moment(run) {
-  if (!state.moment) return null;
-  const { filters, maps, answers, step } = state.moment;
+export function snapshot(run) {
+  if (!state.snapshot) return null;
+  const { filters, maps, answers, step } = state.snapshot;
   const samples = state.samples.map(({ name, preview }, i) =>
     button(el("img", { src: preview, alt: name }), () => update({ sample: i }), {
       class: "plain",
@@ -158,7 +158,7 @@ export function moment(run) {
   const what = filters?.dense ? "Each neuron's weights" : "Filters";
   return el(
     "section",
-    { class: "card", "data-view": "Filters and maps", "data-testid": "moment", "data-step": step },
+    { class: "card", "data-view": "Filters and maps", "data-testid": "snapshot", "data-step": step },
     run ? scrubber(run) : el("p", {}, "Before training, the filters are noise and the answer is a guess."),
     div(
       "inside",

@@ -8,7 +8,7 @@ import { dataSources } from "./data.js";
 import { examples, placeCamera } from "./examples.js";
 import { poll, refreshChoices, refreshShown, show } from "./feed.js";
 import { form } from "./form.js";
-import { curves, heading, moment } from "./live.js";
+import { curves, heading, snapshot } from "./live.js";
 import { mistakes, openWorstCell, remains, verdict } from "./results.js";
 import { runs } from "./runs.js";
 import { chosenData, page, state, update, watch } from "./state.js";
@@ -27,7 +27,7 @@ function stage() {
     title,
     div("slot", message, run && (run.test ? verdict(run) : remains(run))),
     div("slot", run?.status !== "damaged" && curves(run)),
-    div("slot", moment(run)),
+    div("slot", snapshot(run)),
     div("slot pair", run?.test && mistakes(run), run && canTry(run) && trial(run)),
     div("slot", state.runs.length > 0 && runs()),
   ];

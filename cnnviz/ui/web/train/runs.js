@@ -125,7 +125,7 @@ export function runs() {
       button(runTitle(run), () => goTo(key), { class: "plain link" }),
       shortNetwork(facts.Network),
       shortData(facts.Data),
-      settings && `${settings.optimizer}, rate ${settings.rate}`,
+      settings && `${settings.optimizer}, learning rate ${settings.rate}`,
       facts["Validation accuracy"],
       facts["Test accuracy"],
       test && status === "finished" ? facts.Time : status,

@@ -47,7 +47,7 @@ import { createPage } from "../common/page/page.js";
  * @property {number} [seen] How many test pictures have a copy among the training pictures.
  * @property {{count: number, before: number, after: number} | null} extra
  *
- * @typedef {object} Moment A network at one step.
+ * @typedef {object} Snapshot A network at one step.
  * @property {number} step
  * @property {import("../common/figures/tiles.js").Filters | null} filters
  * @property {(Heat & {layer: string})[]} maps
@@ -119,7 +119,7 @@ export const page = createPage("train", {
   step: /** @type {number | null} */ (null),
   samples: /** @type {Picture[]} */ ([]),
   sample: 0,
-  moment: /** @type {Moment | null} */ (null),
+  snapshot: /** @type {Snapshot | null} */ (null),
   cell: /** @type {{index: number, pictures: Picture[]} | null} */ (null),
   savedAs: "",
   compared: /** @type {Run[]} */ ([]),

@@ -47,7 +47,7 @@
  *
  * @typedef {{index: number, firstChannel: number, weights: number[], bias: number | null}} Filter
  *
- * @typedef {object} View Part of a layer that the page shows, and so asks for.
+ * @typedef {object} LayerView Part of a layer that the page shows, and so asks for.
  * @property {string} layer
  * @property {number[]} [channels] These maps,
  * @property {number} [count] or else this many of the most active,

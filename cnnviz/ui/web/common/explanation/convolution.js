@@ -21,7 +21,7 @@ import { weightDecimals } from "./weights.js";
 /** @import { Digits } from "./notation.js" */
 /** @import { Channel, Context, Convolution } from "./types.js" */
 
-/** Each channel's window, kernel and partial sum, in small. @param {Convolution} working @param {Context} context @param {Channel} open @param {Digits} digits */
+/** Each channel's window, kernel and partial sum, in small. @param {Convolution} explanation @param {Context} context @param {Channel} open @param {Digits} digits */
 function channelList({ channels, reads, page }, { layer, sources: [source], openKernel }, open, digits) {
   const [[firstChannel, count], , [, columns]] = reads;
   const rows = channels.map(({ kernel, inputs, weights, sum }) => {
@@ -63,15 +63,15 @@ function channelList({ channels, reads, page }, { layer, sources: [source], open
   );
 }
 
-/** The input map whose window is shown. @param {Convolution} working @param {number | null} chosen */
+/** The input map whose window is shown. @param {Convolution} explanation @param {number | null} chosen */
 export const openChannel = ({ channels }, chosen) =>
   channels.find(({ kernel }) => kernel === chosen) ?? channels[0];
 
-/** @param {Convolution} working @param {Context} context */
-export function convolution(working, context) {
-  const { channels, reads, rest, bias, value } = working;
+/** @param {Convolution} explanation @param {Context} context */
+export function convolution(explanation, context) {
+  const { channels, reads, rest, bias, value } = explanation;
   const { layer, sources } = context;
-  const open = openChannel(working, context.kernel);
+  const open = openChannel(explanation, context.kernel);
   const [[firstChannel, count], rows, columns] = reads;
   const [across, map, limit] = [columns[1], firstChannel + open.kernel, layer.weightLimit * sources[0].limit];
   const digits = context.digits ?? Math.max(digitsFor(limit), digitsFor(layer.limit));
@@ -134,7 +134,7 @@ export function convolution(working, context) {
     kernel,
     sign(relation),
     multiplied,
-    count > 1 && channelList(working, context, open, digits),
+    count > 1 && channelList(explanation, context, open, digits),
     part("Sum", ledger(terms, ["output", value], sumDigits)),
   ];
 }

@@ -9,7 +9,7 @@ import { weightDecimals } from "./weights.js";
 
 /** @import { Context, Dense } from "./types.js" */
 
-/** Every weight, where its input lies. Clicking one goes to that input. @param {Dense} working @param {Context} context */
+/** Every weight, where its input lies. Clicking one goes to that input. @param {Dense} explanation @param {Context} context */
 function weights({ folded }, { sources: [source], follow }) {
   const [count] = source.shape;
   const across = folded.from ? folded.width : Math.ceil(Math.sqrt(2 * count) / 4) * 4;
@@ -35,9 +35,9 @@ function weights({ folded }, { sources: [source], follow }) {
   );
 }
 
-/** @param {Dense} working @param {Context} context */
-export function dense(working, context) {
-  const { terms, rest, bias, value, folded } = working;
+/** @param {Dense} explanation @param {Context} context */
+export function dense(explanation, context) {
+  const { terms, rest, bias, value, folded } = explanation;
   const digits = decimals(context, context.layer.limit / 5);
   const products = terms.map(({ product }) => product);
   const largest = Math.max(...products.map(Math.abs)) || 1;
@@ -62,7 +62,7 @@ export function dense(working, context) {
   const lines = [[rest ? `these ${terms.length} products` : "products", shownSum(products, digits)]];
   if (rest) lines.push([`the other ${counted(rest.count)}`, shown(rest.sum, sumDigits)]);
   return [
-    weights(working, context),
+    weights(explanation, context),
     part(
       rest ? `The ${terms.length} largest terms` : "The terms",
       div("roomy", grid(terms.length + 1, cells, "terms")),

@@ -38,14 +38,14 @@ function graph([xs, ys], x, y) {
   );
 }
 
-/** What the cell reads: one value from each input, or a neighbourhood. @param {Formula} working @param {Context} context */
-function reading(working, context) {
-  const { inputs, reads, given } = working;
+/** What the cell reads: one value from each input, or a neighbourhood. @param {Formula} explanation @param {Context} context */
+function reading(explanation, context) {
+  const { inputs, reads, given } = explanation;
   const digits = decimals(context, context.sources[0].limit, 1);
   if (reads.some(([, count]) => count > 1))
     return part(
       "The cells that it reads",
-      windowOf(working, context, digits, [Math.floor((inputs?.length ?? 0) / 2)]),
+      windowOf(explanation, context, digits, [Math.floor((inputs?.length ?? 0) / 2)]),
     );
   const [index] = indicesIn(reads);
   const names = context.sources.length > 1 ? Object.keys(given) : ["x"];
@@ -60,15 +60,15 @@ function reading(working, context) {
   );
   const [, height, width] = context.sources[0].shape;
   const counting =
-    working.index.length < index.length &&
-    `cell ${index[0]} × ${height * width} + ${index[1]} × ${width} + ${index[2] + 1} = ${working.index[0] + 1}`;
+    explanation.index.length < index.length &&
+    `cell ${index[0]} × ${height * width} + ${index[1]} × ${width} + ${index[2] + 1} = ${explanation.index[0] + 1}`;
   const why = counting && `After ${index[0]} whole maps and ${index[1]} whole rows, this is ${counting}.`;
   return part("It comes from", ...rows, why && el("p", { class: "muted" }, why));
 }
 
-/** @param {Formula} working @param {Context} context */
-export function formula(working, context) {
-  const { given, lines, curve, value } = working;
+/** @param {Formula} explanation @param {Context} context */
+export function formula(explanation, context) {
+  const { given, lines, curve, value } = explanation;
   const values = { ...given };
   const rows = lines.map((line) => {
     const used = [line.value];
@@ -90,7 +90,7 @@ export function formula(working, context) {
     return div(lines.length > 1 ? "line equation" : "line equation alone", el("i", {}, line.name), ...steps);
   });
   return [
-    reading(working, context),
+    reading(explanation, context),
     sign("→"),
     curve && part("Find it on the curve", graph(curve, given.x, value)),
     curve && sign("→"),

@@ -1,4 +1,4 @@
-// How a working writes its numbers. A real network's share a count of decimals.
+// How an explanation writes its numbers. A real network's share a count of decimals.
 // In a lesson they were typed, and each is written by itself, as lessons/kit/maths.py writes the rest of the page.
 
 import { range } from "../page/dom.js";
@@ -33,7 +33,7 @@ export const whole = (value, digits) => fixed(value, digits === BY_HAND ? decima
 /** A number that was worked out. @param {number} value @param {Digits} digits */
 export const written = (value, digits) => whole(shown(value, digits), digits);
 
-/** A number that the working starts from. A typed fraction stays one. @param {number} value @param {Digits} digits */
+/** A number that the explanation starts from. A typed fraction stays one. @param {number} value @param {Digits} digits */
 export const operand = (value, digits) =>
   (digits === BY_HAND && !ends(value) && asFraction(value)?.replace("-", "−")) || written(value, digits);
 

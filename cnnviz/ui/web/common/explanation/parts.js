@@ -1,4 +1,4 @@
-// The pieces that every form of working is made of.
+// The pieces that every form of explanation is made of.
 
 import { levelOf, tint } from "../figures/colour.js";
 import { button, div, el, range, span } from "../page/dom.js";
@@ -17,7 +17,7 @@ export const digitsFor = (limit) =>
 /** @param {Context} context @param {number} limit @param {number} more Decimals to add where there is room. */
 export const decimals = (context, limit, more = 0) => context.digits ?? digitsFor(limit) + more;
 
-/** One numbered step of the working. @param {Child} title @param {Child[]} children */
+/** One numbered step of the explanation. @param {Child} title @param {Child[]} children */
 export const part = (title, ...children) =>
   el("section", { class: "part" }, el("h3", {}, title), div("content", ...children));
 

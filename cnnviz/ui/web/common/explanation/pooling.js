@@ -23,7 +23,7 @@ const MOST_LISTED = 49;
 
 /**
  * The values that a cell reads, as numbers if they fit and otherwise as a picture.
- * @param {Located & {inputs: number[] | null, leftOut?: number[]}} working @param {Context} context @param {import("./notation.js").Digits} digits @param {number[]} chosen
+ * @param {Located & {inputs: number[] | null, leftOut?: number[]}} explanation @param {Context} context @param {import("./notation.js").Digits} digits @param {number[]} chosen
  */
 export function windowOf({ inputs, reads, leftOut = [] }, context, digits, chosen = []) {
   const [channels, rows, columns] = reads.map(([, count]) => count);
@@ -37,13 +37,13 @@ export function windowOf({ inputs, reads, leftOut = [] }, context, digits, chose
   return div(inputs.length <= 9 ? "roomy" : "", grid(channels > 1 ? channels : columns, terms, "inputs"));
 }
 
-/** @param {Pooling} working @param {Context} context */
-export function pooling(working, context) {
-  const { rule, inputs, order, chosen, reads, sum, value } = working;
+/** @param {Pooling} explanation @param {Context} context */
+export function pooling(explanation, context) {
+  const { rule, inputs, order, chosen, reads, sum, value } = explanation;
   const digits = decimals(context, context.sources[0].limit, 1);
   const count = reads[1][1] * reads[2][1];
   const listed = inputs && order && count <= MOST_LISTED;
-  const window = part("The window", windowOf(working, context, digits, chosen));
+  const window = part("The window", windowOf(explanation, context, digits, chosen));
   const output = result(written(value, digits));
 
   if (rule === "average") {
@@ -51,12 +51,12 @@ export function pooling(working, context) {
     const seen = listed && digits !== BY_HAND ? shownSum(inputs, digits) : shown(sum, digits);
     const added = listed
       ? ledger(
-          [[working.count === 1 ? "the one value" : `the ${working.count} values`, seen]],
+          [[explanation.count === 1 ? "the one value" : `the ${explanation.count} values`, seen]],
           ["sum", sum],
           digits,
         )
       : div("line", written(sum, digits));
-    const mean = `${written(sum, digits)} ÷ ${working.count} ${equals([sum, value], digits)} `;
+    const mean = `${written(sum, digits)} ÷ ${explanation.count} ${equals([sum, value], digits)} `;
     return [
       window,
       sign("→"),

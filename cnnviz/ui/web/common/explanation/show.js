@@ -10,9 +10,9 @@ import { pooling } from "./pooling.js";
 import { softmax } from "./softmax.js";
 
 /** @import { Child } from "../page/dom.js" */
-/** @import { Context, Pixel, Working } from "./types.js" */
+/** @import { Context, Pixel, Explanation } from "./types.js" */
 
-/** @param {Pixel} working @param {Context} context */
+/** @param {Pixel} explanation @param {Context} context */
 function pixel({ around, inputs, index, value }, context) {
   const terms = indicesIn(around).map((place, i) => {
     const term = inputTerm(context, place, inputs[i], 2, context.layer);
@@ -25,27 +25,27 @@ function pixel({ around, inputs, index, value }, context) {
   ];
 }
 
-/** @param {Working} working @param {Context} context @returns {Child[]} */
-function partsOf(working, context) {
-  switch (working.form) {
+/** @param {Explanation} explanation @param {Context} context @returns {Child[]} */
+function partsOf(explanation, context) {
+  switch (explanation.form) {
     case "convolution":
-      return convolution(working, context);
+      return convolution(explanation, context);
     case "dense":
-      return dense(working, context);
+      return dense(explanation, context);
     case "pooling":
-      return pooling(working, context);
+      return pooling(explanation, context);
     case "softmax":
-      return softmax(working, context);
+      return softmax(explanation, context);
     case "formula":
-      return formula(working, context);
+      return formula(explanation, context);
     case "pixel":
-      return pixel(working, context);
+      return pixel(explanation, context);
   }
 }
 
-/** @param {Working} working @param {Context} context @param {number} revealed Parts after this many are faint. */
-export function workedOut(working, context, revealed) {
-  const elements = partsOf(working, context).filter((child) => child instanceof Element);
+/** @param {Explanation} explanation @param {Context} context @param {number} revealed Parts after this many are faint. */
+export function workedOut(explanation, context, revealed) {
+  const elements = partsOf(explanation, context).filter((child) => child instanceof Element);
   for (const [i, step] of elements.filter((x) => x.matches(".part")).entries()) {
     step.firstElementChild?.prepend(span("step-number", String(i + 1)));
     step.classList.toggle("later", i >= revealed);

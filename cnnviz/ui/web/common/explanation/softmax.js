@@ -7,10 +7,10 @@ import { grid, inputTerm, ledger, part, result } from "./parts.js";
 
 /** @import { Context, Softmax } from "./types.js" */
 
-/** @param {Softmax} working @param {Context} context */
-export function softmax(working, context) {
+/** @param {Softmax} explanation @param {Context} context */
+export function softmax(explanation, context) {
   const { classes, scores, shift, exponentials, probabilities, rest, total, trueClass, loss, index, value } =
-    working;
+    explanation;
   const byHand = context.digits === BY_HAND;
   const own = classes.indexOf(index[0]);
   const digits = total >= 1e5 ? 1 : total >= 100 ? 2 : 3;

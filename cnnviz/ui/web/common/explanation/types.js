@@ -1,5 +1,5 @@
 /**
- * A cell's arithmetic, as figures/working.py sends it.
+ * A cell's arithmetic, as figures/explanation.py sends it.
  *
  * @import { Layer } from "../api/types.js"
  *
@@ -53,7 +53,7 @@
  * @typedef {Located & {form: "formula"} & FormulaParts} Formula
  *
  * @typedef {Located & {form: "pixel", around: Region, inputs: number[]}} Pixel
- * @typedef {Convolution | Dense | Pooling | Softmax | Formula | Pixel} Working
+ * @typedef {Convolution | Dense | Pooling | Softmax | Formula | Pixel} Explanation
  *
  * @typedef {object} Context What a view needs from the page that it is on.
  * @property {Layer} layer

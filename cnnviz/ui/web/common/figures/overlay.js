@@ -22,7 +22,7 @@ export const placed = ([x, y]) => `left: ${inPercent(x)}; top: ${inPercent(y)}`;
 /** @param {Box} box */
 function framed({ box: [x0, y0, x1, y1], text, score, style = "found" }) {
   const size = `width: ${inPercent(x1 - x0)}; height: ${inPercent(y1 - y0)}`;
-  const sureness =
+  const confidence =
     score !== undefined && el("small", {}, score < 0.995 ? ` ${Math.round(100 * score)}%` : " >99%");
   return el(
     "div",
@@ -30,7 +30,7 @@ function framed({ box: [x0, y0, x1, y1], text, score, style = "found" }) {
       class: `box ${style}${y0 > 0.12 ? "" : y1 < 0.88 ? " high" : " tall"}`,
       style: `${placed([x0, y0])}; ${size}`,
     },
-    text && span("", text, sureness),
+    text && span("", text, confidence),
   );
 }
 

@@ -52,8 +52,8 @@ export function highlight(root) {
   }
 
   function draw() {
-    const { network, working, pointed, filling, filter, panel, edits, frame, views, walking } = state;
-    const places = [working, pointed].map((cell) => cell && [cell.layer, cell.index]);
+    const { network, explanation, pointed, filling, filter, panel, edits, frame, views, walking } = state;
+    const places = [explanation, pointed].map((cell) => cell && [cell.layer, cell.index]);
     const shown = frame && [
       [...frame.maps.values()].map(({ channels }) => channels),
       frame.prediction?.classes,
@@ -72,13 +72,13 @@ export function highlight(root) {
       if (field && !sources.includes("input"))
         markRegion(layerOf(network, "input"), field, `field ${className}`);
     };
-    if (working) {
-      const [channel, ...cell] = working.index;
-      const size = layerOf(network, working.layer).shape.slice(1);
+    if (explanation) {
+      const [channel, ...cell] = explanation.index;
+      const size = layerOf(network, explanation.layer).shape.slice(1);
       if (filling && cell.length)
-        for (const tile of tilesOf(working.layer, channel)) add(tile, unfilled(cell, size));
-      if (cell.length) ring(working.layer, channel);
-      markCell(working, "");
+        for (const tile of tilesOf(explanation.layer, channel)) add(tile, unfilled(cell, size));
+      if (cell.length) ring(explanation.layer, channel);
+      markCell(explanation, "");
     }
     if (pointed) markCell(pointed, "pointed");
     if (filter && (panel === "edit" || panel === "excite")) ring(filter.layer, filter.index);
@@ -86,19 +86,19 @@ export function highlight(root) {
       for (const tile of tilesOf(edit.layer, edit.filter)) add(tile, div("badge", edit.off ? "off" : "edit"));
 
     // During the walk, the layers not yet reached stand back.
-    const reached = network.layers.findIndex(({ name }) => name === working?.layer);
+    const reached = network.layers.findIndex(({ name }) => name === explanation?.layer);
     for (const column of all(".column"))
       column.classList.toggle(
         "ahead",
-        walking && working !== null && Number(column.dataset.position) > reached,
+        walking && explanation !== null && Number(column.dataset.position) > reached,
       );
   }
 
   // On a phone the panel covers the lower half of the screen, so bring the cell above it. A deep network scrolls.
   let followed = { layer: "", index: "" };
   function keepInView() {
-    const layer = (state.pinned && state.working?.layer) || "";
-    const index = String(state.working?.index);
+    const layer = (state.pinned && state.explanation?.layer) || "";
+    const index = String(state.explanation?.index);
     const column = all(`[data-column="${CSS.escape(layer)}"]`)[0];
     if (narrow.matches) {
       if (layer !== followed.layer) all(".mark.own")[0]?.scrollIntoView({ block: "start" });
@@ -107,6 +107,6 @@ export function highlight(root) {
     followed = { layer, index };
   }
 
-  watch(["working", "pointed", "filling", "filter", "panel", "edits", "frame", "views", "walking"], draw);
-  watch(["working", "pinned"], keepInView);
+  watch(["explanation", "pointed", "filling", "filter", "panel", "edits", "frame", "views", "walking"], draw);
+  watch(["explanation", "pinned"], keepInView);
 }

@@ -63,7 +63,7 @@ function fit(body) {
 
 export function inspector() {
   const [title, sentence] = [el("h2", { "data-testid": "inspected" }), span("sentence")];
-  const body = el("div", { class: "working", "data-testid": "working", tabindex: -1 });
+  const body = el("div", { class: "explanation", "data-testid": "explanation", tabindex: -1 });
   const pin = button("Pin", () => (state.pinned ? release() : update({ pinned: true })), {
     class: "small",
     title: "Click a cell to pin it. Escape lets go.",
@@ -75,15 +75,15 @@ export function inspector() {
   let fitted = "";
 
   function show() {
-    const { network, working, walking, pinned } = state;
+    const { network, explanation, walking, pinned } = state;
     const hadFocus = body.contains(document.activeElement);
     pin.textContent = pinned ? "Pinned" : "Pin";
     pin.ariaPressed = String(pinned);
     walkButton.ariaPressed = String(walking);
-    pin.hidden = !working;
+    pin.hidden = !explanation;
     back.hidden = state.trail.length === 0;
-    truth.hidden = working?.form !== "softmax" || !network?.classes.length;
-    if (!network || !working) {
+    truth.hidden = explanation?.form !== "softmax" || !network?.classes.length;
+    if (!network || !explanation) {
       title.textContent = sentence.textContent = "";
       return fill(
         body,
@@ -99,29 +99,29 @@ export function inspector() {
       );
     }
 
-    const layer = layerOf(network, working.layer);
-    const context = contextOf(network, layer, working.sources);
+    const layer = layerOf(network, explanation.layer);
+    const context = contextOf(network, layer, explanation.sources);
     const count = walking ? `${network.layers.indexOf(layer) + 2} of ${network.layers.length + 1} · ` : "";
     const shapes = [...context.sources.slice(0, 1), layer].map(({ shape }) => shapeText(shape)).join(" → ");
-    title.textContent = `${count}${layer.label} · ${placeOf(layer, working.index, context.classes)}${meaningOf(network, layer, working.index)}`;
+    title.textContent = `${count}${layer.label} · ${placeOf(layer, explanation.index, context.classes)}${meaningOf(network, layer, explanation.index)}`;
     sentence.textContent = sentence.title = walking ? `${layer.sentence} (${shapes})` : layer.sentence;
     sentence.classList.toggle("muted", !walking);
 
-    const [read, made] = mapsFor(working, context);
-    body.dataset.form = working.form;
+    const [read, made] = mapsFor(explanation, context);
+    body.dataset.form = explanation.form;
     body.style.setProperty(
       "--rows",
-      String(working.form === "convolution" ? Math.max(working.reads[1][1], 5) : 5),
+      String(explanation.form === "convolution" ? Math.max(explanation.reads[1][1], 5) : 5),
     );
-    refill(body, read, ...workedOut(working, context, state.part), made);
+    refill(body, read, ...workedOut(explanation, context, state.part), made);
     const shape = JSON.stringify([network.model, layer.name, state.edits, innerWidth, typeScale()]);
     if (shape !== fitted) fit(body);
     fitted = shape;
     if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });
   }
 
-  new ResizeObserver(() => state.working && show()).observe(sentence);
-  watch(["source", "network"], () => state.working || show());
+  new ResizeObserver(() => state.explanation && show()).observe(sentence);
+  watch(["source", "network"], () => state.explanation || show());
   // Under a moving pen the maps come first. Nobody reads numbers that change faster than this.
   let due = false;
   function showSoon() {
@@ -133,7 +133,7 @@ export function inspector() {
       show();
     }, WHILE_DRAWING_MS);
   }
-  watch(["working", "kernel", "part", "pinned", "filling", "walking", "theme", "penDown"], showSoon);
+  watch(["explanation", "kernel", "part", "pinned", "filling", "walking", "theme", "penDown"], showSoon);
   return {
     element: div("inspector", div("row caption", title, pin, back, sentence, truth), div("scroll", body)),
     controls: div("row controls", walkButton, stepping(body)),

@@ -7,8 +7,8 @@ import { div, el } from "../../common/page/dom.js";
 import { paintInput } from "../input/seen.js";
 import { need, state } from "../state.js";
 
-/** @import { Layer, View } from "../../common/api/types.js" */
-/** @import { Context, Working } from "../../common/explanation/types.js" */
+/** @import { Layer, LayerView } from "../../common/api/types.js" */
+/** @import { Context, Explanation } from "../../common/explanation/types.js" */
 
 /** One map from the frame, whichever part of the page asked for it. @param {string} layer @param {number} channel */
 function inFrame(layer, channel) {
@@ -19,7 +19,7 @@ function inFrame(layer, channel) {
   return null;
 }
 
-/** @param {string} title @param {string} className @param {Layer} layer @param {number} channel @param {Element[]} marks @param {View[]} missing */
+/** @param {string} title @param {string} className @param {Layer} layer @param {number} channel @param {Element[]} marks @param {LayerView[]} missing */
 function figure(title, className, { name, shape }, channel, marks, missing) {
   const [canvas, map] = [el("canvas", { class: "heatmap" }), inFrame(name, channel)];
   if (name === "input") paintInput(canvas, channel);
@@ -36,16 +36,16 @@ function figure(title, className, { name, shape }, channel, marks, missing) {
   return div(className, el("h3", {}, title), tile);
 }
 
-/** @param {Working} working @param {Context} context */
-export function mapsFor(working, { layer, sources: [source], kernel }) {
-  const { index, reads } = working;
-  /** @type {View[]} */
+/** @param {Explanation} explanation @param {Context} context */
+export function mapsFor(explanation, { layer, sources: [source], kernel }) {
+  const { index, reads } = explanation;
+  /** @type {LayerView[]} */
   const missing = [];
   let [read, made] = /** @type {(HTMLElement | null)[]} */ ([null, null]);
   if (source?.shape.length === 3) {
     const channel =
-      working.form === "convolution"
-        ? reads[0][0] + openChannel(working, kernel).kernel
+      explanation.form === "convolution"
+        ? reads[0][0] + openChannel(explanation, kernel).kernel
         : reads[0][1] > 1
           ? index[0]
           : reads[0][0];

@@ -75,9 +75,9 @@ export function listenForPointing(root) {
     if (layer && event.key === "Enter") choose({ layer });
   });
 
-  watch(["hover", "pointed", "working"], () => {
+  watch(["hover", "pointed", "explanation"], () => {
     const { network, hover } = state;
-    const found = hover && (state.pointed ?? (isSame(hover, state.working) ? state.working : null));
+    const found = hover && (state.pointed ?? (isSame(hover, state.explanation) ? state.explanation : null));
     if (found && network) {
       const layer = layerOf(network, found.layer);
       place.textContent = `${layer.label} · ${placeOf(layer, found.index, classesOf(network, layer))}${meaningOf(network, layer, found.index)}`;

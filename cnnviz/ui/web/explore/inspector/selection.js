@@ -11,7 +11,7 @@ export const isSame = (a, b) => a?.layer === b?.layer && String(a?.index) === St
 /** @param {Cell} cell @param {Partial<typeof state>} more */
 export function select(cell, more = {}) {
   // Where the input maps fill several pages, each cell opens on its own largest terms.
-  const paged = state.working?.form === "convolution" && state.working.page;
+  const paged = state.explanation?.form === "convolution" && state.explanation.page;
   const kernel = cell.layer === state.cell?.layer && !paged ? state.kernel : null;
   update({
     cell,

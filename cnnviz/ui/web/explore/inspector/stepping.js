@@ -8,7 +8,7 @@ import { isSame, release, select, slide, walk, walkTo } from "./selection.js";
 
 const WALKING_PATIENCE = 15; // a sentence takes longer to read than a window does to slide
 
-/** @param {HTMLElement} body Where the working is shown. */
+/** @param {HTMLElement} body Where the explanation is shown. */
 export function stepping(body) {
   const by = el(
     "select",
@@ -48,7 +48,7 @@ export function stepping(body) {
     return () => update({ cell, kernel, part, filling, walking, trail, pinned });
   }
 
-  const ready = () => isSame(state.cell, state.working);
+  const ready = () => isSame(state.cell, state.explanation);
   const { element, pause } = player({
     move,
     rewind,
@@ -67,7 +67,7 @@ export function stepping(body) {
   }
   onClicker(() => body.isConnected, press);
   watch(["pinned", "panel"], () => (state.pinned && state.panel === "arithmetic") || pause());
-  watch(["working"], () => state.working || pause());
+  watch(["explanation"], () => state.explanation || pause());
   watch(["source", "steps"], () => update({ filling: false }));
   watch(["trail"], () => state.trail.length && pause());
   watch(["walking"], () => {

@@ -8,14 +8,14 @@ import { div, el, range, rem } from "../../common/page/dom.js";
 import { complain, state, subject, update } from "../state.js";
 import { isColourFilter, tilesInFilter } from "./layout.js";
 
-/** @import { Filter, Layer, View } from "../../common/api/types.js" */
+/** @import { Filter, Layer, LayerView } from "../../common/api/types.js" */
 /** @import { Plan } from "./layout.js" */
 
 /**
  * @typedef {object} Column
  * @property {HTMLElement} body
  * @property {HTMLElement} [caption] The line under its title, if it writes that itself.
- * @property {View} [view] What it needs in each frame.
+ * @property {LayerView} [view] What it needs in each frame.
  * @property {() => void} paint
  */
 
@@ -75,7 +75,7 @@ export function colourTile({ weightShape, weightLimit }, { weights }) {
   return el("div", { class: "tile kernel", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);
 }
 
-/** Each filter, beside the map that it makes. @param {Plan} plan @param {View} mapsView @returns {Column} */
+/** Each filter, beside the map that it makes. @param {Plan} plan @param {LayerView} mapsView @returns {Column} */
 export function filtersColumn(plan, mapsView) {
   const { layer } = plan;
   const kernel = Math.floor(Math.min(0.72 * plan.width, plan.height));

@@ -5,13 +5,13 @@ import { el, range, set, typeScale } from "../../common/page/dom.js";
 import { layerOf, state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
 
-/** @import { View } from "../../common/api/types.js" */
+/** @import { LayerView } from "../../common/api/types.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 
 const MOST_CELLS = 80; // a side, in the overview. A fine screen would ask for four times the bytes
 
-/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: View}} */
+/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: LayerView}} */
 export function mapsColumn(plan, channels) {
   const side = Math.ceil(Math.max(plan.width, plan.height) * typeScale() * devicePixelRatio);
   const view = {

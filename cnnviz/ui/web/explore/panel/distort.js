@@ -58,7 +58,7 @@ export function distort() {
   });
   const formula = "The distance between before and after, divided by the sum of their lengths";
   return div(
-    "working spread",
+    "explanation spread",
     div("", el("h3", {}, "Change what the network sees"), sliders),
     div(
       "grow",

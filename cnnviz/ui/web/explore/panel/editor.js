@@ -27,9 +27,10 @@ const currentEdit = () => state.edits.find(isOpen);
  * @param {NonNullable<typeof state.filter>} filter
  */
 function kernelToOpen({ layer, index, kernel }) {
-  const { working } = state;
-  const onShow = working?.form === "convolution" && working.layer === layer && working.index[0] === index;
-  return kernel ?? (onShow ? openChannel(working, state.kernel).kernel : 0);
+  const { explanation } = state;
+  const onShow =
+    explanation?.form === "convolution" && explanation.layer === layer && explanation.index[0] === index;
+  return kernel ?? (onShow ? openChannel(explanation, state.kernel).kernel : 0);
 }
 
 /** Null restores the filter. @param {Partial<Edit> | null} changes */
@@ -201,7 +202,7 @@ export function editor() {
   const fields = filterMenus();
   fields.append(kernels.element, biasField);
   return div(
-    "working spread",
+    "explanation spread",
     div("", el("h3", {}, "Choose a filter, or click its map"), fields),
     div("", el("h3", {}, "Type over a weight"), weights),
     div("", el("h3", {}, "Or swap in a classic"), div("choices", ...classics)),

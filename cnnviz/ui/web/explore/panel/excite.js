@@ -38,7 +38,7 @@ function patchRow(route, title, doing) {
 
 export function excite() {
   return div(
-    "working spread excite",
+    "explanation spread excite",
     div("", el("h3", {}, "Choose a filter, or click its map"), filterMenus()),
     patchRow(
       "patches",

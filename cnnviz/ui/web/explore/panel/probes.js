@@ -56,5 +56,5 @@ export function probes() {
   });
   const words =
     "A probe is not part of the network. It is one dense layer and a softmax, fitted to a layer afterwards: what would the answer be if we stopped here?";
-  return div("working stack", el("h3", {}, words), work.status, cards);
+  return div("explanation stack", el("h3", {}, words), work.status, cards);
 }

@@ -95,5 +95,5 @@ export function why() {
     el("h3", {}, "Choose a class, or click its bar"),
     div("fields", classMenu("Class", "the answer", "target"), layers.element),
   );
-  return div("working spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
+  return div("explanation spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
 }
