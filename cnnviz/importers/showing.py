@@ -17,8 +17,8 @@ from urllib.parse import quote
 from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError
-from cnnviz.importers import shown
 from cnnviz.importers.pytorch.convert import as_batch, as_pictures, from_torch
+from cnnviz.zoo import shown
 
 STARTING_SECONDS = 180
 

@@ -18,7 +18,6 @@ from streamlit.web import cli as streamlit_cli
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
-from cnnviz.importers import shown
 from cnnviz.server import memory, models, no_delay
 from cnnviz.server.access.rules import access, public_url
 from cnnviz.server.messages import Subject
@@ -26,6 +25,7 @@ from cnnviz.server.placement import PLACEMENT
 from cnnviz.server.scheduler import SCHEDULER
 from cnnviz.storage import files, leftovers
 from cnnviz.storage.workspace import OWNER, home
+from cnnviz.zoo import shown
 
 _OPEN_BROWSER = "_CNNVIZ_OPEN_BROWSER"
 TIDY_SECONDS = 600

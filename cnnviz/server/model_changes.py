@@ -8,9 +8,7 @@ from cnnviz.network import model_file
 from cnnviz.server.models import stamp_of
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
-from cnnviz.training import record
-
-RUN = "run:"
+from cnnviz.training.record import is_run
 
 
 class Change(NamedTuple):
@@ -21,7 +19,7 @@ class Change(NamedTuple):
 def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | None:
     """None if the file is still the one that had this stamp."""
     try:
-        path = record.locate(name, workspace)
+        path = zoo.locate(name, workspace)
     except CnnvizError:
         return _gone(name, stamp, workspace)
     if stamp_of(name, path) == stamp:
@@ -29,15 +27,15 @@ def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | No
     try:
         model_file.read_header(path)
     except CnnvizError as error:
-        what = "The run that was open here" if name.startswith(RUN) else f"“{name}”"
+        what = "The run that was open here" if is_run(name) else f"“{name}”"
         return _to_default(f"{what} is damaged.", f" {error}")
-    if name.startswith(RUN):
+    if is_run(name):
         return Change(name, "This run has trained further. These are its newest weights.")
     return Change(name, f"“{name}” has been replaced. This is the new one.")
 
 
 def _gone(name: str, stamp: str | None, workspace: Workspace) -> Change:
-    if name.startswith(RUN):
+    if is_run(name):
         return _to_default("The run that was open here has been deleted.")
     for other, path in zoo.available(workspace).items():
         if files.stamp(path) == stamp:

@@ -26,7 +26,7 @@ from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
-from cnnviz.training import record, snapshot
+from cnnviz.training import snapshot
 
 # Multiplications in a pass. Up to QUICK, it takes less time than handing it to a thread would.
 QUICK, HEAVY = 80_000_000, 600_000_000
@@ -83,7 +83,7 @@ def stamp_of(name: str, path: Path) -> str:
 
 def get(subject: Subject, workspace: Workspace) -> Model:
     try:
-        path = record.locate(subject.model, workspace)
+        path = zoo.locate(subject.model, workspace)
     except CnnvizError as error:
         if subject.stamp is None:
             raise
@@ -145,7 +145,7 @@ def _entry(name: str, path: Path | None, workspace: Workspace) -> dict[str, Any]
 
 def menu(workspace: Workspace) -> list[dict[str, Any]]:
     """Names and captions. A damaged file is listed too, and says what is wrong when it is chosen."""
-    here = record.models_of(workspace)
+    here = zoo.available_and_shown(workspace)
     return [_entry(name, here.get(name), workspace) for name in here | zoo.PUBLISHED]
 
 
@@ -161,7 +161,7 @@ def describe(model: Model, workspace: Workspace) -> dict[str, Any]:
     classes = architecture.classes if architecture.task == "classes" else []
     return {
         "model": model.name,
-        "caption": f"{record.caption(model.name, workspace)} · {architecture.parameters:,} weights",
+        "caption": f"{zoo.caption(model.name, workspace)} · {architecture.parameters:,} weights",
         "group": group_of(model.name),
         "bundled": model.name in zoo.BUNDLED,
         "public": zoo.is_public(model.name),

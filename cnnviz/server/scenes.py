@@ -13,7 +13,7 @@ from cnnviz.datasets import data_file
 from cnnviz.datasets.dataset import as_input
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import as_image
-from cnnviz.importers import shown
+from cnnviz.importers.shown_example import example_of
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.inputs import scene as layout
 from cnnviz.interpret.distortion import NONE, distorted
@@ -24,6 +24,7 @@ from cnnviz.server import pictures, samples
 from cnnviz.server.messages import Input, Scene
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Gallery, Record
+from cnnviz.zoo import shown
 
 TOO_LARGE = "This network's numbers grow too large to hold."
 MAX_SIDE_AS_IS = 128
@@ -60,7 +61,7 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
             page_input(upload, architecture)[0] if reads_pages(architecture) else prepare(upload, spec, steps)
         )
     if scene.picture and scene.picture.startswith(shown.PREFIX):
-        return shown.example(scene.picture, workspace).as_input(spec, steps)
+        return example_of(scene.picture, workspace).as_input(spec, steps)
     if not (named := _FROM_A_RUN.fullmatch(scene.picture or "")):
         return prepare(source_of(scene, workspace), spec, steps)
     kept = _gallery(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))

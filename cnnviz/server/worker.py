@@ -5,6 +5,7 @@ It is kept between jobs, since importing PyTorch takes longer than a whole run.
 
 import json
 import logging
+import math
 import os
 import queue
 import signal
@@ -17,11 +18,12 @@ from typing import Any
 
 import torch
 
+from cnnviz import zoo
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError, is_out_of_memory
 from cnnviz.lessons import COURSE
 from cnnviz.server.scheduler import ENDED
-from cnnviz.training import recording
+from cnnviz.training import inputs, recording
 from cnnviz.training.record import Record
 from cnnviz.training.recording import ShouldContinue
 
@@ -45,6 +47,16 @@ def obeying(orders: Orders, deadline: float) -> ShouldContinue:
     return should_continue
 
 
+def train(record: Record, should_continue: ShouldContinue, deadline: float = math.inf) -> None:
+    name = record.heading.plan.start if record.heading else None
+    try:
+        start = zoo.read(name, record.input_file("start")) if name else None
+    except CnnvizError:
+        inputs.release(record)
+        raise
+    recording.run(record, start, should_continue, deadline)
+
+
 def attempt(job: dict[str, Any], orders: Orders) -> str | None:
     """What went wrong, if anything."""
     folder, deadline = Path(job["folder"]), time.monotonic() + job["seconds"]
@@ -53,7 +65,7 @@ def attempt(job: dict[str, Any], orders: Orders) -> str | None:
         if job["lesson"]:
             COURSE[job["lesson"]].retrain_into(folder, should_continue)
         else:
-            recording.run(Record(folder), should_continue, deadline)
+            train(Record(folder), should_continue, deadline)
     except CnnvizError as error:
         return str(error)
     except OSError as error:

@@ -1,7 +1,7 @@
-"""The data and the model that a run starts from. It owns them from the moment that it is queued.
+"""The data and the model that a run starts from. They go into its folder when it is queued.
 
-cnnviz replaces a file and never changes it in place, so a hard link is as good as a copy. But `cp` and
-other programs do write in place, so a model in the owner's folder is copied.
+cnnviz never changes a file in place, so a hard link is as safe as a copy. Other programs, such as `cp`,
+do write in place, so a model in the owner's folder is copied.
 """
 
 import os
@@ -10,18 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from cnnviz import zoo
 from cnnviz.datasets import data_file, library, public
 from cnnviz.datasets.dataset import Dataset, Summary
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Network, model_file
+from cnnviz.network import model_file
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.training.plan import Outline, Plan, check_classes, check_extra, outline
-from cnnviz.training.record import Heading, Input, Record, is_run, locate
+from cnnviz.training.record import Heading, Input, Record, is_run
 
 Source = Path | str
-"""A file, or the name of public data or of a bundled model, which never change."""
+"""A file, or the name of public data, which never changes."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Inputs:
     title: str  # of the data, as its menu has it
     data: Source
     extra: Source | None
-    start: Source | None
+    start: Path | None
 
     @property
     def summary(self) -> Summary:
@@ -45,49 +44,40 @@ class Inputs:
             check_classes(data.classes, data_file.read_counts(self.data))
         if self.extra:
             check_extra(_summary(self.extra), data)
-        start = zoo.BUNDLED[self.start] if isinstance(self.start, str) else self.start
-        return outline(plan, data, model_file.read_header(start).architecture if start else None)
+        return outline(plan, data, model_file.read_header(self.start).architecture if self.start else None)
 
     def kept_in(self, record: Record, workspace: Workspace) -> "Inputs":
-        def keep(source: Source, name: Input) -> Source:
-            if isinstance(source, str):
-                return source
-            hold = _copy if source.parent == OWNER.models else _link
-            return hold(source, record.input_file(name), workspace)
+        def keep(file: Path, name: Input) -> Path:
+            hold = _copy if file.parent == OWNER.models else _link
+            return hold(file, record.input_file(name), workspace)
 
         return Inputs(
             self.title,
-            keep(self.data, "data"),
-            self.extra and keep(self.extra, "extra"),
-            self.start and keep(self.start, "start"),
+            keep(self.data, "data") if isinstance(self.data, Path) else self.data,
+            keep(self.extra, "extra") if isinstance(self.extra, Path) else self.extra,
+            keep(self.start, "start") if self.start else None,
         )
 
 
-def find(plan: Plan, workspace: Workspace) -> Inputs:
-    """Where they are now."""
-    start: Source | None = plan.start
-    if plan.start and plan.start not in zoo.BUNDLED:
-        start = locate(plan.start, workspace)
+def find(plan: Plan, start: Path | None, workspace: Workspace) -> Inputs:
+    """Where the plan's data is now. `start` is the file of the model that the plan names."""
+    if start:
         model_file.read_header(start)  # so that an error names this file, and not the run's link to it
     extra = _find_data(plan.extra, workspace)[1] if plan.extra else None
     return Inputs(*_find_data(plan.data, workspace), extra, start)
 
 
-def take(record: Record, heading: Heading) -> tuple[Dataset, Network | None, Dataset | None]:
-    """Read a run's data, starting model and extra data, and let go of the files."""
+def take(record: Record, heading: Heading) -> tuple[Dataset, Dataset | None]:
+    """Read a run's data and extra data. Then delete its input files, which are no longer needed."""
 
-    def source(name: Input, key: str) -> Source:
-        return key if key in (zoo.BUNDLED if name == "start" else public.SOURCES) else record.input_file(name)
+    def read(name: Input, key: str) -> Dataset:
+        return _dataset(key if key in public.SOURCES else record.input_file(name))
 
-    plan = heading.plan
+    extra = heading.plan.extra
     try:
-        return (
-            _dataset(source("data", heading.data.name or "")),
-            zoo.load(source("start", plan.start)) if plan.start else None,
-            _dataset(source("extra", plan.extra)) if plan.extra else None,
-        )
+        return read("data", heading.data.name or ""), read("extra", extra) if extra else None
     finally:
-        # Drawings are small, and the run goes over them again when it is taught those that it misreads.
+        # Drawings are small, and are needed again if the run's model is taught the ones that it misreads.
         release(record, but="data" if heading.data.preparation == "handwriting" else None)
 
 

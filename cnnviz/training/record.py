@@ -1,7 +1,6 @@
 """A run's folder. The process that trains writes it, and any other can read it at any moment."""
 
 import json
-import os
 import re
 import secrets
 import threading
@@ -12,11 +11,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from cnnviz import zoo
 from cnnviz.datasets.dataset import Description
 from cnnviz.errors import CnnvizError
-from cnnviz.importers import shown
-from cnnviz.network import Network
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings
@@ -126,30 +122,7 @@ def is_run(key: str) -> bool:
     return _KEY.fullmatch(key) is not None
 
 
-def models_of(workspace: Workspace) -> dict[str, Path]:
-    return zoo.available(workspace) | shown.available(workspace)
-
-
-def locate(key: str, workspace: Workspace) -> Path:
-    """The file of a model by its name, of a run's model as run:ID, or of a snapshot as run:ID:STEP."""
-    if not (named := _KEY.fullmatch(key)):
-        return shown.available(workspace).get(key) or zoo.locate(key, workspace)
-    record = Record.find(key, workspace)
-    path = record.snapshot_file(int(named[2])) if named[2] else record.model_file
-    if not (named[2] or os.path.lexists(path)) and (steps := record.snapshots):
-        path = record.snapshot_file(steps[-1])  # it has not ended, or never did
-    if not os.path.lexists(path):
-        raise CnnvizError(f"There is no model named “{key}”.")
-    return path
-
-
-def open_model(key: str, workspace: Workspace) -> Network:
-    return zoo.read(key, locate(key, workspace))
-
-
-def caption(key: str, workspace: Workspace) -> str:
-    if not (named := _KEY.fullmatch(key)):
-        return key
-    number = Record.find(key, workspace).number
-    title = f"Run {number}" if number else "A damaged run"
-    return title + (f", step {int(named[2]):,}" if named[2] else "")
+def step_in(key: str) -> int | None:
+    """The step of a snapshot's key, run:ID:STEP."""
+    named = _KEY.fullmatch(key)
+    return int(named[2]) if named and named[2] else None

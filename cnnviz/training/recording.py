@@ -25,17 +25,20 @@ from cnnviz.training.run import steps_to_measure
 ShouldContinue = Callable[[], bool]
 """Called after each step. It waits while the run is paused, and is false once the run is to stop."""
 
-SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's; a large network has fewer
+SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's snapshots together, so a large network has fewer
 MISTAKE_BYTES = 20 * 10**6
 MISTAKES_A_CELL = 24
 SAMPLES = 10
 OUT_OF_TIME = "It was stopped because it reached the time that a run may take on this shared server."
 
 
-def run(record: Record, should_continue: ShouldContinue, deadline: float = math.inf) -> None:
+def run(
+    record: Record, start: Network | None, should_continue: ShouldContinue, deadline: float = math.inf
+) -> None:
+    """`start` is the model to fine-tune, if the plan names one."""
     if (heading := record.heading) is None:
         raise CnnvizError("The run's run.json is damaged or gone.")
-    dataset, start, extra = inputs.take(record, heading)
+    dataset, extra = inputs.take(record, heading)
     setup = set_up(heading.plan, dataset, start, extra, choose_device())
     _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
     setup.start.save(record.snapshot_file(0))
@@ -55,9 +58,9 @@ def run(record: Record, should_continue: ShouldContinue, deadline: float = math.
 
         for point in training:
             note(point)
-            asked = time.perf_counter()
-            going = should_continue()
-            training.paused += time.perf_counter() - asked
+            asked_at = time.perf_counter()
+            going = should_continue()  # it blocks during a pause, which is not training time
+            training.paused += time.perf_counter() - asked_at
             if not going:
                 ending = "stopped"
                 note(training.measure())

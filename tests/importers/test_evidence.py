@@ -12,9 +12,9 @@ from torch.testing import assert_close
 from cnnviz import CnnvizError, from_torch
 from cnnviz.datasets import photos
 from cnnviz.datasets.sample_drawings import DIGITS
-from cnnviz.importers import shown
 from cnnviz.inputs import Picture, prepare
 from cnnviz.network import InputSpec
+from cnnviz.zoo import shown
 from tests.importers.owners import plain_reader, unseen_digits
 from tests.importers.students import Tutorial, Written
 

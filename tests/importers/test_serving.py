@@ -16,7 +16,6 @@ import cnnviz
 from cnnviz.building.presets import PRESETS
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.explanation import explanation_of
-from cnnviz.importers import shown
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
 from cnnviz.server import staging
@@ -24,6 +23,7 @@ from cnnviz.server.api import importing
 from cnnviz.server.api.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo import shown
 from tests.harness import awaited
 from tests.importers.files import saved
 from tests.importers.students import assert_same_answers

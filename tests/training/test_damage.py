@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
+from cnnviz import zoo
 from cnnviz.datasets import library
 from cnnviz.server.api import train
 from cnnviz.server.messages import Message
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training.plan import Plan
-from cnnviz.training.record import open_model
 from tests.training.test_ownership import BRIEF, finished, photos
 from tests.training.test_recording import queued
 
@@ -53,7 +53,7 @@ def test_any_damaged_file(sound, harm):
         state = train.run(train.OneRun(run=KEY), OWNER)
         assert state["message"] == f"This run's {name} is damaged or missing."
         assert state["rescue"] == (f"{KEY}:2" if name == "model.safetensors" else KEY)
-        assert open_model(state["rescue"], OWNER).classes == ("a", "b")
+        assert zoo.open_model(state["rescue"], OWNER).classes == ("a", "b")
         train.delete(train.OneRun(run=KEY), OWNER)
         assert statuses() == {sound.key: "finished"}
 

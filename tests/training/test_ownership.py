@@ -9,17 +9,17 @@ import pytest
 import torch
 
 import cnnviz
+from cnnviz import zoo
 from cnnviz.datasets import library
 from cnnviz.datasets.dataset import Dataset, Examples
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.network import Network
-from cnnviz.server import scheduler
+from cnnviz.server import scheduler, worker
 from cnnviz.server.api import train
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import recording
 from cnnviz.training.plan import Plan
-from cnnviz.training.record import open_model
 from cnnviz.zoo import saved
 from tests.datasets.pictures import sketch
 from tests.training.test_recording import queued
@@ -47,7 +47,7 @@ def photos(count=30, classes=("a", "b")):
 
 
 def finished(record):
-    recording.run(record, lambda: True)
+    worker.train(record, lambda: True)
     return record
 
 
@@ -57,7 +57,7 @@ def test_deleting_a_class_and_then_the_data_under_a_queued_run_changes_nothing()
     library.edit(key, OWNER, partial(library.without_class, label=0))
     library.path_of(key, OWNER).unlink()
     finished(record)
-    assert open_model(record.key, OWNER).classes == record.heading.data.classes == CLASSES
+    assert zoo.open_model(record.key, OWNER).classes == record.heading.data.classes == CLASSES
     for name in ("test", "confusion", "mistakes"):
         assert record.result[name] == undisturbed.result[name]
 
@@ -99,10 +99,10 @@ def test_a_run_that_kept_no_data_is_fine_tuned_on_the_original_only_while_its_cl
     first = finished(queued(Plan(data=(key := collection()), settings=BRIEF)))
     first.input_file("data").unlink()
     plan = Plan(data=first.key, start=first.key)
-    assert train.preview(plan, OWNER)["examples"] == first.heading.examples
+    assert train.preview_plan(plan, OWNER)["examples"] == first.heading.examples
     library.edit(key, OWNER, partial(library.without_class, label=0))
     with pytest.raises(CnnvizError, match="classes of “Mine” have changed"):
-        train.preview(plan, OWNER)
+        train.preview_plan(plan, OWNER)
 
 
 def test_photos_are_linked_and_not_copied_and_are_let_go_when_they_are_read_or_the_run_is_stopped(
@@ -135,7 +135,7 @@ def test_a_plan_that_could_not_run_is_refused_at_once_and_leaves_nothing():
         "no longer there": Plan(data=full, extra="collected-000000000000"),
     }
     for reason, plan in refused.items():
-        for ask in (train.preview, train.train):
+        for ask in (train.preview_plan, train.train):
             with pytest.raises(CnnvizError, match=reason):
                 ask(plan, OWNER)
     assert list(OWNER.runs.iterdir()) == []
@@ -144,6 +144,6 @@ def test_a_plan_that_could_not_run_is_refused_at_once_and_leaves_nothing():
 @pytest.mark.parametrize("deadline", [0, math.inf])
 def test_a_run_says_so_if_the_clock_stopped_it(deadline):
     record = queued(Plan(data=collection(), settings=BRIEF))
-    recording.run(record, lambda: False, deadline)
+    worker.train(record, lambda: False, deadline)
     assert record.result["status"] == "stopped"
     assert (record.result["message"] == recording.OUT_OF_TIME) == (deadline == 0)

@@ -5,15 +5,17 @@ import pytest
 import torch
 
 import cnnviz
+from cnnviz import zoo
 from cnnviz.datasets import data_file, library, public
 from cnnviz.datasets.dataset import Dataset
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
+from cnnviz.server import worker
 from cnnviz.server.api import train
 from cnnviz.storage.workspace import OWNER
-from cnnviz.training import recording, scores
+from cnnviz.training import scores
 from cnnviz.training.plan import Plan, outline, set_up
-from cnnviz.training.record import Record, open_model
+from cnnviz.training.record import Record
 from tests.datasets.pictures import sketch, two_classes, zipped
 from tests.datasets.test_own import from_zip
 
@@ -27,13 +29,13 @@ def queued(plan):
 
 def recorded(should_continue=lambda: True, **asked):
     plan = Plan(**{"data": "mnist", "examples": 640, "settings": {"epochs": 2}} | asked)
-    recording.run(record := queued(plan), should_continue)
+    worker.train(record := queued(plan), should_continue)
     return record
 
 
 def test_a_record_holds_what_its_model_does_on_the_test_set(empty_home):
     record = recorded()
-    test, network = public.load("mnist")["test"], open_model(record.key, OWNER)
+    test, network = public.load("mnist")["test"], zoo.open_model(record.key, OWNER)
     answers = network.forward(test.images / 255)["softmax"].argmax(1)
     expected = [[int(((test.labels == i) & (answers == j)).sum()) for j in range(10)] for i in range(10)]
     assert record.result["confusion"] == expected

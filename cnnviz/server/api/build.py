@@ -16,7 +16,6 @@ from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.defaults import input_for
-from cnnviz.training.record import locate
 from cnnviz.zoo.famous import FAMOUS
 
 
@@ -71,7 +70,7 @@ def design(asked: Subject, workspace: Workspace) -> dict[str, Any]:
     if asked.model in FAMOUS and asked.model not in zoo.available(workspace):
         architecture, dataset = FAMOUS[asked.model].architecture, None
     else:
-        architecture, _, dataset = model_file.read_header(locate(asked.model, workspace))
+        architecture, _, dataset = model_file.read_header(zoo.locate(asked.model, workspace))
     suited = [key for key, x in library.summaries(workspace).items() if x.classes == architecture.classes]
     return {
         "design": editable_copy(asked.model, architecture).model_dump(),

@@ -18,11 +18,12 @@ from cnnviz.building.design import Design
 from cnnviz.datasets import archives, library, public
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.thumbnails import data_url
-from cnnviz.importers import labelled, opening, reading, shown
+from cnnviz.importers import labelled, opening, reading
 from cnnviz.importers.formats import advice_for
 from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.questions import stated
 from cnnviz.importers.settling import finished, settle
+from cnnviz.importers.shown_example import example_of
 from cnnviz.importers.source import Source
 from cnnviz.network import model_file
 from cnnviz.server import jobs, staging
@@ -33,9 +34,8 @@ from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
-from cnnviz.training.record import locate
 from cnnviz.work import Work
-from cnnviz.zoo import saved
+from cnnviz.zoo import saved, shown
 from cnnviz.zoo.famous import FAMOUS
 
 UPLOADED = "uploaded"  # the pictures that were sent for this import alone
@@ -95,7 +95,7 @@ def begin(asked: Chosen, workspace: Workspace) -> dict[str, Any]:
 
 def reopen(asked: Subject, workspace: Workspace) -> dict[str, Any]:
     """A model that was kept with questions still open."""
-    path = locate(asked.model, workspace)
+    path = zoo.locate(asked.model, workspace)
     model_file.read_header(path)  # a damaged one is refused before anything is copied
     folder = staging.begin(workspace)
     workspace.check_room(path.stat().st_size)
@@ -132,7 +132,7 @@ def _contents(key: str, workspace: Workspace) -> tuple[Path, dict[str, Any]]:
 
 def _wanted(name: str, design: Design | None, workspace: Workspace) -> opening.Wanted:
     if name.startswith("model:"):
-        path = locate(model := name.removeprefix("model:"), workspace)
+        path = zoo.locate(model := name.removeprefix("model:"), workspace)
         return opening.Like(model_file.read_header(path).architecture, model not in zoo.RESERVED)
     if name == "design" and design:
         return design
@@ -242,7 +242,7 @@ def drop(asked: Staged, workspace: Workspace) -> None:
 
 def shown_example(asked: Subject, workspace: Workspace) -> list[dict[str, str]]:
     """The picture that came with a model from `cnnviz.show`, as Explore's pad keeps one."""
-    preview = data_url(shown.example(asked.model, workspace).image)
+    preview = data_url(example_of(asked.model, workspace).image)
     return [{"id": asked.model, "name": "Your example", "preview": preview}]
 
 

@@ -23,7 +23,6 @@ from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
-from cnnviz.training.record import caption, locate, open_model
 from cnnviz.zoo import saved
 
 PICTURED_BYTES = 60 * 10**6  # a larger model is not read just for its card
@@ -84,7 +83,9 @@ def listing(asked: Message, workspace: Workspace) -> dict[str, Any]:
 
 
 def keep(asked: Naming, workspace: Workspace) -> dict[str, str]:
-    return {"name": saved.keep(open_model(asked.model, workspace), asked.name, workspace, asked.overwrite)}
+    return {
+        "name": saved.keep(zoo.open_model(asked.model, workspace), asked.name, workspace, asked.overwrite)
+    }
 
 
 def rename(asked: Naming, workspace: Workspace) -> dict[str, str]:
@@ -98,7 +99,7 @@ def _only_the_owner(workspace: Workspace) -> None:
 
 def offer(asked: Offer, workspace: Workspace) -> None:
     _only_the_owner(workspace)
-    saved.offer(locate(asked.model, workspace), asked.overwrite)
+    saved.offer(zoo.locate(asked.model, workspace), asked.overwrite)
 
 
 def withdraw(asked: OneModel, workspace: Workspace) -> None:
@@ -112,12 +113,12 @@ def delete(asked: OneModel, workspace: Workspace) -> None:
 
 async def download(request: Request) -> Response:
     name, workspace = request.query_params.get("model", ""), request.scope["workspace"]
-    path = locate(name, workspace)
+    path = zoo.locate(name, workspace)
     if name in zoo.PUBLISHED and workspace != OWNER:
         raise CnnvizError("That is too large to send to every visitor.")
     if not (path.is_file() and os.access(path, os.R_OK)):
         raise CnnvizError(f"“{name}” is damaged, and there is no file to send.")
-    file_name = f"{caption(name, workspace).removesuffix('.safetensors')}.safetensors"
+    file_name = f"{zoo.caption(name, workspace).removesuffix('.safetensors')}.safetensors"
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name)}"}
     if name == zoo.UNTRAINED:  # it has no file of its own
         return Response((await anyio.to_thread.run_sync(zoo.load, name)).encoded(), headers=headers)

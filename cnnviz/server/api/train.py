@@ -23,7 +23,7 @@ from cnnviz.training import Settings, defaults, inputs
 from cnnviz.training.damage import damaged_files, sound_weights
 from cnnviz.training.loop import batches_in
 from cnnviz.training.plan import Plan
-from cnnviz.training.record import Gallery, Record, caption, locate
+from cnnviz.training.record import Gallery, Record
 
 PICTURED_WEIGHTS = 2_000_000
 
@@ -50,16 +50,20 @@ def form(asked: Message, workspace: Workspace) -> dict[str, Any]:
     return dict(Settings.model_json_schema()["properties"])
 
 
+def _find_inputs(plan: Plan, workspace: Workspace) -> inputs.Inputs:
+    return inputs.find(plan, zoo.locate(plan.start, workspace) if plan.start else None, workspace)
+
+
 def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
     if plan.start:
-        return f"{caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
+        return f"{zoo.caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
     design = plan.design or defaults.design_for(data)
     return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
 
 
 def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
     """What the plan comes to, with every default filled in."""
-    found = inputs.find(plan, workspace)
+    found = _find_inputs(plan, workspace)
     decided = found.outline(plan)
     architecture, settings = decided.architecture, decided.settings
     # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
@@ -81,7 +85,7 @@ def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
 def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
     SCHEDULER.check_room(workspace)
     with Record.preparing(workspace) as prepared:
-        kept = inputs.find(plan, workspace).kept_in(prepared, workspace)
+        kept = _find_inputs(plan, workspace).kept_in(prepared, workspace)
         data, decided = kept.summary, kept.outline(plan)
         if data.name and not public.SOURCES[data.name].is_here:
             raise CnnvizError(f"Download {data.title} first.")
@@ -153,7 +157,7 @@ def delete(asked: OneRun, workspace: Workspace) -> None:
 
 def snapshot(asked: Snapshot, workspace: Workspace) -> dict[str, Any]:
     """A snapshot's filters, and what it makes of one of the run's sample pictures."""
-    network = Network.read(locate(f"{asked.run}:{asked.step}", workspace))
+    network = Network.read(zoo.locate(f"{asked.run}:{asked.step}", workspace))
     samples = data_file.read(Record.find(asked.run, workspace).gallery_file("samples")).examples
     x = as_input(samples.images[asked.sample % len(samples)][None], network.architecture.input)[0]
     return preview(network, x) | {"step": asked.step}
@@ -161,7 +165,7 @@ def snapshot(asked: Snapshot, workspace: Workspace) -> dict[str, Any]:
 
 def untrained_snapshot(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
     """The same for a plan, before there is a run."""
-    found = inputs.find(plan, workspace)
+    found = _find_inputs(plan, workspace)
     decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
     if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
         return None
