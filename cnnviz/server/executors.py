@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def _give_way() -> None:
-    if sys.platform == "linux":  # where a thread has a priority of its own
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere, priority belongs to the whole process
         os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
 
 
-FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a middling network
-LARGE = ThreadPoolExecutor(1, initializer=_give_way)  # a pass of a network the size of VGG-16
+FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a medium-sized network
+LARGE = ThreadPoolExecutor(1, initializer=_lower_priority)  # a pass of a network the size of VGG-16
 
 
 async def run_in(executor: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any) -> T:

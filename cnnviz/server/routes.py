@@ -1,5 +1,6 @@
 """cnnviz's own routes, under /cnnviz."""
 
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from cnnviz.server.api import (
 )
 from cnnviz.server.handlers import endpoint
 from cnnviz.server.live.sockets import live_route
-from cnnviz.server.live.viewer import Viewer
+from cnnviz.server.live.viewer import open_viewer
 
 
 def prefix() -> str:
@@ -54,8 +55,8 @@ def mount(web: Path) -> Mount:
         for name, handler in page.HANDLERS.items()
     ]
     others = [
-        live_route("/live", lambda workspace: Viewer(workspace).reply),
-        live_route("/lesson", lambda workspace: partial(lessons.reply, workspace)),
+        live_route("/live", open_viewer),
+        live_route("/lesson", lambda workspace: nullcontext(partial(lessons.reply, workspace))),
         Route("/ping", ping),
         Route("/model-file", endpoint(models.download)),
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),

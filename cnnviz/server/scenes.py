@@ -39,7 +39,7 @@ def source_of(given: Input, workspace: Workspace) -> Drawing | Picture:
 
 
 def upload_of(scene: Scene, workspace: Workspace) -> Picture | None:
-    """Turned as the user turned it. Only an upload's id has no colon."""
+    """Turned as the user turned it. Other pictures, such as samples, have a colon in their ids."""
     if scene.picture is None or ":" in scene.picture:
         return None
     return pictures.get(scene.picture, workspace, scene.turn)
@@ -68,17 +68,20 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
     if (index := int(named[3])) >= len(kept.examples):
         raise CnnvizError("That run has no such picture.")
     image = kept.examples.images[index]
-    if kept.preparation == spec.preparation:  # prepared again, it would not be the mistake that was made
+    if kept.preparation == spec.preparation:  # preparing it a second time could change the answer
         return as_input(image[None], spec)[0]
     return prepare(Picture.from_array(np.asarray(as_image(image, kept.preparation))), spec, steps)
 
 
+def distorted_input(scene: Scene, architecture: Architecture, workspace: Workspace) -> Tensor | None:
+    x = input_of(scene, architecture, workspace)
+    return x if x is None or scene.distortion == NONE else distorted(x, architecture.input, scene.distortion)
+
+
 def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | None:
     """None where there is no ink."""
-    if (x := input_of(scene, network.architecture, workspace)) is None:
+    if (x := distorted_input(scene, network.architecture, workspace)) is None:
         return None
-    if scene.distortion != NONE:
-        x = distorted(x, network.architecture.input, scene.distortion)
     trace = network.trace(x)
     if not trace.output.isfinite().all():
         raise CnnvizError(TOO_LARGE)

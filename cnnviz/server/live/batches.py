@@ -14,26 +14,26 @@ from cnnviz.network import INPUT, Trace
 from cnnviz.server.models import Model
 from cnnviz.server.scenes import TOO_LARGE
 
-MOST = 16  # the first of a longer line would wait for the last, and then all would send at once
+MAX_BATCH = 16  # capped, so that the first request does not wait for a long queue
 
 
 class TraceResult(NamedTuple):
     trace: Trace
-    levels: dict[str, NDArray[np.int8]]  # whole layers' colours, if they are ready
-    crowd: int = 1  # how many were in its batch
+    levels: dict[str, NDArray[np.int8]]  # each layer's colour levels, where a batch has computed them
+    batch_size: int = 1
 
 
 _waiting: dict[Model, list[tuple[Tensor, asyncio.Future[TraceResult]]]] = {}
 
 
 async def trace(model: Model, x: Tensor) -> TraceResult:
-    """`x` is already prepared, so nothing that one visitor sends can spoil the others' pass."""
+    """`x` is already prepared, so one visitor's bad input cannot fail the whole batch."""
     loop = asyncio.get_running_loop()
     if model not in _waiting:
-        loop.call_soon(_run, model)  # after every socket that has a message now has had its turn
+        loop.call_soon(_run, model)  # this lets every socket with a waiting message join first
     answer: asyncio.Future[TraceResult] = loop.create_future()
     _waiting.setdefault(model, []).append((x, answer))
-    if len(_waiting[model]) >= MOST:
+    if len(_waiting[model]) >= MAX_BATCH:
         _run(model)
     return await answer
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -15,36 +15,37 @@ from cnnviz.server.messages import failure
 from cnnviz.storage.workspace import Workspace
 
 MAX_FRAMES_A_SECOND = 125
-STALL_SECONDS = 30  # a browser that takes no frame for this long is let go, and may connect again
+STALL_SECONDS = 30  # a browser that takes no frame for this long is disconnected, and may reconnect
 
 Reply = Callable[[str | bytes], Awaitable[bytes]]
 
 
-def live_route(path: str, replier_for: Callable[[Workspace], Reply]) -> WebSocketRoute:
-    """`replier_for` is called once for each socket, with its workspace."""
+def live_route(path: str, open_reply: Callable[[Workspace], AbstractContextManager[Reply]]) -> WebSocketRoute:
+    """`open_reply` is entered once for each socket, and left when the socket closes."""
 
-    async def converse(socket: WebSocket, workspace: Workspace) -> None:
-        reply = replier_for(workspace)
+    async def converse(socket: WebSocket, workspace: Workspace, reply: Reply) -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
             request = message.get("text") or message.get("bytes") or ""
-            ahead = limits.FRAME_RATE.wait(workspace, max(1, len(request) / limits.BYTES_A_FRAME))
-            rested = time.monotonic() + max(1 / MAX_FRAMES_A_SECOND, ahead)
+            delay = limits.FRAME_RATE.wait(workspace, max(1, len(request) / limits.BYTES_A_FRAME))
+            next_frame_at = time.monotonic() + max(1 / MAX_FRAMES_A_SECOND, delay)
             try:
                 frame = await reply(request)
             except Exception as error:
                 frame = frames.pack(failure(error))
             async with asyncio.timeout(STALL_SECONDS):
                 await socket.send_bytes(frame)
-            await asyncio.sleep(rested - time.monotonic())  # this also gives the others their turn
+            await asyncio.sleep(next_frame_at - time.monotonic())  # this also lets other sockets run
 
     async def endpoint(socket: WebSocket) -> None:
         await socket.accept()
+        workspace = socket.scope["workspace"]
         try:
             with (
                 suppress(WebSocketDisconnect, TimeoutError),
-                limits.SOCKETS.held_by(socket.scope["workspace"]),
+                limits.SOCKETS.held_by(workspace),
+                open_reply(workspace) as reply,
             ):
-                await converse(socket, socket.scope["workspace"])
+                await converse(socket, workspace, reply)
         except CnnvizError as error:
             await socket.close(1013, str(error))
 

@@ -1,0 +1,99 @@
+"""From a scene to its trace: out of the cache, or else by a forward pass."""
+
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+from cnnviz.interpret.distortion import NONE
+from cnnviz.interpret.edits import edited
+from cnnviz.recipes.reading import reads_pages
+from cnnviz.server import samples, scenes
+from cnnviz.server.executors import FRAMES, LARGE, run_in
+from cnnviz.server.live import batches
+from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.memory import Cache
+from cnnviz.server.messages import Scene
+from cnnviz.server.models import QUICK, Model
+from cnnviz.storage.workspace import Workspace
+
+QUICK_POINTS = 2000  # a drawn digit has a hundred or two
+EDITED_BYTES = 10**7  # about the most that the edited copies of a network's layers take
+
+
+class Cached(NamedTuple):
+    scene: Scene
+    model: Model  # with the scene's edits
+    result: TraceResult
+
+
+TRACES: Cache[Cached] = Cache(260 * 10**6, idle=120)  # room for two of VGG-16's
+
+
+def executor_for(scene: Scene, model: Model) -> ThreadPoolExecutor | None:
+    """None means the event loop, for a pass that takes less time than handing it to a thread."""
+    if model.is_large or (scene.picture and reads_pages(model.network.architecture)):
+        return LARGE
+    points = sum(map(len, scene.strokes)) // 2
+    return None if model.work <= QUICK and scene.picture is None and points <= QUICK_POINTS else FRAMES
+
+
+class Tracer:
+    """One socket's. Most requests only point at other cells of the same scene, so traces are cached."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    async def trace(self, scene: Scene, model: Model) -> TraceResult | None:
+        """None where there is no ink."""
+        if result := self._cached(scene, model):
+            return result
+        if executor := executor_for(scene, model):
+            return await run_in(executor, self._trace_alone, scene, model)
+        if (x := scenes.distorted_input(scene, model.network.architecture, self.workspace)) is None:
+            return None
+        model = self._with_edits(scene, model)
+        return self._keep(scene, model, await batches.trace(model, x))
+
+    def close(self) -> None:
+        for is_distorted in (False, True):
+            TRACES.drop((self, is_distorted))
+
+    def _trace_alone(self, scene: Scene, model: Model) -> TraceResult | None:
+        if result := self._cached(scene, model):  # someone ahead in the queue asked for the same picture
+            return result
+        model = self._with_edits(scene, model)
+        trace = scenes.trace_of(scene, model.network, self.workspace)
+        return None if trace is None else self._keep(scene, model, TraceResult(trace, {}))
+
+    def _key(self, scene: Scene, model: Model) -> Hashable:
+        """Strokes, edits and distortions change at every move, so a socket keeps only its newest.
+
+        It has two places, since the Distort tab compares a distorted scene with the plain one.
+        An unchanged picture is shared: a sample with everyone, and an upload with its owner's other tabs.
+        """
+        if scene.picture is None or scene.strokes or scene.edits or scene.distortion != NONE:
+            return self, scene.distortion != NONE
+        owner = None if samples.picture(scene.picture) else self.workspace
+        return owner, model.key, scene.model_dump_json()
+
+    def _last(self, scene: Scene, model: Model) -> Cached | None:
+        last = TRACES.get(self._key(scene, model))
+        return last if last and last.model.key == model.key else None
+
+    def _cached(self, scene: Scene, model: Model) -> TraceResult | None:
+        last = self._last(scene, model)
+        return last.result if last and last.scene == scene else None
+
+    def _with_edits(self, scene: Scene, model: Model) -> Model:
+        if not scene.edits:
+            return model
+        if (last := self._last(scene, model)) and last.scene.edits == scene.edits:
+            return last.model
+        return replace(model, network=edited(model.network, scene.edits))
+
+    def _keep(self, scene: Scene, model: Model, result: TraceResult) -> TraceResult:
+        architecture = result.trace.architecture
+        size = 4 * architecture.values + min(4 * architecture.parameters, EDITED_BYTES)
+        TRACES.put(self._key(scene, model), Cached(scene, model, result._replace(batch_size=1)), size)
+        return result
