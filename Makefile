@@ -4,7 +4,7 @@ BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 APT_INSTALL := $(SUDO) apt-get update && $(SUDO) apt-get install -y
 
-.PHONY: run test lint wheel-check benchmark chromium engines nginx
+.PHONY: run test lint types wheel-check benchmark chromium engines nginx
 
 run: .venv/app
 	$(BIN)/cnnviz serve $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/dev node_modules/.package-lock.json
 	npx biome ci --error-on-warnings
 	npx tsc
 	node tests/compat/check.js cnnviz/ui/web
+
+types: .venv/app
+	$(BIN)/python -m cnnviz.ui.generate
 
 wheel-check: .venv/dev chromium
 	$(BIN)/python -m pytest tests/installed_wheel.py

@@ -1,5 +1,9 @@
 """What each colour means, in both themes. The page's canvases and the charts both read this."""
 
+from typing import Literal
+
+Ramp = Literal["activation", "weight", "ink"]
+
 # A ramp runs from its most negative value, through zero in the middle, to its most positive.
 RAMPS = {
     "light": {

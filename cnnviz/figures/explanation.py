@@ -1,13 +1,25 @@
 """A cell's explanation, cut down to what fits in the inspector."""
 
-from dataclasses import asdict
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import TOP_CLASSES, heat, numbers
+from cnnviz.figures.forms import (
+    CellExplanation,
+    Channel,
+    ChannelPage,
+    ConvolutionForm,
+    DenseForm,
+    FormulaForm,
+    Located,
+    PixelForm,
+    PoolingForm,
+    Ranges,
+    Rest,
+    SoftmaxForm,
+    Term,
+)
 from cnnviz.network import INPUT, Architecture, Trace
 from cnnviz.network.explanation import Curve, Formula, Index, Pooled, Region, Share, WeightedSum, gather
 from cnnviz.network.layers import Flatten, Layer
@@ -18,64 +30,64 @@ MAX_WINDOW = 1024  # the values of a larger window are summed up, not listed
 MAX_FOLDED_MAPS = 64
 
 
-def _ranges(region: Region | None) -> list[list[int]] | None:
-    return [[axis.start, len(axis), axis.step] for axis in region] if region else None
+def _ranges(region: Region) -> Ranges:
+    return [[axis.start, len(axis), axis.step] for axis in region]
 
 
-def located(trace: Trace, name: str, index: Index) -> dict[str, Any]:
+def located(trace: Trace, name: str, index: Index) -> Located:
     """A cell's value, the cells that it reads, and its receptive field."""
     architecture = trace.architecture
     layer = None if name == INPUT else architecture.layer(name)
     architecture.check_cell(name, index)
     reads = architecture.reads(layer, index) if layer else []
+    field = architecture.receptive_field(name, index)
     return {
         "layer": name,
         "index": index,
         "value": numbers(trace[name][index])[0],
         "sources": [source for source, _ in reads],
-        "reads": _ranges(reads[0][1]) if reads else None,
-        "field": _ranges(architecture.receptive_field(name, index)),
+        "reads": _ranges(reads[0][1]) if reads else [],
+        "field": _ranges(field) if field else None,
     }
 
 
 def explanation_of(
     trace: Trace, name: str, index: Index, kernel: int | None = None, true_class: int | None = None
-) -> dict[str, Any]:
+) -> CellExplanation:
     found = located(trace, name, index)
     if name == INPUT:
-        return found | _pixel(trace[INPUT], index)
+        return _pixel(found, trace[INPUT], index)
     explanation, layer = trace.explain(name, index), trace.architecture.layer(name)
     match explanation:
         case WeightedSum() if explanation.inputs.ndim == 3:
-            return found | _convolution(explanation, kernel)
+            return _convolution(found, explanation, kernel)
         case WeightedSum():
-            return found | _dense(explanation, _unflattened(trace.architecture, layer))
+            return _dense(found, explanation, _unflattened(trace.architecture, layer))
         case Pooled():
-            return found | _pooling(explanation)
+            return _pooling(found, explanation)
         case Share():
-            return found | _softmax(explanation, index[0], true_class)
+            return _softmax(found, explanation, index[0], true_class)
         case Formula():
-            return found | _formula(explanation)
+            return _formula(found, explanation)
     raise TypeError(f"The inspector cannot show a {type(explanation).__name__}.")
 
 
-def _rest(terms: Tensor, shown: list[int]) -> dict[str, float] | None:
-    """The terms that are not listed, as one."""
+def _rest(terms: Tensor, shown: list[int]) -> Rest | None:
     hidden = terms.index_fill(0, torch.tensor(shown), 0)
     return {"count": len(terms) - len(shown), "sum": float(hidden.sum())} if len(shown) < len(terms) else None
 
 
-def _pixel(x: Tensor, index: Index) -> dict[str, Any]:
+def _pixel(found: Located, x: Tensor, index: Index) -> PixelForm:
     """Nothing computes a pixel, so it is shown among its neighbours."""
 
     def nearby(position: int, length: int) -> range:
         return range(length)[max(min(position - 2, length - 5), 0) :][:5]
 
     region = (range(index[0], index[0] + 1), nearby(index[1], x.shape[1]), nearby(index[2], x.shape[2]))
-    return {"form": "pixel", "around": _ranges(region), "inputs": numbers(gather(x, region))}
+    return {**found, "form": "pixel", "around": _ranges(region), "inputs": numbers(gather(x, region))}
 
 
-def _convolution(explanation: WeightedSum, kernel: int | None) -> dict[str, Any]:
+def _convolution(found: Located, explanation: WeightedSum, kernel: int | None) -> ConvolutionForm:
     """If the input maps fill several pages, the largest partial sums come first, since most are often 0."""
     products = explanation.products
     sums = products.sum((1, 2))
@@ -85,8 +97,8 @@ def _convolution(explanation: WeightedSum, kernel: int | None) -> dict[str, Any]
         pages = [ranked[i : i + CHANNELS_A_PAGE] for i in range(0, len(ranked), CHANNELS_A_PAGE)]
         at = 0 if kernel is None else ranked.index(kernel % len(sums)) // CHANNELS_A_PAGE
         shown, previous, following = pages[at], pages[at - 1], pages[(at + 1) % len(pages)]
-        page = {"first": at * CHANNELS_A_PAGE, "previous": previous[0], "next": following[0]}
-    channels = [
+        page = ChannelPage(first=at * CHANNELS_A_PAGE, previous=previous[0], next=following[0])
+    channels: list[Channel] = [
         {
             "kernel": i,
             "inputs": numbers(explanation.inputs[i]),
@@ -97,6 +109,7 @@ def _convolution(explanation: WeightedSum, kernel: int | None) -> dict[str, Any]
         for i in shown
     ]
     return {
+        **found,
         "form": "convolution",
         "channels": channels,
         "page": page,
@@ -113,30 +126,32 @@ def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:
     return architecture.shape_into(source if isinstance(source, Flatten) else layer)
 
 
-def _dense(explanation: WeightedSum, shape: tuple[int, ...]) -> dict[str, Any]:
+def _dense(found: Located, explanation: WeightedSum, shape: tuple[int, ...]) -> DenseForm:
     products = explanation.products
     few = len(products) <= LARGEST_TERMS
     shown = list(range(len(products))) if few else products.abs().topk(LARGEST_TERMS).indices.tolist()
     columns = (numbers(values[shown]) for values in (explanation.inputs, explanation.weights, products))
     terms = [
-        dict(zip(("index", "input", "weight", "product"), term, strict=True))
-        for term in zip(shown, *columns, strict=True)
+        Term(index=index, input=x, weight=weight, product=product)
+        for index, x, weight, product in zip(shown, *columns, strict=True)
     ]
     maps = len(shape) == 3 and shape[1:] != (1, 1)
     folded = explanation.weights.view(shape)[:MAX_FOLDED_MAPS] if maps else explanation.weights.view(1, 1, -1)
     return {
+        **found,
         "form": "dense",
         "terms": terms,
         "rest": _rest(products, shown),
         "bias": explanation.bias,
-        "folded": heat(folded) | {"from": shape if maps else None},
+        "folded": {**heat(folded), "source": shape if maps else None},
     }
 
 
-def _pooling(explanation: Pooled) -> dict[str, Any]:
+def _pooling(found: Located, explanation: Pooled) -> PoolingForm:
     window = explanation.inputs
     listed, average = window.numel() <= MAX_WINDOW, explanation.rule == "average"
     return {
+        **found,
         "form": "pooling",
         "rule": explanation.rule,
         "inputs": numbers(window) if listed else None,
@@ -148,7 +163,7 @@ def _pooling(explanation: Pooled) -> dict[str, Any]:
     }
 
 
-def _softmax(explanation: Share, own: int, true_class: int | None) -> dict[str, Any]:
+def _softmax(found: Located, explanation: Share, own: int, true_class: int | None) -> SoftmaxForm:
     scores, exponentials = explanation.inputs, explanation.exponentials
     if true_class is not None and true_class >= len(scores):
         raise CnnvizError("There is no such class.")
@@ -156,6 +171,7 @@ def _softmax(explanation: Share, own: int, true_class: int | None) -> dict[str, 
     needed = [own] if true_class is None else [own, true_class]
     shown = sorted(list(dict.fromkeys(needed + ranked))[:TOP_CLASSES])
     return {
+        **found,
         "form": "softmax",
         "classes": shown,
         "scores": numbers(scores[shown]),
@@ -169,13 +185,14 @@ def _softmax(explanation: Share, own: int, true_class: int | None) -> dict[str, 
     }
 
 
-def _formula(explanation: Formula) -> dict[str, Any]:
+def _formula(found: Located, explanation: Formula) -> FormulaForm:
     return {
+        **found,
         "form": "formula",
         "inputs": numbers(explanation.inputs) if explanation.inputs.numel() <= MAX_WINDOW else None,
         "given": explanation.given,
-        "lines": [asdict(line) for line in explanation.lines],
-        "curve": [numbers(explanation.xs), numbers(explanation.ys)]
+        "lines": [{"name": x.name, "formula": x.formula, "value": x.value} for x in explanation.lines],
+        "curve": (numbers(explanation.xs), numbers(explanation.ys))
         if isinstance(explanation, Curve)
         else None,
     }

@@ -12,7 +12,8 @@ from cnnviz.network import Architecture, Network
 from cnnviz.network.layers import Conv
 from cnnviz.network.layers.base import STRICT
 
-Weight = Annotated[float, Field(ge=-1000, le=1000)]
+MAX_TYPED = 1000  # the size of a number that a person types, here and in the lessons
+Weight = Annotated[float, Field(ge=-MAX_TYPED, le=MAX_TYPED)]
 
 
 @dataclass(frozen=True, config=STRICT)

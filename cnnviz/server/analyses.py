@@ -1,13 +1,13 @@
 """The slow questions that the page can ask about a network, and their answers as it shows them."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypedDict, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.encoding import heat
+from cnnviz.figures.encoding import Heat, heat
 from cnnviz.interpret.data import accuracy_on_test_set
 from cnnviz.interpret.edits import conv_with_filter, edited
 from cnnviz.interpret.gradcam import footprint, grad_cam
@@ -30,6 +30,18 @@ T = TypeVar("T")
 # A key holds all that its result depends on, edits included, so sharing results reveals nobody's edits.
 _results: Cache[Any] = Cache(KEPT, idle=3600)
 _under_way: WeakValueDictionary[Hashable, Work[Any]] = WeakValueDictionary()
+
+
+class Excitement(TypedDict):
+    value: float  # the filter's output on the picture
+    picture: Heat
+
+
+class Evidence(TypedDict):
+    target: int
+    picture: Heat
+    evidence: Heat
+    footprint: tuple[float, float, float, float]  # on the picture: top, left, height, width
 
 
 def _key(model: Model, asked: Subject, *question: Hashable) -> Hashable:
@@ -67,11 +79,11 @@ def fitted_probes(asked: Subject, model: Model) -> dict[str, Probe] | None:
     return _results.get(_key(model, asked, fit_probes))
 
 
-def _picture(network: Network, x: Tensor) -> dict[str, Any]:
+def _picture(network: Network, x: Tensor) -> Heat:
     return heat(network.architecture.input.denormalize(x), limit=1)
 
 
-def _patch(network: Network, patch: Patch) -> dict[str, Any]:
+def _patch(network: Network, patch: Patch) -> Excitement:
     _, rows, columns = patch.field or map(range, patch.x.shape)
     seen = patch.x[:, rows.start : rows.stop, columns.start : columns.stop]
     return {"value": patch.value, "picture": _picture(network, seen)}
@@ -82,17 +94,17 @@ def _of_filter(model: Model, asked: OneFilter, method: Callable[[Network, str, i
     return _remembered(model, asked, method, layer.name, asked.filter)
 
 
-def patches(asked: OneFilter, model: Model, workspace: Workspace) -> Work[list[dict[str, Any]]]:
+def patches(asked: OneFilter, model: Model, workspace: Workspace) -> Work[list[Excitement]]:
     found = yield from _of_filter(model, asked, top_patches)
     return [_patch(model.network, patch) for patch in found]
 
 
-def ideal(asked: OneFilter, model: Model, workspace: Workspace) -> Work[dict[str, Any]]:
+def ideal(asked: OneFilter, model: Model, workspace: Workspace) -> Work[Excitement]:
     found = yield from _of_filter(model, asked, ideal_input)
     return _patch(model.network, found)
 
 
-def why(asked: Why, model: Model, workspace: Workspace) -> Work[dict[str, Any] | None]:
+def why(asked: Why, model: Model, workspace: Workspace) -> Work[Evidence | None]:
     """One map of evidence, with the input and the class that it is about."""
     network = edited(model.network, asked.edits)
     if (trace := scenes.trace_of(asked, network, workspace)) is None:

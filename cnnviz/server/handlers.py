@@ -1,12 +1,17 @@
-"""Turning a plain function of a message and a workspace into a route."""
+"""Turning a plain function of a message and a workspace into a route.
+
+A handler keeps its function's annotations, from which ui/generate.py writes the type of its reply.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import wraps
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO, TypeVar
 
 import anyio
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -30,7 +35,7 @@ def endpoint(handler: Handler) -> Handler:
             limits.REQUEST_RATE.check(request.scope["workspace"], "requests")
             with limits.REQUESTS.held_by(request.scope["workspace"]):
                 result = await handler(request)
-            return result if isinstance(result, Response) else JSONResponse(result)
+            return result if isinstance(result, Response) else JSONResponse(to_jsonable_python(result))
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:
@@ -42,6 +47,7 @@ def endpoint(handler: Handler) -> Handler:
 def json_handler(kind: type[M], function: Callable[[M, Workspace], Any]) -> Handler:
     """The function runs on a thread, so it may read files."""
 
+    @wraps(function)
     async def handler(request: Request) -> Any:
         body = b"".join([chunk async for chunk in chunks(request, MAX_REQUEST_BYTES, "A request")])
         return await anyio.to_thread.run_sync(
@@ -54,6 +60,7 @@ def json_handler(kind: type[M], function: Callable[[M, Workspace], Any]) -> Hand
 def uploading(kind: type[M], function: Callable[[M, BinaryIO, Workspace], Any], limit: int) -> Handler:
     """The body is a file, which the function is to close, and the message is in the address."""
 
+    @wraps(function)
     async def handler(request: Request) -> Any:
         asked, workspace = kind.model_validate(dict(request.query_params)), request.scope["workspace"]
         room = await anyio.to_thread.run_sync(workspace.room)

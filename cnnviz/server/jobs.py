@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from typing import Any
+from typing import Any, Generic, TypedDict, TypeVar
 from weakref import WeakValueDictionary
 
 import anyio
@@ -21,10 +21,20 @@ WORKING = anyio.CapacityLimiter(
     1
 )  # one core at most, whatever is asked. Its queue is first come, first served
 
-News = dict[str, Any]
+T = TypeVar("T")
 # Only one of a visitor's jobs stands in the queue at a time, so that more jobs get no more turns.
 _in_line: WeakValueDictionary[Workspace, asyncio.Lock] = WeakValueDictionary()
 _downloading: dict[str, float] = {}  # how far along each is
+
+
+class News(TypedDict, total=False):
+    progress: float
+    place: int  # in the queue
+    result: Any
+
+
+class Stream(StreamingResponse, Generic[T]):
+    """The news of a job whose result is a T."""
 
 
 def _take_turn(work: Work[Any]) -> tuple[News, float]:
@@ -54,7 +64,7 @@ async def _in_turns(work: Work[Any], workspace: Workspace) -> AsyncGenerator[New
             yield news
 
 
-def _streamed(work: Work[Any], news: Callable[[], AsyncGenerator[News]]) -> StreamingResponse:
+def _streamed(work: Work[T], news: Callable[[], AsyncGenerator[News]]) -> Stream[T]:
     """One JSON object a line: progress, and last a result or an error. If the browser leaves, it stops."""
 
     async def lines() -> AsyncIterator[str]:
@@ -69,16 +79,14 @@ def _streamed(work: Work[Any], news: Callable[[], AsyncGenerator[News]]) -> Stre
             work.close()
 
     # Saying "identity" keeps Streamlit's gzip from holding the lines back.
-    return StreamingResponse(
-        lines(), media_type="application/x-ndjson", headers={"Content-Encoding": "identity"}
-    )
+    return Stream(lines(), media_type="application/x-ndjson", headers={"Content-Encoding": "identity"})
 
 
-def stream(work: Work[Any], workspace: Workspace) -> StreamingResponse:
+def stream(work: Work[T], workspace: Workspace) -> Stream[T]:
     return _streamed(work, lambda: _in_turns(work, workspace))
 
 
-def download(name: str, size: int, work: Work[None], workspace: Workspace) -> StreamingResponse:
+def download(name: str, size: int, work: Work[None], workspace: Workspace) -> Stream[None]:
     """Those who ask for the same thing meanwhile watch the first one's progress."""
     limits.DOWNLOAD_RATE.check(workspace, "downloads")
     workspace.check_disk(2 * size)

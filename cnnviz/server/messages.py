@@ -2,7 +2,7 @@
 
 import errno
 import logging
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
@@ -13,6 +13,8 @@ from cnnviz.interpret.distortion import NONE, Distortion
 from cnnviz.interpret.edits import Edit
 
 MAX_POINTS = 20_000
+MAX_MAP_SIDE = 1024
+MAX_FILTERS_A_PAGE = 512
 
 Name = Annotated[str, Field(max_length=300)]
 Coordinate = Annotated[int, Field(ge=0, le=PAD_UNITS)]
@@ -26,7 +28,13 @@ class Stale(CnnvizError):
         self.what = what
 
 
-def failure(error: Exception) -> dict[str, str]:
+class Failure(TypedDict):
+    error: str
+    cause: NotRequired[Literal["question"]]
+    stale: NotRequired[Literal["picture", "model"]]
+
+
+def failure(error: Exception) -> Failure:
     """What the browser is told. Only errors meant for people keep their text."""
     if isinstance(error, ValidationError):
         return {"error": f"The request is not valid ({first_problem(error)})."}
@@ -36,8 +44,10 @@ def failure(error: Exception) -> dict[str, str]:
         return {"error": "The server's disk is full."}
     if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS):
         return {"error": f"The server cannot use its own folder: {error.strerror}."}
+    if isinstance(error, Stale):
+        return {"error": str(error), "stale": error.what}
     if isinstance(error, CnnvizError):
-        return {"error": str(error)} | ({"stale": error.what} if isinstance(error, Stale) else {})
+        return {"error": str(error)}
     logging.error("A request failed", exc_info=error)
     return {"error": "Something went wrong. The server's terminal has the details."}
 
@@ -90,7 +100,7 @@ class LayerView(Message):
     channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=512)] | None = None
     count: Annotated[int, Field(ge=1, le=512)] = 512
     including: Annotated[list[NonNegativeInt], Field(max_length=512)] = []  # among those, however quiet
-    side: Annotated[int, Field(ge=1, le=1024)] = 1024  # larger maps are averaged down to this
+    side: Annotated[int, Field(ge=1, le=MAX_MAP_SIDE)] = MAX_MAP_SIDE  # larger maps are averaged down to this
 
 
 class CellRequest(Message):
@@ -139,4 +149,4 @@ class Filters(Subject):
 
     layer: Name
     first: NonNegativeInt = 0
-    count: Annotated[int, Field(ge=1, le=512)] = 512
+    count: Annotated[int, Field(ge=1, le=MAX_FILTERS_A_PAGE)] = MAX_FILTERS_A_PAGE

@@ -1,6 +1,6 @@
 """What has become of the model that a page has open. Any tab or command may have changed its file."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
@@ -11,12 +11,13 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import is_run
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class ModelChange:
     model: str  # to open now
     words: str
 
 
-def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | None:
+def change_to(name: str, stamp: str | None, workspace: Workspace) -> ModelChange | None:
     """None if the file is still the one that had this stamp."""
     try:
         path = zoo.locate(name, workspace)
@@ -30,20 +31,20 @@ def change_to(name: str, stamp: str | None, workspace: Workspace) -> Change | No
         what = "The run that was open here" if is_run(name) else f"“{name}”"
         return _to_default(f"{what} is damaged.", f" {error}")
     if is_run(name):
-        return Change(name, "This run has trained further. These are its newest weights.")
-    return Change(name, f"“{name}” has been replaced. This is the new one.")
+        return ModelChange(name, "This run has trained further. These are its newest weights.")
+    return ModelChange(name, f"“{name}” has been replaced. This is the new one.")
 
 
-def _gone(name: str, stamp: str | None, workspace: Workspace) -> Change:
+def _gone(name: str, stamp: str | None, workspace: Workspace) -> ModelChange:
     if is_run(name):
         return _to_default("The run that was open here has been deleted.")
     for other, path in zoo.available(workspace).items():
         if files.stamp(path) == stamp:
-            return Change(other, f"“{name}” has been renamed “{other}”.")
+            return ModelChange(other, f"“{name}” has been renamed “{other}”.")
     if name.startswith(zoo.OFFERED):
         return _to_default(f"“{name}” has been withdrawn from the class.")
     return _to_default(f"“{name}” has been deleted.")
 
 
-def _to_default(what: str, details: str = "") -> Change:
-    return Change(zoo.DEFAULT, f"{what} This is the Digits model instead.{details}")
+def _to_default(what: str, details: str = "") -> ModelChange:
+    return ModelChange(zoo.DEFAULT, f"{what} This is the Digits model instead.{details}")

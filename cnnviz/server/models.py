@@ -1,21 +1,23 @@
 """The models that a visitor may open, each loaded once for everyone."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 from weakref import WeakValueDictionary
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.description import describe_layers
+from cnnviz.figures.description import LayerInfo, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
 from cnnviz.interpret.data import has_data
-from cnnviz.network import Architecture, Network, model_file
+from cnnviz.network import Architecture, InputSpec, Network, model_file
+from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device, fastest_layout
 from cnnviz.network.layers.weighted import Weighted
 from cnnviz.recipes.reading import output_names
@@ -32,6 +34,37 @@ from cnnviz.training import snapshot
 QUICK, HEAVY = 80_000_000, 600_000_000
 LARGE = 2_000_000  # weights and values
 KEPT_BYTES = 1200 * 10**6
+
+
+class MenuEntry(TypedDict):
+    name: str
+    group: str
+    caption: str
+    task: NotRequired[Task]  # if its file can be read
+    download: NotRequired[int]  # megabytes, if it is not here yet
+
+
+class NetworkInfo(samples.SampleGallery):
+    """All that the browser needs to lay a network out."""
+
+    model: str
+    caption: str
+    note: str | None  # which model was meant, if two share the name
+    group: str  # its heading in the menu
+    bundled: bool  # it comes with cnnviz, and so never changes
+    public: bool  # everyone on this server has it
+    stamp: str
+    task: Task
+    input: InputSpec
+    inputLayer: LayerInfo
+    pen: float  # the line's width, as a share of the pad's
+    layers: list[LayerInfo]
+    classes: Sequence[str]  # empty unless it is a classifier
+    classesShown: int
+    outputs: Sequence[str]  # the names of the last layer's cells or maps, if it gives boxes or points
+    hasData: bool
+    heavy: bool  # a pass takes long enough to notice
+    device: str
 
 
 def _work(architecture: Architecture) -> int:
@@ -117,33 +150,30 @@ def _load(name: str, path: Path, stamp: str) -> Model:
 
 
 @lru_cache(maxsize=1024)
-def _listed(name: str, path: Path, stamp: str) -> dict[str, Any]:
+def _header(path: Path, stamp: str) -> tuple[str, int, Task]:
     header = model_file.read_header(path)
-    title = "Untrained" if name == zoo.UNTRAINED else header.title if name in zoo.RESERVED else name
-    return {
-        "title": title,
-        "detail": f"{header.architecture.parameters:,} weights",
-        "task": header.architecture.task,
-    }
+    return header.title, header.architecture.parameters, header.architecture.task
 
 
-def _entry(name: str, path: Path | None, workspace: Workspace) -> dict[str, Any]:
+def _entry(name: str, path: Path | None, workspace: Workspace) -> MenuEntry:
     """Without a file, it is published weights that have not been downloaded."""
-    facts: dict[str, Any]
+
+    def entry(title: str, detail: str) -> MenuEntry:
+        whose = " (built in)" if zoo.namesake(name, workspace) else ""
+        return {"name": name, "group": group_of(name), "caption": f"{title}{whose} · {detail}"}
+
     if path is None or zoo.is_to_download(name):
         size, verb = zoo.PUBLISHED[name].megabytes, "damaged, download again" if path else "download"
-        facts = {"title": zoo.FAMOUS[name].title, "detail": f"{verb} {size} MB", "download": size}
-    else:
-        try:
-            facts = dict(_listed(name, path, files.stamp(path)))
-        except CnnvizError:
-            facts = {"title": name, "detail": "damaged"}
-    whose = " (built in)" * bool(zoo.namesake(name, workspace))
-    caption = f"{facts.pop('title')}{whose} · {facts.pop('detail')}"
-    return {"name": name, "group": group_of(name), "caption": caption, **facts}
+        return entry(zoo.FAMOUS[name].title, f"{verb} {size} MB") | {"download": size}
+    try:
+        title, parameters, task = _header(path, files.stamp(path))
+    except CnnvizError:
+        return entry(name, "damaged")
+    title = "Untrained" if name == zoo.UNTRAINED else title if name in zoo.RESERVED else name
+    return entry(title, f"{parameters:,} weights") | {"task": task}
 
 
-def menu(workspace: Workspace) -> list[dict[str, Any]]:
+def menu(workspace: Workspace) -> list[MenuEntry]:
     """Names and captions. A damaged file is listed too, and says what is wrong when it is chosen."""
     here = zoo.available_and_shown(workspace)
     return [_entry(name, here.get(name), workspace) for name in here | zoo.PUBLISHED]
@@ -155,19 +185,21 @@ def group_of(name: str) -> str:
     return "ImageNet" if name in zoo.PUBLISHED else "For the class" if zoo.is_public(name) else "Yours"
 
 
-def describe(model: Model, workspace: Workspace) -> dict[str, Any]:
-    """All that the browser needs to lay a network out."""
+def describe(model: Model, workspace: Workspace, note: str | None = None) -> NetworkInfo:
     network, architecture = model.network, model.network.architecture
     classes = architecture.classes if architecture.task == "classes" else []
     return {
         "model": model.name,
         "caption": f"{zoo.caption(model.name, workspace)} · {architecture.parameters:,} weights",
+        "note": note,
         "group": group_of(model.name),
         "bundled": model.name in zoo.BUNDLED,
         "public": zoo.is_public(model.name),
         "stamp": model.stamp,
         "task": architecture.task,
-        "input": vars(architecture.input) | {"pen": pen_for(architecture.input)},
+        "input": architecture.input,
+        "inputLayer": describe_input(architecture),
+        "pen": pen_for(architecture.input),
         "layers": describe_layers(architecture, model.limits, model.weight_limits),
         "classes": classes,
         "classesShown": shown_of(len(classes)),

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO, cast
+from typing import BinaryIO, TypedDict, cast
 
 import anyio
 
@@ -21,6 +21,15 @@ _turned: Cache[Picture] = Cache(KEPT_BYTES // 4)
 _decoders = anyio.CapacityLimiter(2)  # decoding the largest picture takes hundreds of megabytes
 
 
+class KeptPicture(TypedDict):
+    id: str
+    preview: str
+
+
+class NamedPicture(KeptPicture):
+    name: str
+
+
 def _decode(file: BinaryIO) -> tuple[Picture, str]:
     picture = read_picture(file)
     preview = picture.preview()
@@ -32,7 +41,7 @@ def _size(picture: Picture) -> int:
     return 3 * picture.pixels.nbytes  # with the ink that is found in it
 
 
-async def receive(chunks: AsyncIterator[bytes], workspace: Workspace) -> dict[str, str]:
+async def receive(chunks: AsyncIterator[bytes], workspace: Workspace) -> KeptPicture:
     """Keep an uploaded picture, and return its id and a preview."""
     with SpooledTemporaryFile(max_size=2**22) as file:
         async for chunk in chunks:

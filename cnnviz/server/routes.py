@@ -23,9 +23,12 @@ from cnnviz.server.api import (
     models,
     train,
 )
-from cnnviz.server.handlers import endpoint
+from cnnviz.server.handlers import Handler, endpoint
 from cnnviz.server.live.sockets import live_route
 from cnnviz.server.live.viewer import open_viewer
+
+PAGES = (explore, lessons, build, data, train, models, importing, architectures, classroom, exports)
+HANDLERS: dict[str, Handler] = {name: handler for page in PAGES for name, handler in page.HANDLERS.items()}
 
 
 def prefix() -> str:
@@ -38,22 +41,7 @@ async def ping(request: Request) -> Response:
 
 
 def mount(web: Path) -> Mount:
-    posts = [
-        Route(f"/{name}", endpoint(handler), methods=["POST"])
-        for page in (
-            explore,
-            lessons,
-            build,
-            data,
-            train,
-            models,
-            importing,
-            architectures,
-            classroom,
-            exports,
-        )
-        for name, handler in page.HANDLERS.items()
-    ]
+    posts = [Route(f"/{name}", endpoint(handler), methods=["POST"]) for name, handler in HANDLERS.items()]
     others = [
         live_route("/live", open_viewer),
         live_route("/lesson", lambda workspace: nullcontext(partial(lessons.reply, workspace))),

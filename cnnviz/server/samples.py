@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import torch
 from PIL import Image, ImageOps
@@ -12,13 +12,31 @@ from cnnviz.datasets.sample_drawings import CORNERS, DIGITS, NUMBERS, PUZZLES
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.network import Network
+from cnnviz.server.pictures import NamedPicture
 
 GENERATED = 12
 _NAMED = re.compile(rf"(stick-figures|cartoon-faces):({'|'.join(map(str, range(GENERATED)))})")
 
 
+class Sample(TypedDict):
+    name: str
+    strokes: list[list[int]]
+    picture: NotRequired[NamedPicture]
+
+
+class Scan(TypedDict):
+    name: str
+    url: str
+
+
+class SampleGallery(TypedDict):
+    samples: list[Sample]
+    opening: int  # which of them to start on
+    scans: list[Scan]
+
+
 @cache
-def scans() -> list[dict[str, str]]:
+def scans() -> list[Scan]:
     images, labels = mnist.load("test")
     firsts = [ImageOps.invert(Image.fromarray(images[labels == digit][0].numpy())) for digit in range(10)]
     return [{"name": f"MNIST {digit}", "url": data_url(x)} for digit, x in enumerate(firsts)]
@@ -53,8 +71,8 @@ def sources_for(network: Network) -> dict[str, Drawing | Picture]:
     return {key: found for key in keys if (found := picture(key))}
 
 
-def gallery(network: Network) -> dict[str, Any]:
-    def sample(name: str, source: Drawing | Picture) -> dict[str, Any]:
+def gallery(network: Network) -> SampleGallery:
+    def sample(name: str, source: Drawing | Picture) -> Sample:
         if isinstance(source, Drawing):
             return {"name": name, "strokes": source.in_pad_units()}
         kind, _, own = name.partition(":")

@@ -6,8 +6,6 @@ from pathlib import Path
 import streamlit as st
 
 from cnnviz.figures.colours import RAMPS
-from cnnviz.inputs import PEN_WIDTH
-from cnnviz.server.messages import MAX_POINTS
 from cnnviz.server.routes import prefix
 
 WEB = Path(__file__).with_name("web")
@@ -16,9 +14,8 @@ _LOADER = """
 export default async function ({ data, parentElement }) {
   try {
     const load = (path) => import(`${location.origin}${data.web}/${path}.js`);
-    const modules = [`${data.name}/main`, "common/controls/pen", "common/page/toolbar"];
-    const [page, { PEN }, { showToolbar }] = await Promise.all(modules.map(load));
-    Object.assign(PEN, data.pen);
+    const modules = [`${data.name}/main`, "common/page/toolbar"];
+    const [page, { showToolbar }] = await Promise.all(modules.map(load));
     page.mount(parentElement, data);
     showToolbar(parentElement, page.offers);
   } catch (error) {
@@ -45,4 +42,4 @@ def instrument(name: str) -> None:
     component = st.components.v2.component(name, js=_LOADER, css=_styles(name), isolate_styles=False)
     # The address is part of the data so that the module hears of each move between pages that share it.
     where = {"page": st.context.url, "web": f"{prefix()}/web", "name": name}
-    component(key=name, data=where | {"ramps": RAMPS, "pen": {"width": PEN_WIDTH, "maxPoints": MAX_POINTS}})
+    component(key=name, data=where | {"ramps": RAMPS})

@@ -15,7 +15,7 @@ from cnnviz.server import models
 from cnnviz.server.api import build, explore
 from cnnviz.server.api import models as models_api
 from cnnviz.server.messages import Message, Subject
-from cnnviz.server.model_changes import change_to
+from cnnviz.server.model_changes import ModelChange, change_to
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo import BUNDLED, published, saved
 from tests.server.client import live, look, post
@@ -102,10 +102,12 @@ def test_a_page_is_told_what_became_of_its_model(empty_home):
     stamp = models.get(Subject(model="mine"), OWNER).stamp
     assert change_to("mine", stamp, OWNER) is None
     saved.rename("mine", "zed", OWNER)
-    assert change_to("mine", stamp, OWNER) == ("zed", "“mine” has been renamed “zed”.")
+    assert change_to("mine", stamp, OWNER) == ModelChange("zed", "“mine” has been renamed “zed”.")
     assert change_to("mine", stamp, VISITOR).model == "digits"
     saved.rename("twin", "zed", OWNER, overwrite=True)
-    assert change_to("zed", stamp, OWNER) == ("zed", "“zed” has been replaced. This is the new one.")
+    assert change_to("zed", stamp, OWNER) == ModelChange(
+        "zed", "“zed” has been replaced. This is the new one."
+    )
     assert "“mine” has been deleted" in change_to("mine", stamp, OWNER).words
     DAMAGE["cut"](path)
     assert "“mine” is damaged" in change_to("mine", stamp, OWNER).words

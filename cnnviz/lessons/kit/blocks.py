@@ -18,7 +18,7 @@ from cnnviz.figures.explanation import explanation_of
 from cnnviz.lessons.kit.by_hand import cleaned, tensor
 from cnnviz.lessons.kit.maths import exact_decimals, num, typed
 from cnnviz.network import Trace
-from cnnviz.network.explanation import Index, Pooled, WeightedSum
+from cnnviz.network.explanation import Index, WeightedSum
 
 Block = dict[str, Any]
 Ramp = Literal["activation", "weight", "ink", "plain"]
@@ -150,6 +150,6 @@ def explanation(trace: Trace, layer: str, index: Index, true_class: int | None =
     layers = describe_layers(trace.architecture, limits, weight_limits)
     source = {"name": "input", "label": "Input", "shape": trace["input"].shape, "limit": limits["input"]}
     cell = explanation_of(trace, layer, index, true_class=true_class)
-    if isinstance(explained, Pooled):
+    if cell["form"] == "pooling":
         cell["sum"] = float(cleaned(explained.inputs.sum(), explained.inputs.abs().sum()))
     return {"type": "explanation", "explanation": cell, "layers": [source, *layers], **style}

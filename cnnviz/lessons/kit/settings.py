@@ -20,9 +20,10 @@ from pydantic import (
 
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing, Picture
+from cnnviz.interpret.edits import MAX_TYPED
 
 Rows = tuple[tuple[float, ...], ...]
-Number = Annotated[float, Field(ge=-1000, le=1000)]
+Number = Annotated[float, Field(ge=-MAX_TYPED, le=MAX_TYPED)]
 
 
 def _number(text: str) -> float:

@@ -3,8 +3,6 @@
 from functools import cache
 from typing import Any
 
-from starlette.responses import Response
-
 from cnnviz import zoo
 from cnnviz.building.costs import costs
 from cnnviz.building.design import check_size, design_of
@@ -55,7 +53,7 @@ def architectures(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
     return [_described(name) | weights(name) for name in zoo.FAMOUS]
 
 
-def download(asked: Subject, workspace: Workspace) -> Response:
+def download(asked: Subject, workspace: Workspace) -> jobs.Stream[None]:
     if asked.model not in published.PUBLISHED:
         raise CnnvizError(f"There are no published weights named “{asked.model}”.")
     size = published.PUBLISHED[asked.model].remote.size

@@ -5,9 +5,8 @@ from typing import Annotated, Any, BinaryIO, Literal
 
 import torch
 from pydantic import Field, NonNegativeInt
-from starlette.responses import Response
 
-from cnnviz.datasets import archives, corrections, library, own, public
+from cnnviz.datasets import archives, corrections, library, own, public, titles
 from cnnviz.datasets.dataset import SPLITS, Dataset, Summary
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
@@ -21,7 +20,7 @@ from cnnviz.work import Work
 SKIPPED_LISTED = 1000
 SHOWN_A_CLASS = 12
 
-Title = Annotated[str, Field(min_length=1, max_length=100)]
+Title = Annotated[str, Field(min_length=1, max_length=titles.MAX_LENGTH)]
 ClassName = Annotated[str, Field(max_length=100)]
 Classes = Annotated[list[ClassName], Field(max_length=own.MAX_CLASSES)]
 
@@ -87,14 +86,14 @@ def listing(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def download(asked: Data, workspace: Workspace) -> Response:
+def download(asked: Data, workspace: Workspace) -> jobs.Stream[None]:
     if (name := asked.data) not in public.SOURCES:
         raise CnnvizError(f"There is no data named “{name}” to download.")
 
     return jobs.download(name, public.SOURCES[name].size, public.download(name), workspace)
 
 
-def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> Response:
+def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[dict[str, Any]]:
     def work() -> Work[dict[str, Any]]:
         with file:
             entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)

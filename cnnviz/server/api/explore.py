@@ -1,7 +1,8 @@
 """Explore's requests, other than those of the live socket."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypedDict, TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,7 +14,7 @@ from cnnviz.interpret.edits import conv_with_filter, edited
 from cnnviz.server import analyses, jobs, models, pictures
 from cnnviz.server.handlers import Handler, chunks, json_handler
 from cnnviz.server.messages import Filters, Message, OneFilter, Subject, Why
-from cnnviz.server.model_changes import change_to
+from cnnviz.server.model_changes import ModelChange, change_to
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
@@ -22,27 +23,37 @@ MAX_WEIGHTS_A_PAGE = 20_000
 S = TypeVar("S", bound=Subject)
 
 
-def menu(asked: Message, workspace: Workspace) -> list[dict[str, str]]:
+class Filter(TypedDict):
+    index: int
+    firstChannel: int  # of those that it reads, where the convolution has groups
+    weights: list[float]
+    bias: float | None
+
+
+class FilterPage(TypedDict):
+    filters: list[Filter]
+
+
+def menu(asked: Message, workspace: Workspace) -> list[models.MenuEntry]:
     return models.menu(workspace)
 
 
-async def picture(request: Request) -> dict[str, str]:
+async def picture(request: Request) -> pictures.KeptPicture:
     return await pictures.receive(
         chunks(request, 2 * MAX_FILE_BYTES, "A picture"), request.scope["workspace"]
     )
 
 
-def describe(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+def describe(asked: Subject, workspace: Workspace) -> models.NetworkInfo:
     model = models.get(asked.model_copy(update={"model": zoo.listed_name(asked.model, workspace)}), workspace)
-    return models.describe(model, workspace) | {"note": zoo.which_is_meant(asked.model, workspace)}
+    return models.describe(model, workspace, zoo.which_is_meant(asked.model, workspace))
 
 
-def model_change(asked: Subject, workspace: Workspace) -> dict[str, str] | None:
-    change = change_to(asked.model, asked.stamp, workspace)
-    return change._asdict() if change else None
+def model_change(asked: Subject, workspace: Workspace) -> ModelChange | None:
+    return change_to(asked.model, asked.stamp, workspace)
 
 
-def filters(asked: Filters, workspace: Workspace) -> dict[str, Any]:
+def filters(asked: Filters, workspace: Workspace) -> FilterPage:
     """As many of the filters asked for as fit in a page."""
     network = edited(models.get(asked, workspace).network, asked.edits)
     layer = conv_with_filter(network.architecture, asked.layer, asked.first)
@@ -64,6 +75,7 @@ def filters(asked: Filters, workspace: Workspace) -> dict[str, Any]:
 
 
 def job(kind: type[S], analysis: Callable[[S, models.Model, Workspace], Work[Any]]) -> Handler:
+    @wraps(analysis)
     def begin(asked: S, workspace: Workspace) -> Response:
         return jobs.stream(analysis(asked, models.get(asked, workspace), workspace), workspace)
 

@@ -4,7 +4,6 @@ import base64
 from typing import Annotated, BinaryIO, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
-from starlette.responses import Response
 
 from cnnviz.errors import CnnvizError
 from cnnviz.figures import exports
@@ -56,7 +55,7 @@ def numbers(asked: Numbers, model: Model, workspace: Workspace) -> Work[str]:
     return base64.b64encode(file).decode()
 
 
-def gif(asked: Frames, file: BinaryIO, workspace: Workspace) -> Response:
+def gif(asked: Frames, file: BinaryIO, workspace: Workspace) -> jobs.Stream[str]:
     def work() -> Work[str]:
         with file:
             pictures = [file.read(min(size, MAX_GIF_BYTES)) for size in asked.sizes]

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
 
 from pydantic import Field, NonNegativeInt
 from starlette.requests import Request
-from starlette.responses import Response
 
 from cnnviz import zoo
 from cnnviz.building.design import Design
@@ -32,6 +32,7 @@ from cnnviz.server.api.import_form import form
 from cnnviz.server.handlers import Handler, json_handler, uploading
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
+from cnnviz.server.pictures import NamedPicture
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
@@ -158,7 +159,7 @@ def architectures(asked: Weights, workspace: Workspace) -> dict[str, Any]:
     return {"choices": choices, "likeliest": state_dict.likeliest()}
 
 
-def receive_pictures(asked: Pictures, file: BinaryIO, workspace: Workspace) -> Response:
+def receive_pictures(asked: Pictures, file: BinaryIO, workspace: Workspace) -> jobs.Stream[bool]:
     def work() -> Work[bool]:
         with file:
             entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
@@ -184,7 +185,7 @@ def _source(asked: Choice, workspace: Workspace) -> Source:
         return opening.source_of(found, contents, limits.size_limits(workspace), asked.state_dict, wanted)
 
 
-def attempt(asked: Choice, workspace: Workspace) -> Response:
+def attempt(asked: Choice, workspace: Workspace) -> jobs.Stream[dict[str, Any]]:
     def work() -> Work[dict[str, Any]]:
         with limits.TRIALS.held_by(workspace):
             source, said = _source(asked, workspace), stated(asked.answers)
@@ -208,7 +209,7 @@ def _place(asked: Keeping, workspace: Workspace) -> tuple[Path, bool]:
     return path, True
 
 
-def finish(asked: Finishing, workspace: Workspace) -> Response:
+def finish(asked: Finishing, workspace: Workspace) -> jobs.Stream[bool]:
     """The slow part of saving, which leaves the model in its staging folder. Cancel can still stop it."""
 
     def work() -> Work[bool]:
@@ -240,13 +241,14 @@ def drop(asked: Staged, workspace: Workspace) -> None:
     staging.remove(folder)
 
 
-def shown_example(asked: Subject, workspace: Workspace) -> list[dict[str, str]]:
+def shown_example(asked: Subject, workspace: Workspace) -> list[NamedPicture]:
     """The picture that came with a model from `cnnviz.show`, as Explore's pad keeps one."""
     preview = data_url(example_of(asked.model, workspace).image)
     return [{"id": asked.model, "name": "Your example", "preview": preview}]
 
 
 def _limited(kind: type[Message], function: Callable[[Any, BinaryIO, Workspace], Any]) -> Handler:
+    @wraps(function)
     async def handler(request: Request) -> Any:
         limit = limits.size_limits(request.scope["workspace"]).file_bytes
         return await uploading(kind, function, limit)(request)

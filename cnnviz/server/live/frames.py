@@ -2,9 +2,9 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Literal, Required, TypedDict
 
 import pydantic_core
 import torch
@@ -12,8 +12,11 @@ from isal import isal_zlib
 from torch.nn.functional import adaptive_avg_pool2d
 
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.encoding import TOP_CLASSES, heat, levels, numbers, shown_of
+from cnnviz.figures.encoding import TOP_CLASSES, Heat, heat, levels, numbers, shown_of
+from cnnviz.figures.forms import CellExplanation, Located
+from cnnviz.figures.overlay import Overlay
 from cnnviz.network import INPUT, Trace
+from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
 from cnnviz.server.live.batches import TraceResult
 from cnnviz.server.messages import LayerView
@@ -22,13 +25,57 @@ from cnnviz.server.models import Model
 MAX_CELLS = 4_000_000
 
 
-def pack(header: dict[str, Any], cells: bytes = b"") -> bytes:
+class Prediction(TypedDict):
+    best: int
+    classes: list[int]  # that the next two lists are about
+    scores: list[float]
+    probabilities: list[float]
+
+
+class Findings(Overlay, total=False):
+    picture: Heat
+
+
+class ViewNote(TypedDict, total=False):
+    """How the answer to a view differs from the whole layer."""
+
+    channels: list[int]
+    size: tuple[int, int]
+
+
+class FrameHeader(TypedDict, total=False):
+    views: Required[list[ViewNote]]
+    prediction: Prediction
+    several: bool  # there are several digits, so the prediction is no answer
+    found: Findings | None
+    crowded: bool
+    hurried: bool  # the server is busy, and leaves the explanation until the pen lifts
+    explanation: CellExplanation
+    hover: Located
+    probes: dict[str, list[float]]
+    changes: dict[str, float]
+
+
+class Blank(TypedDict):
+    blank: Literal[True]
+
+
+class Resized(TypedDict):
+    """A detector's input has grown, or is back to its own size."""
+
+    shapes: Mapping[str, Shape]
+
+
+Header = FrameHeader | Blank | Resized
+
+
+def pack(header: Mapping[str, object], cells: bytes = b"") -> bytes:
     text = pydantic_core.to_json(header, inf_nan_mode="null")
     # ISA-L writes zlib's format several times sooner, and deflating was a fifth of a frame's cost.
     return isal_zlib.compress(struct.pack("<I", len(text)) + text + cells, 1)
 
 
-def prediction(trace: Trace) -> dict[str, Any]:
+def prediction(trace: Trace) -> Prediction:
     """Every class in order or, if there are many, the most probable first."""
     probabilities, scores = trace.output, trace[trace.architecture.scores]
     best, shown = int(scores.numpy().argmax()), list(range(min(len(scores), TOP_CLASSES)))
@@ -43,7 +90,7 @@ def prediction(trace: Trace) -> dict[str, Any]:
     }
 
 
-def found(trace: Trace) -> dict[str, Any] | None:
+def found(trace: Trace) -> Findings | None:
     """The answer of a network that does not classify. Places are shares of the input."""
     architecture, output = trace.architecture, trace.output
     if says_boxes(architecture):
@@ -77,7 +124,7 @@ def including(ranked: list[int], wanted: list[int]) -> list[int]:
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
-def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple[list[dict[str, Any]], bytes]:
+def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple[list[ViewNote], bytes]:
     """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
 
     trace = result.trace
@@ -95,7 +142,7 @@ def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple
         most_active = activity(model.rankers[view.layer]).topk(view.count).indices.tolist()
         return including(most_active, view.including)
 
-    notes, cells = list[dict[str, Any]](), bytearray()
+    notes, cells = list[ViewNote](), bytearray()
     for view in views:
         if view.layer not in trace:
             raise CnnvizError(f"There is no layer named “{view.layer}”.")
@@ -108,12 +155,12 @@ def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple
         values, limit = trace[view.layer], model.limits[view.layer]
         if view.layer == INPUT:  # shown as a picture
             values, limit = trace.architecture.input.denormalize(values), 1
-        note: dict[str, Any] = {}
+        note: ViewNote = {}
         if values.ndim == 3:
             if channels := channels_of(view):
                 note["channels"], values = channels, values[channels]
             if max(values.shape[1:]) > view.side:
-                note["size"] = [min(length, view.side) for length in values.shape[1:]]
+                note["size"] = min(values.shape[1], view.side), min(values.shape[2], view.side)
                 values = adaptive_avg_pool2d(values, note["size"])
         if len(cells) + values.numel() > MAX_CELLS:
             raise CnnvizError(f"That is more than {MAX_CELLS:,} cells at once.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import anyio
 
@@ -41,10 +40,10 @@ class Viewer:
         scene = request.scene
         model = await self.model_for(scene)
         if (result := await self.tracer.trace(scene, model)) is None:
-            return frames.pack({"blank": True})
+            return frames.pack(frames.Blank(blank=True))
         shapes = result.trace.architecture.shapes
         if request.shape not in (None, shapes[INPUT]):
-            return frames.pack({"shapes": shapes})  # a detector's input has grown, or is back to its own size
+            return frames.pack(frames.Resized(shapes=shapes))
         plain = None
         if request.extra == "changes":
             plain = await self.tracer.trace(scene.model_copy(update={"distortion": NONE}), model)
@@ -72,8 +71,8 @@ class Viewer:
     def frame(
         self, request: FrameRequest, model: models.Model, result: TraceResult, plain: TraceResult | None
     ) -> bytes:
-        trace, header = result.trace, dict[str, Any]()
-        header["views"], cells = frames.maps(result, request.views, model)
+        trace, (notes, cells) = result.trace, frames.maps(result, request.views, model)
+        header: frames.FrameHeader = {"views": notes}
         if trace.architecture.task == "classes":
             header["prediction"] = frames.prediction(trace)
             if self.has_several(request, model):

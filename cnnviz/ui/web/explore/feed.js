@@ -8,15 +8,16 @@ import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
-/** @import { Maps, Network, LayerView } from "../common/api/types.js" */
+/** @import { Failure, NetworkInfo, SocketReplies, ViewNote } from "../generated/replies.js" */
+/** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Source } from "./state.js" */
 
 const CROWDED = "Shrunk to fit this input, those digits are too small to read well. Try part of the page.";
 
 /**
  * Cut a frame's bytes into maps.
- * @param {Network} network @param {LayerView[]} views
- * @param {{channels?: number[], size?: number[]}[]} notes How each answer differs from the whole layer.
+ * @param {NetworkInfo} network @param {LayerView[]} views
+ * @param {ViewNote[]} notes
  * @param {Int8Array} bytes
  */
 function unpack(network, views, notes, bytes) {
@@ -58,7 +59,7 @@ function resize(shapes) {
   const network = shapes
     ? {
         ...described,
-        input: { ...described.input, shape: shapes.input },
+        input: { ...described.input, shape: /** @type {[number, number, number]} */ (shapes.input) },
         layers: described.layers.map((layer) => ({ ...layer, shape: shapes[layer.name] })),
       }
     : described;
@@ -101,12 +102,13 @@ function nextExchange() {
     : Object.entries(state.views).flatMap(([part, own]) => (part === "network" ? own.filter(isWanted) : own));
   return {
     request: { scene: scene(), shape: network.input.shape, views: views.map(held), ...questions() },
-    /** @param {any} header @param {Int8Array} bytes */
+    /** @param {SocketReplies["live"] | Failure} header @param {Int8Array} bytes */
     answered(header, bytes) {
       if (network.heavy && network.model === state.model) update({ waiting: false });
       if (network !== state.network || isBlank()) return;
-      if (header.shapes) return resize(header.shapes);
-      if (!header.views) return fail(header, source);
+      if ("shapes" in header) return resize(header.shapes);
+      if ("blank" in header) return fail({ error: "No ink was found in that picture." }, source);
+      if ("error" in header) return fail(header, source);
       framed = asked;
       const {
         prediction,
@@ -136,8 +138,8 @@ function nextExchange() {
   };
 }
 
-/** @param {{error?: string, stale?: string}} header @param {Source} source */
-function fail({ error = "No ink was found in that picture.", stale }, source) {
+/** @param {Failure} header @param {Source} source */
+function fail({ error, stale }, source) {
   update(NO_ANSWERS);
   if (stale === "model") checkModel();
   else if (stale === "picture") sendPictureAgain(source, error);

@@ -5,7 +5,7 @@ import { post } from "../common/api/server.js";
 import { downloadWeights } from "../common/api/weights.js";
 import { complain, NO_ANSWERS, NO_CHOICES, state, update, watch } from "./state.js";
 
-/** @import { Network } from "../common/api/types.js" */
+/** @import { NetworkInfo } from "../generated/replies.js" */
 
 const DEFAULT = "digits";
 
@@ -25,7 +25,7 @@ async function hasWeights(model) {
   return done;
 }
 
-/** Networks that are alike in this can share a pinned cell and edited filters. @param {Network} network */
+/** Networks that are alike in this can share a pinned cell and edited filters. @param {NetworkInfo} network */
 const outline = ({ input, layers, classes }) =>
   JSON.stringify([
     input.shape,
@@ -33,7 +33,7 @@ const outline = ({ input, layers, classes }) =>
     layers.map((x) => [x.name, x.kind, x.shape, x.weightShape, x.hasBias]),
   ]);
 
-/** @param {Network} network */
+/** @param {NetworkInfo} network */
 function firstChoices({ layers }) {
   const conv = layers.find(({ kind }) => kind === "conv");
   return {
@@ -56,7 +56,6 @@ async function open() {
   update({ waiting: true });
   try {
     if (!(await hasWeights(model))) throw new Error("");
-    /** @type {Network & {note: string | null}} */
     const network = await post("describe", { model });
     if (own !== turn || model !== state.model) return;
     const before = state.described;
@@ -109,7 +108,6 @@ export async function checkModel() {
   if (checking || opening || opened?.model !== model) return;
   checking = true;
   const before = turn;
-  /** @type {{model: string, words: string} | null} */
   const change = await post("model-change", opened).catch(() => null);
   checking = false;
   if (before !== turn || model !== state.model) return;

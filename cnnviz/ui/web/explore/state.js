@@ -2,14 +2,14 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { Layer, Maps, Network, Prediction, LayerView } from "../common/api/types.js" */
+/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, Prediction } from "../generated/replies.js" */
+/** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
-/** @import { Heat, Located, Explanation } from "../common/explanation/types.js" */
 
 /**
  * @typedef {object} Source What is on the pad.
  * @property {Stroke[]} strokes
- * @property {{id: string, name: string, preview: string}} [picture]
+ * @property {NamedPicture} [picture]
  * @property {number} [turn] Quarter turns of an upload, clockwise.
  * @property {boolean} [sample] A sample gives way to the first stroke.
  * @property {string} [suits] The model that a lesson's picture was made for.
@@ -17,8 +17,6 @@ import { createStore } from "../common/page/store.js";
  * @property {boolean} [lent] It is a lesson's sample, and lies over what was on the pad.
  * @property {string} [scan] The name of the built-in scan that the picture is.
  * @property {Stroke[]} [unfitted] The drawing as it was made, while a low pad has it moved or shrunk.
- *
- * @typedef {{name: string, caption: string, group: string, download?: number}} Listed A model in the menu.
  *
  * @typedef {object} Cell
  * @property {string} layer
@@ -30,7 +28,7 @@ import { createStore } from "../common/page/store.js";
  * @property {Map<LayerView, Maps>} maps
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
- * @property {(import("../common/figures/overlay.js").Overlay & {picture?: Heat}) | null} [found] If it does not classify.
+ * @property {Findings | null} [found] If it does not classify.
  */
 
 const STORAGE_KEY = "cnnviz-explore";
@@ -43,7 +41,7 @@ export const SCENE = /** @type {const} */ (["network", "edits", "source", "steps
 /** What the server has answered. Each is null while there is nothing true to show. */
 export const NO_ANSWERS = {
   frame: /** @type {Frame | null} */ (null),
-  explanation: /** @type {Explanation | null} */ (null),
+  explanation: /** @type {CellExplanation | null} */ (null),
   pointed: /** @type {Located | null} */ (null),
   probes: /** @type {Record<string, number[]> | null} */ (null),
   changes: /** @type {Record<string, number> | null} */ (null),
@@ -79,16 +77,16 @@ const initial = {
   opened: /** @type {{model: string, stamp: string} | null} */ (null),
   /** What has become of the model. Unlike a notice, it outlasts the next stroke. */
   news: "",
-  models: /** @type {Listed[]} */ ([]),
-  network: /** @type {Network | null} */ (null),
+  models: /** @type {MenuEntry[]} */ ([]),
+  network: /** @type {NetworkInfo | null} */ (null),
   /** The network at its own size. A detector's input and maps grow to hold an uploaded page. */
-  described: /** @type {Network | null} */ (null),
+  described: /** @type {NetworkInfo | null} */ (null),
   source: /** @type {Source} */ ({ strokes: [], sample: true }),
   steps: { crop: true, centre: true, evenWidth: true },
   tab: /** @type {"draw" | "upload" | "camera" | "samples"} */ ("draw"),
   penDown: false,
   /** The layer whose maps or filters are opened out. */
-  sheet: /** @type {{layer: Layer, filters: boolean} | null} */ (null),
+  sheet: /** @type {{layer: LayerInfo, filters: boolean} | null} */ (null),
   reading: false,
   /** A large network is loading, or has not yet answered. */
   waiting: false,
@@ -167,29 +165,19 @@ export function scene() {
   };
 }
 
-/** A layer by name. The input passes for one. @param {Network} network @param {string} name @returns {Layer} */
+/** A layer by name. The input passes for one. @param {NetworkInfo} network @param {string} name @returns {LayerInfo} */
 export function layerOf(network, name) {
-  const input = { name, kind: name, title: "Input", label: "Input", inputs: [], scale: name, limit: 1 };
-  const sentence = "To the network a picture is a grid of numbers, one for each pixel.";
-  return (
-    network.layers.find((layer) => layer.name === name) ?? {
-      ...input,
-      sentence,
-      shape: network.input.shape,
-      weightShape: null,
-      weightLimit: 1,
-      hasBias: false,
-    }
-  );
+  const layer = network.layers.find((layer) => layer.name === name);
+  return layer ?? { ...network.inputLayer, name, shape: network.input.shape };
 }
 
-/** The class names, if this layer has a cell for each. @param {Network} network @param {Layer} layer */
+/** The class names, if this layer has a cell for each. @param {NetworkInfo} network @param {LayerInfo} layer */
 export function classesOf({ layers, classes }, layer) {
   const last = layers[layers.length - 1];
   return layer === last || layer.name === last.inputs[0] ? classes : [];
 }
 
-/** What a cell of the output stands for, as in " · bx". @param {Network} network @param {Layer} layer @param {number[]} index */
+/** What a cell of the output stands for, as in " · bx". @param {NetworkInfo} network @param {LayerInfo} layer @param {number[]} index */
 export const meaningOf = ({ layers, outputs }, layer, [first]) =>
   outputs.length && layers.slice(-2).includes(layer) ? ` · ${outputs[first]}` : "";
 

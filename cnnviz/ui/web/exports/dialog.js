@@ -6,12 +6,12 @@ import { follow } from "../common/api/jobs.js";
 import { withQuery } from "../common/api/server.js";
 import { replays } from "../common/controls/player.js";
 import { button, div, el, isShown } from "../common/page/dom.js";
+import { MAX_GIF_FRAMES } from "../generated/limits.js";
 import { pngFile, snapshot } from "./files.js";
 import { rememberScrolling } from "./staging.js";
 
-/** @typedef {(name: string, route: string, body: string | Blob) => Promise<void>} Run Save the file that a job makes. */
+/** @typedef {(name: string, route: "numbers" | `gif?${string}`, body: string | Blob) => Promise<void>} Run Save the file that a job makes. */
 
-const MOST_FRAMES = 80; // as on the server
 const GIF_SIZE = [1280, 960];
 const LONGEST_SIDE = 16_000; // of a canvas
 const MOST_PIXELS = 16_000_000; // on iOS, a larger canvas stays blank
@@ -79,7 +79,7 @@ export function openExports(root, offers) {
     const scrollBack = rememberScrolling(root);
     let [milliseconds, more] = [0, false];
     for await (milliseconds of replay?.() ?? []) {
-      more = steps.length === MOST_FRAMES;
+      more = steps.length === MAX_GIF_FRAMES;
       if (stop.signal.aborted || more) break;
       status.textContent = `Recording step ${steps.length + 1}…`;
       steps.push(await picture());
@@ -102,7 +102,7 @@ export function openExports(root, offers) {
       milliseconds: Math.round(Math.max(milliseconds, 50)),
     };
     await fetchFile(`${name()}.gif`, withQuery("gif", query), new Blob(frames));
-    return more ? `Saved the first ${MOST_FRAMES} steps.` : "Saved.";
+    return more ? `Saved the first ${MAX_GIF_FRAMES} steps.` : "Saved.";
   }
 
   async function png() {

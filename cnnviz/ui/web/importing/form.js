@@ -12,6 +12,7 @@ import { draft } from "../common/page/draft.js";
 import { counted } from "../common/text/format.js";
 import { asked, firstFew, outcome, question, summary, TYPED } from "./parts.js";
 
+/** @import { JobResults } from "../generated/replies.js" */
 /** @import { Option } from "../common/controls/fields.js" */
 /** @import { Dialog } from "./dialog.js" */
 /** @import { Described, Question, Staged } from "./types.js" */
@@ -64,7 +65,11 @@ export async function askAbout(dialog, staged) {
     dialog.show(form());
   }
 
-  /** One job at a time. Its result, or null if it failed or made way. @param {string} words @param {string} route @param {object} body */
+  /**
+   * One job at a time. Its result, or null if it failed or made way.
+   * @template {keyof JobResults} Route
+   * @param {string} words @param {Route | `${Route}?${string}`} route @param {object} body
+   */
   async function job(words, route, body) {
     stop.abort();
     stop = new AbortController();

@@ -15,18 +15,17 @@ import { picture } from "./picture.js";
 import { bars, plot } from "./plot.js";
 import { maths, prose } from "./typeset.js";
 
-/** @import { Layer } from "../common/api/types.js" */
-/** @import { Explanation } from "../common/explanation/types.js" */
+/** @import { CellExplanation, LayerInfo } from "../generated/replies.js" */
 
 /** Styles that any block may have. Each is a class in blocks.css. */
 const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
 
-/** @param {{explanation: Explanation, layers: Layer[], classes?: string[], parts?: number, digits?: number}} block */
+/** @param {{explanation: CellExplanation, layers: LayerInfo[], classes?: string[], parts?: number, digits?: number}} block */
 function explanation({ explanation: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
   const named = (/** @type {string} */ name) =>
-    /** @type {Layer} */ (layers.find((layer) => layer.name === name));
+    /** @type {LayerInfo} */ (layers.find((layer) => layer.name === name));
   const layer = named(cell.layer);
-  /** @param {Layer} source @param {number} value */
+  /** @param {LayerInfo} source @param {number} value */
   const styleOf = (source, value) => tint("activation", levelOf(value, source.limit));
   const context = {
     layer,

@@ -3,6 +3,8 @@
 import { levelOf, tint } from "../common/figures/colour.js";
 import { div, el, rem, svg } from "../common/page/dom.js";
 
+/** @import { Ramp } from "../generated/replies.js" */
+
 /**
  * @typedef {object} Node
  * @property {number} x
@@ -10,7 +12,7 @@ import { div, el, rem, svg } from "../common/page/dom.js";
  * @property {number} [r]
  * @property {boolean} [square]
  * @property {number} [value]
- * @property {import("../common/figures/colour.js").Ramp} [ramp]
+ * @property {Ramp} [ramp]
  * @property {string} [text]
  * @property {string} [label] Above it.
  * @property {string} [beside]
@@ -50,7 +52,7 @@ function within(text, width) {
   return text;
 }
 
-/** A tint's two colours, for use in SVG. @param {import("../common/figures/colour.js").Ramp} ramp @param {number} level */
+/** A tint's two colours, for use in SVG. @param {Ramp} ramp @param {number} level */
 const paintOf = (ramp, level) => tint(ramp, level).replace("background", "--paint");
 
 /** @param {string} title @param {number[]} size @param {Element[]} shapes */

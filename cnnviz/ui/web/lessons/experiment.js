@@ -6,6 +6,8 @@ import { overlay } from "../common/figures/overlay.js";
 import { button, div, el, rem, span } from "../common/page/dom.js";
 import { isTraining, state, update, watch } from "./state.js";
 
+/** @import { Overlay } from "../generated/replies.js" */
+
 /** For the empty drawing that Clear left, what it took away. @type {WeakMap<number[][], number[][]>} */
 const cleared = new WeakMap();
 
@@ -19,7 +21,7 @@ function clear() {
 const undo = () =>
   state.drawing && update({ drawing: cleared.get(state.drawing) ?? state.drawing.slice(0, -1) });
 
-/** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: import("../common/figures/overlay.js").Overlay}} block */
+/** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: Overlay}} block */
 export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   const { drawing, theme } = state;
   const look = { theme, sample: !drawing, pen, style: `aspect-ratio: ${aspect}` };
@@ -69,7 +71,7 @@ watch(["shown"], () => {
   if (hasEnded && state.notice === refusal) update({ notice: "" });
 });
 
-/** A button's action. @param {string} route */
+/** A button's action. @param {"retrain" | "stop-retraining" | "forget-training"} route */
 const order = (route) => async (/** @type {MouseEvent} */ event) => {
   if (event.detail > 1) return; // a double click's second half may land on Stop, which has taken Train's place
   const { lesson, settings } = state;

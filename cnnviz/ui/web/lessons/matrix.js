@@ -7,13 +7,15 @@ import { parseNumber } from "../common/text/typed.js";
 import { parseMatrix, withoutLatex } from "./pasted.js";
 import { attempt, change, state, update, written, writtenNumber } from "./state.js";
 
+/** @import { Ramp } from "../generated/replies.js" */
+
 /**
  * @typedef {object} Matrix
  * @property {string} title
  * @property {number[]} values Row by row.
  * @property {string[]} texts
  * @property {number} columns
- * @property {import("../common/figures/colour.js").Ramp | "plain"} ramp
+ * @property {Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
  * @property {string} [key] The setting that it edits.

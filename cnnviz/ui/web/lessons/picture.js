@@ -7,13 +7,15 @@ import { div, el, range, rem, span } from "../common/page/dom.js";
 import { handle } from "./handles.js";
 import { change } from "./state.js";
 
+/** @import { Overlay, Ramp } from "../generated/replies.js" */
+
 /**
  * @typedef {object} Picture
  * @property {string} title
  * @property {number} id
  * @property {string[] | null} planes Levels in base 64, or null if the browser said that it has them.
  * @property {number[]} shape
- * @property {import("../common/figures/colour.js").Ramp | "plain"} ramp
+ * @property {Ramp | "plain"} ramp
  * @property {number} limit
  * @property {number} side Its width on the page.
  * @property {number} [light]
@@ -23,7 +25,7 @@ import { change } from "./state.js";
  * @property {string[]} [point] The settings that a click puts its row and column in.
  * @property {import("./state.js").Changes} [sets] What a click changes otherwise.
  * @property {boolean} [chosen]
- * @property {import("../common/figures/overlay.js").Overlay} [marks]
+ * @property {Overlay} [marks]
  * @property {import("./handles.js").Handle[]} [handles]
  */
 

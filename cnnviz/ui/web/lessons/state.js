@@ -4,6 +4,8 @@ import { asFraction } from "../common/explanation/notation.js";
 import { createStore } from "../common/page/store.js";
 import { significant } from "../common/text/format.js";
 
+/** @import { NamedPicture } from "../generated/replies.js" */
+
 /** @typedef {Record<string, string>} LessonSettings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
 /** @typedef {{path: string, title: string} | null} Neighbour */
@@ -32,7 +34,7 @@ export const { state, update, watch } = createStore({
   /** The last settings that worked, and their page. */
   shown: /** @type {{settings: LessonSettings, page: Page} | null} */ (null),
   /** The learner's own picture. */
-  picture: /** @type {import("../common/page/links.js").Upload | null} */ (null),
+  picture: /** @type {NamedPicture | null} */ (null),
   /** The learner's own strokes. */
   drawing: /** @type {number[][] | null} */ (null),
   /** The pen is down. The server may then send only the first section. */

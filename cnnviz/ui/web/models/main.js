@@ -12,6 +12,8 @@ import { createPage, newestOnly } from "../common/page/page.js";
 import { counted, fileSize, shapeText } from "../common/text/format.js";
 import { importModel, settleModel } from "../importing/dialog.js";
 
+/** @import { FirstFilters } from "../generated/replies.js" */
+
 /**
  * @typedef {object} Model
  * @property {string} name
@@ -31,7 +33,7 @@ import { importModel, settleModel } from "../importing/dialog.js";
  * @property {boolean} unknown How it takes its pictures.
  * @property {string | null} dataset
  * @property {string | null} data
- * @property {import("../common/figures/tiles.js").Filters | null} filters
+ * @property {FirstFilters | null} filters
  */
 
 const page = createPage("models", {

@@ -11,14 +11,19 @@ import { button, div, el, span } from "../common/page/dom.js";
 import { dataOptions, draft } from "../common/page/draft.js";
 import { counted } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
+import { MAX_ARCHIVE_BYTES, MAX_CLASSES, MAX_PICTURES, MAX_TITLE_LENGTH } from "../generated/limits.js";
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
+/** @import { JobResults } from "../generated/replies.js" */
 /** @import { Data } from "../common/page/draft.js" */
 
 ignoreSecondClicks(page.root, ".shutter");
 
-/** @param {string} first @param {string} then @param {string} route @param {string | Blob} body */
+/**
+ * @template {keyof JobResults} Route
+ * @param {string} first @param {string} then @param {Route | `${Route}?${string}`} route @param {string | Blob} body
+ */
 async function transfer(first, then, route, body) {
   const stop = new AbortController();
   update({ transfer: { doing: first, share: null, stop } });
@@ -132,7 +137,7 @@ async function startCollection(event) {
     .map((name) => name.trim())
     .filter(Boolean);
   await attempt(async () => {
-    const title = shortNames([shortNames(classes, 24).join(", ")], 100)[0] || "Examples";
+    const title = shortNames([shortNames(classes, 24).join(", ")], MAX_TITLE_LENGTH)[0] || "Examples";
     const { key } = await post("collect", { title, classes, preparation: typed.get("preparation") });
     await refreshData();
     draft.update({ data: key });
@@ -189,7 +194,10 @@ export function dataSources() {
             ["photo", "Photos"],
           ]),
         ),
-        span("note", "Up to 150,000 pictures in 200 classes, and 2 GB."),
+        span(
+          "note",
+          `Up to ${counted(MAX_PICTURES)} pictures in ${MAX_CLASSES} classes, and ${MAX_ARCHIVE_BYTES / 1e9} GB.`,
+        ),
       ),
     ),
   ];

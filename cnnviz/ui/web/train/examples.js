@@ -157,7 +157,7 @@ function classRows({ key: data }, { classes: rows, corrections }, editable) {
     const name = await ask(`${caution}Name the new class`, "OK", { value: "" });
     if (name !== null) edit(() => post("add-class", { data, name }));
   }
-  /** @param {string} question @param {string} route @param {object} which */
+  /** @param {string} question @param {"remove-class" | "remove-example"} route @param {object} which */
   async function remove(question, route, which) {
     if ((await ask(question, "Delete")) !== null) edit(() => post(route, { data, ...which }));
   }

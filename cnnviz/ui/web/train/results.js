@@ -2,11 +2,12 @@
 
 import { post, withQuery } from "../common/api/server.js";
 import { askName } from "../common/controls/dialog.js";
-import { FULL, tint } from "../common/figures/colour.js";
+import { tint } from "../common/figures/colour.js";
 import { button, div, el, span } from "../common/page/dom.js";
 import { pageLink } from "../common/page/links.js";
 import { counted, fixed } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
+import { FULL } from "../generated/limits.js";
 import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
 /** @import { Run } from "./state.js" */

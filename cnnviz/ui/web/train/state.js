@@ -3,9 +3,9 @@
 import { draft } from "../common/page/draft.js";
 import { createPage } from "../common/page/page.js";
 
+/** @import { FirstFilters, Heat } from "../generated/replies.js" */
 /** @import { Data, Design } from "../common/page/draft.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
-/** @import { Heat } from "../common/explanation/types.js" */
 
 /**
  * @typedef {object} Point
@@ -49,7 +49,7 @@ import { createPage } from "../common/page/page.js";
  *
  * @typedef {object} Snapshot A network at one step.
  * @property {number} step
- * @property {import("../common/figures/tiles.js").Filters | null} filters
+ * @property {FirstFilters | null} filters
  * @property {(Heat & {layer: string})[]} maps
  * @property {[string, number][]} answers
  *

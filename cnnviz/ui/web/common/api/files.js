@@ -1,21 +1,22 @@
 // Choosing files, sending a picture to the server, and saving a file.
 
+import { MAX_FILE_BYTES } from "../../generated/limits.js";
 import { button, div, el } from "../page/dom.js";
 import { post } from "./server.js";
 
+/** @import { KeptPicture } from "../../generated/replies.js" */
+
 export const PICTURE_TYPES = "image/*,.heic,.heif,.avif,.tif,.tiff";
-const MAX_FILE_MB = 64; // as on the server; checked here too, so that a slow link does not carry it first
 const REMEMBERED = 100; // as far back as Undo goes
 
-/** @typedef {{id: string, preview: string}} Sent */
-
-/** The file behind each id, in case the server forgets it. @type {Map<string, {file: File, again?: Promise<Sent>}>} */
+/** The file behind each id, in case the server forgets it. @type {Map<string, {file: File, again?: Promise<KeptPicture>}>} */
 const sent = new Map();
 
-/** @param {File} file @returns {Promise<Sent>} */
+/** @param {File} file @returns {Promise<KeptPicture>} */
 export async function sendPicture(file) {
-  if (file.size > MAX_FILE_MB * 2 ** 20)
-    throw new Error(`This file is too large. The limit is ${MAX_FILE_MB} MB.`);
+  // Checked here too, so that a slow link does not carry it first.
+  if (file.size > MAX_FILE_BYTES)
+    throw new Error(`This file is too large. The limit is ${MAX_FILE_BYTES / 2 ** 20} MB.`);
   const picture = await post("picture", file);
   sent.set(picture.id, { file });
   for (const id of [...sent.keys()].slice(0, -REMEMBERED)) sent.delete(id);

@@ -4,9 +4,11 @@ import { div, el, span } from "../page/dom.js";
 import { onReconnect, UNREACHABLE, unanswered } from "./connection.js";
 import { ROOT } from "./server.js";
 
+/** @import { Failure, JobResults, News } from "../../generated/replies.js" */
+
 const GRACE_MS = 300; // a job this young may be about to finish, so a newer one waits for it
 
-/** @param {string} route @param {string | Blob} body @param {AbortSignal} signal @returns {AsyncGenerator<any>} */
+/** @param {string} route @param {string | Blob} body @param {AbortSignal} signal @returns {AsyncGenerator<News | Failure>} */
 async function* news(route, body, signal) {
   const response = await fetch(new URL(route, ROOT), { method: "POST", body, signal });
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -21,15 +23,18 @@ async function* news(route, body, signal) {
 
 /**
  * One job's result, or null if it is cancelled. Throws an Error whose message is fit to show.
- * @param {string} route @param {string | Blob} body @param {AbortSignal} signal @param {(share: number, place?: number) => void} progress
+ * @template {keyof JobResults} Route
+ * @param {Route | `${Route}?${string}`} route @param {string | Blob} body @param {AbortSignal} signal
+ * @param {(share: number, place?: number) => void} progress
+ * @returns {Promise<JobResults[Route] | null>}
  */
 export async function follow(route, body, signal, progress) {
   let problem = "";
   try {
     for await (const item of news(route, body, signal)) {
-      if ("result" in item) return item.result;
       if ("error" in item) problem = item.error;
-      else progress(item.progress, item.place);
+      else if (item.result !== undefined) return item.result;
+      else progress(item.progress ?? 0, item.place);
     }
   } catch {
     if (signal.aborted) return null;
@@ -39,8 +44,9 @@ export async function follow(route, body, signal, progress) {
 
 /**
  * Runs one kind of job, always for the newest request.
- * @param {string} route @param {string} doing What to call it meanwhile.
- * @param {(result: any, current: boolean) => void} done A result is not current if a newer request waits.
+ * @template {keyof JobResults} Route
+ * @param {Route} route @param {string} doing What to call it meanwhile.
+ * @param {(result: JobResults[Route], current: boolean) => void} done A result is not current if a newer request waits.
  */
 export function job(route, doing, done) {
   const [bar, words] = [el("progress", { max: 1, "aria-label": doing }), span("")];
@@ -60,7 +66,7 @@ export function job(route, doing, done) {
         bar.value = share;
         if (place || !share) words.textContent = place ? `${doing} Number ${place} in the queue.` : doing;
       });
-      if (wanted && !stop.signal.aborted) done(result, body === wanted);
+      if (wanted && !stop.signal.aborted) done(/** @type {JobResults[Route]} */ (result), body === wanted);
     } catch (error) {
       problem = /** @type {Error} */ (error).message;
     }

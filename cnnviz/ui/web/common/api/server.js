@@ -2,6 +2,8 @@
 
 import { reportSocket, unanswered } from "./connection.js";
 
+/** @import { Failure, Replies, SocketReplies } from "../../generated/replies.js" */
+
 export const ROOT = new URL("../../../", import.meta.url);
 const RETRY_MS = [100, 300, 1000, 2000];
 const SILENCE_MS = 20_000; // a link can die without closing
@@ -9,7 +11,9 @@ const TRY_AGAIN_LATER = 1013; // the server closed the socket, and says why
 
 /**
  * Throws an Error whose message is fit to show.
- * @param {string} route @param {object} body @param {AbortSignal} [signal] @returns {Promise<any>}
+ * @template {keyof Replies} Route
+ * @param {Route | `${Route}?${string}`} route @param {object} body @param {AbortSignal} [signal]
+ * @returns {Promise<Replies[Route]>}
  */
 export async function post(route, body = {}, signal) {
   const request = { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body), signal };
@@ -18,11 +22,13 @@ export async function post(route, body = {}, signal) {
     .catch(async () => {
       throw await unanswered();
     });
-  if (answer?.error) throw new Error(answer.error, { cause: answer.cause });
+  /** @type {Failure | null} */
+  const failure = answer;
+  if (failure?.error) throw new Error(failure.error, { cause: failure.cause });
   return answer;
 }
 
-/** @param {string} path @param {Record<string, any>} query */
+/** @template {string} Path @param {Path} path @param {Record<string, any>} query @returns {`${Path}?${string}`} */
 export const withQuery = (path, query) => `${path}?${new URLSearchParams(query)}`;
 
 /** @param {ArrayBuffer} bytes */
@@ -44,23 +50,25 @@ async function inflate(bytes) {
 }
 
 /**
+ * @template Header
  * @typedef {object} Exchange
  * @property {object} request
- * @property {(header: any, cells: Int8Array) => void} answered
+ * @property {(header: Header | Failure, cells: Int8Array) => void} answered
  */
 
 /**
  * Open the live socket, and keep it open. Only one request is ever in flight, and it is made up at
  * the moment of sending, so a slow link skips states and never queues them.
- * @param {string} route
- * @param {() => Exchange | null} next
+ * @template {keyof SocketReplies} Route
+ * @param {Route} route
+ * @param {() => Exchange<SocketReplies[Route]> | null} next
  * @param {(connected: boolean) => void} report
  * @returns {() => void} Call it when there is something new to ask.
  */
 export function openChannel(route, next, report) {
   /** @type {WebSocket} */
   let socket;
-  /** @type {Exchange | null} */
+  /** @type {Exchange<SocketReplies[Route]> | null} */
   let inFlight = null;
   let [wanted, failures, silence] = [true, 0, 0];
 

@@ -1,7 +1,8 @@
 // A small drawing pad. Its canvas is in a shadow root, so a stroke survives the page being redrawn around it.
 
+import { PEN_WIDTH } from "../../generated/limits.js";
 import { el } from "../page/dom.js";
-import { drawStrokes, extended, followPen, isFull, PEN } from "./pen.js";
+import { drawStrokes, extended, followPen, isFull } from "./pen.js";
 
 /** @import { Stroke } from "./pen.js" */
 
@@ -31,7 +32,7 @@ class InkPad extends HTMLElement {
   }
 
   paint() {
-    drawStrokes(this.canvas, this.strokes, Number(this.getAttribute("pen") ?? PEN.width));
+    drawStrokes(this.canvas, this.strokes, Number(this.getAttribute("pen") ?? PEN_WIDTH));
   }
 
   /** @param {Stroke[]} strokes */

@@ -1,18 +1,14 @@
 // Following a mouse, a finger or a pen over a canvas, and drawing its strokes.
 
+import { MAX_POINTS, PAD_UNITS, PEN_WIDTH } from "../../generated/limits.js";
 import { clamp, onPointerMove, pointerIn } from "../page/dom.js";
 
 /** @typedef {number[]} Stroke x, y, x, y, … in whole pad units. */
 
-/** A pad's width. */
-export const PAD_UNITS = 1000;
-/** The line's width as a share of the pad's, and the most points in a drawing. The server fills these in. */
-export const PEN = { width: 0, maxPoints: 0 };
-
 const SMALLEST_MOVE = 3; // pad units; less is a tremor
 
 /** @param {HTMLCanvasElement} canvas @param {Stroke[]} strokes */
-export function drawStrokes(canvas, strokes, width = PEN.width) {
+export function drawStrokes(canvas, strokes, width = PEN_WIDTH) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.setTransform(canvas.width / PAD_UNITS, 0, 0, canvas.width / PAD_UNITS, 0, 0);
   pen.clearRect(0, 0, PAD_UNITS, PAD_UNITS);
@@ -28,7 +24,7 @@ export function drawStrokes(canvas, strokes, width = PEN.width) {
 }
 
 /** @param {Stroke[]} strokes */
-export const isFull = (strokes) => strokes.reduce((points, x) => points + x.length / 2, 0) >= PEN.maxPoints;
+export const isFull = (strokes) => strokes.reduce((points, x) => points + x.length / 2, 0) >= MAX_POINTS;
 
 /** @param {Stroke[]} strokes @param {number[]} point */
 export const extended = (strokes, point) => [...strokes.slice(0, -1), [...(strokes.at(-1) ?? []), ...point]];

@@ -18,10 +18,11 @@ import {
 } from "./parts.js";
 import { weightDecimals } from "./weights.js";
 
+/** @import { Channel, ConvolutionForm } from "../../generated/replies.js" */
 /** @import { Digits } from "./notation.js" */
-/** @import { Channel, Context, Convolution } from "./types.js" */
+/** @import { Context } from "./types.js" */
 
-/** Each channel's window, kernel and partial sum, in small. @param {Convolution} explanation @param {Context} context @param {Channel} open @param {Digits} digits */
+/** Each channel's window, kernel and partial sum, in small. @param {ConvolutionForm} explanation @param {Context} context @param {Channel} open @param {Digits} digits */
 function channelList({ channels, reads, page }, { layer, sources: [source], openKernel }, open, digits) {
   const [[firstChannel, count], , [, columns]] = reads;
   const rows = channels.map(({ kernel, inputs, weights, sum }) => {
@@ -63,11 +64,11 @@ function channelList({ channels, reads, page }, { layer, sources: [source], open
   );
 }
 
-/** The input map whose window is shown. @param {Convolution} explanation @param {number | null} chosen */
+/** The input map whose window is shown. @param {ConvolutionForm} explanation @param {number | null} chosen */
 export const openChannel = ({ channels }, chosen) =>
   channels.find(({ kernel }) => kernel === chosen) ?? channels[0];
 
-/** @param {Convolution} explanation @param {Context} context */
+/** @param {ConvolutionForm} explanation @param {Context} context */
 export function convolution(explanation, context) {
   const { channels, reads, rest, bias, value } = explanation;
   const { layer, sources } = context;

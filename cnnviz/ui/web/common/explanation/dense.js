@@ -7,13 +7,14 @@ import { equals, shown, shownSum } from "./notation.js";
 import { biasTerm, decimals, grid, inputTerm, ledger, part, swatch } from "./parts.js";
 import { weightDecimals } from "./weights.js";
 
-/** @import { Context, Dense } from "./types.js" */
+/** @import { DenseForm } from "../../generated/replies.js" */
+/** @import { Context } from "./types.js" */
 
-/** Every weight, where its input lies. Clicking one goes to that input. @param {Dense} explanation @param {Context} context */
+/** Every weight, where its input lies. Clicking one goes to that input. @param {DenseForm} explanation @param {Context} context */
 function weights({ folded }, { sources: [source], follow }) {
   const [count] = source.shape;
-  const across = folded.from ? folded.width : Math.ceil(Math.sqrt(2 * count) / 4) * 4;
-  const [, rows, columns] = folded.from ?? [1, Math.ceil(count / across), across];
+  const across = folded.source ? folded.width : Math.ceil(Math.sqrt(2 * count) / 4) * 4;
+  const [, rows, columns] = folded.source ?? [1, Math.ceil(count / across), across];
   const tiles = folded.cells.map((levels, map) => {
     const canvas = el("canvas", { class: "heatmap" });
     paint(canvas, levels, across, "weight");
@@ -23,9 +24,9 @@ function weights({ folded }, { sources: [source], follow }) {
     };
     return el("div", { class: "tile", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);
   });
-  const some = folded.from && folded.from[0] > tiles.length ? ` (the first ${tiles.length})` : "";
+  const some = folded.source && folded.source[0] > tiles.length ? ` (the first ${tiles.length})` : "";
   return part(
-    folded.from ? `Its weights, folded back into maps${some}` : `Its ${counted(count)} weights`,
+    folded.source ? `Its weights, folded back into maps${some}` : `Its ${counted(count)} weights`,
     el(
       "div",
       { class: "folded", style: `--across: ${Math.ceil(Math.sqrt(2.6 * tiles.length - 1.6))}` },
@@ -35,7 +36,7 @@ function weights({ folded }, { sources: [source], follow }) {
   );
 }
 
-/** @param {Dense} explanation @param {Context} context */
+/** @param {DenseForm} explanation @param {Context} context */
 export function dense(explanation, context) {
   const { terms, rest, bias, value, folded } = explanation;
   const digits = decimals(context, context.layer.limit / 5);

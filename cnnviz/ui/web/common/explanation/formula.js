@@ -5,7 +5,8 @@ import { roundedSignificant, significant } from "../text/format.js";
 import { decimals, indicesIn, inputTerm, isPadding, part, placeOf, result, sign } from "./parts.js";
 import { windowOf } from "./pooling.js";
 
-/** @import { Context, Formula } from "./types.js" */
+/** @import { FormulaForm } from "../../generated/replies.js" */
+/** @import { Context } from "./types.js" */
 
 const DIGITS = 4;
 const [WIDTH, HEIGHT] = [240, 124];
@@ -38,7 +39,7 @@ function graph([xs, ys], x, y) {
   );
 }
 
-/** What the cell reads: one value from each input, or a neighbourhood. @param {Formula} explanation @param {Context} context */
+/** What the cell reads: one value from each input, or a neighbourhood. @param {FormulaForm} explanation @param {Context} context */
 function reading(explanation, context) {
   const { inputs, reads, given } = explanation;
   const digits = decimals(context, context.sources[0].limit, 1);
@@ -66,7 +67,7 @@ function reading(explanation, context) {
   return part("It comes from", ...rows, why && el("p", { class: "muted" }, why));
 }
 
-/** @param {Formula} explanation @param {Context} context */
+/** @param {FormulaForm} explanation @param {Context} context */
 export function formula(explanation, context) {
   const { given, lines, curve, value } = explanation;
   const values = { ...given };

@@ -1,14 +1,13 @@
 // How an explanation writes its numbers. A real network's share a count of decimals.
 // In a lesson they were typed, and each is written by itself, as lessons/kit/maths.py writes the rest of the page.
 
+import { DECIMALS, LARGEST_DENOMINATOR } from "../../generated/limits.js";
 import { range } from "../page/dom.js";
 import { decimalsIn, fixed, rounded, roundedSignificant } from "../text/format.js";
 
 /** @typedef {number | "by hand"} Digits */
 
 export const BY_HAND = /** @type {const} */ ("by hand");
-const DECIMALS = 3; // for a number that does not end
-const LARGEST_DENOMINATOR = 1000;
 
 /** Whether it has few enough digits to be written out. @param {number} value */
 const ends = (value) =>

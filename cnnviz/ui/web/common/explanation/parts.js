@@ -4,11 +4,10 @@ import { levelOf, tint } from "../figures/colour.js";
 import { button, div, el, range, span } from "../page/dom.js";
 import { exactSum, operand, shown, whole, written } from "./notation.js";
 
-/** @import { Ramp } from "../figures/colour.js" */
+/** @import { LayerInfo, Ramp } from "../../generated/replies.js" */
 /** @import { Child } from "../page/dom.js" */
-/** @import { Layer } from "../api/types.js" */
 /** @import { Digits } from "./notation.js" */
-/** @import { Context, Region } from "./types.js" */
+/** @import { Context } from "./types.js" */
 
 /** How many decimals suit values of about this size. @param {number} limit */
 export const digitsFor = (limit) =>
@@ -34,7 +33,7 @@ export function swatch(value, digits, ramp, limit) {
   return el("span", { class: "number", style: tint(ramp, levelOf(value, limit)) }, text);
 }
 
-/** Every index in a region, in reading order. @param {Region} region @returns {number[][]} */
+/** Every index in a region, in reading order. @param {number[][]} region @returns {number[][]} */
 export const indicesIn = (region) =>
   region.reduce(
     (heads, [start, count, step]) =>
@@ -42,7 +41,7 @@ export const indicesIn = (region) =>
     /** @type {number[][]} */ ([[]]),
   );
 
-/** As people count, from 1. @param {Layer} layer @param {number[]} index @param {string[]} classes */
+/** As people count, from 1. @param {LayerInfo} layer @param {number[]} index @param {string[]} classes */
 export function placeOf(layer, index, classes = []) {
   const [first, row, column] = index.map((i) => i + 1);
   if (index.length === 1)
@@ -53,7 +52,7 @@ export function placeOf(layer, index, classes = []) {
   return `${layer.shape[0] > 1 ? `${map} ${first} · ` : ""}row ${row}, column ${column}`;
 }
 
-/** @param {Layer} source @param {number[]} index */
+/** @param {LayerInfo} source @param {number[]} index */
 export const isPadding = (source, index) => index.some((i, axis) => i < 0 || i >= source.shape[axis]);
 
 /** @param {boolean} ignored */
@@ -66,7 +65,7 @@ export const paddingTerm = (ignored) =>
 
 /**
  * A value that the cell reads. Clicking it goes to the cell that made it.
- * @param {Context} context @param {number[]} index @param {number} value @param {Digits} [digits] @param {Layer} source
+ * @param {Context} context @param {number[]} index @param {number} value @param {Digits} [digits] @param {LayerInfo} source
  */
 export function inputTerm(context, index, value, digits = undefined, source = context.sources[0]) {
   if (isPadding(source, index))

@@ -17,7 +17,8 @@ import {
   sign,
 } from "./parts.js";
 
-/** @import { Context, Located, Pooling } from "./types.js" */
+/** @import { Located, PoolingForm } from "../../generated/replies.js" */
+/** @import { Context } from "./types.js" */
 
 const MOST_LISTED = 49;
 
@@ -37,7 +38,7 @@ export function windowOf({ inputs, reads, leftOut = [] }, context, digits, chose
   return div(inputs.length <= 9 ? "roomy" : "", grid(channels > 1 ? channels : columns, terms, "inputs"));
 }
 
-/** @param {Pooling} explanation @param {Context} context */
+/** @param {PoolingForm} explanation @param {Context} context */
 export function pooling(explanation, context) {
   const { rule, inputs, order, chosen, reads, sum, value } = explanation;
   const digits = decimals(context, context.sources[0].limit, 1);

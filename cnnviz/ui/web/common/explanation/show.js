@@ -9,10 +9,11 @@ import { grid, indicesIn, inputTerm, part, result } from "./parts.js";
 import { pooling } from "./pooling.js";
 import { softmax } from "./softmax.js";
 
+/** @import { CellExplanation, PixelForm } from "../../generated/replies.js" */
 /** @import { Child } from "../page/dom.js" */
-/** @import { Context, Pixel, Explanation } from "./types.js" */
+/** @import { Context } from "./types.js" */
 
-/** @param {Pixel} explanation @param {Context} context */
+/** @param {PixelForm} explanation @param {Context} context */
 function pixel({ around, inputs, index, value }, context) {
   const terms = indicesIn(around).map((place, i) => {
     const term = inputTerm(context, place, inputs[i], 2, context.layer);
@@ -25,7 +26,7 @@ function pixel({ around, inputs, index, value }, context) {
   ];
 }
 
-/** @param {Explanation} explanation @param {Context} context @returns {Child[]} */
+/** @param {CellExplanation} explanation @param {Context} context @returns {Child[]} */
 function partsOf(explanation, context) {
   switch (explanation.form) {
     case "convolution":
@@ -43,7 +44,7 @@ function partsOf(explanation, context) {
   }
 }
 
-/** @param {Explanation} explanation @param {Context} context @param {number} revealed Parts after this many are faint. */
+/** @param {CellExplanation} explanation @param {Context} context @param {number} revealed Parts after this many are faint. */
 export function workedOut(explanation, context, revealed) {
   const elements = partsOf(explanation, context).filter((child) => child instanceof Element);
   for (const [i, step] of elements.filter((x) => x.matches(".part")).entries()) {

@@ -5,9 +5,10 @@ import { counted, fixed, significant } from "../text/format.js";
 import { BY_HAND, equals, operand, shown, shownSum, written } from "./notation.js";
 import { grid, inputTerm, ledger, part, result } from "./parts.js";
 
-/** @import { Context, Softmax } from "./types.js" */
+/** @import { SoftmaxForm } from "../../generated/replies.js" */
+/** @import { Context } from "./types.js" */
 
-/** @param {Softmax} explanation @param {Context} context */
+/** @param {SoftmaxForm} explanation @param {Context} context */
 export function softmax(explanation, context) {
   const { classes, scores, shift, exponentials, probabilities, rest, total, trueClass, loss, index, value } =
     explanation;

@@ -1,9 +1,9 @@
 // How many decimals a weight gets. A learnt one is rounded. One that a person typed is shown whole.
 
+import { FLOAT_DIGITS } from "../../generated/limits.js";
 import { decimalsIn, roundedSignificant } from "../text/format.js";
 import { BY_HAND } from "./notation.js";
 
-const FLOAT_DIGITS = 7; // the server sends so many, and a learnt weight uses them all
 const MOST_DECIMALS = 10;
 
 /** What has been typed on this page. @type {Set<number>} */

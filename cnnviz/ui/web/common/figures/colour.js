@@ -1,12 +1,11 @@
 // From values to colours. The ramps themselves are defined in figures/colours.py.
 
+import { FULL } from "../../generated/limits.js";
 import { clamp, range } from "../page/dom.js";
 
-/** @typedef {"activation" | "weight" | "ink"} Ramp */
-/** @typedef {Record<"light" | "dark", Record<Ramp, string[]>>} Ramps */
+/** @import { Ramp } from "../../generated/replies.js" */
 
-/** The level that stands for a scale's limit. */
-export const FULL = 127;
+/** @typedef {Record<"light" | "dark", Record<Ramp, string[]>>} Ramps */
 
 /** For each ramp, the RGBA bytes of every level from −FULL to FULL. @type {Record<string, Uint8ClampedArray>} */
 const tables = {};

@@ -1,10 +1,11 @@
 // A heat map is a canvas with one pixel a cell, which CSS enlarges without smoothing.
 
+import { FULL } from "../../generated/limits.js";
 import { clamp, div, el, pointerIn, span } from "../page/dom.js";
 import { significant } from "../text/format.js";
-import { FULL, levelOf, pixelsOf } from "./colour.js";
+import { levelOf, pixelsOf } from "./colour.js";
 
-/** @import { Ramp } from "./colour.js" */
+/** @import { Ramp } from "../../generated/replies.js" */
 
 /** @param {HTMLCanvasElement} canvas @param {ImageData} image */
 function show(canvas, image) {

@@ -1,16 +1,9 @@
 // Boxes, points and lines over a picture. Every place is a share of the picture's width and height.
+// A box's style is a class in overlay.css. No two differ in colour alone.
 
 import { div, el, range, span, svg } from "../page/dom.js";
 
-/**
- * A style is a class in overlay.css. No two differ in colour alone.
- * @typedef {{box: number[], text?: string, score?: number, style?: string}} Box
- * @typedef {object} Overlay
- * @property {number[]} [grid] Its rows and columns.
- * @property {Box[]} [boxes]
- * @property {number[][]} [lines] Each is x0, y0, x1, y1.
- * @property {number[][]} [points]
- */
+/** @import { Box, Overlay } from "../../generated/replies.js" */
 
 const MANY = 24; // boxes
 

@@ -1,11 +1,10 @@
 // Rows of small heat maps.
 
+import { FULL } from "../../generated/limits.js";
 import { div, el, range } from "../page/dom.js";
-import { FULL } from "./colour.js";
 import { paint, paintPhoto } from "./heatmap.js";
 
-/** @import { Heat } from "../explanation/types.js" */
-/** @typedef {Heat & {layer: string, total: number, planes: number, dense: boolean}} Filters */
+/** @import { Heat, Ramp } from "../../generated/replies.js" */
 
 /** A filter on a colour picture, as the patch that it likes best. Grey is zero. @param {HTMLCanvasElement} canvas @param {number[][]} planes @param {number} width */
 export const paintColourFilter = (canvas, planes, width) =>
@@ -15,7 +14,7 @@ export const paintColourFilter = (canvas, planes, width) =>
     width,
   );
 
-/** @param {Heat & {planes?: number}} heat @param {import("./colour.js").Ramp} ramp */
+/** @param {Heat & {planes?: number}} heat @param {Ramp} ramp */
 export function tiles({ cells, width, planes = 1 }, ramp) {
   const all = range(cells.length / planes).map((i) => {
     const canvas = el("canvas", { class: "heatmap" });

@@ -1,9 +1,11 @@
 // Links between the app's pages.
 
+import { PAD_UNITS } from "../../generated/limits.js";
 import { sendPicture } from "../api/files.js";
 import { ROOT } from "../api/server.js";
-import { PAD_UNITS } from "../controls/pen.js";
 import { el } from "./dom.js";
+
+/** @import { NamedPicture } from "../../generated/replies.js" */
 
 /** A link that changes page without loading the app again. @param {string} to As in "pooling?stride=1". @param {string} className @param {import("./dom.js").Child[]} children */
 export function pageLink(to, className, ...children) {
@@ -28,8 +30,7 @@ export function takeLink() {
 /**
  * What a lesson hands to Explore: a drawing, an upload, or a network's very input as a PNG's data URL.
  * Its note says why Explore's answer may still differ.
- * @typedef {{id: string, name: string, preview: string}} Upload
- * @typedef {{strokes: number[][], sample?: boolean, picture?: Upload, turn?: number, pixels?: string, note?: string}} Handed
+ * @typedef {{strokes: number[][], sample?: boolean, picture?: NamedPicture, turn?: number, pixels?: string, note?: string}} Handed
  */
 
 const HANDED_KEY = "cnnviz-handed";

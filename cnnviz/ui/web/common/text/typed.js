@@ -1,5 +1,7 @@
 // Numbers as people type them.
 
+import { MAX_TYPED } from "../../generated/limits.js";
+
 /** With ordinary digits, spaces, minus signs and fractions. @param {string} text */
 export function plain(text) {
   /** @param {string} _ @param {string} whole @param {string} fraction */
@@ -18,7 +20,7 @@ export function plain(text) {
  * Reads 0.5, −2, 1e-3, 1/9 and 0,5. Throws an Error that names the cause.
  * @param {string} typed @param {number} limit
  */
-export function parseNumber(typed, limit = 1000) {
+export function parseNumber(typed, limit = MAX_TYPED) {
   const text = plain(typed).trim();
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
     throw new Error(

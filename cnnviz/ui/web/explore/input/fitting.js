@@ -1,6 +1,6 @@
 // A detector's pad is lower than a classifier's, and a drawing has to fit whichever is on show.
 
-import { PAD_UNITS } from "../../common/controls/pen.js";
+import { PAD_UNITS } from "../../generated/limits.js";
 import { padHeight } from "../state.js";
 
 /** @import { Source } from "../state.js" */

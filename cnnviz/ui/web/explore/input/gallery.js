@@ -1,14 +1,14 @@
 // The samples that suit the network.
 
 import { ROOT } from "../../common/api/server.js";
-import { PAD_UNITS } from "../../common/controls/pen.js";
 import { button, div, el, fill, svg } from "../../common/page/dom.js";
+import { PAD_UNITS } from "../../generated/limits.js";
 import { isBlank, padHeight, state, update, watch } from "../state.js";
 import { fitted } from "./fitting.js";
 import { replaceSource } from "./history.js";
 import { openPicture } from "./pictures.js";
 
-/** @import { Sample } from "../../common/api/types.js" */
+/** @import { Sample, Scan } from "../../generated/replies.js" */
 /** @import { Source } from "../state.js" */
 
 /** @param {Sample} sample @returns {Source} */
@@ -57,15 +57,15 @@ export function galleryFace() {
     return choice(sample.name, thumbnail);
   }
 
-  /** @param {{name: string, url: string}} scan */
+  /** @param {Scan} scan */
   const scanned = ({ name, url }) => choice(name, el("img", { class: "scan", src: url, alt: "" }));
 
   const face = div("face gallery");
   watch(["described"], () => {
     if (!state.described) return;
-    const { samples, scans, opening, input, model } = state.described;
+    const { samples, scans, opening, pen, model } = state.described;
     face.style.setProperty("--across", String(Math.ceil(Math.sqrt(samples.length + scans.length))));
-    fill(face, ...samples.map((sample) => offered(sample, input.pen)), ...scans.map(scanned));
+    fill(face, ...samples.map((sample) => offered(sample, pen)), ...scans.map(scanned));
     // A sample makes way for one that suits the network. Nobody's own work does.
     if (!state.source.sample) update({ source: fitted(state.source) });
     else if (state.source.suits !== model && !sampleOnPad())

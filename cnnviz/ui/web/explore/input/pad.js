@@ -1,18 +1,11 @@
 // The drawing pad, for mouse, touch and pen. The ink never waits for the server.
 
-import {
-  drawStrokes,
-  extended,
-  followPen,
-  isFull,
-  PAD_UNITS,
-  PEN,
-  pointOf,
-} from "../../common/controls/pen.js";
+import { drawStrokes, extended, followPen, isFull, pointOf } from "../../common/controls/pen.js";
 import { overlay } from "../../common/figures/overlay.js";
 import { button, div, el, onPointerMove, set, write } from "../../common/page/dom.js";
 import { refill } from "../../common/page/morph.js";
 import { counted } from "../../common/text/format.js";
+import { MAX_POINTS, PAD_UNITS } from "../../generated/limits.js";
 import { isBlank, isDistorted, padHeight, state, update, watch } from "../state.js";
 import { ERASER_RADIUS, erase } from "./eraser.js";
 import { canUndo, hidesOwnWork, replaceSource, undo } from "./history.js";
@@ -30,11 +23,11 @@ export function pad() {
 
   const boxes = div("");
   const surface = div("surface", div("picture-area", picture), canvas, ring, boxes, hint);
-  const ink = () => drawStrokes(canvas, state.source.strokes, state.network?.input.pen);
+  const ink = () => drawStrokes(canvas, state.source.strokes, state.network?.pen);
 
   function hasRoom() {
     const full = isFull(state.source.strokes);
-    if (full) update({ notice: `The pad is full, at ${counted(PEN.maxPoints)} points. Undo or clear some.` });
+    if (full) update({ notice: `The pad is full, at ${counted(MAX_POINTS)} points. Undo or clear some.` });
     return !full;
   }
 

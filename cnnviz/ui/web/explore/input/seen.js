@@ -8,6 +8,8 @@ import { rounded, shapeText } from "../../common/text/format.js";
 import { paintPicture } from "../panel/picture.js";
 import { need, scene, state, update, watch } from "../state.js";
 
+/** @import { NetworkInfo } from "../../generated/replies.js" */
+
 const STEPS = /** @type {const} */ ([
   ["crop", "Crop and scale", "Make the digit the size that the network learnt from"],
   ["centre", "Centre", "Move the ink's centre of mass to the middle"],
@@ -45,7 +47,7 @@ function colourPlanes() {
   return element;
 }
 
-/** @param {import("../../common/api/types.js").Network["input"]} input */
+/** @param {NetworkInfo["input"]} input */
 function resizing({ unknown, enlarged, stretched, crop }) {
   if (unknown.length > 0) return "Not known yet";
   if (enlarged > 1) return "Halved, then bicubic";

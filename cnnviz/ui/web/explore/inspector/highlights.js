@@ -5,8 +5,7 @@ import { div } from "../../common/page/dom.js";
 import { narrow } from "../network/view.js";
 import { layerOf, state, watch } from "../state.js";
 
-/** @import { Located, Region } from "../../common/explanation/types.js" */
-/** @import { Layer } from "../../common/api/types.js" */
+/** @import { LayerInfo, Located } from "../../generated/replies.js" */
 
 /** @param {HTMLElement} root */
 export function highlight(root) {
@@ -28,7 +27,7 @@ export function highlight(root) {
   const tilesOf = (layer, channel) =>
     all(`[data-layer="${CSS.escape(layer)}"]${channel === undefined ? "" : `[data-channel="${channel}"]`}`);
 
-  /** @param {Layer} layer @param {Region} region @param {string} className */
+  /** @param {LayerInfo} layer @param {number[][]} region @param {string} className */
   function markRegion({ name, shape }, [[first, count], ...window], className) {
     for (const tile of tilesOf(name)) {
       const { channel, index, across } = tile.dataset;

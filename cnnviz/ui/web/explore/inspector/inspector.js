@@ -23,12 +23,12 @@ import { mapsFor } from "./maps.js";
 import { follow, release, retrace, walkTo } from "./selection.js";
 import { stepping } from "./stepping.js";
 
-/** @import { Layer, Network } from "../../common/api/types.js" */
+/** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
 /** @import { Context } from "../../common/explanation/types.js" */
 
 const WHILE_DRAWING_MS = 70;
 
-/** @param {Network} network @param {Layer} layer @param {string[]} sources @returns {Context} */
+/** @param {NetworkInfo} network @param {LayerInfo} layer @param {string[]} sources @returns {Context} */
 function contextOf(network, layer, sources) {
   const { mean, std } = network.input;
   return {

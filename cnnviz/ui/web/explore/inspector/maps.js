@@ -7,8 +7,9 @@ import { div, el } from "../../common/page/dom.js";
 import { paintInput } from "../input/seen.js";
 import { need, state } from "../state.js";
 
-/** @import { Layer, LayerView } from "../../common/api/types.js" */
-/** @import { Context, Explanation } from "../../common/explanation/types.js" */
+/** @import { CellExplanation, LayerInfo } from "../../generated/replies.js" */
+/** @import { LayerView } from "../../common/api/types.js" */
+/** @import { Context } from "../../common/explanation/types.js" */
 
 /** One map from the frame, whichever part of the page asked for it. @param {string} layer @param {number} channel */
 function inFrame(layer, channel) {
@@ -19,7 +20,7 @@ function inFrame(layer, channel) {
   return null;
 }
 
-/** @param {string} title @param {string} className @param {Layer} layer @param {number} channel @param {Element[]} marks @param {LayerView[]} missing */
+/** @param {string} title @param {string} className @param {LayerInfo} layer @param {number} channel @param {Element[]} marks @param {LayerView[]} missing */
 function figure(title, className, { name, shape }, channel, marks, missing) {
   const [canvas, map] = [el("canvas", { class: "heatmap" }), inFrame(name, channel)];
   if (name === "input") paintInput(canvas, channel);
@@ -36,7 +37,7 @@ function figure(title, className, { name, shape }, channel, marks, missing) {
   return div(className, el("h3", {}, title), tile);
 }
 
-/** @param {Explanation} explanation @param {Context} context */
+/** @param {CellExplanation} explanation @param {Context} context */
 export function mapsFor(explanation, { layer, sources: [source], kernel }) {
   const { index, reads } = explanation;
   /** @type {LayerView[]} */

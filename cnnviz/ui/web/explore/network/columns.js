@@ -8,7 +8,8 @@ import { div, el, range, rem } from "../../common/page/dom.js";
 import { complain, state, subject, update } from "../state.js";
 import { isColourFilter, tilesInFilter } from "./layout.js";
 
-/** @import { Filter, Layer, LayerView } from "../../common/api/types.js" */
+/** @import { Filter, LayerInfo } from "../../generated/replies.js" */
+/** @import { LayerView } from "../../common/api/types.js" */
 /** @import { Plan } from "./layout.js" */
 
 /**
@@ -48,7 +49,7 @@ export function vectorColumn(plan) {
   };
 }
 
-/** One heat map for each channel that a filter reads. @param {Layer} layer @param {Filter} filter */
+/** One heat map for each channel that a filter reads. @param {LayerInfo} layer @param {Filter} filter */
 export function kernelTiles(layer, { weights }) {
   const [, kernels, rows, columns] = layer.weightShape ?? [];
   return range(kernels).map((kernel) => {
@@ -61,7 +62,7 @@ export function kernelTiles(layer, { weights }) {
   });
 }
 
-/** A filter's red, green and blue kernels as one picture. @param {Layer} layer @param {Filter} filter */
+/** A filter's red, green and blue kernels as one picture. @param {LayerInfo} layer @param {Filter} filter */
 export function colourTile({ weightShape, weightLimit }, { weights }) {
   const [, , rows, columns] = weightShape ?? [];
   const [canvas, levels] = [el("canvas", { class: "heatmap" }), weights.map((x) => levelOf(x, weightLimit))];
@@ -126,7 +127,7 @@ export function filtersColumn(plan, mapsView) {
   return { body, paint: paintFilters };
 }
 
-/** @param {Layer} layer @param {number} index @param {number} [kernel] Which of its kernels to open. */
+/** @param {LayerInfo} layer @param {number} index @param {number} [kernel] Which of its kernels to open. */
 export const openFilter = (layer, index, kernel) =>
   update({
     filter: { layer: layer.name, index, kernel },

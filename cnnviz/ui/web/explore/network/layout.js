@@ -3,13 +3,14 @@
 
 import { clamp, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
+import { MANY_CLASSES } from "../../generated/limits.js";
 
-/** @import { Layer, Network } from "../../common/api/types.js" */
+/** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
 
 /**
  * @typedef {object} Plan One column of the picture.
  * @property {"filters" | "wires" | "maps" | "vector" | "scores" | "probabilities" | "found"} type
- * @property {Layer} layer
+ * @property {LayerInfo} layer
  * @property {number} shown How many tiles, or for a vector how many cells.
  * @property {number} across How many of them stand side by side.
  * @property {number} width Of a tile.
@@ -28,7 +29,7 @@ const STRIP_WIDTH = 32;
 const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
-/** @param {Network} network @returns {{type: Plan["type"], layer: Layer}[]} */
+/** @param {NetworkInfo} network @returns {{type: Plan["type"], layer: LayerInfo}[]} */
 function columnsOf({ layers, classes, outputs, input }) {
   const last = classes.length ? layers[layers.length - 1] : null;
   return layers.flatMap((layer) => {
@@ -44,20 +45,20 @@ function columnsOf({ layers, classes, outputs, input }) {
   });
 }
 
-/** @param {Network} network */
+/** @param {NetworkInfo} network */
 export const hasSkips = ({ layers }) =>
   layers.some(({ inputs }, i) => i > 0 && inputs.some((name) => name !== layers[i - 1].name));
 
-/** @param {Layer} layer */
+/** @param {LayerInfo} layer */
 export const kernelsOf = (layer) => layer.weightShape?.[1] ?? 0;
 
-/** @param {Layer} layer */
+/** @param {LayerInfo} layer */
 export const isColourFilter = (layer) => layer.inputs[0] === "input" && kernelsOf(layer) === 3;
 
-/** @param {Layer} layer */
+/** @param {LayerInfo} layer */
 export const tilesInFilter = (layer) => (isColourFilter(layer) ? 1 : kernelsOf(layer));
 
-/** A map's tile, with its longer side given. @param {Layer} layer @param {number} side */
+/** A map's tile, with its longer side given. @param {LayerInfo} layer @param {number} side */
 export function tileOf({ shape: [, rows = 1, columns = 1] }, side) {
   const cell = side / Math.max(rows, columns);
   return { width: Math.max(Math.round(cell * columns), 6), height: Math.max(Math.round(cell * rows), 6) };
@@ -67,14 +68,14 @@ export function tileOf({ shape: [, rows = 1, columns = 1] }, side) {
 const cellsAcross = (cells, aspect) =>
   2 ** Math.max(Math.floor(Math.log2(1.3 * Math.sqrt(cells * aspect))), 0);
 
-/** The room for a class's name, in letters. ImageNet's are long. @param {Network} network */
+/** The room for a class's name, in letters. ImageNet's are long. @param {NetworkInfo} network */
 export const nameLength = ({ classes }) =>
   Math.min(
     classes.reduce((longest, name) => Math.max(longest, name.length), 1) * 1.1 + 0.8,
-    classes.length >= 1000 ? 17 : 13,
+    classes.length >= MANY_CLASSES ? 17 : 13,
   );
 
-/** @param {Network} network @param {number} height @param {number} side @param {number} mostAcross @returns {Plan[]} */
+/** @param {NetworkInfo} network @param {number} height @param {number} side @param {number} mostAcross @returns {Plan[]} */
 function planColumns(network, height, side, mostAcross) {
   return columnsOf(network).map(({ type, layer }) => {
     const [count] = layer.shape;
@@ -95,7 +96,7 @@ function planColumns(network, height, side, mostAcross) {
   });
 }
 
-/** A layer with weights is told from the others of its kind. @param {Layer} layer */
+/** A layer with weights is told from the others of its kind. @param {LayerInfo} layer */
 export const headingOf = (layer) =>
   layer.weightShape && layer.kind !== "batch_norm" ? layer.label : layer.title;
 
@@ -119,7 +120,7 @@ export const totalWidth = (plans, gap = COLUMN_GAPS[1]) =>
 /**
  * Side by side, with the largest tiles that show every map. If none do, wide layers show only
  * their most active maps, and a deep network scrolls.
- * @param {Network} network @param {number} width @param {number} height Of the tiles' area.
+ * @param {NetworkInfo} network @param {number} width @param {number} height Of the tiles' area.
  */
 export function sideBySide(network, width, height) {
   /** @param {Plan[]} plans @param {number} gap */
@@ -143,7 +144,7 @@ export function sideBySide(network, width, height) {
   );
 }
 
-/** One layer under another, for a phone. @param {Network} network @param {number} width @returns {Plan[]} */
+/** One layer under another, for a phone. @param {NetworkInfo} network @param {number} width @returns {Plan[]} */
 export function stacked(network, width) {
   const across = Math.floor((width + TILE_GAP) / (38 + TILE_GAP));
   return columnsOf(network).map(({ type, layer }) => {

@@ -2,6 +2,7 @@
 
 import { paint } from "../../common/figures/heatmap.js";
 import { el, range, set, typeScale } from "../../common/page/dom.js";
+import { MAX_MAP_SIDE } from "../../generated/limits.js";
 import { layerOf, state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
 
@@ -18,7 +19,7 @@ export function mapsColumn(plan, channels) {
     layer: plan.layer.name,
     count: plan.shown,
     channels,
-    side: Math.min(side, channels ? 1024 : MOST_CELLS),
+    side: Math.min(side, channels ? MAX_MAP_SIDE : MOST_CELLS),
   };
   const tiles = range(plan.shown).map(() => tile(plan));
   const [canvas, stack] = [el("canvas", { class: "maps" }), el("canvas")];

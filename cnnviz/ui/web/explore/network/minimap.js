@@ -2,13 +2,13 @@
 
 import { div, el, span } from "../../common/page/dom.js";
 
-/** @import { Layer } from "../../common/api/types.js" */
+/** @import { LayerInfo } from "../../generated/replies.js" */
 
 export const MINIMAP_HEIGHT = 30; // pixels, as in network.css
 
-/** @param {Layer[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
+/** @param {LayerInfo[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
 export function minimap(layers, bodies) {
-  const sideOf = (/** @type {Layer} */ { shape }) => Math.log2(1 + (shape[1] ?? 0));
+  const sideOf = (/** @type {LayerInfo} */ { shape }) => Math.log2(1 + (shape[1] ?? 0));
   const largest = Math.max(...layers.map(sideOf));
   const bars = layers.map((layer) => {
     const learns = (layer.weightShape?.length ?? 0) > 1;

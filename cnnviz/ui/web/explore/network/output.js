@@ -11,7 +11,7 @@ import { paintPicture } from "../panel/picture.js";
 import { state } from "../state.js";
 import { nameLength } from "./layout.js";
 
-/** @import { Prediction } from "../../common/api/types.js" */
+/** @import { Prediction } from "../../generated/replies.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 
@@ -104,7 +104,7 @@ const probabilityRows = (plan) =>
 
 /** The boxes or points on the input, or the picture that comes out. @returns {Column} */
 export function foundColumn() {
-  const [, height, width] = state.network?.input.shape ?? [];
+  const [, height, width] = state.network?.input.shape ?? [1, 1, 1];
   const [canvas, marks, words] = [el("canvas", { class: "heatmap" }), div(""), el("p", { class: "muted" })];
   const tile = el(
     "div",

@@ -4,19 +4,18 @@ import { post } from "../../common/api/server.js";
 import { cellUnder, legend } from "../../common/figures/heatmap.js";
 import { button, div, el, fill, range, rem, span } from "../../common/page/dom.js";
 import { counted, fixed, shapeText, significant } from "../../common/text/format.js";
+import { MAX_FILTERS_A_PAGE, MAX_WEIGHTS_A_PAGE } from "../../generated/limits.js";
 import { complain, need, state, subject, update, watch } from "../state.js";
 import { colourTile, kernelTiles, openFilter } from "./columns.js";
 import { isColourFilter, kernelsOf, tileOf } from "./layout.js";
 import { mapsColumn } from "./maps.js";
 
-/** @import { Filter, Layer } from "../../common/api/types.js" */
+/** @import { Filter, LayerInfo } from "../../generated/replies.js" */
 /** @import { Column } from "./columns.js" */
 
 const MAPS_A_PAGE = 64;
-const KERNELS_A_PAGE = 512;
-const WEIGHTS_A_PAGE = 20_000; // the server's limit
 
-/** @param {Layer} layer @param {Filter} filter @param {HTMLElement} readout */
+/** @param {LayerInfo} layer @param {Filter} filter @param {HTMLElement} readout */
 function filterCard(layer, filter, readout) {
   const [, , rows, columns] = layer.weightShape ?? [];
   const kernels = kernelTiles(layer, filter);
@@ -60,7 +59,7 @@ export function sheet() {
     maps.body.ariaBusy = String(state.frame !== null && !state.frame.maps.has(maps.view));
   }
 
-  /** @param {Layer} layer @param {number[]} channels */
+  /** @param {LayerInfo} layer @param {number[]} channels */
   function mapsPage(layer, channels) {
     const tile = tileOf(layer, channels.length > 32 ? 88 : 120);
     maps = mapsColumn({ type: "maps", layer, shown: channels.length, across: 8, ...tile }, channels);
@@ -70,7 +69,7 @@ export function sheet() {
     return maps.body;
   }
 
-  /** @param {Layer} layer @param {number[]} indices @param {HTMLElement} readout */
+  /** @param {LayerInfo} layer @param {number[]} indices @param {HTMLElement} readout */
   function filtersPage(layer, indices, readout) {
     const kernels = kernelsOf(layer) + Number(isColourFilter(layer));
     const style = `--kernel: ${rem(kernels > 16 ? 28 : kernels > 3 ? 38 : 100)}; --across: ${kernels > 16 ? 32 : Math.min(kernels, 4)}`;
@@ -84,12 +83,14 @@ export function sheet() {
     return page;
   }
 
-  /** @param {Layer} layer @param {boolean} filters @param {number} first */
+  /** @param {LayerInfo} layer @param {boolean} filters @param {number} first */
   function show(layer, filters, first) {
     const [total, kernels = 1, rows = 1, columns = 1] = filters
       ? (layer.weightShape ?? [])
       : [layer.shape[0]];
-    const filtersThatFit = Math.floor(Math.min(KERNELS_A_PAGE, WEIGHTS_A_PAGE / (rows * columns)) / kernels);
+    const filtersThatFit = Math.floor(
+      Math.min(MAX_FILTERS_A_PAGE, MAX_WEIGHTS_A_PAGE / (rows * columns)) / kernels,
+    );
     const aPage = filters ? Math.max(filtersThatFit, 1) : MAPS_A_PAGE;
     const indices = range(Math.min(aPage, total - first)).map((i) => first + i);
     const readout = span(

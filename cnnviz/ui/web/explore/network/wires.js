@@ -2,14 +2,14 @@
 
 import { svg, typeScale } from "../../common/page/dom.js";
 
-/** @import { Layer } from "../../common/api/types.js" */
+/** @import { LayerInfo } from "../../generated/replies.js" */
 
 const FAN = 8; // lines that stand for a whole vector
 const NARROWEST = 34; // pixels; in less, the lines are only a smudge
 
 /**
  * @param {HTMLElement} stage
- * @param {Layer[]} layers
+ * @param {LayerInfo[]} layers
  * @param {Map<string, HTMLElement>} bodies Each layer's column, by name.
  */
 export function wires(stage, layers, bodies) {
@@ -26,7 +26,7 @@ export function wires(stage, layers, bodies) {
     return [...new Set(heights)].map((y) => [x, y - origin.top]);
   }
 
-  /** @param {Layer} layer @param {HTMLElement} from @param {HTMLElement} to */
+  /** @param {LayerInfo} layer @param {HTMLElement} from @param {HTMLElement} to */
   function mesh(layer, from, to) {
     const [starts, ends] = [ports(from, "right"), ports(to, "left")];
     if (ends[0][0] - starts[0][0] < NARROWEST * typeScale()) return [];

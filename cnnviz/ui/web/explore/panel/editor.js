@@ -13,7 +13,7 @@ import { complain, layerOf, state, subject, update, watch } from "../state.js";
 import { CLASSICS, centred } from "./classics.js";
 import { filterMenus, menu, numbered } from "./menus.js";
 
-/** @import { Filter } from "../../common/api/types.js" */
+/** @import { Filter } from "../../generated/replies.js" */
 /** @import { Edit } from "../state.js" */
 
 const BOX_LETTERS = 6; // a longer number widens its box

@@ -7,12 +7,12 @@ import { state, subject, watch } from "../state.js";
 import { filterMenus } from "./menus.js";
 import { pictureTile } from "./picture.js";
 
-/** @import { Heat } from "../../common/explanation/types.js" */
+/** @import { Excitement } from "../../generated/replies.js" */
 
 /** @param {"patches" | "ideal"} route @param {string} title @param {string} doing */
 function patchRow(route, title, doing) {
   const row = el("div", { class: "patches", "data-testid": route });
-  /** @type {{value: number, picture: Heat}[]} */
+  /** @type {Excitement[]} */
   let patches = [];
   const show = () =>
     fill(

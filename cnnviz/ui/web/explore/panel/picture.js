@@ -4,7 +4,7 @@ import { paint, paintPhoto } from "../../common/figures/heatmap.js";
 import { el } from "../../common/page/dom.js";
 import { state } from "../state.js";
 
-/** @import { Heat } from "../../common/explanation/types.js" */
+/** @import { Heat } from "../../generated/replies.js" */
 
 /** @param {HTMLCanvasElement} canvas @param {{cells: ArrayLike<number>[], width: number}} picture */
 export function paintPicture(canvas, { cells, width }) {

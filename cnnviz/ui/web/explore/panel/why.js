@@ -7,8 +7,7 @@ import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
 import { pictureTile } from "./picture.js";
 
-/** @import { Heat } from "../../common/explanation/types.js" */
-/** @typedef {{target: number, picture: Heat, evidence: Heat, footprint: number[]}} Evidence */
+/** @import { Evidence } from "../../generated/replies.js" */
 
 const METHODS = {
   gradcam: [

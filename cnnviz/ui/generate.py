@@ -1,0 +1,76 @@
+"""Writes web/generated/: the types of the server's replies, and the numbers that the browser shares with it.
+
+Run it with `make types`, or `python -m cnnviz.ui.generate`.
+"""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+from cnnviz.datasets import archives, own, titles
+from cnnviz.figures import encoding
+from cnnviz.figures.colours import Ramp
+from cnnviz.figures.forms import CellExplanation
+from cnnviz.figures.overlay import Overlay
+from cnnviz.figures.preview import FirstFilters
+from cnnviz.inputs import MAX_FILE_BYTES, PEN_WIDTH
+from cnnviz.inputs.drawing import PAD_UNITS
+from cnnviz.interpret import edits
+from cnnviz.lessons.kit import maths
+from cnnviz.server import jobs, messages, routes
+from cnnviz.server.api import explore, exports
+from cnnviz.server.live import frames
+from cnnviz.ui.typescript import Declarations
+
+FOLDER = Path(__file__).with_name("web") / "generated"
+HEADING = "// Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.\n\n"
+
+ALIASES = {"CellExplanation": CellExplanation, "Ramp": Ramp}
+SOCKETS = {"live": frames.Header, "lesson": dict[str, Any]}
+LIMITS = {
+    "DECIMALS": maths.DECIMALS,
+    "FLOAT_DIGITS": encoding.FLOAT_DIGITS,
+    "FULL": encoding.FULL,
+    "LARGEST_DENOMINATOR": maths.LARGEST_DENOMINATOR,
+    "MANY_CLASSES": encoding.MANY_CLASSES,
+    "MAX_ARCHIVE_BYTES": archives.MAX_ARCHIVE_BYTES,
+    "MAX_CLASSES": own.MAX_CLASSES,
+    "MAX_FILE_BYTES": MAX_FILE_BYTES,
+    "MAX_FILTERS_A_PAGE": messages.MAX_FILTERS_A_PAGE,
+    "MAX_GIF_FRAMES": exports.MAX_FRAMES,
+    "MAX_MAP_SIDE": messages.MAX_MAP_SIDE,
+    "MAX_PICTURES": own.MAX_PICTURES,
+    "MAX_POINTS": messages.MAX_POINTS,
+    "MAX_TITLE_LENGTH": titles.MAX_LENGTH,
+    "MAX_TYPED": edits.MAX_TYPED,
+    "MAX_WEIGHTS_A_PAGE": explore.MAX_WEIGHTS_A_PAGE,
+    "PAD_UNITS": PAD_UNITS,
+    "PEN_WIDTH": PEN_WIDTH,
+}
+
+
+def replies() -> str:
+    """A route's reply is whatever its function is annotated to return."""
+    declarations = Declarations(ALIASES)
+    tables: dict[str, dict[str, object]] = {"Replies": {}, "JobResults": {}, "SocketReplies": {**SOCKETS}}
+    for route, handler in routes.HANDLERS.items():
+        returned = get_type_hints(handler)["return"]
+        if get_origin(returned) in (Generator, jobs.Stream):
+            tables["JobResults"][route] = get_args(returned)[-1]
+        else:
+            tables["Replies"][route] = returned
+    for name, table in tables.items():
+        declarations.add_interface(name, table)
+    for kind in (messages.Failure, jobs.News, Overlay, FirstFilters):
+        declarations.type_of(kind)
+    return str(declarations)
+
+
+def files() -> dict[str, str]:
+    limits = "".join(f"export const {name} = {value};\n" for name, value in LIMITS.items())
+    return {"replies.d.ts": HEADING + replies(), "limits.js": HEADING + limits}
+
+
+if __name__ == "__main__":
+    for name, text in files().items():
+        (FOLDER / name).write_text(text, "utf-8", newline="\n")
