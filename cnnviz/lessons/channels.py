@@ -19,7 +19,7 @@ from cnnviz.lessons.kit.controls import buttons, counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, products, term
 from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
-from cnnviz.lessons.kit.sliding import Slide
+from cnnviz.lessons.kit.sliding import Filling, Slide
 from cnnviz.network.layers import Conv
 
 COLOURS = ("red", "green", "blue")
@@ -86,7 +86,7 @@ def view(s: ChannelsSettings) -> View:
             limit=largest(trace.output),
             cell=26,
             as_results=True,
-            **(slide.filling if i == n else {}),
+            **(slide.filling if i == n else Filling()),
         )
         for i, values in enumerate(trace.output)
     ]

@@ -4,7 +4,8 @@ import random
 from typing import Annotated, Any
 
 from cnnviz.figures.scales import limit_of
-from cnnviz.lessons.kit.blocks import Block, column, explanation, formula, matrix, picture, row, sign, text
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import column, explanation, formula, matrix, picture, row, sign, text
 from cnnviz.lessons.kit.by_hand import products_in, run, tensor
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, photo_code, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
@@ -120,7 +121,7 @@ def view(s: ConvolutionSettings) -> View:
     total = trace.output[slide.index]
     if len(terms) <= 9:
         added = " + ".join(map(term, terms)) or "0"
-        words.append(formula(f"{added} {equals(total, terms=terms)} {num(total)}", slide.phase < 2))
+        words.append(formula(f"{added} {equals(total, terms=terms)} {num(total)}", dim=slide.phase < 2))
     words += [
         "The totals make a **feature map**. It is large where the image has the pattern that the filter "
         "looks for.",

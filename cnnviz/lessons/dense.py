@@ -5,18 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    column,
-    explanation,
-    formula,
-    largest,
-    matrix,
-    readout,
-    row,
-    sign,
-    text,
-)
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import column, explanation, formula, largest, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import counter, editable
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
@@ -75,7 +65,7 @@ def view(s: DenseSettings) -> View:
             formula(
                 f"neuron {neuron + 1}: {terms} + {term(s.biases[0][neuron])} {equals(output[neuron])} "
                 f"{num(output[neuron])}",
-                unrolling,
+                dim=unrolling,
             ),
             "Terms with a 0 in them are left out. Fold a neuron's weights back into maps, and you see the "
             "pattern that it looks for.",

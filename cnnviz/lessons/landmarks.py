@@ -12,17 +12,8 @@ from cnnviz.datasets import cartoon_faces, stick_figures
 from cnnviz.datasets.cartoon_faces import CLOSED_BELOW, WIDEST, Faces
 from cnnviz.datasets.painting import SIDE
 from cnnviz.datasets.stick_figures import BONES, JOINTS
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    column,
-    formula,
-    matrix,
-    picture,
-    readout,
-    row,
-    sign,
-    text,
-)
+from cnnviz.lessons.kit.block_types import Block, Handle
+from cnnviz.lessons.kit.blocks import column, formula, matrix, picture, readout, row, sign, text
 from cnnviz.lessons.kit.controls import buttons, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num
@@ -115,13 +106,21 @@ def blinking(s: LandmarkSettings) -> Section:
     now, shut, wide = (
         cartoon_faces.landmarks_of(x)[0] for x in (face, face_of(s, 0, 0), face_of(s, WIDEST, WIDEST))
     )
-    handles, verdicts = [], list[Block]()
+    handles, verdicts = list[Handle](), list[Block]()
     for eye, lid, gap, width in zip(("left", "right"), (1, 5), *eyes(points * SIDE), strict=True):
-        track = {"track": [shut[lid].tolist(), wide[lid].tolist()], "units": WIDEST}
-        handles.append({"label": f"The {eye} eyelid", "at": now[lid].tolist(), "key": eye, **track})
+        track = [shut[lid].tolist(), wide[lid].tolist()]
+        handles.append(
+            {
+                "label": f"The {eye} eyelid",
+                "at": now[lid].tolist(),
+                "key": eye,
+                "units": WIDEST,
+                "track": track,
+            }
+        )
         state = "closed" if gap / width < CLOSED_BELOW else "open"
         verdicts += [
-            {"type": "readout", "label": f"The {eye} eye is", "text": state, "name": f"{eye}_eye"},
+            readout(f"The {eye} eye is", state, f"{eye}_eye"),
             formula(f"{fraction(num(gap, 2), num(width, 2))} ≈ {num(gap / width, 2)}"),
         ]
     presets = {"Open": (0.7, 0.7), "Wink": (0.6, 0.05), "Sleepy": (0.3, 0.3), "Shut": (0, 0)}

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import torch
 from torch import Tensor
 
+from cnnviz.lessons.kit.block_types import Block, Neuron, Wire
 from cnnviz.lessons.kit.blocks import (
-    Block,
     column,
     curve,
     diagram,
@@ -70,7 +70,7 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
         (195, "hidden", hidden, (44, 148)),
         (340, "output", trace.output, (98,)),
     ]
-    nodes: list[Block] = [
+    nodes: list[Neuron] = [
         {"x": x, "y": y, "value": float(value), "text": num(value), "label": label}
         for x, label, values, ys in columns
         for value, y in zip(values, ys, strict=True)
@@ -81,10 +81,10 @@ def wiring(s: LayersSettings, trace: Trace) -> Block:
         node["under"] = f"bias {typed(bias)}"
     wires = [(i, 2 + j, s.hidden_weights[j][i]) for i in (0, 1) for j in (0, 1)]
     wires += [(2 + j, 4, s.output_weights[0][j]) for j in (0, 1)]
-    edges = [
+    edges: list[Wire] = [
         {
-            "from": a,
-            "to": b,
+            "start": a,
+            "end": b,
             "weight": w,
             "text": f"× {term(w)}",
             "along": 0.33 if b < 4 else 0.55,

@@ -1,15 +1,18 @@
 """One output vector says whether there is a digit, where, and which. IoU says how good a box is."""
 
 import random
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Literal
 
 import torch
 from torch import Tensor
 
 from cnnviz.datasets.sample_drawings import CORNERS
+from cnnviz.figures.overlay import Overlay
 from cnnviz.inputs import Drawing
 from cnnviz.inputs.raster import bounding_box
-from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, readout, row, sign, text
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.controls import buttons
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import literal, num
@@ -48,7 +51,7 @@ def finding(scene: Stage, vector: Tensor, found: Found) -> Section:
     verdict = (
         f"{'an' if found.labels[0] == 8 else 'a'} {CLASSES[found.labels[0]]}" if there else "nothing here"
     )
-    style: dict[str, Any] = {"cell": 27, "chars": 5, "limit": 1}
+    outputs = partial(matrix, limit=1, cell=27, chars=5)
     return Section(
         "",
         words,
@@ -57,19 +60,13 @@ def finding(scene: Stage, vector: Tensor, found: Found) -> Section:
                 scene.surface(330, boxes=scene.labelled(found)),
                 sign("→", "network"),
                 column(
-                    matrix("Presence", vector[:1], "pc", rowLabels=PARTS[:1], decimals=3, **style),
-                    matrix(
-                        "Box",
-                        vector[BOX],
-                        "box_outputs",
-                        rowLabels=PARTS[1:],
-                        decimals=3,
-                        dim=not there,
-                        **style,
+                    outputs("Presence", vector[:1], "pc", rowLabels=PARTS[:1], decimals=3),
+                    outputs(
+                        "Box", vector[BOX], "box_outputs", rowLabels=PARTS[1:], decimals=3, dim=not there
                     ),
                 ),
-                matrix("Class", vector[WHICH], "classes", rowLabels=CLASSES, dim=not there, **style),
-                {"type": "readout", "label": "It says", "text": verdict, "name": "verdict", "width": 130},
+                outputs("Class", vector[WHICH], "classes", rowLabels=CLASSES, dim=not there),
+                readout("It says", verdict, "verdict", width=130),
             )
         ],
     )
@@ -139,7 +136,7 @@ def exercise(rng: random.Random) -> Exercise:
         for _ in range(2)
     )
     board = Stage(torch.zeros(1, 8, 8))
-    marks = {"grid": [8, 8], "boxes": [board.box(a), board.box(b, "other")]}
+    marks: Overlay = {"grid": [8, 8], "boxes": [board.box(a), board.box(b, "other")]}
     return Exercise(
         "Count the squares. What is the IoU of these two boxes, to two decimals?",
         [board.picture("", 176, marks=marks)],

@@ -8,18 +8,8 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    column,
-    curve,
-    diagram,
-    formula,
-    matrix,
-    plot,
-    readout,
-    row,
-    text,
-)
+from cnnviz.lessons.kit.block_types import Block, Neuron, Wire
+from cnnviz.lessons.kit.blocks import column, curve, diagram, formula, matrix, nerve, plot, readout, row, text
 from cnnviz.lessons.kit.by_hand import run, tensor, tiny, true_decimals
 from cnnviz.lessons.kit.controls import (
     choice,
@@ -88,20 +78,20 @@ def response(weight: float, bias: float) -> Tensor:
 
 def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
     total, output = float(trace["total"]), float(trace.output)
-    nodes: list[Block] = [
+    nodes: list[Neuron] = [
         {"x": 34, "y": 42, "value": s.x1, "label": "inputs"},
         {"x": 34, "y": 132, "value": s.x2},
         {"x": 230, "y": 87, "value": total, "label": "sum", "dim": stage < 1},
         {"x": 365, "y": 87, "value": output, "label": "output", "dim": stage < 2},
         {"x": 230, "y": 160, "value": s.bias, "ramp": "weight", "beside": "bias", "r": 19},
     ]
-    edges: list[Block] = [
-        {"from": 0, "to": 2, "weight": s.w1, "text": f"× {term(s.w1)}", "flowing": stage == 0},
-        {"from": 1, "to": 2, "weight": s.w2, "text": f"× {term(s.w2)}", "flowing": stage == 0},
-        {"from": 4, "to": 2, "flowing": stage == 1},
+    edges: list[Wire] = [
+        {"start": 0, "end": 2, "weight": s.w1, "text": f"× {term(s.w1)}", "flowing": stage == 0},
+        {"start": 1, "end": 2, "weight": s.w2, "text": f"× {term(s.w2)}", "flowing": stage == 0},
+        {"start": 4, "end": 2, "flowing": stage == 1},
         {
-            "from": 2,
-            "to": 3,
+            "start": 2,
+            "end": 3,
             "text": ACTIVATIONS[s.activation].title,
             "flowing": stage == 2 and s.step is not None,
         },
@@ -175,13 +165,13 @@ def view(s: NeuronSettings) -> View:
             "It multiplies each input by a **weight**, adds the results, and adds a constant, the **bias**.",
             formula(
                 f"sum = {products([s.x1, s.x2], [s.w1, s.w2])} + {term(s.bias)} {equals(total)} {num(total)}",
-                stage < 1,
+                dim=stage < 1,
                 focus=stage == 1,
             ),
             f"An **activation function** turns the sum into the output. {meaning}",
             formula(
                 f"output = {written.replace('#', term(total))} {relation} {num(output)}",
-                stage < 2,
+                dim=stage < 2,
                 focus=stage == 2,
             ),
             *([AT_ZERO] if total == 0 and s.activation in ("threshold", "relu") else []),
@@ -189,7 +179,7 @@ def view(s: NeuronSettings) -> View:
             "learns by adjusting its weights along slopes.",
         ],
         [
-            row({"type": "nerve", "title": "A nerve cell"}, wiring(s, trace, stage)),
+            row(nerve("A nerve cell"), wiring(s, trace, stage)),
             row(
                 column(
                     *(

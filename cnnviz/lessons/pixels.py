@@ -7,7 +7,8 @@ from pydantic import Field
 from torch import Tensor
 
 from cnnviz.datasets import mnist
-from cnnviz.lessons.kit.blocks import Block, formula, matrix, picture, readout, row, sign, text
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import formula, matrix, picture, readout, row, sign, text
 from cnnviz.lessons.kit.controls import Photo, buttons, counter, photo, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.settings import LessonSettings

@@ -6,16 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    explanation,
-    formula,
-    largest,
-    matrix,
-    picture,
-    row,
-    sign,
-)
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import explanation, formula, largest, matrix, picture, row, sign
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, photo_code, problem, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
@@ -114,7 +106,7 @@ def view(s: PoolingSettings) -> View:
     listed = ", ".join(map(typed, values)) if len(values) <= 9 else f"{len(values)} numbers"
     for rule in POOLS:
         pooled, aside = trace[rule][slide.index], s.step is not None and rule != s.rule
-        words.append(formula(f"{rule}({listed}) {equals(pooled)} {num(pooled)}", aside))
+        words.append(formula(f"{rule}({listed}) {equals(pooled)} {num(pooled)}", dim=aside))
     if slide.steps > 1:
         overlap = "The stride is less than the window, so the windows **overlap**."
         words.append(

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from cnnviz.datasets.sample_drawings import NUMBERS
-from cnnviz.lessons.kit.blocks import column, formula, picture, readout, row, sign, table, text
+from cnnviz.lessons.kit.blocks import bars, column, formula, picture, readout, row, sign, table, text
 from cnnviz.lessons.kit.controls import choice
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, percent
@@ -73,16 +73,15 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
     done = rows * columns if s.step is None else at + 1
     heat = digitness(slow.scores) * (torch.arange(rows * columns) < done).view(1, rows, columns)
     chances, classes = probabilities[:, down, across].topk(3)
-    answers = {
-        "type": "bars",
-        "title": "The classifier says",
-        "labels": ["background" if label == BACKGROUND else str(label) for label in classes.tolist()],
-        "values": chances.tolist(),
-        "texts": [percent(chance) for chance in chances.tolist()],
-        "chosen": 0,
-        "chars": len("background"),  # even when it is not listed, or the pad would shift
-        "focus": True,
-    }
+    answers = bars(
+        "The classifier says",
+        ["background" if label == BACKGROUND else str(label) for label in classes.tolist()],
+        chances,
+        [percent(chance) for chance in chances.tolist()],
+        chosen=0,
+        chars=len("background"),  # even when it is not listed, or the pad would shift
+        focus=True,
+    )
     window = scene.box(windows.candidates(probabilities, int(s.size)).boxes[at], "chosen")
     return Section(
         "",
@@ -99,7 +98,7 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
         [
             row(
                 column(
-                    scene.surface(440, boxes=[window]) | {"focus": True},
+                    scene.surface(440, boxes=[window], focus=True),
                     picture(
                         "For each window, the probability of a digit",
                         heat,

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal
 import torch
 from pydantic import ValidationInfo, field_validator
 
+from cnnviz.lessons.kit.block_types import SliderBlock
 from cnnviz.lessons.kit.blocks import (
+    bars,
     column,
     curve,
     explanation,
@@ -66,7 +68,7 @@ def view(s: SoftmaxSettings) -> View:
     misses = probabilities - one_hot[truth]
 
     reach = max(6, math.ceil(largest(scores)))
-    sliders = [
+    sliders: list[SliderBlock] = [
         {
             "type": "slider",
             "key": "scores",
@@ -81,17 +83,16 @@ def view(s: SoftmaxSettings) -> View:
         }
         for i, (name, score) in enumerate(zip(classes, scores, strict=True))
     ]
-    bars = {
-        "type": "bars",
-        "title": "Probabilities",
-        "name": "probabilities",
-        "labels": classes,
-        "values": probabilities.tolist(),
-        "texts": [fixed(p, 3) for p in probabilities],
-        "chosen": shown,
-        "filled": None if s.step is None else shown + 1,
-        "focus": True,
-    }
+    chances = bars(
+        "Probabilities",
+        classes,
+        probabilities,
+        [fixed(p, 3) for p in probabilities],
+        shown,
+        "probabilities",
+        filled=None if s.step is None else shown + 1,
+        focus=True,
+    )
     chance = probabilities[shown]
     relation = equals(chance) if len(set(scores)) == 1 else "≈"
     first = Section(
@@ -112,7 +113,7 @@ def view(s: SoftmaxSettings) -> View:
                 editable(s, "scores", "Scores", clears="truth"),
                 column(*sliders, title="Drag a score"),
                 sign("→", "softmax"),
-                bars,
+                chances,
             ),
             explanation(trace, "probabilities", (shown,), classes=classes, true_class=truth, focus=True),
             row(

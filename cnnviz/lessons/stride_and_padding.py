@@ -1,27 +1,20 @@
 """Stride, padding and dilation, and the size of the output."""
 
 import random
-from typing import Annotated, Any
+from typing import Annotated, Unpack
 
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    explanation,
-    formula,
-    matrix,
-    row,
-    sign,
-    text,
-)
+from cnnviz.lessons.kit.block_types import Block, Changes, Colours, MatrixOptions
+from cnnviz.lessons.kit.blocks import explanation, formula, matrix, row, sign, text
 from cnnviz.lessons.kit.by_hand import run, tiny
-from cnnviz.lessons.kit.controls import Changes, counter, editable, problem
+from cnnviz.lessons.kit.controls import counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, fraction, literal, num
 from cnnviz.lessons.kit.settings import LessonSettings, Matrix, Rows, sized
-from cnnviz.lessons.kit.sliding import Slide
+from cnnviz.lessons.kit.sliding import Filling, Marked, Slide
 from cnnviz.network.layers import (
     Conv,
 )
@@ -103,11 +96,19 @@ def overhang(s: StrideSettings) -> list[list[int]]:
     return [[top, s.window, s.dilation], [left, len(range(left, edge, s.dilation)), s.dilation]]
 
 
-def typed_matrix(given: StrideSettings, s: StrideSettings, key: str, title: str, **style: Any) -> Block:
+def typed_matrix(
+    given: StrideSettings,
+    s: StrideSettings,
+    key: str,
+    title: str,
+    ramp: Colours = "activation",
+    **style: Unpack[MatrixOptions],
+) -> Block:
     """Editing one cell keeps whatever a smaller size has cropped away."""
     typed, size_key = getattr(given, key), "size" if key == "image" else "window"
     whole = typed if typed and len(typed) > getattr(s, size_key) else None
-    return editable(s, key, title, clears=size_key, whole=whole, **style)
+    style["clears"], style["whole"] = size_key, whole
+    return editable(s, key, title, ramp, **style)
 
 
 def view(given: StrideSettings) -> View:
@@ -158,7 +159,7 @@ def view(given: StrideSettings) -> View:
                 cell=cell,
                 padding=s.padding,
                 dropped=[left, left],
-                **({"window": overhang(s)} if off_the_edge else slide.window),
+                **(Marked(window=overhang(s)) if off_the_edge else slide.window),
             ),
             sign("∗"),
             kernel,
@@ -169,7 +170,7 @@ def view(given: StrideSettings) -> View:
                 "output",
                 cell=min(32, 200 // side),
                 as_results=True,
-                **({} if off_the_edge else slide.filling),
+                **(Filling() if off_the_edge else slide.filling),
             ),
             matrix("Times used", counts, "uses", "ink", cell=min(cell, 21)),
         ),

@@ -9,7 +9,8 @@ from PIL import Image
 from torch import Tensor
 
 from cnnviz.figures.scales import limit_of
-from cnnviz.lessons.kit.blocks import Block, column, formula, picture, readout, row, sign, text
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import column, formula, picture, readout, row, sign, text, wipe
 from cnnviz.lessons.kit.controls import Photo, choice, photo_chooser, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, num
@@ -125,7 +126,7 @@ def view(s: ResolutionSettings) -> View:
         "so edges go soft. A network has seen what sharp edges look like. Drag the wipe to compare.",
     ]
     beside = [picture(f"What they are given: {small.shape[2]}×{small.shape[1]}", small, "given", side=130)]
-    scores = None
+    scores: Block | None = None
     if s.mode == "test":
         errors = {
             name: 255**2 * squared_error(x, original)
@@ -160,11 +161,7 @@ def view(s: ResolutionSettings) -> View:
     words.append("The network never learnt from these photos.")
 
     side = round(330 * blurred.shape[2] / max(blurred.shape[1:]))
-    wipe = {
-        "type": "wipe",
-        "left": picture("Bicubic", blurred, side=side),
-        "right": picture("Network", sharp, "sharp", side=side),
-    }
+    both = wipe(picture("Bicubic", blurred, side=side), picture("Network", sharp, "sharp", side=side))
     code = [
         "import cnnviz",
         "from cnnviz.recipes.super_resolution import as_tensor, enlarged, shrunk",
@@ -181,7 +178,7 @@ def view(s: ResolutionSettings) -> View:
         *(["network_psnr = -10 * F.mse_loss(sharp, original).log10()"] if s.mode == "test" else []),
     ]
     modes = choice(s, "mode", "", {"test": "Halve it, then enlarge", "enlarge": "Just enlarge"})
-    instrument = [row(chooser, modes), row(picker(image, region), wipe, column(*beside)), scores]
+    instrument = [row(chooser, modes), row(picker(image, region), both, column(*beside)), scores]
     return View(
         [Section("", words, instrument), inside(blurred)],
         code,

@@ -9,18 +9,8 @@ import torch
 from pydantic import Field
 
 from cnnviz.datasets import mnist
-from cnnviz.lessons.kit.blocks import (
-    Block,
-    column,
-    diagram,
-    formula,
-    matrix,
-    picture,
-    readout,
-    row,
-    sign,
-    text,
-)
+from cnnviz.lessons.kit.block_types import Block, Neuron, Wire
+from cnnviz.lessons.kit.blocks import column, diagram, formula, matrix, picture, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
 from cnnviz.lessons.kit.controls import (
     buttons,
@@ -60,14 +50,14 @@ def counts(s: SharingSettings) -> list[tuple[int, int]]:
 
 def wiring(stage: int) -> Block:
     rng, shared = random.Random(2), (1.0, -1.0, 0.45)
-    nodes = [{"x": 108 + 56 * i, "y": 178, "r": 13, "square": True} for i in range(INPUTS)]
+    nodes: list[Neuron] = [{"x": 108 + 56 * i, "y": 178, "r": 13, "square": True} for i in range(INPUTS)]
     nodes += [{"x": 164 + 56 * j, "y": 24, "r": 14, "marked": j in MARKED} for j in range(NEURONS)]
-    edges = []
+    edges: list[Wire] = []
     for i, j in itertools.product(range(INPUTS), range(NEURONS)):
         weight, near = rng.choice([-1, 1]) * rng.uniform(0.3, 1), 0 <= i - j < REACH
         own = shared[i - j] if stage == 2 and near else weight
         edges.append(
-            {"from": i, "to": INPUTS + j, "weight": own, "gone": stage > 0 and not near, "thin": stage == 0}
+            {"start": i, "end": INPUTS + j, "weight": own, "gone": stage > 0 and not near, "thin": stage == 0}
         )
     fields = [[j, j + REACH - 1] if stage else [0, INPUTS - 1] for j in MARKED]
     distinct = len({edge["weight"] for edge in edges if not edge["gone"]})

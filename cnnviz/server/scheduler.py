@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired, TypedDict
 
 from cnnviz.errors import CnnvizError
 from cnnviz.server.access.limits import VISITOR_SECONDS
@@ -40,6 +40,12 @@ class Job:
     lesson: str | None = None  # None for a run from the Train page
     state: Literal["queued", "running", "paused", "stopping"] = "queued"
     worker: "Worker | None" = None
+
+
+class JobStatus(TypedDict):
+    status: Literal["queued", "running", "paused", "stopping", "failed"]
+    place: NotRequired[int | None]  # in the queue
+    message: NotRequired[str]  # why it failed
 
 
 class Worker:
@@ -104,7 +110,7 @@ class Scheduler:
     def is_busy_with(self, folder: Path) -> bool:
         return folder in self._jobs
 
-    def status(self, folder: Path) -> dict[str, Any] | None:
+    def status(self, folder: Path) -> JobStatus | None:
         """None if the job has ended well, was interrupted, or belonged to an earlier server."""
         with self._lock:
             if job := self._jobs.get(folder):

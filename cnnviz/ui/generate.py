@@ -5,28 +5,28 @@ Run it with `make types`, or `python -m cnnviz.ui.generate`.
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import get_args, get_origin, get_type_hints
 
 from cnnviz.datasets import archives, own, titles
 from cnnviz.figures import encoding
 from cnnviz.figures.colours import Ramp
 from cnnviz.figures.forms import CellExplanation
-from cnnviz.figures.overlay import Overlay
 from cnnviz.figures.preview import FirstFilters
 from cnnviz.inputs import MAX_FILE_BYTES, PEN_WIDTH
 from cnnviz.inputs.drawing import PAD_UNITS
 from cnnviz.interpret import edits
 from cnnviz.lessons.kit import maths
+from cnnviz.lessons.kit.block_types import Block
 from cnnviz.server import jobs, messages, routes
-from cnnviz.server.api import explore, exports
+from cnnviz.server.api import explore, exports, lessons
 from cnnviz.server.live import frames
 from cnnviz.ui.typescript import Declarations
 
 FOLDER = Path(__file__).with_name("web") / "generated"
 HEADING = "// Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.\n\n"
 
-ALIASES = {"CellExplanation": CellExplanation, "Ramp": Ramp}
-SOCKETS = {"live": frames.Header, "lesson": dict[str, Any]}
+ALIASES = {"Block": Block, "CellExplanation": CellExplanation, "Ramp": Ramp}
+SOCKETS = {"live": frames.Header, "lesson": lessons.LessonFrame}
 LIMITS = {
     "DECIMALS": maths.DECIMALS,
     "FLOAT_DIGITS": encoding.FLOAT_DIGITS,
@@ -61,7 +61,7 @@ def replies() -> str:
             tables["Replies"][route] = returned
     for name, table in tables.items():
         declarations.add_interface(name, table)
-    for kind in (messages.Failure, jobs.News, Overlay, FirstFilters):
+    for kind in (messages.Failure, jobs.News, FirstFilters):
         declarations.type_of(kind)
     return str(declarations)
 

@@ -6,12 +6,11 @@ from typing import Annotated, Literal
 
 import torch
 from pydantic import Field
-from torch import Tensor
 
 from cnnviz.lessons.backpropagation.descent import Pass
 from cnnviz.lessons.backpropagation.story import CLASSES, story
+from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import (
-    Block,
     column,
     curve,
     formula,
@@ -36,8 +35,6 @@ from cnnviz.lessons.kit.maths import (
     held_in_binary,
     literal,
     num,
-    products,
-    softmax_fraction,
     term,
     typed,
 )
@@ -195,8 +192,8 @@ def view(s: BackpropagationSettings) -> View:
         ],
     )
     for block in walk(section.instrument):
-        if block.get("name") in marks:
-            block |= {"window": marks[block["name"]], "focus": True}
+        if block["type"] == "matrix" and block["name"] in marks:
+            block["window"], block["focus"] = marks[block["name"]], True
     code = [
         literal("image", s.image),
         literal("filter", s.filter, learnt=True),

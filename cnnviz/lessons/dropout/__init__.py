@@ -11,8 +11,9 @@ from torch import Tensor
 
 from cnnviz.lessons.dropout import experiment
 from cnnviz.lessons.dropout.findings import findings
+from cnnviz.lessons.kit.block_types import Block, Neuron, Series, Wire
 from cnnviz.lessons.kit.blocks import (
-    Block,
+    chart,
     column,
     diagram,
     formula,
@@ -52,7 +53,7 @@ def dropped(values: Any, rate: float, seed: int) -> Tensor:
 
 def neurons(values: Tensor, kept: Tensor, limit: float) -> Block:
     width, count = 420, len(values)
-    layer = [
+    layer: list[Neuron] = [
         {
             "x": width * (i + 0.5) / count,
             "y": 26,
@@ -62,9 +63,9 @@ def neurons(values: Tensor, kept: Tensor, limit: float) -> Block:
         }
         for i, (value, on) in enumerate(zip(values, kept, strict=True))
     ]
-    after = [{"x": width * (i + 1) / 4, "y": 112, "r": 13} for i in range(3)]
-    edges = [
-        {"from": i, "to": count + j, "thin": True, "gone": not kept[i]}
+    after: list[Neuron] = [{"x": width * (i + 1) / 4, "y": 112, "r": 13} for i in range(3)]
+    edges: list[Wire] = [
+        {"start": i, "end": count + j, "thin": True, "gone": not kept[i]}
         for i in range(count)
         for j in range(3)
     ]
@@ -114,8 +115,8 @@ def overfitting(s: DropoutSettings) -> Section:
     result = read_result(s, "dropout", lambda result: findings(result.facts))
     facts, runs = result.facts, result.facts["runs"]
 
-    def chart(measure: str, title: str) -> Block:
-        series = [
+    def curves(measure: str, title: str) -> Block:
+        series: list[Series] = [
             {
                 "label": f"{name.capitalize()} dropout, {part}",
                 "points": [(point["step"], point[part][measure]) for point in points],
@@ -125,12 +126,8 @@ def overfitting(s: DropoutSettings) -> Section:
             for colour, (name, points) in enumerate(runs.items())
             for part in ("training", "validation")
         ]
-        axes = {
-            "x": ("step", experiment.STEPS),
-            "percent": measure == "accuracy",
-            "zoom": measure == "accuracy",
-        }
-        return {"type": "chart", "name": measure, "title": title, "series": series, **axes}
+        in_percent = measure == "accuracy"
+        return chart(title, ("step", experiment.STEPS), series, measure, percent=in_percent, zoom=in_percent)
 
     stopped = not experiment.is_finished(facts["images"], runs)
     describes = f"{facts['images']} digits, rate {num(facts['rate'])}, seed {facts['seed']}"
@@ -145,7 +142,7 @@ def overfitting(s: DropoutSettings) -> Section:
             *findings(facts),
         ],
         [
-            row(chart("loss", "Loss"), chart("accuracy", "Accuracy"), top=True),
+            row(curves("loss", "Loss"), curves("accuracy", "Accuracy"), top=True),
             row(slider(s, "images", "Digits"), slider(s, "rate", "Rate", 0.05), counter(s, "seed", "Seed")),
             retrain_button(result, s, describes, stopped),
         ],

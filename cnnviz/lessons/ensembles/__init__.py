@@ -3,7 +3,7 @@
 import random
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import torch
 from pydantic import Field
@@ -12,7 +12,8 @@ from cnnviz.datasets.sample_drawings import DIGITS, PUZZLES
 from cnnviz.inputs import Drawing, prepare
 from cnnviz.lessons.ensembles import experiment
 from cnnviz.lessons.ensembles.disagreement import corrected_by_vote
-from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, readout, row, table, text
+from cnnviz.lessons.kit.block_types import Block, PictureOptions
+from cnnviz.lessons.kit.blocks import column, formula, matrix, picture, readout, row, table, text
 from cnnviz.lessons.kit.controls import counter, pad, slider
 from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
@@ -131,7 +132,7 @@ def voting(s: EnsembleSettings, result: Result) -> Section:
                     focus=True,
                 ),
             ),
-            text(said) | {"name": "outcome", "centred": True, "focus": True},
+            text(said, name="outcome", centred=True, focus=True),
             row(slider(s, "images", "Digits"), counter(s, "members", "Members"), counter(s, "seed", "Seed")),
             retrain_button(result, s, describes, stopped),
         ],
@@ -142,7 +143,7 @@ def sampling(s: EnsembleSettings) -> Section:
     drawn = experiment.bootstrap(FEW, s.draw)[: s.draws]
     counts, images = drawn.bincount(minlength=FEW), experiment.few_digits(FEW).images / 255
 
-    def digit(index: int, title: str, **style: bool) -> Block:
+    def digit(index: int, title: str, **style: Unpack[PictureOptions]) -> Block:
         return picture(title, images[index], "", "ink", side=46, **style)
 
     everyone = [digit(i, f"{int(n)}×", dim=not n, chosen=i == int(drawn[-1])) for i, n in enumerate(counts)]

@@ -1,23 +1,35 @@
 """The blocks that change a lesson's settings."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 from torch import Tensor
 
 from cnnviz.datasets import photos
 from cnnviz.inputs import Drawing, Picture
-from cnnviz.lessons.kit.blocks import Block, Ramp, matrix, row, text
+from cnnviz.lessons.kit.block_types import (
+    Block,
+    ButtonsBlock,
+    Changes,
+    Colours,
+    EditableBlock,
+    GroupBlock,
+    GroupOptions,
+    MatrixOptions,
+    PadBlock,
+    PadOptions,
+    SliderBlock,
+    checked,
+)
+from cnnviz.lessons.kit.blocks import matrix, row, text
 from cnnviz.lessons.kit.maths import typed
 from cnnviz.lessons.kit.settings import LessonSettings
 
-# New values by key. None restores a setting's default.
-Changes = Mapping[str, str | float | None]
 NO_PICTURE = "Links never carry anyone's own picture, so this is a sample."
 Photo = Literal["astronaut", "cat", "coffee", "own"]
 
 
-def slider(settings: LessonSettings, key: str, label: str, step: float = 1) -> Block:
+def slider(settings: LessonSettings, key: str, label: str, step: float = 1) -> SliderBlock:
     (least, most), value = settings.bounds(key), getattr(settings, key)
     return {
         "type": "slider",
@@ -31,41 +43,49 @@ def slider(settings: LessonSettings, key: str, label: str, step: float = 1) -> B
     }
 
 
-def counter(settings: LessonSettings, key: str, label: str) -> Block:
+def counter(settings: LessonSettings, key: str, label: str) -> SliderBlock:
     """A whole number with − and +."""
-    return slider(settings, key, label) | {"type": "counter"}
+    return {**slider(settings, key, label), "type": "counter"}
 
 
-def buttons(label: str, options: Mapping[str, Changes], chosen: str | None = None) -> Block:
+def buttons(label: str, options: Mapping[str, Changes], chosen: str | None = None) -> ButtonsBlock:
     return {"type": "buttons", "label": label, "options": list(options.items()), "chosen": chosen}
 
 
-def choice(settings: LessonSettings, key: str, label: str, captions: Mapping[str, str]) -> Block:
+def choice(settings: LessonSettings, key: str, label: str, captions: Mapping[str, str]) -> ButtonsBlock:
     options = {caption: {key: value} for value, caption in captions.items()}
     return buttons(label, options, captions.get(getattr(settings, key)))
 
 
 def editable(
-    settings: LessonSettings, key: str, title: str, ramp: Ramp = "activation", **style: Any
-) -> Block:
+    settings: LessonSettings,
+    key: str,
+    title: str,
+    ramp: Colours = "activation",
+    limit: float = 0,
+    **style: Unpack[MatrixOptions],
+) -> EditableBlock:
     fits = settings.fits(key)
-    limits = vars(fits) | {"words": str(fits)}
-    return matrix(title, getattr(settings, key), key, ramp, key=key, as_typed=True, fits=limits, **style)
+    return {
+        **matrix(title, getattr(settings, key), key, ramp, limit, as_typed=True, **style),
+        "key": key,
+        "fits": {"least": fits.least, "most": fits.most, "square": fits.square, "words": str(fits)},
+    }
 
 
-def problem(words: str, offers: Mapping[str, Changes], **style: Any) -> Block:
+def problem(words: str, offers: Mapping[str, Changes], **style: Unpack[GroupOptions]) -> GroupBlock:
     """Why a setting does not work, and the nearest that do."""
-    return {"type": "problem", "blocks": [text(words), buttons("", offers)], **style}
+    return {**row(text(words), buttons("", offers), **style), "type": "problem"}
 
 
-def pad(settings: LessonSettings, sample: Drawing, **style: Any) -> tuple[Drawing, Block]:
+def pad(settings: LessonSettings, sample: Drawing, **style: Unpack[PadOptions]) -> tuple[Drawing, PadBlock]:
     """The learner's drawing, or the sample until there is one, and the pad that shows it."""
     own = settings.own.drawing
     strokes = sample.in_pad_units()  # the sample is read as the pad has it, which is how Explore will get it
     return own or Drawing.from_pad_units(strokes), {
         "type": "pad",
         "sample": None if own else strokes,
-        **style,
+        **checked(style, PadOptions),
     }
 
 

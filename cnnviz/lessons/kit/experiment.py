@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cnnviz.errors import CnnvizError
-from cnnviz.lessons.kit.blocks import Block
+from cnnviz.lessons.kit.block_types import (
+    RetrainBlock,
+)
 from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.storage import files
 
@@ -43,7 +45,7 @@ def read_result(settings: LessonSettings, lesson: str, check: Callable[[Result],
     return _read(STORED / lesson, own=False, trouble=trouble)
 
 
-def retrain_button(result: Result, settings: LessonSettings, describes: str, stopped: bool) -> Block:
+def retrain_button(result: Result, settings: LessonSettings, describes: str, stopped: bool) -> RetrainBlock:
     """`describes` the run on show. The facts named like settings say whether it is the one now set."""
     changed = any(result.facts[key] != value for key, value in vars(settings).items() if key in result.facts)
     whose = "Your run, stopped early" if stopped else "Your run" if result.own else "A stored run"

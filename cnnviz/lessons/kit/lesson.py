@@ -5,9 +5,13 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypedDict, TypeVar
 
-from cnnviz.lessons.kit.blocks import Block, text, walk
+from cnnviz.lessons.kit.block_types import (
+    Block,
+    LinkBlock,
+)
+from cnnviz.lessons.kit.blocks import text, walk
 from cnnviz.lessons.kit.onward import Given, into_explore
 from cnnviz.lessons.kit.settings import LessonSettings
 
@@ -46,6 +50,39 @@ class Exercise:
     tolerance: float = 0.001
 
 
+class ShownSection(TypedDict):
+    title: str
+    words: list[Block]
+    instrument: list[Block]
+
+
+class Player(TypedDict):
+    steps: int
+    tour: list[int]
+    first: int
+    patience: float
+
+
+class ShownExercise(TypedDict):
+    question: str
+    given: Sequence[Block]
+    answer: float
+    steps: Sequence[Block]
+    tolerance: float
+
+
+class LessonPage(TypedDict):
+    """A view and an exercise, as the browser gets them."""
+
+    title: str
+    examples: list[tuple[str, Mapping[str, str]]]
+    sections: list[ShownSection]
+    player: Player
+    exercise: ShownExercise
+    code: str
+    explore: LinkBlock
+
+
 @dataclass(frozen=True)
 class Lesson(Generic[S]):
     path: str
@@ -65,8 +102,8 @@ class Lesson(Generic[S]):
             if not should_continue():
                 return
 
-    def page(self, settings: S) -> dict[str, Any]:
-        view = self.view(settings)
+    def page(self, settings: S) -> LessonPage:
+        view, exercise = self.view(settings), self.exercise(random.Random(settings.exercise))
         if settings.step is None:  # the finished picture is about no one step
             for block in walk([vars(section) for section in view.sections]):
                 block.pop("focus", None)
@@ -78,7 +115,7 @@ class Lesson(Generic[S]):
                 {
                     "title": section.title,
                     "words": [text(x) if isinstance(x, str) else x for x in section.words],
-                    "instrument": list(filter(None, section.instrument)),
+                    "instrument": [block for block in section.instrument if block],
                 }
                 for section in view.sections
             ],
@@ -88,7 +125,13 @@ class Lesson(Generic[S]):
                 "first": view.first_step,
                 "patience": view.patience,
             },
-            "exercise": vars(self.exercise(random.Random(settings.exercise))),
+            "exercise": {
+                "question": exercise.question,
+                "given": exercise.given,
+                "answer": exercise.answer,
+                "steps": exercise.steps,
+                "tolerance": exercise.tolerance,
+            },
             "code": "\n".join([IMPORTS, *view.code]),
             "explore": into_explore(*self.explore, view.given, view.left_behind),
         }

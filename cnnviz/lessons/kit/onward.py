@@ -1,12 +1,15 @@
 """The link from a lesson into Explore, and the input that it takes along."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from torch import Tensor
 
 from cnnviz.figures.thumbnails import as_image, data_url
 from cnnviz.inputs import Drawing
-from cnnviz.lessons.kit.blocks import Block
+from cnnviz.lessons.kit.block_types import (
+    LinkBlock,
+    Taken,
+)
 
 # A network's input from 0 to 1, a sample drawing, or something of the learner's that the browser holds.
 Given = Tensor | Drawing | Literal["drawing", "upload"]
@@ -17,13 +20,13 @@ def in_bytes(pixels: Tensor) -> Tensor:
     return (255 * pixels).round() / 255
 
 
-def into_explore(caption: str, query: str, given: Given | None = None, note: str = "") -> Block:
-    """With nothing given, Explore keeps what is on its own pad. It shows the `note` on arrival."""
-    taken: dict[str, Any] | None = None
+def into_explore(caption: str, query: str, given: Given | None = None, notice: str = "") -> LinkBlock:
+    """With nothing given, Explore keeps what is on its own pad. It shows the `notice` on arrival."""
+    taken: Taken | None = None
     if isinstance(given, Tensor):
         taken = {"pixels": data_url(as_image((255 * given).round().byte(), "photo"))}
     elif isinstance(given, Drawing):
         taken = {"strokes": given.in_pad_units()}
     elif given:
         taken = {"own": given}
-    return {"type": "link", "caption": caption, "query": query, "given": taken, "note": note}
+    return {"type": "link", "caption": caption, "query": query, "given": taken, "notice": notice}

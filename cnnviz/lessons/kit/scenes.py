@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 from torch import Tensor
 
 from cnnviz import zoo
+from cnnviz.figures.overlay import Box, BoxStyle, Overlay
 from cnnviz.inputs import Drawing, prepare, scene
-from cnnviz.lessons.kit.blocks import Block, formula, picture
+from cnnviz.lessons.kit.block_types import (
+    Block,
+    Handle,
+    PadBlock,
+    PictureBlock,
+    PictureOptions,
+    checked,
+)
+from cnnviz.lessons.kit.blocks import formula, picture
 from cnnviz.lessons.kit.controls import pad
 from cnnviz.lessons.kit.maths import equals, fraction, num
 from cnnviz.lessons.kit.onward import Given
@@ -16,8 +25,6 @@ from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import InputSpec, Network
 from cnnviz.recipes.boxes import Found, area, intersection
 from cnnviz.recipes.reading import page_input
-
-Mark = dict[str, Any]
 
 
 @cache
@@ -29,29 +36,29 @@ class Stage(NamedTuple):
     """A scene, and its pad unless it was uploaded. The browser's overlay.js draws the marks."""
 
     pixels: Tensor
-    pad: Block | None = None
+    pad: PadBlock | None = None
     given: Given = "upload"  # for Explore
 
-    def box(self, box: Tensor | Sequence[float], style: str = "found", **more: Any) -> Mark:
+    def box(self, box: Tensor | Sequence[float], style: BoxStyle = "found") -> Box:
         _, height, width = self.pixels.shape
         shares = [round(float(at) / length, 4) for at, length in zip(box, (width, height) * 2, strict=True)]
-        return {"box": shares, "style": style, **more}
+        return {"box": shares, "style": style}
 
-    def outlines(self, found: Found, style: str = "faint") -> list[Mark]:
+    def outlines(self, found: Found, style: BoxStyle = "faint") -> list[Box]:
         return [self.box(box, style) for box in found.boxes.tolist()]
 
-    def labelled(self, found: Found, style: str = "found") -> list[Mark]:
+    def labelled(self, found: Found, style: BoxStyle = "found") -> list[Box]:
         each = zip(*(part.tolist() for part in found), strict=True)
-        return [self.box(box, style, text=str(label), score=score) for box, score, label in each]
+        return [{**self.box(box, style), "text": str(label), "score": score} for box, score, label in each]
 
-    def picture(self, title: str, side: int, name: str = "", **style: Any) -> Block:
+    def picture(self, title: str, side: int, name: str = "", **style: Unpack[PictureOptions]) -> PictureBlock:
         _, height, width = self.pixels.shape
         return picture(title, self.pixels, name, "ink", side=min(side, 380 * width // height), **style)
 
-    def surface(self, side: int, **marks: Any) -> Block:
+    def surface(self, side: int, focus: bool = False, **marks: Unpack[Overlay]) -> Block:
         if self.pad is None:
-            return self.picture("Your picture, as the network sees it", side, marks=marks)
-        return self.pad | {"side": side, "marks": marks}
+            return self.picture("Your picture, as the network sees it", side, marks=marks, focus=focus)
+        return self.pad | {"side": side, "marks": checked(marks, Overlay), "focus": focus}
 
 
 def uploaded(settings: LessonSettings, network: Network) -> Stage | None:
@@ -69,7 +76,7 @@ def stage(settings: LessonSettings, sample: Drawing, spec: InputSpec) -> Stage:
 
 def handle(
     label: str, at: Sequence[float], key: str, values: Tensor, moves: Sequence[int], units: int
-) -> Mark:
+) -> Handle:
     """Dragging it moves some of the points in a setting, which has `units` across the picture."""
     return {
         "label": label,

@@ -1,13 +1,24 @@
 """Showing a window as it slides over a map."""
 
 import math
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
+from cnnviz.lessons.kit.block_types import Window
 from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.network import Trace
 from cnnviz.network.explanation import Index
+
+
+class Marked(TypedDict, total=False):
+    window: Window
+    focus: bool
+
+
+class Filling(Marked, total=False):
+    filled: int | None
+    stepsACell: int
 
 
 class Slide:
@@ -34,12 +45,12 @@ class Slide:
         return steps + [(cell + 1) * self._phases - 1 for cell in results if cell < self._output.numel()]
 
     @property
-    def window(self) -> dict[str, Any]:
+    def window(self) -> Marked:
         """The style for the map that is read."""
         return {"window": [[axis.start, len(axis), axis.step] for axis in self.region[1:]], "focus": True}
 
     @property
-    def filling(self) -> dict[str, Any]:
+    def filling(self) -> Filling:
         """The style for the map that is made: filled as far as the window has come."""
         filled = self.cell + (self.phase == self._phases - 1) if self._stepping else None
         window = [[i, 1, 1] for i in self.index[1:]]

@@ -1,18 +1,20 @@
 """Several digits found in one pass: the grid, each cell's vector, the threshold and suppression."""
 
 import random
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor
 
+from cnnviz.figures.overlay import Box, Overlay
 from cnnviz.inputs.scene import LARGEST as LARGEST_PAGE
-from cnnviz.lessons.kit.blocks import Block, column, formula, matrix, picture, readout, row, sign, text
+from cnnviz.lessons.kit.blocks import column, formula, matrix, picture, readout, row, sign, text
 from cnnviz.lessons.kit.controls import NO_PICTURE, buttons, choice, slider, upload
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, literal, num
-from cnnviz.lessons.kit.scenes import Mark, Stage, model, stage, uploaded
+from cnnviz.lessons.kit.scenes import Stage, model, stage, uploaded
 from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
 from cnnviz.lessons.yolo.comparison import against_windows
@@ -47,7 +49,7 @@ def cell_box(place: tuple[int, int], size: tuple[float, float] = (CELL, CELL)) -
 
 def story(
     s: YoloSettings, scene: Stage, raw: Found, likely: Found, rounds: dict[int, list[int]], step: int
-) -> tuple[list[Mark], str]:
+) -> tuple[list[Box], str]:
     """What is drawn at one of the player's steps, and what is said of it."""
     kept, turn = list(rounds), step - STAGES.index("Suppression")
     if step == 0:
@@ -115,7 +117,7 @@ def detecting(
                 stages | {"Answer": {"step": None}},
                 "Answer" if step == last else STAGES[min(step, 3)],
             ),
-            scene.surface(640, boxes=boxes, grid=grid.shape[1:] if step < 2 else (0, 0)) | {"focus": True},
+            scene.surface(640, boxes=boxes, grid=grid.shape[1:] if step < 2 else (0, 0), focus=True),
             row(text(words), note=True, focus=True),  # below the pad, which must not move when this grows
             row(
                 row(*funnel[1:], tight=True),
@@ -135,8 +137,11 @@ def one_cell(scene: Stage, grid: Tensor, place: tuple[int, int]) -> Section:
     vector, own = grid[:, down, across], yolo.candidates(grid).only([down * columns + across])
     pc, bx, by, bh, bw = map(num, vector[:5])
     x, y, height, width = (num(value, 1) for value in to_middle(own.boxes[0]))
-    marks = {"grid": [rows, columns], "boxes": [scene.box(cell_box(place), "shaded"), *scene.labelled(own)]}
-    style: dict[str, Any] = {"cell": 30, "chars": 4, "limit": 1}
+    marks: Overlay = {
+        "grid": [rows, columns],
+        "boxes": [scene.box(cell_box(place), "shaded"), *scene.labelled(own)],
+    }
+    outputs = partial(matrix, limit=1, cell=30, chars=4)
     return Section(
         "One cell's vector",
         [
@@ -168,8 +173,8 @@ def one_cell(scene: Stage, grid: Tensor, place: tuple[int, int]) -> Section:
                     ),
                     scene.picture("This cell, and its box", 420, marks=marks),
                 ),
-                matrix("Where", vector[:5], "where", rowLabels=PARTS, decimals=3, **style),
-                matrix("Which", vector[WHICH], "which", rowLabels=CLASSES, **style),
+                outputs("Where", vector[:5], "where", rowLabels=PARTS, decimals=3),
+                outputs("Which", vector[WHICH], "which", rowLabels=CLASSES),
             )
         ],
     )
@@ -182,13 +187,13 @@ def grids(s: YoloSettings, scene: Stage, kept: Found) -> Section:
     lost = len(places) - len(set(places))
     cells = [scene.box(cell_box(place, size), "shaded") for place in set(places)]
     cells += [
-        scene.box(cell_box(place, size), "other", text=f"{places.count(place)} digits")
+        scene.box(cell_box(place, size), "other") | {"text": f"{places.count(place)} digits"}
         for place in set(places)
         if places.count(place) > 1
     ]
     middles = ((kept.boxes[:, :2] + kept.boxes[:, 2:]) / 2 / torch.tensor(scene.pixels.shape[:0:-1])).tolist()
-    marks = {"grid": [rows, columns], "boxes": [*cells, *scene.outlines(kept)], "points": middles}
-    verdict: Block = text(
+    marks: Overlay = {"grid": [rows, columns], "boxes": [*cells, *scene.outlines(kept)], "points": middles}
+    verdict = text(
         f"With this grid, it would lose {lost} of the {len(places)} digits."
         if lost
         else "With this grid, each digit has a cell of its own."

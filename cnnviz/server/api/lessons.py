@@ -6,26 +6,49 @@ import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from starlette.requests import Request
 
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.lessons import COURSE
-from cnnviz.lessons.kit.blocks import Block, walk
-from cnnviz.lessons.kit.lesson import Lesson
+from cnnviz.lessons.kit.block_types import Block
+from cnnviz.lessons.kit.blocks import walk
+from cnnviz.lessons.kit.lesson import Lesson, LessonPage
 from cnnviz.lessons.kit.settings import Own
 from cnnviz.server import pictures
 from cnnviz.server.executors import FRAMES, run_in
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.live import frames
 from cnnviz.server.messages import LessonRequest, Stale
-from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job, JobStatus
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 
 _starting = threading.Lock()  # a double click's two requests arrive on two threads
+
+
+class Neighbour(TypedDict):
+    path: str
+    title: str
+
+
+class LessonFrame(LessonPage):
+    number: int
+    previous: Neighbour | None
+    next: Neighbour | None
+    training: JobStatus | None
+    forgotten: str | None  # the id of the learner's picture, if the server no longer has it
+
+
+class LessonCard(Neighbour):
+    blurb: str
+    cover: list[Block]
+
+
+class Course(TypedDict):
+    lessons: list[LessonCard]
 
 
 def _lesson(asked: LessonRequest) -> Lesson[Any]:
@@ -48,23 +71,24 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     training = SCHEDULER.status(folder) if lesson.retrain else None  # asked first, so that no point is missed
     drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
-    # The lesson has its own words for a run that was stopped with no result.
-    page["training"] = None if training and training.get("message") == NEVER_BEGAN else training
-    page["forgotten"] = asked.picture if picture is None else None
+    position = paths.index(lesson.path)
 
-    def neighbour(by: int) -> dict[str, str] | None:
-        position = paths.index(lesson.path) + by
-        return (
-            {"path": paths[position], "title": COURSE[paths[position]].title}
-            if 0 <= position < len(paths)
-            else None
-        )
+    def neighbour(at: int) -> Neighbour | None:
+        return {"path": paths[at], "title": COURSE[paths[at]].title} if 0 <= at < len(paths) else None
 
-    page |= {"number": paths.index(lesson.path) + 1, "previous": neighbour(-1), "next": neighbour(1)}
-    for block in walk(page):
+    frame: LessonFrame = {
+        **page,
+        "number": position + 1,
+        "previous": neighbour(position - 1),
+        "next": neighbour(position + 1),
+        # The lesson has its own words for a run that was stopped with no result.
+        "training": None if training and training.get("message") == NEVER_BEGAN else training,
+        "forgotten": asked.picture if picture is None else None,
+    }
+    for block in walk(frame):
         if block["type"] == "picture" and block["id"] in asked.have:
             block["planes"] = None
-    return frames.pack(page)
+    return frames.pack(frame)
 
 
 async def reply(workspace: Workspace, message: str | bytes) -> bytes:
@@ -73,7 +97,7 @@ async def reply(workspace: Workspace, message: str | bytes) -> bytes:
 
 
 @cache
-def _cards() -> list[dict[str, Any]]:
+def _cards() -> list[LessonCard]:
     def cover(path: str) -> list[Block]:
         lesson = COURSE[path]
         blocks = list(walk(lesson.page(lesson.settings())))
@@ -84,7 +108,7 @@ def _cards() -> list[dict[str, Any]]:
     ]
 
 
-async def overview(request: Request) -> dict[str, Any]:
+async def overview(request: Request) -> Course:
     """Each lesson's card. Its picture is part of the lesson itself."""
     return {"lessons": await run_in(FRAMES, _cards)}
 

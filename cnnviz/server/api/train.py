@@ -114,7 +114,7 @@ def _state(record: Record) -> dict[str, Any]:
         message = f"This run's {damaged[0]}{more} damaged or missing."
         return state | {"status": "damaged", "message": message, "damaged": damaged}
     if status and status.get("message") == NEVER_BEGAN:
-        status["status"] = "stopped"
+        return state | {"status": "stopped", "message": NEVER_BEGAN}
     when = "during this run" if record.points_file.exists() else "before this run began"
     return state | (
         record.result or status or {"status": "interrupted", "message": f"The server stopped {when}."}
@@ -139,7 +139,7 @@ def run(asked: OneRun, workspace: Workspace) -> dict[str, Any]:
 def order(asked: Order, workspace: Workspace) -> None:
     record = Record.find(asked.run, workspace)
     SCHEDULER.order(record.folder, asked.order)
-    if (SCHEDULER.status(record.folder) or {}).get("message") == NEVER_BEGAN:
+    if (status := SCHEDULER.status(record.folder)) and status.get("message") == NEVER_BEGAN:
         inputs.release(record)
 
 

@@ -1,14 +1,56 @@
 // Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.
 
+export interface BarsBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  filled?: number | null;
+  chars?: number;
+  name?: string;
+  type: "bars";
+  title: string;
+  labels: string[];
+  values: number[];
+  texts: string[];
+  chosen: number;
+}
+
 export interface Blank {
   blank: true;
 }
+
+export type Block = GroupBlock | TextBlock | SignBlock | ReadoutBlock | MatrixBlock | EditableBlock | PictureBlock | WipeBlock | TableBlock | BarsBlock | PlotBlock | ChartBlock | DiagramBlock | NerveBlock | ExplanationBlock | SliderBlock | ButtonsBlock | UploadBlock | PadBlock | RetrainBlock | LinkBlock;
 
 export interface Box {
   box: number[];
   text?: string;
   score?: number;
   style?: "found" | "faint" | "other" | "chosen" | "shaded";
+}
+
+export interface ButtonsBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "buttons";
+  label: string;
+  options: ([string, Record<string, string | number | null>])[];
+  chosen: string | null;
 }
 
 export type CellExplanation = PixelForm | ConvolutionForm | DenseForm | PoolingForm | SoftmaxForm | FormulaForm;
@@ -27,6 +69,26 @@ export interface ChannelPage {
   next: number;
 }
 
+export interface ChartBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  percent?: boolean;
+  zoom?: boolean;
+  name?: string;
+  type: "chart";
+  title: string;
+  x: [string, number];
+  series: Series[];
+}
+
 export interface ConvolutionForm {
   layer: string;
   index: number[];
@@ -39,6 +101,10 @@ export interface ConvolutionForm {
   page: ChannelPage | null;
   rest: Rest | null;
   bias: number;
+}
+
+export interface Course {
+  lessons: LessonCard[];
 }
 
 export interface DenseForm {
@@ -55,6 +121,64 @@ export interface DenseForm {
   folded: Folded;
 }
 
+export interface DiagramBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  fields?: number[][];
+  notes?: [number, number, string][];
+  type: "diagram";
+  title: string;
+  size: [number, number];
+  nodes: Neuron[];
+  edges: Wire[];
+  limit: number;
+}
+
+export interface EditableBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  cell?: number;
+  chars?: number;
+  light?: number;
+  rowLabels?: string[] | null;
+  padding?: number;
+  dropped?: number[];
+  window?: number[][] | null;
+  overlay?: string[];
+  filled?: number | null;
+  stepsACell?: number;
+  firstStep?: number;
+  clears?: string;
+  whole?: number[][] | null;
+  name?: string;
+  type: "matrix";
+  title: string;
+  columns: number;
+  values: number[];
+  texts: string[];
+  ramp: Ramp | "plain";
+  limit: number;
+  key: string;
+  fits: Sizes;
+}
+
 export interface Evidence {
   target: number;
   picture: Heat;
@@ -65,6 +189,26 @@ export interface Evidence {
 export interface Excitement {
   value: number;
   picture: Heat;
+}
+
+export interface ExplanationBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  parts?: number;
+  digits?: number;
+  classes?: string[];
+  type: "explanation";
+  explanation: CellExplanation;
+  layers: LayerInfo[];
 }
 
 export interface Failure {
@@ -142,6 +286,33 @@ export interface FrameHeader {
   changes?: Record<string, number>;
 }
 
+export interface GroupBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  title?: string;
+  type: "row" | "column" | "problem";
+  blocks: Block[];
+}
+
+export interface Handle {
+  label: string;
+  at: number[];
+  key: string;
+  units: number;
+  values?: number[][];
+  moves?: number[];
+  track?: number[][];
+}
+
 export interface Heat {
   cells: number[][];
   width: number;
@@ -184,6 +355,12 @@ export interface JobResults {
   gif: string;
 }
 
+export interface JobStatus {
+  status: "queued" | "running" | "paused" | "stopping" | "failed";
+  place?: number | null;
+  message?: string;
+}
+
 export interface KeptPicture {
   id: string;
   preview: string;
@@ -206,6 +383,47 @@ export interface LayerInfo {
   weightLimit: number;
 }
 
+export interface LessonCard {
+  path: string;
+  title: string;
+  blurb: string;
+  cover: Block[];
+}
+
+export interface LessonFrame {
+  title: string;
+  examples: [string, Record<string, string>][];
+  sections: ShownSection[];
+  player: Player;
+  exercise: ShownExercise;
+  code: string;
+  explore: LinkBlock;
+  number: number;
+  previous: Neighbour | null;
+  next: Neighbour | null;
+  training: JobStatus | null;
+  forgotten: string | null;
+}
+
+export interface LinkBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "link";
+  caption: string;
+  query: string;
+  given: Taken | null;
+  notice: string;
+}
+
 export interface Located {
   layer: string;
   index: number[];
@@ -213,6 +431,40 @@ export interface Located {
   sources: string[];
   reads: number[][];
   field: number[][] | null;
+}
+
+export interface MatrixBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  cell?: number;
+  chars?: number;
+  light?: number;
+  rowLabels?: string[] | null;
+  padding?: number;
+  dropped?: number[];
+  window?: number[][] | null;
+  overlay?: string[];
+  filled?: number | null;
+  stepsACell?: number;
+  firstStep?: number;
+  clears?: string;
+  whole?: number[][] | null;
+  name?: string;
+  type: "matrix";
+  title: string;
+  columns: number;
+  values: number[];
+  texts: string[];
+  ramp: Ramp | "plain";
+  limit: number;
 }
 
 export interface MenuEntry {
@@ -232,6 +484,27 @@ export interface NamedPicture {
   id: string;
   preview: string;
   name: string;
+}
+
+export interface Neighbour {
+  path: string;
+  title: string;
+}
+
+export interface NerveBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "nerve";
+  title: string;
 }
 
 export interface NetworkInfo {
@@ -258,6 +531,21 @@ export interface NetworkInfo {
   device: string;
 }
 
+export interface Neuron {
+  x: number;
+  y: number;
+  r?: number;
+  square?: boolean;
+  value?: number;
+  ramp?: Ramp;
+  text?: string;
+  label?: string;
+  beside?: string;
+  under?: string;
+  marked?: boolean;
+  dim?: boolean;
+}
+
 export interface News {
   progress?: number;
   place?: number;
@@ -271,6 +559,57 @@ export interface Overlay {
   points?: number[][];
 }
 
+export interface PadBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  side?: number;
+  aspect?: number;
+  pen?: number;
+  marks?: Overlay;
+  type: "pad";
+  sample: number[][] | null;
+}
+
+export interface PictureBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  light?: number;
+  legend?: boolean;
+  axes?: string[];
+  window?: number[][];
+  point?: string[];
+  sets?: Record<string, string | number | null>;
+  chosen?: boolean;
+  marks?: Overlay;
+  handles?: Handle[];
+  name?: string;
+  type: "picture";
+  title: string;
+  id: number;
+  planes: string[] | null;
+  shape: number[];
+  ramp: Ramp | "plain";
+  limit: number;
+  side: number;
+}
+
 export interface PixelForm {
   layer: string;
   index: number[];
@@ -281,6 +620,39 @@ export interface PixelForm {
   form: "pixel";
   around: number[][];
   inputs: number[];
+}
+
+export interface Player {
+  steps: number;
+  tour: number[];
+  first: number;
+  patience: number;
+}
+
+export interface PlotBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "plot";
+  title: string;
+  x: [string, number, number];
+  y: [number, number];
+  curves: PlotCurve[];
+  points: [number, number][];
+}
+
+export interface PlotCurve {
+  xs: number[];
+  ys: number[];
+  style: "main" | "target" | "tangent";
 }
 
 export interface PoolingForm {
@@ -309,13 +681,32 @@ export interface Prediction {
 
 export type Ramp = "activation" | "weight" | "ink";
 
+export interface ReadoutBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  width?: number;
+  name?: string;
+  type: "readout";
+  label: string;
+  text: string;
+  values: number[];
+}
+
 export interface Replies {
   menu: MenuEntry[];
   picture: KeptPicture;
   describe: NetworkInfo;
   "model-change": ModelChange | null;
   filters: FilterPage;
-  course: any;
+  course: Course;
   retrain: null;
   "stop-retraining": null;
   "forget-training": null;
@@ -370,6 +761,24 @@ export interface Rest {
   sum: number;
 }
 
+export interface RetrainBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "retrain";
+  text: string;
+  own: boolean;
+  changed: boolean;
+}
+
 export interface Sample {
   name: string;
   strokes: number[][];
@@ -381,9 +790,78 @@ export interface Scan {
   url: string;
 }
 
+export interface Series {
+  label: string;
+  points: number[][];
+  colour: number;
+  dashed?: boolean;
+}
+
+export interface ShownExercise {
+  question: string;
+  given: Block[];
+  answer: number;
+  steps: Block[];
+  tolerance: number;
+}
+
+export interface ShownSection {
+  title: string;
+  words: Block[];
+  instrument: Block[];
+}
+
+export interface SignBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "sign";
+  text: string;
+  label: string;
+}
+
+export interface Sizes {
+  least: [number, number];
+  most: [number, number];
+  square: boolean;
+  words: string;
+}
+
+export interface SliderBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "slider" | "counter";
+  key: string;
+  label: string;
+  min: number;
+  max: number;
+  step: number;
+  value: number;
+  text: string;
+  within?: number[];
+  at?: number;
+}
+
 export interface SocketReplies {
   live: FrameHeader | Blank | Resized;
-  lesson: any;
+  lesson: LessonFrame;
 }
 
 export interface SoftmaxForm {
@@ -405,6 +883,31 @@ export interface SoftmaxForm {
   loss: number | null;
 }
 
+export interface TableBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  large?: number;
+  chosen?: number | null;
+  name?: string;
+  type: "table";
+  heads: string[];
+  rows: string[][];
+}
+
+export interface Taken {
+  pixels?: string;
+  strokes?: number[][];
+  own?: "drawing" | "upload";
+}
+
 export interface Term {
   index: number;
   input: number;
@@ -412,7 +915,66 @@ export interface Term {
   product: number;
 }
 
+export interface TextBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "text" | "formula";
+  text: string;
+}
+
+export interface UploadBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "upload";
+}
+
 export interface ViewNote {
   channels?: number[];
   size?: [number, number];
+}
+
+export interface WipeBlock {
+  focus?: boolean;
+  dim?: boolean;
+  waiting?: boolean;
+  top?: boolean;
+  tight?: boolean;
+  lanes?: boolean;
+  note?: boolean;
+  flowing?: boolean;
+  unbroken?: boolean;
+  centred?: boolean;
+  name?: string;
+  type: "wipe";
+  left: PictureBlock;
+  right: PictureBlock;
+}
+
+export interface Wire {
+  start: number;
+  end: number;
+  weight?: number;
+  text?: string;
+  along?: number;
+  thin?: boolean;
+  gone?: boolean;
+  flowing?: boolean;
 }

@@ -15,12 +15,22 @@ import { picture } from "./picture.js";
 import { bars, plot } from "./plot.js";
 import { maths, prose } from "./typeset.js";
 
-/** @import { CellExplanation, LayerInfo } from "../generated/replies.js" */
+/** @import { Block, ExplanationBlock, GroupBlock, LayerInfo } from "../generated/replies.js" */
 
 /** Styles that any block may have. Each is a class in blocks.css. */
-const STYLES = ["dim", "top", "tight", "lanes", "note", "flowing", "waiting", "unbroken", "centred"];
+const STYLES = /** @type {const} */ ([
+  "dim",
+  "top",
+  "tight",
+  "lanes",
+  "note",
+  "flowing",
+  "waiting",
+  "unbroken",
+  "centred",
+]);
 
-/** @param {{explanation: CellExplanation, layers: LayerInfo[], classes?: string[], parts?: number, digits?: number}} block */
+/** @param {ExplanationBlock} block */
 function explanation({ explanation: cell, layers, classes = [], parts = Number.POSITIVE_INFINITY, digits }) {
   const named = (/** @type {string} */ name) =>
     /** @type {LayerInfo} */ (layers.find((layer) => layer.name === name));
@@ -38,11 +48,11 @@ function explanation({ explanation: cell, layers, classes = [], parts = Number.P
   return el("div", { class: "explanation", "data-form": cell.form }, ...workedOut(cell, context, parts));
 }
 
-/** @param {{type: string, title?: string, blocks: any[]}} block */
+/** @param {GroupBlock} block */
 const group = ({ type, title, blocks }) =>
   div(`group ${type}-group`, title && el("h3", {}, title), ...blocks.map(draw));
 
-/** @type {Record<string, (block: any) => HTMLElement>} */
+/** @type {{[Type in Block["type"]]: (block: Block & {type: Type}) => HTMLElement}} */
 const DRAWERS = {
   row: group,
   column: group,
@@ -77,9 +87,10 @@ const DRAWERS = {
     wipe(picture({ ...left, title: "" }), picture({ ...right, title: "" }), [left.title, right.title]),
 };
 
-/** @param {any} block @returns {HTMLElement} */
+/** @param {Block} block @returns {HTMLElement} */
 export function draw(block) {
-  const element = DRAWERS[block.type](block);
+  const drawer = /** @type {(block: Block) => HTMLElement} */ (DRAWERS[block.type]);
+  const element = drawer(block);
   element.classList.add(...STYLES.filter((style) => block[style] === true));
   if (block.name) element.dataset.name = block.name;
   element.toggleAttribute("data-focus", block.focus === true);

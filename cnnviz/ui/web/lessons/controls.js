@@ -5,19 +5,9 @@ import { button, clamp, div, el, span } from "../common/page/dom.js";
 import { parseNumber, ungrouped } from "../common/text/typed.js";
 import { attempt, change, state, update, written } from "./state.js";
 
-/**
- * @typedef {object} Slider
- * @property {string} key
- * @property {string} label
- * @property {number} min
- * @property {number} max
- * @property {number} step
- * @property {number} value
- * @property {string} text
- * @property {number[]} [within] It moves one number of this row,
- * @property {number} [at] this one. */
+/** @import { ButtonsBlock, SliderBlock } from "../generated/replies.js" */
 
-/** The value as a box to type in. @param {Slider} block @param {(value: number) => void} set */
+/** The value as a box to type in. @param {SliderBlock} block @param {(value: number) => void} set */
 function valueBox({ label, text, min, max, step }, set) {
   /** @param {{target: HTMLInputElement}} event */
   function onchange({ target }) {
@@ -46,7 +36,7 @@ function valueBox({ label, text, min, max, step }, set) {
   });
 }
 
-/** @param {Slider} block */
+/** @param {SliderBlock} block */
 export function slider(block) {
   const { key, label, min, max, step, value, within, at = 0 } = block;
   const set = (/** @type {number} */ to) => change({ [key]: within ? written([within.with(at, to)]) : to });
@@ -59,7 +49,7 @@ export function slider(block) {
   );
 }
 
-/** @param {Slider} block */
+/** @param {SliderBlock} block */
 export function counter(block) {
   const { key, label, min, max, value } = block;
   const set = (/** @type {number} */ to) => change({ [key]: clamp(to, min, max) });
@@ -75,7 +65,7 @@ export function counter(block) {
   );
 }
 
-/** @param {{label: string, options: [string, import("./state.js").Changes][], chosen: string | null}} block */
+/** @param {ButtonsBlock} block */
 export function buttons({ label, options, chosen }) {
   const all = options.map(([caption, changes]) =>
     button(caption, () => change(changes), { "aria-pressed": String(caption === chosen) }),

@@ -3,42 +3,7 @@
 import { levelOf, tint } from "../common/figures/colour.js";
 import { div, el, rem, svg } from "../common/page/dom.js";
 
-/** @import { Ramp } from "../generated/replies.js" */
-
-/**
- * @typedef {object} Node
- * @property {number} x
- * @property {number} y
- * @property {number} [r]
- * @property {boolean} [square]
- * @property {number} [value]
- * @property {Ramp} [ramp]
- * @property {string} [text]
- * @property {string} [label] Above it.
- * @property {string} [beside]
- * @property {string} [under]
- * @property {boolean} [marked]
- * @property {boolean} [dim]
- *
- * @typedef {object} Edge
- * @property {number} from
- * @property {number} to
- * @property {number} [weight]
- * @property {string} [text]
- * @property {number} [along] Where the text sits, from 0 to 1.
- * @property {boolean} [thin]
- * @property {boolean} [gone] It fades away.
- * @property {boolean} [flowing]
- *
- * @typedef {object} Diagram
- * @property {string} title
- * @property {number[]} size
- * @property {Node[]} nodes
- * @property {Edge[]} edges
- * @property {number} limit
- * @property {number[][]} [fields] Brackets under runs of nodes, by first and last.
- * @property {[number, number, string][]} [notes]
- */
+/** @import { DiagramBlock, NerveBlock, Ramp } from "../generated/replies.js" */
 
 /** @param {number} x @param {number} y @param {string | undefined} text @param {string} className */
 const words = (x, y, text, className) => svg("text", { x, y, class: className }, text);
@@ -73,17 +38,17 @@ const drawing = (title, [width, height], ...shapes) =>
     ),
   );
 
-/** @param {Diagram} block */
+/** @param {DiagramBlock} block */
 export function diagram({ title, size, nodes, edges, limit, fields = [], notes = [] }) {
-  const wires = edges.map(({ from, to, weight, thin, gone, flowing }) => {
-    const [a, b] = [nodes[from], nodes[to]];
+  const wires = edges.map(({ start, end, weight, thin, gone, flowing }) => {
+    const [a, b] = [nodes[start], nodes[end]];
     // Never so pale that a wire disappears.
     const level = weight ? Math.sign(weight) * Math.max(Math.abs(levelOf(weight, limit)), 55) : 0;
     const style = `${level ? paintOf("weight", level) : ""}; stroke-width: ${thin ? 1 : 3}; opacity: ${gone ? 0 : 1}`;
     return svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y, style, class: flowing && "flowing" });
   });
-  const captions = edges.flatMap(({ from, to, text, along = 0.5 }) => {
-    const [a, b] = [nodes[from], nodes[to]];
+  const captions = edges.flatMap(({ start, end, text, along = 0.5 }) => {
+    const [a, b] = [nodes[start], nodes[end]];
     return text ? words(a.x + along * (b.x - a.x), a.y + along * (b.y - a.y) - 9, text, "on-wire") : [];
   });
   const shapes = nodes.map(
@@ -127,7 +92,7 @@ export function diagram({ title, size, nodes, edges, limit, fields = [], notes =
   );
 }
 
-/** @param {{title: string}} block */
+/** @param {NerveBlock} block */
 export function nerve({ title }) {
   const dendrites =
     "M112 78C88 66 70 58 52 38M52 38L30 34M52 38L46 16M78 60L84 34M108 92C82 92 60 96 38 88M38 88L16 76M38 88L18 102M112 106C92 122 76 128 58 146M58 146L34 146M58 146L54 166M130 70C128 52 134 42 130 26";

@@ -6,6 +6,8 @@ import { parseNumber } from "../common/text/typed.js";
 import { draw } from "./blocks.js";
 import { change, state, update } from "./state.js";
 
+/** @import { LessonFrame } from "../generated/replies.js" */
+
 /** @param {SubmitEvent & {target: HTMLFormElement}} event @param {number} answer */
 function check(event, answer) {
   event.preventDefault();
@@ -26,7 +28,7 @@ function again({ currentTarget }) {
   change({ exercise: 1 + Math.floor(Math.random() * 9999) });
 }
 
-/** @param {import("./state.js").Page["exercise"]} exercise */
+/** @param {LessonFrame["exercise"]} exercise */
 export function exercise({ question, given, answer, steps, tolerance }) {
   const { guess } = state;
   const right = guess !== null && Math.abs(guess - answer) <= tolerance;

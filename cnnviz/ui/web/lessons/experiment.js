@@ -6,7 +6,7 @@ import { overlay } from "../common/figures/overlay.js";
 import { button, div, el, rem, span } from "../common/page/dom.js";
 import { isTraining, state, update, watch } from "./state.js";
 
-/** @import { Overlay } from "../generated/replies.js" */
+/** @import { PadBlock, RetrainBlock, TableBlock } from "../generated/replies.js" */
 
 /** For the empty drawing that Clear left, what it took away. @type {WeakMap<number[][], number[][]>} */
 const cleared = new WeakMap();
@@ -21,7 +21,7 @@ function clear() {
 const undo = () =>
   state.drawing && update({ drawing: cleared.get(state.drawing) ?? state.drawing.slice(0, -1) });
 
-/** @param {{sample: number[][] | null, side?: number, aspect?: number, pen?: number, marks?: Overlay}} block */
+/** @param {PadBlock} block */
 export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   const { drawing, theme } = state;
   const look = { theme, sample: !drawing, pen, style: `aspect-ratio: ${aspect}` };
@@ -44,7 +44,7 @@ export function pad({ sample, side = 260, aspect = 1, pen, marks }) {
   );
 }
 
-/** @param {{heads: string[], rows: string[][], large?: number, chosen?: number}} block */
+/** @param {TableBlock} block */
 export const table = ({ heads, rows, large, chosen }) =>
   div(
     "figure",
@@ -82,7 +82,7 @@ const order = (route) => async (/** @type {MouseEvent} */ event) => {
   update({ polls: state.polls + 1, notice: refusal });
 };
 
-/** @param {{text: string, own: boolean, changed: boolean}} block */
+/** @param {RetrainBlock} block */
 export function retrain({ text, own, changed }) {
   const { place, message } = state.shown?.page.training ?? {};
   const busy = isTraining();

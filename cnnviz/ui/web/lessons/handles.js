@@ -5,21 +5,12 @@ import { clamp, div, el, pointerIn, span } from "../common/page/dom.js";
 import { rounded } from "../common/text/format.js";
 import { change, written } from "./state.js";
 
-/**
- * @typedef {object} Handle
- * @property {string} label
- * @property {number[]} at In shares of the picture.
- * @property {string} key The setting that it changes.
- * @property {number} units How many of the setting's units span the picture, or the track.
- * @property {number[][]} values The setting's points,
- * @property {number[]} moves and which of them follow it.
- * @property {number[][]} [track] Or else it slides between these two points.
- */
+/** @import { Handle } from "../generated/replies.js" */
 
 const NUDGE = 1 / 64;
 
 /** @param {Handle} handle @param {number[]} to */
-function move({ at, key, units, values, moves, track }, to) {
+function move({ at, key, units, values = [], moves = [], track }, to) {
   if (track) {
     const [[x0, y0], [x1, y1]] = track;
     const along = ((to[0] - x0) * (x1 - x0) + (to[1] - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2);

@@ -11,9 +11,10 @@ import { intoExplore } from "./onward.js";
 import { slideShow } from "./slides.js";
 import { change, state, update, watch } from "./state.js";
 
-/** @import { Page, LessonSettings } from "./state.js" */
+/** @import { LessonFrame } from "../generated/replies.js" */
+/** @import { LessonSettings } from "./state.js" */
 
-/** The example that these settings come from: the most exact match, whatever step it has reached. @param {Page} page @param {LessonSettings} settings */
+/** The example that these settings come from: the most exact match, whatever step it has reached. @param {LessonFrame} page @param {LessonSettings} settings */
 function exampleOf({ examples }, settings) {
   const others = Object.keys(settings).filter((key) => !["step", "exercise", "turn"].includes(key));
   return examples.findLast(([, own]) =>
@@ -49,7 +50,7 @@ function stepper() {
   return { element, pause };
 }
 
-/** @param {Page["sections"][number]} section */
+/** @param {LessonFrame["sections"][number]} section */
 const sectionOf = ({ title, words, instrument }) =>
   el(
     "section",
@@ -58,7 +59,7 @@ const sectionOf = ({ title, words, instrument }) =>
     el("div", { class: "card instrument", "data-view": title || "The main figure" }, ...instrument.map(draw)),
   );
 
-/** @param {Page} page @param {string} className */
+/** @param {LessonFrame} page @param {string} className */
 const neighbours = ({ previous, next }, className) =>
   el(
     "nav",

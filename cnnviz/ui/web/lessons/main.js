@@ -20,6 +20,8 @@ import {
   writeAddress,
 } from "./state.js";
 
+/** @import { Failure, LessonFrame } from "../generated/replies.js" */
+
 const OVERVIEW = "lessons";
 const POLL_MS = 400;
 const ADDRESS_DELAY_MS = 120; // browsers refuse to rewrite the address for every move of a slider
@@ -40,13 +42,13 @@ function nextExchange() {
       strokes: drawing ?? undefined,
       have: picturesKept(),
     },
-    /** @param {any} page */
+    /** @param {LessonFrame | Failure} page */
     answered(page) {
       if (lesson !== state.lesson) return;
-      if (!page.error && moving)
-        page.sections.push(...(state.shown?.page.sections.slice(page.sections.length) ?? []));
-      if (!page.error) update({ shown: { settings, page } });
-      else if (state.shown)
+      if (!("error" in page)) {
+        if (moving) page.sections.push(...(state.shown?.page.sections.slice(page.sections.length) ?? []));
+        update({ shown: { settings, page } });
+      } else if (state.shown)
         update({ settings: state.shown.settings, notice: `${page.error} The old values stay.` });
       else if (Object.keys(settings).length === 0) update({ notice: page.error });
       else

@@ -7,37 +7,12 @@ import { parseNumber } from "../common/text/typed.js";
 import { parseMatrix, withoutLatex } from "./pasted.js";
 import { attempt, change, state, update, written, writtenNumber } from "./state.js";
 
-/** @import { Ramp } from "../generated/replies.js" */
-
-/**
- * @typedef {object} Matrix
- * @property {string} title
- * @property {number[]} values Row by row.
- * @property {string[]} texts
- * @property {number} columns
- * @property {Ramp | "plain"} ramp
- * @property {number} limit
- * @property {number} [light] Shown as red, green or blue light, by 0, 1 or 2.
- * @property {string} [key] The setting that it edits.
- * @property {import("./pasted.js").Fits} fits The sizes that it may be replaced by, if it has a key.
- * @property {number} [cell] A cell's height in pixels.
- * @property {number} [chars] How many characters to leave room for.
- * @property {string[]} [rowLabels]
- * @property {number} [padding] The width of a border of zeros.
- * @property {string[]} [overlay] Weights to write in the corners of the window's cells.
- * @property {string} [clears] A setting that a paste restores, since it may no longer suit the matrix.
- * @property {number[][]} [whole] All that was typed, if it is shown cropped.
- * @property {number[]} [dropped] How many of the last rows and of the last columns are never read.
- * @property {number[][]} [window] The rows and columns to mark, each as start, count and step.
- * @property {number | null} [filled] How many cells have been worked out so far.
- * @property {number} [stepsACell] With this, clicking a cell moves the player to it,
- * @property {number} [firstStep] counting from here.
- */
+/** @import { EditableBlock, MatrixBlock } from "../generated/replies.js" */
 
 const PASTELS = ["#f0322c", "#13a83f", "#2f6bff"];
 
-/** With any edit that the server has not yet answered. @param {Matrix} block */
-function rowsOf({ key = "", values, columns, whole }) {
+/** With any edit that the server has not yet answered. @param {EditableBlock} block */
+function rowsOf({ key, values, columns, whole }) {
   if (state.settings[key] && state.settings[key] !== state.shown?.settings[key]) {
     return state.settings[key].split(";").map((row) => row.split(",").map((cell) => parseNumber(cell)));
   }
@@ -46,13 +21,13 @@ function rowsOf({ key = "", values, columns, whole }) {
   );
 }
 
-/** @param {Matrix} block @param {number[][]} rows */
-function replace({ key = "", clears, values }, rows) {
+/** @param {EditableBlock} block @param {number[][]} rows */
+function replace({ key, clears, values }, rows) {
   const reshaped = rows.flat().length !== values.length;
   change({ [key]: written(rows), ...(clears && reshaped && { [clears]: null }) });
 }
 
-/** @param {Matrix} block @param {number} row @param {number} column @param {Record<string, any>} look */
+/** @param {EditableBlock} block @param {number} row @param {number} column @param {Record<string, any>} look */
 function box(block, row, column, look) {
   return el("input", {
     ...look,
@@ -67,9 +42,7 @@ function box(block, row, column, look) {
       target.value = target.defaultValue; // until the server has accepted the new one
       attempt(() =>
         change({
-          [block.key ?? ""]: written(
-            rows.with(row, rows[row].with(column, parseNumber(withoutLatex(typed)))),
-          ),
+          [block.key]: written(rows.with(row, rows[row].with(column, parseNumber(withoutLatex(typed))))),
         }),
       );
     },
@@ -83,7 +56,17 @@ function box(block, row, column, look) {
   });
 }
 
-/** @param {Matrix} block @param {number} value */
+/** @param {EditableBlock} block */
+function pasteButton(block) {
+  const { title, fits } = block;
+  function open() {
+    const lines = rowsOf(block).map((row) => row.map(writtenNumber).join("\t"));
+    update({ pasting: { use: (rows) => replace(block, rows), title, fits, text: lines.join("\n") } });
+  }
+  return button("paste", open, { class: "plain link", "aria-label": `Paste into ${title}` });
+}
+
+/** @param {MatrixBlock} block @param {number} value */
 function colours({ ramp, limit, light }, value) {
   if (light === undefined) return ramp === "plain" ? "" : tint(ramp, levelOf(value, limit));
   if (ramp === "plain")
@@ -92,14 +75,13 @@ function colours({ ramp, limit, light }, value) {
   return `background: rgb(${range(3).map((i) => (i === light ? strength : 0))}); color: ${light === 1 && strength > 135 ? "#000" : "#fff"}`;
 }
 
-/** @param {Matrix} block */
+/** @param {MatrixBlock | EditableBlock} block */
 export function matrix(block) {
   const {
     title,
     values,
     texts,
     columns,
-    key,
     cell = 32,
     chars = 0,
     padding = 0,
@@ -119,7 +101,7 @@ export function matrix(block) {
       return span(`${className} padding`, "0");
     const known = filled == null || i < filled;
     const look = { class: `plain ${className}`, style: known && colours(block, values[i]) };
-    if (key) return box(block, row, column, look);
+    if ("key" in block) return box(block, row, column, look);
     const text = known ? texts[i] : "";
     if (!stepsACell) return el("span", look, text);
     const label = `${title}, row ${row + 1}, column ${column + 1}: ${text}`;
@@ -145,21 +127,7 @@ export function matrix(block) {
     marks[0].style.gridTemplateColumns = `repeat(${window[1][1]}, 1fr)`;
     marks[0].append(...block.overlay.map((weight) => span("", weight)));
   }
-  const open = () =>
-    update({
-      pasting: {
-        use: (rows) => replace(block, rows),
-        title,
-        fits: block.fits,
-        text: rowsOf(block)
-          .map((row) => row.map(writtenNumber).join("\t"))
-          .join("\n"),
-      },
-    });
-  const paste =
-    key &&
-    values.length > 1 &&
-    button("paste", open, { class: "plain link", "aria-label": `Paste into ${title}` });
+  const paste = "key" in block && values.length > 1 && pasteButton(block);
   const labels = block.rowLabels && div("row-labels", ...block.rowLabels.map((label) => span("", label)));
   return div(
     "figure",

@@ -3,10 +3,9 @@
 import { handOver, inkInLink, pageLink } from "../common/page/links.js";
 import { state, writeAddress } from "./state.js";
 
-/** @typedef {{pixels?: string, strokes?: number[][], own?: "drawing" | "upload"}} Given */
-/** @typedef {{caption: string, query: string, given: Given | null, note: string}} Link */
+/** @import { LinkBlock, Taken } from "../generated/replies.js" */
 
-/** @param {Given} given @returns {import("../common/page/links.js").Handed} */
+/** @param {Taken} given @returns {import("../common/page/links.js").Handed} */
 function inputOf({ pixels, strokes = [], own }) {
   // A click just after a stroke comes before the server's page has heard of the drawing.
   if (own === "drawing" || (state.drawing && !own && !pixels)) return { strokes: state.drawing ?? [] };
@@ -15,15 +14,15 @@ function inputOf({ pixels, strokes = [], own }) {
   return { strokes, pixels, sample: true };
 }
 
-/** @param {Link} link */
-export function intoExplore({ caption, query, given, note }) {
+/** @param {LinkBlock} link */
+export function intoExplore({ caption, query, given, notice }) {
   const [input, id] = [given && inputOf(given), Math.random().toString(36).slice(2, 10)];
   const ink = input?.strokes.length ? `&ink=${inkInLink(input.strokes)}` : "";
   const link = pageLink(`?${query}${input ? `&given=${id}` : ""}${ink}`, "into-explore", `${caption} →`);
   const follow = link.onclick;
   function pack() {
     if (state.shown) writeAddress(state.shown.settings); // for Back
-    if (given) handOver(id, { ...inputOf(given), note });
+    if (given) handOver(id, { ...inputOf(given), note: notice });
   }
   link.onpointerdown = pack; // opening it in a new tab may fire no click
   link.onclick = (event) => {

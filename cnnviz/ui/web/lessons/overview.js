@@ -4,16 +4,22 @@ import { div, el, span } from "../common/page/dom.js";
 import { pageLink } from "../common/page/links.js";
 import { draw } from "./blocks.js";
 
-/** @typedef {{path: string, title: string, blurb: string, cover: any[]}} Card */
+/** @import { Block, LessonCard } from "../generated/replies.js" */
 
 const COVER_HEIGHT = 104;
 
-/** @param {Card[]} cards */
+/** A figure without its words and controls. @param {Block} block @returns {Block} */
+function bare(block) {
+  if (block.type === "picture") return { ...block, title: "", axes: undefined, legend: false, handles: [] };
+  if (block.type !== "matrix") return "title" in block ? { ...block, title: "" } : block;
+  const { key: _, ...matrix } = { key: "", ...block };
+  return { ...matrix, title: "", overlay: undefined };
+}
+
+/** @param {LessonCard[]} cards */
 export function overview(cards) {
   const links = cards.map(({ path, title, blurb, cover }, i) => {
-    const figures = cover.map((block) =>
-      draw({ ...block, title: "", key: null, axes: null, legend: false, overlay: null, handles: [] }),
-    );
+    const figures = cover.map((block) => draw(bare(block)));
     const picture = el("div", { class: "cover", inert: true }, div("group row-group", ...figures));
     return pageLink(
       path,

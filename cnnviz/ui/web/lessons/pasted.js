@@ -2,9 +2,9 @@
 
 import { parseNumber, plain } from "../common/text/typed.js";
 
-const MAX_PASTE = 20_000; // characters
+/** @import { Sizes } from "../generated/replies.js" */
 
-/** @typedef {{least: number[], most: number[], square: boolean, words: string}} Fits The sizes that a matrix may have. */
+const MAX_PASTE = 20_000; // characters
 
 /** A fraction as LaTeX writes it: \frac{1}{16}, \tfrac{-1}{2} or \frac12. Not one that touches a digit, or 1½ would read as 11/2. */
 const FRAC = /(?<![\d.])\\[dt]?frac\s*(?:\{\s*([^{}]*?)\s*\}|(\d))\s*(?:\{\s*([^{}]*?)\s*\}|(\d))(?![\d.])/g;
@@ -86,7 +86,7 @@ function cellsOf(row) {
   return text.split(/\s*,\s+|\s+/);
 }
 
-/** A column is taken where a row is wanted. @param {string[][]} rows @param {Fits} fits */
+/** A column is taken where a row is wanted. @param {string[][]} rows @param {Sizes} fits */
 function checkSize(rows, { least, most, square, words }) {
   const size = [rows.length, rows[0].length];
   const taken = most[0] === 1 && size[1] === 1 ? [1, size[0]] : size;
@@ -99,7 +99,7 @@ function checkSize(rows, { least, most, square, words }) {
 
 /**
  * Reads a matrix from a spreadsheet, NumPy, PyTorch, MATLAB, LaTeX or a slide. Throws an Error that names the cause.
- * @param {string} pasted @param {Fits} fits
+ * @param {string} pasted @param {Sizes} fits
  */
 export function parseMatrix(pasted, fits) {
   if (pasted.length > MAX_PASTE) throw new Error(`That is too large. This matrix must be ${fits.words}.`);

@@ -7,27 +7,7 @@ import { div, el, range, rem, span } from "../common/page/dom.js";
 import { handle } from "./handles.js";
 import { change } from "./state.js";
 
-/** @import { Overlay, Ramp } from "../generated/replies.js" */
-
-/**
- * @typedef {object} Picture
- * @property {string} title
- * @property {number} id
- * @property {string[] | null} planes Levels in base 64, or null if the browser said that it has them.
- * @property {number[]} shape
- * @property {Ramp | "plain"} ramp
- * @property {number} limit
- * @property {number} side Its width on the page.
- * @property {number} [light]
- * @property {boolean} [legend]
- * @property {string[]} [axes] Labels for across and up.
- * @property {number[][]} [window]
- * @property {string[]} [point] The settings that a click puts its row and column in.
- * @property {import("./state.js").Changes} [sets] What a click changes otherwise.
- * @property {boolean} [chosen]
- * @property {Overlay} [marks]
- * @property {import("./handles.js").Handle[]} [handles]
- */
+/** @import { PictureBlock } from "../generated/replies.js" */
 
 const KEPT = 60;
 
@@ -45,7 +25,7 @@ function inLight(planes, light) {
   return range(3).map((channel) => (channel === light ? planes[0] : new Int8Array(planes[0].length)));
 }
 
-/** @param {Picture} block */
+/** @param {PictureBlock} block */
 export function picture(block) {
   const { title, id, shape, ramp, limit, side, window, point, sets, axes } = block;
   const planes =

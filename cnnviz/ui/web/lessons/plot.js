@@ -3,16 +3,11 @@
 import { div, el, rem, span, svg } from "../common/page/dom.js";
 import { significant } from "../common/text/format.js";
 
+/** @import { BarsBlock, PlotBlock } from "../generated/replies.js" */
+
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [280, 138, 30, 8, 22];
 
-/**
- * @param {object} block
- * @param {string} block.title
- * @param {[string, number, number]} block.x Its label and its ends.
- * @param {number[]} block.y
- * @param {{xs: number[], ys: number[], style: string}[]} block.curves
- * @param {number[][]} block.points
- */
+/** @param {PlotBlock} block */
 export function plot({ title, x: [label, left, right], y: [low, high], curves, points }) {
   const across = (/** @type {number} */ x) => LEFT + ((x - left) / (right - left)) * (WIDTH - LEFT - 10);
   const up = (/** @type {number} */ y) =>
@@ -52,7 +47,7 @@ export function plot({ title, x: [label, left, right], y: [low, high], curves, p
   );
 }
 
-/** @param {{title: string, labels: string[], values: number[], texts: string[], chosen: number, filled?: number | null, chars?: number}} block Values from 0 to 1. `chars` is the room for a label. */
+/** @param {BarsBlock} block */
 export function bars({ title, labels, values, texts, chosen, filled, chars = 0 }) {
   const rows = labels.map((label, i) => {
     const known = filled == null || i < filled;

@@ -4,35 +4,17 @@ import { asFraction } from "../common/explanation/notation.js";
 import { createStore } from "../common/page/store.js";
 import { significant } from "../common/text/format.js";
 
-/** @import { NamedPicture } from "../generated/replies.js" */
+/** @import { LessonFrame, NamedPicture, Sizes } from "../generated/replies.js" */
 
 /** @typedef {Record<string, string>} LessonSettings Only those that differ from the lesson's first example. */
 /** @typedef {Record<string, string | number | null>} Changes Null restores a default. */
-/** @typedef {{path: string, title: string} | null} Neighbour */
-
-/**
- * What the server sends. The blocks are described where they are drawn.
- * @typedef {object} Page
- * @property {string} title
- * @property {number} number
- * @property {Neighbour} previous
- * @property {Neighbour} next
- * @property {[string, LessonSettings][]} examples
- * @property {{title: string, words: any[], instrument: any[]}[]} sections
- * @property {{steps: number, tour: number[], first: number, patience: number}} player A clicker visits the tour's steps.
- * @property {{question: string, given: any[], answer: number, steps: any[], tolerance: number}} exercise
- * @property {string} code
- * @property {string | null} forgotten The id of the learner's picture, if the server no longer has it.
- * @property {import("./onward.js").Link} explore
- * @property {{status: string, place?: number, message?: string} | null} training
- */
 
 export const { state, update, watch } = createStore({
   theme: "light",
   lesson: "",
   settings: /** @type {LessonSettings} */ ({}),
   /** The last settings that worked, and their page. */
-  shown: /** @type {{settings: LessonSettings, page: Page} | null} */ (null),
+  shown: /** @type {{settings: LessonSettings, page: LessonFrame} | null} */ (null),
   /** The learner's own picture. */
   picture: /** @type {NamedPicture | null} */ (null),
   /** The learner's own strokes. */
@@ -42,10 +24,9 @@ export const { state, update, watch } = createStore({
   /** It goes up whenever a training run may have news. */
   polls: 0,
   /** The matrix that the paste box is open for. */
-  pasting:
-    /** @type {{use: (rows: number[][]) => void, title: string, text: string, fits: import("./pasted.js").Fits} | null} */ (
-      null
-    ),
+  pasting: /** @type {{use: (rows: number[][]) => void, title: string, text: string, fits: Sizes} | null} */ (
+    null
+  ),
   guess: /** @type {number | null} */ (null),
   connected: true,
   notice: "",

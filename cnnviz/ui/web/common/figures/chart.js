@@ -3,20 +3,11 @@
 import { div, el, range, span, svg } from "../page/dom.js";
 import { counted, fixed, roundedSignificant, significant } from "../text/format.js";
 
+/** @import { ChartBlock, Series } from "../../generated/replies.js" */
+
 /**
- * @typedef {object} Series
- * @property {string} label
- * @property {number[][]} points
- * @property {number} colour
- * @property {boolean} [dashed]
- *
- * @typedef {object} Chart
- * @property {string} title
- * @property {[string, number]} x Its label and its end, which is 0 if it is not known yet.
- * @property {Series[]} series
- * @property {boolean} [percent]
- * @property {boolean} [zoom] Leave the first, poor points off the bottom.
- * @property {number} [cursor] Where along x the legend reads its values. By default, at the end.
+ * An end of 0 along x is not known yet. The legend reads its values at the `cursor`, or else at the end.
+ * @typedef {Omit<ChartBlock, "type"> & {cursor?: number}} Chart
  */
 
 const FAR_ABOVE = 1000; // times the plot's height. Browsers draw nothing of a line that goes much further
