@@ -5,7 +5,6 @@ What it finds is left beside the upload as safetensors, which the server can rea
 """
 
 import json
-import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from typing import Any
 import safetensors.torch
 import torch
 
+from cnnviz import children
 from cnnviz.errors import CnnvizError, is_out_of_memory
 from cnnviz.importers import formats
 from cnnviz.importers import limits as known_limits
@@ -158,14 +158,15 @@ def read_staged(folder: Path, limits: Limits, size: str = "") -> dict[str, Any]:
 def main() -> None:
     name, who, size = sys.argv[1:]
     folder, limits = Path(name), known_limits.VISITOR if who == "visitor" else known_limits.OWNER
+    children.follow_parent()
+    children.ignore_ctrl_c()
+    children.lower_priority()
     torch.set_num_threads(1)
-    if sys.platform != "win32":
+    if who == "visitor" and sys.platform != "win32":  # a backstop, in case a check of sizes is missed
         import resource
 
-        os.nice(10)
-        if who == "visitor":  # behind the checks of sizes, in case one is missed
-            with suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_DATA, (VISITOR_MEMORY, VISITOR_MEMORY))
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (VISITOR_MEMORY, VISITOR_MEMORY))
     try:
         answer = read_staged(folder, limits, size)
     except CnnvizError as error:

@@ -1,10 +1,8 @@
 """`cnnviz.show`."""
 
 import atexit
-import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +14,7 @@ from urllib.parse import quote
 
 from torch import Tensor, nn
 
+from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.pytorch.convert import as_batch, as_pictures, from_torch
 from cnnviz.zoo import shown
@@ -29,18 +28,17 @@ class Server:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="cnnviz-"))
         self.log = self.folder / "log.txt"
-        # The same cnnviz as this one. With -P, a file of the user's named random.py is not imported.
-        paths = filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")])
-        own = {shown.VARIABLE: str(self.folder), "PYTHONPATH": os.pathsep.join(paths)}
-        private = {"CNNVIZ_CLASSROOM": "", "CNNVIZ_PUBLIC_URL": ""}
+        private = {shown.VARIABLE: str(self.folder), "CNNVIZ_CLASSROOM": "", "CNNVIZ_PUBLIC_URL": ""}
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "cnnviz", "serve", "--host=127.0.0.1", "--no-browser"],
-                stdin=subprocess.PIPE,
+            self.process = children.start(
+                "cnnviz",
+                "serve",
+                "--host=127.0.0.1",
+                "--no-browser",
+                env=private,
                 stdout=log,
                 stderr=log,
-                env=os.environ | own | private,
-                start_new_session=True,  # interrupting a notebook's cell is not meant for the server
+                start_new_session=True,  # so that interrupting a notebook's cell does not stop the server
             )
         atexit.register(self.stop)
 

@@ -62,12 +62,14 @@ def announce() -> str:
         return way.lecturers_link or elsewhere
     if way.public:
         here = elsewhere
-    print(f"Open cnnviz at {here}", *[f"From another machine: {elsewhere}"] * (elsewhere != here), sep="\n")
+    print(f"Open cnnviz at {here}")
+    if elsewhere != here:
+        print(f"From another machine: {elsewhere}")
     return here
 
 
 def check_home() -> None:
-    """A class cannot do without it. Otherwise Explore and the lessons still work."""
+    """A class needs a home folder that can be written. Alone, Explore and the lessons work without one."""
     try:
         files.check_folder(home())
     except CnnvizError as error:
@@ -94,16 +96,16 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         print(f"cnnviz: {error}", file=sys.stderr, flush=True)
         os._exit(1)
     no_delay.set_on_every_connection()
-    torch.set_num_threads(1)  # on passes this small, more threads only get in each other's way
-    # Every PyTorch call lets go of the interpreter, and by default may wait 5 ms to get it back.
+    torch.set_num_threads(1)  # for passes this small, more threads are slower
+    # Every PyTorch call releases the GIL, and by default may wait 5 ms to get it back.
     sys.setswitchinterval(0.0005)
     # The first visitor should not wait for these.
     SCHEDULER.warm_up()
     model = models.get(Subject(model=zoo.DEFAULT), OWNER)
     models.describe(model, OWNER)
-    torch.optim.Adam([torch.zeros(1)])  # the first optimizer imports so much that it would stall every pen
-    gc.freeze()  # the libraries' objects are here to stay, and walking them would stall the pen
-    gc.set_threshold(20_000)  # a frame's objects are freed as it is sent, and need no collecting
+    torch.optim.Adam([torch.zeros(1)])  # the first optimizer's imports would otherwise stall the pen
+    gc.freeze()  # so that the garbage collector does not scan the libraries' objects, which stalls the pen
+    gc.set_threshold(20_000)  # collect seldom: reference counting frees a frame's objects
     link = announce()
     print(f"PyTorch is running on: {PLACEMENT.describe()}. Press Ctrl+C to stop.", flush=True)
     if os.environ.get(_OPEN_BROWSER):

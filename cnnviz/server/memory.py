@@ -70,5 +70,5 @@ async def sweep() -> None:
         for cache in list(_CACHES):
             cache.drop_idle(time.monotonic())
         gc.collect()
-        if platform.libc_ver()[0] == "glibc":  # which would keep freed memory to itself
+        if platform.libc_ver()[0] == "glibc":  # it keeps freed memory until it is asked to give it back
             await asyncio.to_thread(ctypes.CDLL(None).malloc_trim, 0)

@@ -72,7 +72,7 @@ def _work(architecture: Architecture) -> int:
 
 
 def _is_large(architecture: Architecture) -> bool:
-    """Too slow for the executor of ordinary frames, or too large for each socket to hold."""
+    """Too slow to share threads with ordinary frames, or too large for an idle socket to keep in memory."""
     return _work(architecture) > HEAVY or architecture.parameters + architecture.values > LARGE
 
 
@@ -80,7 +80,7 @@ def _is_large(architecture: Architecture) -> bool:
 class Model:
     key: tuple[str, Path, str]
     name: str
-    stamp: str  # which saving of its file this is
+    stamp: str  # changes whenever its file does
     network: Network
     limits: dict[str, float]  # where each layer's colours saturate
     weight_limits: dict[str, float]
@@ -93,6 +93,7 @@ class Model:
 
     @cached_property
     def quickest(self) -> Network:
+        """A copy in the memory layout that runs batches fastest."""
         return snapshot(self.network, fastest_layout(self.network.device))
 
     def is_meant_by(self, subject: Subject) -> bool:
@@ -110,7 +111,7 @@ _loading: dict[bool, threading.Lock] = {False: threading.Lock(), True: threading
 
 
 def stamp_of(name: str, path: Path) -> str:
-    """A bundled model's is the same on every replica, though each has its own copy of the file."""
+    """A bundled model's stamp leaves out the file's identity, so that it is the same on every replica."""
     return str(path.stat().st_mtime_ns) if name in zoo.BUNDLED else files.stamp(path)
 
 
@@ -128,7 +129,9 @@ def get(subject: Subject, workspace: Workspace) -> Model:
         architecture, size = model_file.read_header(path).architecture, path.stat().st_size
         if workspace.visitor and not zoo.is_public(subject.model):
             size_limits(workspace).check(architecture)
-        with _loading[size > 10**7]:  # a class that asks at once gets one copy; a small one need not wait
+        # The lock makes simultaneous requests share one copy. Small files have a lock of their own,
+        # so that they do not wait for a large one.
+        with _loading[size > 10**7]:
             model = _in_use[key] = _in_use.get(key) or _load(*key)
             LOADED.put(key, model, size)
     return model

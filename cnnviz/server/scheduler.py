@@ -1,16 +1,16 @@
-"""The queue of training jobs, and the child processes that carry them out."""
+"""The queue of training jobs, and the child processes that run them."""
 
 import json
 import math
 import os
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
+from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.server.access.limits import VISITOR_SECONDS
 from cnnviz.server.placement import PLACEMENT
@@ -50,20 +50,12 @@ class JobStatus(TypedDict):
 
 class Worker:
     def __init__(self, scheduler: "Scheduler") -> None:
-        # -P keeps files in the working directory, such as a student's torch.py, from being imported.
-        command = [sys.executable, "-P", "-m", "cnnviz.server.worker"]
-        beside = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
-        self.process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"PYTHONPATH": beside, "CNNVIZ_DEVICE": str(PLACEMENT.training)},
-        )
+        device = {"CNNVIZ_DEVICE": str(PLACEMENT.training)}
+        self.process = children.start("cnnviz.server.worker", env=device, stdout=subprocess.PIPE)
         threading.Thread(target=self._listen, args=[scheduler], daemon=True).start()
 
     def tell(self, order: str, **more: Any) -> None:
-        with suppress(OSError):  # if it has died, _listen is about to say so
+        with suppress(OSError):  # if the process has died, _listen reports it
             print(json.dumps({"order": order, **more}), file=self.process.stdin, flush=True)
 
     def _listen(self, scheduler: "Scheduler") -> None:
@@ -80,7 +72,7 @@ class Scheduler:
         self._lock = threading.RLock()
         self._jobs: dict[Path, Job] = {}  # those not ended, oldest first
         self._workers: list[Worker] = []
-        self._failures: dict[Path, str] = {}  # those that a full disk could not take
+        self._failures: dict[Path, str] = {}  # messages that could not be written to disk
 
     def warm_up(self) -> None:
         with self._lock:

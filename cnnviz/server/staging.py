@@ -3,18 +3,17 @@
 import json
 import secrets
 import shutil
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from os import environ
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import anyio
 
+from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import reading
 from cnnviz.server.access.limits import size_limits
@@ -24,13 +23,14 @@ KEPT = 2  # for each workspace, so that two tabs do not clash
 KEPT_SECONDS = 3600
 ANSWER, READY = "answer.json", "ready.safetensors"
 GONE = "The server no longer has that file. Please choose it again."
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _reader = anyio.CapacityLimiter(1)  # one child at a time, so a class's uploads cannot add up in memory
 _waiting: Counter[Workspace] = Counter()
 
 
 def begin(workspace: Workspace) -> Path:
-    """A new folder. Those that were abandoned make way for it."""
+    """A new folder, whose name starts with the time. Older ones that were abandoned are deleted."""
     others = sorted((workspace.folder / "importing").glob("*"), reverse=True)
     for position, other in enumerate(others, 1):
         if position >= KEPT or other.name < f"{int(time.time() - KEPT_SECONDS) * 1000:016x}":
@@ -93,26 +93,23 @@ def _read(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
 
 def _in_child(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
     who, seconds = "owner" if workspace.visitor is None else "visitor", size_limits(workspace).seconds
-    command = [sys.executable, "-P", "-m", reading.__name__, str(folder), who, size]
-    quiet = {
-        "PYTHONPATH": str(Path(__file__).parents[2]),
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    deadline, output = time.monotonic() + seconds, None
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environ | quiet) as child:
+    deadline = time.monotonic() + seconds
+    with (
+        TemporaryFile() as output,
+        children.start(reading.__name__, str(folder), who, size, env=ONE_THREAD, stdout=output) as child,
+    ):
         try:
-            while output is None:
-                find(folder.name, workspace, reading.UPLOAD)  # Cancel stops the child too
+            while child.poll() is None:
+                find(folder.name, workspace, reading.UPLOAD)  # raises after Cancel, which stops the child
                 if time.monotonic() > deadline:
                     raise CnnvizError(f"Reading it took more than the limit of {seconds} seconds.")
-                with suppress(subprocess.TimeoutExpired):
-                    output, _ = child.communicate(timeout=0.2)
+                time.sleep(0.05)
         finally:
             child.kill()
-    if child.returncode:
-        raise CnnvizError("It could not be read. It may be damaged, or too large for memory.")
-    answer: dict[str, Any] = json.loads(output)
+        if child.returncode:
+            raise CnnvizError("It could not be read. It may be damaged, or too large for memory.")
+        output.seek(0)
+        answer: dict[str, Any] = json.load(output)
     if "error" in answer:
         raise CnnvizError(answer["error"])
     return answer

@@ -6,19 +6,15 @@ It is kept between jobs, since importing PyTorch takes longer than a whole run.
 import json
 import logging
 import math
-import os
 import queue
-import signal
-import sys
-import threading
 import time
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from cnnviz import zoo
+from cnnviz import children, zoo
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError, is_out_of_memory
 from cnnviz.lessons import COURSE
@@ -30,21 +26,20 @@ from cnnviz.training.recording import ShouldContinue
 Orders = queue.SimpleQueue[dict[str, Any]]
 
 
-def listen(orders: Orders) -> None:
-    for line in sys.stdin:
-        orders.put(json.loads(line))
-    os._exit(0)  # however the server ended
-
-
-def obeying(orders: Orders, deadline: float) -> ShouldContinue:
-    def should_continue() -> bool:
-        order = "resume"
-        while (order == "pause" or not orders.empty()) and order != "stop" and time.monotonic() < deadline:
-            with suppress(queue.Empty):
-                order = orders.get(timeout=1)["order"]
-        return order != "stop" and time.monotonic() < deadline
-
-    return should_continue
+def should_continue(orders: Orders, deadline: float) -> bool:
+    """Follow the orders that have arrived. After a pause, wait here for the next order."""
+    paused = False
+    while time.monotonic() < deadline:
+        try:
+            order = orders.get(block=paused, timeout=1)["order"]
+        except queue.Empty:
+            if paused:
+                continue
+            return True
+        if order == "stop":
+            return False
+        paused = order == "pause"
+    return False
 
 
 def train(record: Record, should_continue: ShouldContinue, deadline: float = math.inf) -> None:
@@ -60,12 +55,12 @@ def train(record: Record, should_continue: ShouldContinue, deadline: float = mat
 def attempt(job: dict[str, Any], orders: Orders) -> str | None:
     """What went wrong, if anything."""
     folder, deadline = Path(job["folder"]), time.monotonic() + job["seconds"]
-    should_continue = obeying(orders, deadline)
+    check = partial(should_continue, orders, deadline)
     try:
         if job["lesson"]:
-            COURSE[job["lesson"]].retrain_into(folder, should_continue)
+            COURSE[job["lesson"]].retrain_into(folder, check)
         else:
-            train(Record(folder), should_continue, deadline)
+            train(Record(folder), check, deadline)
     except CnnvizError as error:
         return str(error)
     except OSError as error:
@@ -79,16 +74,15 @@ def attempt(job: dict[str, Any], orders: Orders) -> str | None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
     orders: Orders = queue.SimpleQueue()
-    threading.Thread(target=listen, args=[orders], daemon=True).start()
-    torch.set_num_threads(max(1, torch.get_num_threads() // 2))  # the rest are for whoever is drawing
+    children.follow_parent(on_line=lambda line: orders.put(json.loads(line)))
+    children.ignore_ctrl_c()
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))  # leave cores for whoever is drawing
     public.load("mnist")
-    torch.optim.Adam([torch.zeros(1)])  # the first optimizer takes seconds to import all that it wants
-    if hasattr(os, "nice"):
-        os.nice(10)
+    torch.optim.Adam([torch.zeros(1)])  # making the first optimizer takes seconds of imports
+    children.lower_priority()
     while True:
-        if (job := orders.get())["order"] == "start":  # any other came too late for the last job
+        if (job := orders.get())["order"] == "start":  # any other order was for a job that has ended
             problem = attempt(job, orders)
             torch.cuda.empty_cache()
             print(f"\n{ENDED}{json.dumps(problem)}", flush=True)

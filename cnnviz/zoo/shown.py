@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import threading
-from itertools import count
 from pathlib import Path
 
 import safetensors.torch
 from torch import Tensor
 
+from cnnviz import children
 from cnnviz.network import Network
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
@@ -23,15 +22,18 @@ def write(folder: Path, name: str, network: Network, example: Tensor) -> str:
         ".example": safetensors.torch.save({"x": example.contiguous()}),
         ".safetensors": network.encoded(),
     }
-    for stem in (name if number == 1 else f"{name} ({number})" for number in count(1)):
-        paths = {folder / f"{stem}{suffix}": content for suffix, content in contents.items()}
-        if not any(path.exists() for path in paths):
-            for path, content in paths.items():
-                files.write(path, content)
-        elif not all(path.read_bytes() == content for path, content in paths.items()):
-            continue
-        break
+    stem, number = name, 1
+    while any(_differs(folder / f"{stem}{suffix}", content) for suffix, content in contents.items()):
+        number += 1
+        stem = f"{name} ({number})"
+    for suffix, content in contents.items():
+        if not (path := folder / f"{stem}{suffix}").exists():
+            files.write(path, content)
     return PREFIX + stem
+
+
+def _differs(path: Path, content: bytes) -> bool:
+    return path.exists() and path.read_bytes() != content
 
 
 def available(workspace: Workspace) -> dict[str, Path]:
@@ -40,12 +42,6 @@ def available(workspace: Workspace) -> dict[str, Path]:
 
 
 def end_with_caller() -> None:
-    """The caller holds the other end of standard input, which closes even if it is killed."""
-
-    def wait(folder: str) -> None:
-        os.read(0, 1)
-        shutil.rmtree(folder, ignore_errors=True)
-        os._exit(0)
-
+    """In a server that `cnnviz.show` started: exit with the caller, and delete the shown models."""
     if folder := os.environ.get(VARIABLE):
-        threading.Thread(target=wait, args=[folder], daemon=True).start()
+        children.follow_parent(on_end=lambda: shutil.rmtree(folder, ignore_errors=True))

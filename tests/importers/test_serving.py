@@ -5,14 +5,13 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 import torch
 
 import cnnviz
+from cnnviz import children
 from cnnviz.building.presets import PRESETS
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.explanation import explanation_of
@@ -24,7 +23,7 @@ from cnnviz.server.api.importing import Choice, Chosen, Finishing, Keeping, Part
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.zoo import shown
-from tests.harness import awaited
+from tests.harness import ROOT, awaited
 from tests.importers.files import saved
 from tests.importers.students import assert_same_answers
 
@@ -144,17 +143,12 @@ def test_the_inspector_is_told_which_cells_an_average_leaves_out():
     assert explanation["leftOut"] == [2, 5, 6, 7, 8]
 
 
-def test_shows_server_tidies_up_and_ends_when_its_caller_is_gone(tmp_path, monkeypatch):
+def test_shows_server_tidies_up_and_ends_when_its_caller_is_gone(tmp_path):
     (folder := tmp_path / "shown").mkdir()
-    (ours, callers), ended = os.pipe(), threading.Event()
-    system = SimpleNamespace(
-        environ={shown.VARIABLE: str(folder)},
-        read=lambda _, count: os.read(ours, count),
-        _exit=lambda _: ended.set(),
-    )
-    monkeypatch.setattr(shown, "os", system)
-    shown.end_with_caller()
-    assert folder.is_dir()
-    os.close(callers)
-    assert ended.wait(30) and not folder.exists()
-    os.close(ours)
+    script = "import time, cnnviz; cnnviz.zoo.shown.end_with_caller(); print(flush=True); time.sleep(120)"
+    (tmp_path / "waiting.py").write_text(script)
+    env = {shown.VARIABLE: str(folder), "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
+    with children.start("waiting", env=env, stdout=subprocess.PIPE) as server:
+        assert server.stdout.readline() and folder.is_dir()
+        server.stdin.close()
+        assert server.wait(60) == 0 and not folder.exists()
