@@ -13,27 +13,36 @@ from cnnviz.ui.page import WEB, frame
 
 
 def main() -> None:
+    """Streamlit runs this for every visit and every rerun. It draws the menu, then the chosen page."""
     frame()
+    pages = [
+        st.Page("pages/explore.py", title="Explore", default=True),
+        st.Page("pages/build.py", title="Build"),
+        st.Page("pages/train.py", title="Train"),
+        st.Page("pages/models.py", title="Models"),
+        st.Page("pages/architectures.py", title="Famous networks"),
+        st.Page("pages/guide.py", title="Guide"),
+    ]
+    if access().classroom:
+        pages.append(st.Page("pages/class.py", title="Class"))
+
+    # One script serves every lesson. The browser reads which one from the address.
+    overview = st.Page("pages/lessons.py", title="All lessons")
     lessons = [
         st.Page("pages/lessons.py", title=f"{number} · {lesson.title}", url_path=path)
         for number, (path, lesson) in enumerate(COURSE.items(), 1)
     ]
-    pages = {
-        "": [
-            st.Page("pages/explore.py", title="Explore", default=True),
-            st.Page("pages/build.py", title="Build"),
-            st.Page("pages/train.py", title="Train"),
-            st.Page("pages/models.py", title="Models"),
-            st.Page("pages/architectures.py", title="Famous networks"),
-            st.Page("pages/guide.py", title="Guide"),
-            *[st.Page("pages/class.py", title="Class", url_path="class")] * access().classroom,
-        ],
-        "Lessons": [st.Page("pages/lessons.py", title="All lessons", url_path="lessons"), *lessons],
-    }
-    st.navigation(pages, position="top").run()
+    st.navigation({"": pages, "Lessons": [overview, *lessons]}, position="top").run()
 
 
-# Given a function, Streamlit runs it for every link, and does not serve pages/ by itself.
+# st.App is given a function and not this file's path. With a path, a link straight to a page could
+# run that page's script without running main() first.
 app = st.App(
-    main, routes=[mount(WEB)], middleware=[Middleware(Guard), Middleware(OldBrowsers)], lifespan=lifespan
+    main,
+    routes=[mount(WEB)],  # /cnnviz/…: the pages' requests, the live sockets and the JavaScript
+    middleware=[
+        Middleware(Guard),  # checks every request, and chooses the visitor's workspace
+        Middleware(OldBrowsers),  # adds polyfills and the connection banner to Streamlit's HTML
+    ],
+    lifespan=lifespan,  # runs once, as the server starts and stops
 )
