@@ -40,3 +40,13 @@ def test_every_import_that_the_docs_and_lessons_show_works():
     for line in imports:
         exec(line, {})
     assert [module for module in commands if importlib.util.find_spec(module) is None] == []
+
+
+def test_the_architecture_page_names_only_files_and_folders_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([\w./-]+(?:/|\.(?:py|js|ts|css)))`", text))
+    assert {"app.py", "server/live/tracer.py", "web/train/feed.js", "cnnviz/zoo/"} <= named
+    folders = ("cnnviz", "pages", "tests", "benchmarks")
+    paths = [*ROOT.iterdir(), *(path for folder in folders for path in (ROOT / folder).rglob("*"))]
+    # A name may leave out the folders above it, as `kit/blocks.py` does.
+    assert [name for name in named if not any(path.match(name) for path in paths)] == []
