@@ -20,7 +20,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.network import INPUT, Architecture, InputSpec
 from cnnviz.network.architecture import shape_after
 from cnnviz.network.explanation import Shape
-from cnnviz.network.layers import KINDS, Concat, Dense, Layer, Softmax
+from cnnviz.network.layers import KINDS, Dense, Layer, Operation, Softmax
 from cnnviz.network.layers.base import Name
 
 MAX_LAYERS = 80
@@ -122,13 +122,13 @@ def place(design: Design, shape: Shape, classes: int) -> list[Placed]:
 def _layer(name: str, fields: Fields, outputs: Sequence[str]) -> Layer:
     settings = dict(fields)
     kind, inputs = KINDS.get(str(settings.pop("kind", ""))), [outputs[-1]]
-    if kind is None:
+    if kind is None or kind is Operation:
         raise CnnvizError("there is no such kind of layer")
     if kind.joins:
         back = settings.pop("back", 2)
         if not (isinstance(back, int) and 2 <= back <= len(outputs)):
             raise CnnvizError("its skip connection must start at the input or later, and pass over a layer")
-        inputs.insert(0 if kind is Concat else 1, outputs[-back])  # older maps come first, as in DenseNet
+        inputs.insert(0 if kind.skip_first else 1, outputs[-back])
     try:
         settings.update(name=name, inputs=inputs)
         return kind(**settings)
@@ -155,11 +155,13 @@ def design_of(architecture: Architecture) -> Design:
     names, layers = list(architecture.shapes), []
     for position, layer in enumerate([*hidden, scores], 1):
         back = sorted(position - names.index(name) for name in layer.inputs) if layer else []
-        swapped = isinstance(layer, Concat) and layer.inputs[-1] != names[position - 1]
+        swapped = layer and layer.skip_first and layer.inputs[-1] != names[position - 1]
         if layer is None or back[0] != 1 or len(back) > 2 or swapped or not isinstance(scores, Dense):
             raise CnnvizError(
                 "The editor takes one chain of layers that ends in a dense one, and this is not."
             )
+        if isinstance(layer, Operation):
+            raise CnnvizError(f"The editor has no kind of layer for the step “{layer.name}”.")
         settings = {
             x.name: getattr(layer, x.name)
             for x in dataclasses.fields(layer)

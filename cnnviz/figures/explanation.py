@@ -22,6 +22,7 @@ from cnnviz.figures.forms import (
 )
 from cnnviz.network import INPUT, Architecture, Trace
 from cnnviz.network.explanation import Curve, Formula, Index, Pooled, Region, Share, WeightedSum, gather
+from cnnviz.network.geometry import receptive_field
 from cnnviz.network.layers import Flatten, Layer
 
 CHANNELS_A_PAGE = 8
@@ -40,7 +41,7 @@ def located(trace: Trace, name: str, index: Index) -> Located:
     layer = None if name == INPUT else architecture.layer(name)
     architecture.check_cell(name, index)
     reads = architecture.reads(layer, index) if layer else []
-    field = architecture.receptive_field(name, index)
+    field = receptive_field(architecture, name, index)
     return {
         "layer": name,
         "index": index,

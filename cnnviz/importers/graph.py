@@ -86,7 +86,7 @@ class Graph:
         self, layer: Layer, inputs: Sequence[Node], weights: Mapping[str, Tensor] | None = None
     ) -> Node:
         try:
-            shape = layer.output_shape(layer.joined_shape([node.shape for node in inputs]))
+            shape = layer.fit([node.shape for node in inputs])
         except CnnvizError as error:
             raise Unsupported(f"because {error}") from None
         weights = weights or {}
@@ -96,7 +96,7 @@ class Graph:
                 raise Unsupported(f"because its {key} is {found}, where its input needs {shape_text(needed)}")
             self._weights.spend(math.prod(needed))
             self._work.spend(math.prod((*needed, *shape[1:])) if key == "weight" else 0)
-        self.limits.check_windows(layer, inputs[0].shape, shape)
+        self.limits.check_scratch(layer, [node.shape for node in inputs])
         self._values.spend(math.prod(shape))
         self._count += 1
         return Node(self._count, shape, layer, tuple(inputs), weights, self.name)

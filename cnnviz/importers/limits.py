@@ -1,13 +1,11 @@
 """How large an imported model may be. A small file can claim any size, so these come before the memory."""
 
-import math
 from typing import NamedTuple
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture
 from cnnviz.network.architecture import MAX_VALUES
-from cnnviz.network.explanation import Shape
-from cnnviz.network.layers import Layer, LocalResponseNorm
+from cnnviz.network.layers.base import Layer, Shapes
 
 
 class Limits(NamedTuple):
@@ -22,16 +20,10 @@ class Limits(NamedTuple):
         check_count(architecture.values, self.values, "values in its layers")
         check_count(architecture.multiply_adds, self.multiply_adds, "multiplications a picture")
         for layer in architecture.layers:
-            self.check_windows(layer, architecture.shape_into(layer), architecture.shapes[layer.name])
+            self.check_scratch(layer, architecture.shapes_into(layer))
 
-    def check_windows(self, layer: Layer, into: Shape, shape: Shape) -> None:
-        """A layer with a small output may still lay out a huge padded input, or all its windows."""
-        if window := getattr(layer, "window", None):
-            padded = (into[1 + axis] + window.padding[axis] + window.after[axis] for axis in (0, 1))
-            cells = max(math.prod(padded), math.prod((*shape[1:], *window.size)))
-            check_count(into[0] * cells, 2 * self.values, "values under one layer's windows")
-        elif isinstance(layer, LocalResponseNorm):
-            check_count(math.prod(shape) * layer.size, 2 * self.values, "values under one layer's windows")
+    def check_scratch(self, layer: Layer, shapes: Shapes) -> None:
+        check_count(layer.scratch_values(shapes), 2 * self.values, "values under one layer's windows")
 
 
 OWNER = Limits(2 * 10**9, 250_000_000, MAX_VALUES, 10**12, 600)

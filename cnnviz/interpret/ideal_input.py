@@ -5,6 +5,7 @@ from torch import Tensor
 
 from cnnviz.interpret.top_patches import Patch
 from cnnviz.network import INPUT, Network
+from cnnviz.network.geometry import receptive_field
 from cnnviz.work import Work
 
 STEPS = 120
@@ -43,4 +44,4 @@ def ideal_input(network: Network, layer: str, index: int) -> Work[Patch]:
         pixels.detach().clamp_(0, 1)
         yield (step + 1) / STEPS
     x = spec.normalize(pixels).detach().cpu()
-    return Patch(float(excitement().detach()), x, architecture.receptive_field(layer, cell))
+    return Patch(float(excitement().detach()), x, receptive_field(architecture, layer, cell))

@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from cnnviz.network import INPUT, Trace
-from cnnviz.network.explanation import Index, Pooled, WeightedSum, on_map
+from cnnviz.network.explanation import Index, Pooled, Unworked, WeightedSum, gather, on_map
 
 
 def _peak(values: Tensor) -> Index:
@@ -18,16 +18,22 @@ def cell_on_path(trace: Trace, wanted: str) -> Index:
         architecture.layer(wanted)  # raises if there is none
     name, index = architecture.layers[-1].name, _peak(trace.output)
     while name not in (wanted, INPUT):
-        layer, explanation = architecture.layer(name), trace.explain(name, index)
-        name, region = architecture.reads(layer, index)[-1]
+        reads = architecture.reads(architecture.layer(name), index)
+        explanation = trace.explain(name, index)
+        if not reads or isinstance(explanation, Unworked):
+            return _peak(trace[wanted])
+        # Of several inputs, follow the last of the largest, so that maps are preferred to their gate.
+        name, region = max(reversed(reads), key=lambda read: trace[read[0]].numel())
         real = on_map(trace[name], region)
         if not real.any():
             return _peak(trace[wanted])
-        if isinstance(explanation, WeightedSum | Pooled):
-            terms = explanation.products if isinstance(explanation, WeightedSum) else explanation.inputs
-            index = tuple(
-                axis[i] for axis, i in zip(region, _peak(terms.masked_fill(~real, -np.inf)), strict=True)
+        is_own_place = len(index) == len(region) and all(
+            i in axis for i, axis in zip(index, region, strict=True)
+        )
+        if isinstance(explanation, WeightedSum | Pooled) or not is_own_place:
+            terms = (
+                explanation.products if isinstance(explanation, WeightedSum) else gather(trace[name], region)
             )
-        elif real.numel() == 1:  # it may have been moved. A cell that reads its neighbours keeps its place
-            index = tuple(axis[0] for axis in region)
+            strongest = _peak(terms.masked_fill(~real, -np.inf))
+            index = tuple(axis[i] for axis, i in zip(region, strongest, strict=True))
     return index if name == wanted else _peak(trace[wanted])

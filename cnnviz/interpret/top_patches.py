@@ -10,6 +10,7 @@ from cnnviz.datasets.dataset import as_input
 from cnnviz.interpret.data import examples_of, passes
 from cnnviz.network import Network
 from cnnviz.network.explanation import Region
+from cnnviz.network.geometry import receptive_field
 from cnnviz.work import Work
 
 COUNT = 9
@@ -32,7 +33,7 @@ def top_patches(network: Network, layer: str, index: int) -> Work[list[Patch]]:
 
     def patch(image: Tensor) -> Patch:
         row, column = map(int, np.unravel_index(int(places[image]), network.architecture.shapes[layer][1:]))
-        field = network.architecture.receptive_field(layer, (index, row, column))
+        field = receptive_field(network.architecture, layer, (index, row, column))
         return Patch(
             float(values[image]), as_input(images[image][None], network.architecture.input)[0], field
         )

@@ -44,8 +44,8 @@ def view(s: DenseSettings) -> View:
     step = s.at(CELLS + NEURONS, resting=CELLS)
     unrolling, neuron = step < CELLS, max(step - CELLS, 0)
     vector, output, limit = trace["vector"], trace.output, largest(trace["vector"])
-    source = trace.architecture.layer("vector").reads((min(step, CELLS - 1),), trace["input"].shape)
-    (length,) = Flatten("flatten").output_shape((s.maps, s.side, s.side))
+    [(_, source)] = trace.architecture.reads(trace.architecture.layer("vector"), (min(step, CELLS - 1),))
+    (length,) = Flatten("flatten").output_shape([(s.maps, s.side, s.side)])
 
     def one_map(i: int) -> Block:
         marked = [[axis.start, 1, 1] for axis in source[1:]] if unrolling and source[0].start == i else None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 from cnnviz.errors import CnnvizError
@@ -12,10 +13,11 @@ from cnnviz.network.layers import Layer, Sigmoid, Softmax
 from cnnviz.network.layers.base import shape_text
 
 INPUT = "input"
-Task = Literal["classes", "boxes", "points", "image"]
+Task = Literal["classes", "boxes", "points", "image", "segmentation"]
 
-# A small file can describe a huge network. VGG-16 has 39 layers and 29 million values in a trace.
-MAX_LAYERS = 1000
+# A small file can describe a huge network. EfficientNet-B7 has about 800 layers, and VGG-16 has 29 million
+# values in a trace.
+MAX_LAYERS = 5000
 MAX_VALUES = 250_000_000
 
 
@@ -25,9 +27,7 @@ def shape_after(layer: Layer, shapes: Mapping[str, Shape]) -> Shape:
         raise CnnvizError("its name is already taken")
     if unknown := [name for name in layer.inputs if name not in shapes]:
         raise CnnvizError(f"it reads “{unknown[0]}”, which does not come before it")
-    if (len(layer.inputs) > 1) != layer.joins:
-        raise CnnvizError("it takes two inputs or more" if layer.joins else "it takes one input")
-    return layer.output_shape(layer.joined_shape([shapes[name] for name in layer.inputs]))
+    return layer.fit([shapes[name] for name in layer.inputs])
 
 
 class Architecture:
@@ -37,7 +37,7 @@ class Architecture:
         self, input: InputSpec, layers: Sequence[Layer], classes: Sequence[str] = (), task: Task = "classes"
     ) -> None:
         if not 1 <= len(layers) <= MAX_LAYERS:
-            raise CnnvizError(f"A network has from 1 to {MAX_LAYERS} layers, not {len(layers)}.")
+            raise CnnvizError(f"A network has from 1 to {MAX_LAYERS:,} layers, not {len(layers):,}.")
         self.input, self.classes, self.task = input, tuple(classes), task
         before = [INPUT, *(layer.name for layer in layers[:-1])]
         self.layers = tuple(
@@ -54,6 +54,12 @@ class Architecture:
         ):
             raise CnnvizError(
                 f"A classifier must end in a softmax or sigmoids for its {len(classes)} class names."
+            )
+        if task == "segmentation" and not (
+            isinstance(last, Softmax) and self.shapes[last.name][:-2] == (len(classes),)
+        ):
+            raise CnnvizError(
+                f"A segmentation must end in a softmax over a map for each of its {len(classes)} classes."
             )
 
     def _find_shapes(self) -> dict[str, Shape]:
@@ -72,15 +78,25 @@ class Architecture:
 
     @property
     def scores(self) -> str:
-        """The name of the layer that feeds a classifier's softmax or sigmoids."""
-        if self.task != "classes":
+        """The name of the layer that feeds the last softmax or sigmoids."""
+        if self.task not in ("classes", "segmentation"):
             raise CnnvizError("This network is not a classifier.")
         return self.layers[-1].inputs[0]
 
     def shape_into(self, layer: Layer) -> Shape:
         return self.shapes[layer.inputs[0]]
 
+    def shapes_into(self, layer: Layer) -> list[Shape]:
+        return [self.shapes[name] for name in layer.inputs]
+
     @property
+    def outputs(self) -> list[str]:
+        """The layers that no other reads. The main one comes first, and it is the last to run."""
+        read = {name for layer in self.layers for name in layer.inputs}
+        *others, main = (layer.name for layer in self.layers if layer.name not in read)
+        return [main, *others]
+
+    @cached_property
     def weight_shapes(self) -> dict[str, Shape]:
         """Every tensor that the network needs, by its key, such as "conv1.weight"."""
         return {
@@ -94,16 +110,15 @@ class Architecture:
         shapes = layer.weight_shapes(self.shape_into(layer))
         return sum(math.prod(shape) for name, shape in shapes.items() if name not in layer.statistics)
 
-    @property
+    @cached_property
     def parameters(self) -> int:
         return sum(map(self.parameters_in, self.layers))
 
     def multiply_adds_in(self, layer: Layer) -> int:
-        """For one picture: a convolution or a dense layer uses each weight once in each place."""
-        weight = layer.weight_shapes(self.shape_into(layer)).get("weight", ())
-        return math.prod(weight) * math.prod(self.shapes[layer.name][1:]) if len(weight) > 1 else 0
+        """For one picture."""
+        return layer.multiply_adds(self.shapes_into(layer))
 
-    @property
+    @cached_property
     def multiply_adds(self) -> int:
         return sum(map(self.multiply_adds_in, self.layers))
 
@@ -127,37 +142,5 @@ class Architecture:
 
     def reads(self, layer: Layer, index: Index) -> list[tuple[str, Region]]:
         """The inputs that a cell reads, and where. A cell of a concatenation reads only one of them."""
-        return [
-            (source, region)
-            for source, region in self._in_each_input(layer, layer.reads(index, self.shape_into(layer)))
-            if region[0].stop > 0 and region[0].start < self.shapes[source][0]
-        ]
-
-    def _in_each_input(self, layer: Layer, region: Region) -> list[tuple[str, Region]]:
-        starts = layer.starts([self.shapes[name] for name in layer.inputs])
-        return [
-            (source, (range(region[0].start - start, region[0].stop - start), *region[1:]))
-            for source, start in zip(layer.inputs, starts, strict=True)
-        ]
-
-    def receptive_field(self, name: str, index: Index) -> Region | None:
-        """The box of the input that a cell depends on, or None if it sees only padding."""
-        boxes = {name: tuple(range(i, i + 1) for i in index)}
-        for layer in reversed(self.layers):
-            if layer.name not in boxes:
-                continue
-            # Windows move in order, so those of a box's two corners enclose all the others.
-            box, shape = boxes[layer.name], self.shape_into(layer)
-            first, last = (layer.reads(tuple(axis[end] for axis in box), shape) for end in (0, -1))
-            whole = tuple(range(a[0], b[-1] + 1) for a, b in zip(first, last, strict=True))
-            for source, region in self._in_each_input(layer, whole):
-                read = tuple(
-                    range(max(axis.start, 0), min(axis.stop, size))
-                    for axis, size in zip(region, self.shapes[source], strict=True)
-                )
-                if all(read):
-                    boxes[source] = tuple(
-                        range(min(a.start, b.start), max(a.stop, b.stop))
-                        for a, b in zip(read, boxes.get(source, read), strict=True)
-                    )
-        return boxes.get(INPUT)
+        regions = layer.reads(index, self.shapes_into(layer))
+        return [(source, region) for source, region in zip(layer.inputs, regions, strict=True) if region]

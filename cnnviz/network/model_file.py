@@ -20,7 +20,9 @@ from cnnviz.network.input_spec import InputSpec
 from cnnviz.network.layers import KINDS, Layer
 from cnnviz.network.layers.base import Name
 
-VERSION = 2  # it adds settings whose defaults mean what version 1 did, so both are read alike
+VERSION = (
+    3  # each version only adds kinds, and settings whose defaults keep the old meaning, so all read alike
+)
 KEY = "cnnviz"
 IMPORT = "Models from elsewhere come in through Upload on the Models page, or the command cnnviz import."
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Container, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 
@@ -16,16 +17,17 @@ from cnnviz.network.architecture import INPUT, Architecture, shape_text
 from cnnviz.network.devices import full_precision
 from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import Layer
+from cnnviz.network.printing import table
 from cnnviz.network.trace import Trace
 from cnnviz.storage import files
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """Never changed once made, so everyone can share one. An edit makes another."""
 
-    architecture: Architecture = field(repr=False)
-    weights: Mapping[str, Tensor] = field(repr=False)  # keys as in PyTorch: "conv1.weight"
+    architecture: Architecture
+    weights: Mapping[str, Tensor]  # keys as in PyTorch: "conv1.weight"
     title: str = "Untitled"
     dataset: str | None = None  # the data set whose classes it predicts
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
@@ -39,6 +41,17 @@ class Network:
                 raise CnnvizError(f"The weights “{key}” are missing or are not {shape_text(needed[key])}.")
         weights = {key: self.weights[key].to(self.device, torch.float32) for key in needed}
         object.__setattr__(self, "weights", MappingProxyType(weights))
+
+    def __repr__(self) -> str:
+        architecture = self.architecture
+        rows = [[INPUT, "", shape_text(self.input_shape), ""]]
+        for layer in self.layers:
+            shape, count = architecture.shapes[layer.name], architecture.parameters_in(layer)
+            rows.append([layer.name, layer.own_title, shape_text(shape), f"{count:,}" if count else ""])
+        return (
+            f"Network “{self.title}”: {len(self.layers):,} layers, {architecture.parameters:,} weights\n"
+            + table(["layer", "kind", "output", "weights"], rows, text_columns=2)
+        )
 
     @classmethod
     def untrained(
@@ -82,9 +95,16 @@ class Network:
         measured = {f"{layer.name}.{name}" for layer in self.layers for name in layer.statistics}
         return [key for key in self.weights if key not in measured]
 
+    @cached_property
+    def _weights_by_layer(self) -> dict[str, dict[str, Tensor]]:
+        by_layer: dict[str, dict[str, Tensor]] = {layer.name: {} for layer in self.layers}
+        for key, tensor in self.weights.items():
+            name, _, part = key.rpartition(".")
+            by_layer[name][part] = tensor
+        return by_layer
+
     def weights_of(self, layer: Layer) -> dict[str, Tensor]:
-        names = layer.weight_shapes(self.architecture.shape_into(layer))
-        return {name: self.weights[f"{layer.name}.{name}"] for name in names}
+        return dict(self._weights_by_layer[layer.name])
 
     def to(self, device: torch.device | str) -> "Network":
         return replace(self, device=torch.device(device))

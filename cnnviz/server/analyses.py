@@ -10,13 +10,14 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, heat
 from cnnviz.interpret.data import accuracy_on_test_set
 from cnnviz.interpret.edits import conv_with_filter, edited
-from cnnviz.interpret.gradcam import footprint, grad_cam
+from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.ideal_input import ideal_input
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.probes import Probe, fit_probes
 from cnnviz.interpret.saliency import saliency
 from cnnviz.interpret.top_patches import Patch, top_patches
 from cnnviz.network import INPUT, Network
+from cnnviz.network.geometry import footprint
 from cnnviz.server import scenes
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import OneFilter, Subject, Why

@@ -9,14 +9,16 @@ from torch.utils.flop_counter import FlopCounterMode
 import cnnviz
 from cnnviz.building.costs import costs
 from cnnviz.building.design import Design, architecture_of, design_of, place
+from cnnviz.building.editor import describe_kinds
 from cnnviz.building.export import pytorch_module
-from cnnviz.building.palette import PALETTE
 from cnnviz.building.presets import FLATTEN, POOL, PRESETS, RELU, conv, dense
 from cnnviz.errors import CnnvizError
-from cnnviz.network import InputSpec, Network
-from cnnviz.network.layers import KINDS
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import KINDS, Softmax
+from tests.network.cases import KINDS_WITH_ARITHMETIC, random_case
 
 SPEC, CLASSES = InputSpec((3, 32, 32), "photo"), ("a", "b", "c")
+PALETTE = {kind: about["start"] for kind, about in describe_kinds().items() if about["start"] is not None}
 
 
 def as_module(network):
@@ -34,15 +36,16 @@ def random_design(seed):
         kind = rng.choice(list(PALETTE))
         varied = {
             key: rng.randint(0 if key == "padding" else 1, 3)
-            for key in sorted(
-                PALETTE[kind].keys() & {"size", "stride", "padding", "dilation", "back", "output"}
-            )
+            for key in sorted(PALETTE[kind].keys() & {"size", "stride", "padding", "dilation", "output"})
         }
         if kind in ("conv", "max_pool", "avg_pool") and rng.random() < 0.5:
             varied["padding_after"] = rng.randint(0, 1)
         varied |= {"ceil": rng.random() < 0.5} if "ceil" in PALETTE[kind] else {}
         varied |= {"count_padding": rng.random() < 0.5} if kind == "avg_pool" else {}
         varied |= {"factor": 1.5, "shift": -0.5} if kind == "rescale" else {}
+        varied |= {"back": rng.randint(2, 4)} if KINDS[kind].joins else {}
+        for setting in describe_kinds()[kind]["settings"]:
+            varied |= {setting["key"]: rng.choice(setting["choices"])} if setting["choices"] else {}
         layer = {"kind": kind, **PALETTE[kind], **varied}
         if not place(Design(layers=[*layers, layer]), SPEC.shape, 3)[len(layers)].problem:
             layers.append(layer)
@@ -53,7 +56,18 @@ DESIGNS = [preset.design for preset in PRESETS.values()] + [random_design(seed) 
 
 
 def test_these_designs_use_every_kind():
-    assert {layer["kind"] for design in DESIGNS for layer in design.layers} == KINDS.keys() - {"softmax"}
+    assert {layer["kind"] for design in DESIGNS for layer in design.layers} == PALETTE.keys()
+    assert KINDS.keys() - PALETTE.keys() == {"softmax", "layer_scale", "operation"}
+
+
+@pytest.mark.parametrize("kind", KINDS_WITH_ARITHMETIC)
+def test_every_kinds_source_gives_the_reference_values(kind):
+    for seed in range(8):
+        network, reference, batch = random_case(kind, seed)
+        old = network.architecture
+        ended = Architecture(old.input, [*old.layers, Softmax("left out")], task="image")
+        module = as_module(Network(ended, network.weights))
+        torch.testing.assert_close(module(batch), reference(batch), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -141,3 +155,17 @@ def test_a_models_layers_come_back_as_a_design():
     assert architecture_of(design_of(residual), SPEC, CLASSES).layers == residual.layers
     digits = cnnviz.load("digits").architecture
     assert architecture_of(design_of(digits), digits.input, digits.classes).parameters == digits.parameters
+
+
+def test_a_u_net_fits_and_its_fields_are_where_the_gradient_reaches():
+    layers = [
+        *(conv(4, 3, padding=1), {"kind": "avg_pool"}, conv(8, 3, padding=1, groups=2)),
+        *({"kind": "transposed_conv", "filters": 4, "size": 2, "stride": 2}, {"kind": "concat", "back": 4}),
+        *({"kind": "upsample", "mode": "bilinear"}, FLATTEN),
+    ]
+    network = Network.untrained(architecture_of(Design(layers=layers), SPEC, CLASSES))
+    found = costs(network.architecture)
+    assert found["transposed_conv1"].shape == ("4×32×32", "(16 − 1) × 2 + 2 = 32")
+    x = torch.zeros(1, *SPEC.shape, requires_grad=True)
+    network.forward(x)["transposed_conv1"][0, 2, 16, 16].backward()
+    assert int(x.grad[0, 0].any(1).sum()) == 8 and found["transposed_conv1"].field.result == "about 8×8"

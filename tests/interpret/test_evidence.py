@@ -6,11 +6,12 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 import cnnviz
-from cnnviz.interpret.gradcam import footprint, grad_cam
+from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.interpret.saliency import saliency
 from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.geometry import footprint, receptive_field
 from cnnviz.network.layers import Dense, Flatten, Softmax
 from cnnviz.work import finish
 from tests.models import MODELS, build
@@ -49,7 +50,7 @@ def test_a_map_lies_over_the_middle_of_what_its_cells_read(digits):
     architecture = digits.architecture
     assert footprint(architecture, "conv1") == (2, 2, 24, 24)
     assert footprint(architecture, "pool2") == (6, 6, 16, 16)
-    assert architecture.receptive_field("pool2", (0, 0, 0))[1] == range(16)  # its middle is 6 + 4 ÷ 2
+    assert receptive_field(architecture, "pool2", (0, 0, 0))[1] == range(16)  # its middle is 6 + 4 ÷ 2
     assert (
         footprint(MODELS["every-kind"], "relu") == footprint(MODELS["every-kind"], "input") == (0, 0, 20, 24)
     )
@@ -91,5 +92,5 @@ def test_each_cell_on_the_path_reads_the_one_before(digits, name):
     cells = {name: cell_on_path(trace, name) for name in trace}
     assert cells["softmax"] == cells["scores"] == (int(trace.output.argmax()),)
     for layer in network.layers:
-        region = layer.reads(cells[layer.name], network.architecture.shape_into(layer))
+        region = network.architecture.reads(layer, cells[layer.name])[-1][1]
         assert cells[layer.inputs[-1]] in itertools.product(*region)

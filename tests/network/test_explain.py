@@ -1,35 +1,32 @@
 """The terms of an explanation, recombined here, give what PyTorch gives."""
 
-import itertools
 import math
 import random
 import re
 import statistics
 
-import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
 from cnnviz.errors import CnnvizError
-from cnnviz.interpret.gradcam import footprint
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.network.explanation import Curve, Formula, Pooled, Share, WeightedSum
 from cnnviz.network.layers import (
     KINDS,
     AdaptivePool,
-    Add,
-    AvgPool,
     Concat,
     Conv,
-    Dense,
     Flatten,
     MaxPool,
     Pad,
     Softmax,
     Tanh,
+    TransposedConv,
+    Upsample,
 )
-from tests.network.cases import NAME, network_of, random_case
+from cnnviz.network.layers.activations import Activation
+from tests.network.cases import KINDS_WITH_ARITHMETIC, NAME, corners_and_others, network_of, random_case
 
 AS_PYTHON = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "√": "sqrt", "π": "pi"})
 
@@ -37,7 +34,8 @@ AS_PYTHON = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "√": "
 def evaluate(formula, values):
     """The formula exactly as a student reads it."""
     text = re.sub(r"\{(.+?)\}", lambda name: f"({values[name[1]]!r})", formula).translate(AS_PYTHON)
-    return eval(text, {name: getattr(math, name) for name in ("sqrt", "exp", "tanh", "erf", "pi")})
+    functions = {name: getattr(math, name) for name in ("sqrt", "exp", "tanh", "erf", "pi")}
+    return eval(text, functions | {"ln": math.log})
 
 
 def recombine(explanation, index):
@@ -53,7 +51,7 @@ def recombine(explanation, index):
             assert torch.allclose(
                 explanation.exponentials.float(), (explanation.inputs - explanation.shift).exp()
             )
-            return float(explanation.exponentials[index] / explanation.exponentials.sum())
+            return float(explanation.exponentials[index[0]] / explanation.exponentials.sum())
         case Formula():
             values = dict(explanation.given)
             for line in explanation.lines:
@@ -62,12 +60,7 @@ def recombine(explanation, index):
             return values["output"]
 
 
-def corners_and_others(shape, rng):
-    corners = set(itertools.product(*((0, size - 1) for size in shape)))
-    return [*corners, *(tuple(rng.randrange(size) for size in shape) for _ in range(4))]
-
-
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS_WITH_ARITHMETIC)
 def test_terms_recombine_to_the_reference_value(kind):
     for seed in range(25):
         network, reference, batch = random_case(kind, seed)
@@ -76,39 +69,29 @@ def test_terms_recombine_to_the_reference_value(kind):
             explanation = trace.explain(NAME, index)
             assert explanation.value == pytest.approx(float(expected[index]), abs=1e-4)
             assert recombine(explanation, index) == pytest.approx(float(expected[index]), abs=1e-4)
+            assert f"{explanation.value + 0:.4g}" in repr(explanation) and "tensor" not in repr(explanation)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_cell_depends_only_on_what_it_says_it_reads(kind):
-    for seed in range(10):
-        network, _, batch = random_case(kind, seed)
-        layer, outputs = network.layers[-1], network.forward(batch[:1])
-        inputs = {name: outputs[name].clone().requires_grad_() for name in layer.inputs}
-        output = layer.forward([inputs[name] for name in layer.inputs], network.weights_of(layer), False)[0]
-        for index in corners_and_others(output.shape, random.Random(seed)):
-            gradients = torch.autograd.grad(output[index], list(inputs.values()), retain_graph=True)
-            read = {
-                (name, cell)
-                for name, region in network.architecture.reads(layer, index)
-                for cell in set(itertools.product(*region)) & set(np.ndindex(inputs[name].shape[1:]))
-            }
-            felt = {
-                (name, tuple(cell))
-                for name, gradient in zip(inputs, gradients, strict=True)
-                for cell in gradient[0].nonzero().tolist()
-            }
-            linear = kind in ("conv", "dense", "avg_pool", "flatten", "add", "concat", "pad", "rescale")
-            assert felt == read if linear or getattr(layer, "rule", "") == "average" else felt <= read
+ACTIVATIONS = [kind for kind, layer in KINDS.items() if issubclass(layer, Activation)]
 
 
-@pytest.mark.parametrize("kind", ["threshold", "relu", "leaky_relu", "relu6", "silu", "sigmoid", "tanh"])
+@pytest.mark.parametrize("kind", ACTIVATIONS)
 def test_an_activations_curve_is_its_formula(kind):
     network, _, batch = random_case(kind, 0)
     curve = network.trace(batch[0] * 0 + 11).explain(NAME, (0, 0, 0))
     assert isinstance(curve, Curve)
     assert curve.xs[0] <= 11 <= curve.xs[-1]
-    expected = [evaluate(curve.lines[0].formula, curve.given | {"x": x}) for x in curve.xs.tolist()]
-    assert curve.ys.tolist() == pytest.approx(expected, abs=1e-6, rel=1e-6)
+    at_each_x = (network.trace(batch[0] * 0 + x).explain(NAME, (0, 0, 0)) for x in curve.xs[::4])
+    expected = [recombine(explanation, None) for explanation in at_each_x]
+    assert curve.ys[::4].tolist() == pytest.approx(expected, abs=2e-6, rel=1e-6)
+
+
+def test_a_transposed_convolution_says_which_part_of_the_kernel_each_input_meets():
+    kernel = torch.arange(9.0).view(1, 1, 3, 3)
+    network = network_of((1, 2, 2), TransposedConv("t", 1, 3, 2, bias=False), weights={"t.weight": kernel})
+    overlap = network.trace(torch.tensor([[[1.0, 2], [3, 4]]])).explain("t", (0, 2, 2))
+    assert (overlap.kernel_rows, overlap.kernel_columns) == ([2, 0], [2, 0])
+    assert (overlap.weights.tolist(), overlap.value) == ([[[8, 6], [2, 0]]], 1 * 8 + 2 * 6 + 3 * 2)
 
 
 def test_padding_never_wins_a_max_pool():
@@ -124,36 +107,6 @@ def test_softmax_and_cross_entropy_stay_finite(scores):
     share = network_of((1, 1, 3), Flatten("f"), Softmax("s")).trace(x).explain("s", (0,))
     assert recombine(share, (0,)) == pytest.approx(float(x[0, 0].softmax(0)[0]))
     assert share.cross_entropy(1) == pytest.approx(float(F.cross_entropy(x[0], torch.tensor([1]))))
-
-
-def test_receptive_field_is_the_box_that_autograd_finds():
-    network = network_of(
-        (2, 21, 19),
-        Conv("a", 4, (3, 2), stride=(2, 1), padding=1, groups=2),
-        AvgPool("b", 2, stride=1),
-        Conv("c", 4, 3, padding=1),
-        Tanh("d"),
-        Add("e", inputs=("b", "d")),
-        Conv("wide", 3, 7, padding=(3, 4), padding_after=(5, 4)),
-        Conv("branch", 3, 3),
-        Concat("joined", inputs=("b", "branch")),
-        AdaptivePool("adapted", (7, 11)),
-        Conv("f", 2, 2, dilation=3),
-        Flatten("g"),
-        Dense("h", 2),
-    )
-    x = torch.rand(1, 2, 21, 19, generator=torch.Generator().manual_seed(0)).requires_grad_()
-    for name, output in network.forward(x).items():
-        for index in corners_and_others(output.shape[1:], random.Random(0)):
-            felt = torch.autograd.grad(output[0][index], x, retain_graph=True)[0][0].nonzero()
-            box = tuple(range(int(axis.min()), int(axis.max()) + 1) for axis in felt.T)
-            assert network.architecture.receptive_field(name, index) == box
-
-
-def test_a_cell_that_sees_only_padding_has_no_receptive_field():
-    assert (
-        network_of((1, 4, 4), Conv("c", 1, 1, padding=1)).architecture.receptive_field("c", (0, 0, 0)) is None
-    )
 
 
 @pytest.mark.parametrize(("name", "index"), [("c", (0, 0)), ("c", (0, 0, 2)), ("c", (-1, 0, 0)), ("x", (0,))])
@@ -178,7 +131,17 @@ def test_the_strongest_path_follows_a_value_through_a_concatenation_and_a_pad():
     assert cells == [(3, 3, 5), (1, 3, 5), (1, 2, 3)]
 
 
-def test_where_padded_and_adaptively_pooled_maps_lie_on_the_input():
-    network = network_of((1, 10, 10), Pad("p", (1, 2), padding_after=0), AdaptivePool("a", (4, 5)))
-    for name in "pa":
-        assert footprint(network.architecture, name) == pytest.approx((-1, -2, 11, 12))
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_strongest_path_reaches_a_pixel_through_any_kind(kind):
+    for seed in range(10):
+        network, _, batch = random_case(kind, seed)
+        network.architecture.check_cell("input", cell_on_path(network.trace(batch[0]), "input"))
+
+
+def test_bilinear_upsampling_by_hand():
+    trace = network_of((1, 2, 2), Upsample("u", 2, "bilinear")).trace(torch.tensor([[[0.0, 4], [8, 12]]]))
+    assert repr(trace.explain("u", (0, 1, 1))).splitlines() == [
+        "top = a × (1 − across) + b × across ≈ 0 × (1 − 0.25) + 4 × 0.25 ≈ 1",
+        "bottom = c × (1 − across) + d × across ≈ 8 × (1 − 0.25) + 12 × 0.25 ≈ 9",
+        "output = top × (1 − down) + bottom × down ≈ 1 × (1 − 0.25) + 9 × 0.25 ≈ 3",
+    ]

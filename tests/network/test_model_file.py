@@ -66,7 +66,7 @@ def test_a_failed_save_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"version": 3, "layers": "new"}, "Upgrade cnnviz"),
+        ({"version": 4, "layers": "new"}, "Upgrade cnnviz"),
         ({"layers": [{"kind": "attention", "name": "a"}]}, "unknown kind"),
         ({"layers": [{"kind": "conv", "name": "c", "filters": 1, "size": 0}]}, "damaged"),
         ({"layers": [{"kind": "relu"}]}, "damaged"),

@@ -4,7 +4,7 @@ Binary numbers cannot hold 0.3, so to a computer 0.3 + 0.6 − 0.9 is not quite 
 it. These networks run the usual layers in 64 bits, and round that error out of every sum.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,7 +60,7 @@ class TinyNetwork:
 
 
 def tiny(
-    shape: tuple[int, ...], layers: list[Layer], weights: Mapping[str, Any] | None = None
+    shape: tuple[int, ...], layers: Sequence[Layer], weights: Mapping[str, Any] | None = None
 ) -> TinyNetwork:
     """Each weight may come in any shape that holds the right numbers in order."""
     channels, height, width = (1, 1, *shape)[-3:]
@@ -72,7 +72,7 @@ def tiny(
     )
 
 
-def run(values: Any, layers: list[Layer], weights: Mapping[str, Any] | None = None) -> Trace:
+def run(values: Any, layers: Sequence[Layer], weights: Mapping[str, Any] | None = None) -> Trace:
     """The trace of a tiny network on a vector, a matrix or a stack of maps."""
     x = tensor(values)
     return tiny(tuple(x.shape), layers, weights).trace(x)

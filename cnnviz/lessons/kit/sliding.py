@@ -31,8 +31,7 @@ class Slide:
         self.steps = math.prod(size) * phases
         self.cell, self.phase = divmod(settings.at(self.steps, resting=phases - 1), phases)
         self.index: Index = (channel, *map(int, np.unravel_index(self.cell, size)))
-        architecture, made_by = trace.architecture, trace.architecture.layer(layer)
-        self.region = made_by.reads(self.index, architecture.shape_into(made_by))
+        [(_, self.region)] = trace.architecture.reads(trace.architecture.layer(layer), self.index)
         self._phases, self._stepping = phases, settings.step is not None
         self._output = trace[layer][channel]
 

@@ -3,7 +3,11 @@
 from cnnviz.network.layers.activations import (
     ELU,
     GELU,
+    Hardsigmoid,
+    Hardswish,
     LeakyReLU,
+    Mish,
+    PReLU,
     ReLU,
     ReLU6,
     Sigmoid,
@@ -13,19 +17,27 @@ from cnnviz.network.layers.activations import (
     Threshold,
 )
 from cnnviz.network.layers.base import Layer
-from cnnviz.network.layers.normalization import BatchNorm, LocalContrastNorm, LocalResponseNorm, Rescale
+from cnnviz.network.layers.joins import Add, Concat, Multiply
+from cnnviz.network.layers.local_normalization import LocalContrastNorm, LocalResponseNorm
+from cnnviz.network.layers.normalization import BatchNorm, GroupNorm, InstanceNorm, LayerNorm
+from cnnviz.network.layers.operation import Operand, Operation
 from cnnviz.network.layers.pooling import AdaptivePool, AvgPool, GlobalPool, MaxPool, MedianPool
-from cnnviz.network.layers.weighted import Conv, Dense
-from cnnviz.network.layers.wiring import Add, Concat, Dropout, Flatten, Pad
+from cnnviz.network.layers.scaling import LayerScale, Rescale
+from cnnviz.network.layers.upsampling import TransposedConv, Upsample
+from cnnviz.network.layers.weighted import Conv, Dense, PixelDense
+from cnnviz.network.layers.wiring import ChannelShuffle, Dropout, Flatten, Pad, Slice
 
-KINDS: dict[str, type[Layer]] = {
-    layer.kind: layer
-    for family in (
-        (Conv, Dense),
-        (Threshold, ReLU, LeakyReLU, ReLU6, ELU, GELU, SiLU, Sigmoid, Tanh, Softmax),
-        (MaxPool, AvgPool, MedianPool, GlobalPool, AdaptivePool),
-        (BatchNorm, LocalContrastNorm, LocalResponseNorm, Rescale),
-        (Flatten, Pad, Add, Concat, Dropout),
-    )
-    for layer in family
+# The editor lists them in these families, in this order.
+FAMILIES: dict[str, tuple[type[Layer], ...]] = {
+    "Common": (Conv, ReLU, MaxPool, Flatten, Dense, BatchNorm, Dropout),
+    "Joining": (Add, Concat, Multiply),
+    "Upsampling": (Upsample, TransposedConv),
+    "Pooling": (AvgPool, MedianPool, GlobalPool, AdaptivePool),
+    "Activations": (
+        *(Tanh, Sigmoid, Threshold, LeakyReLU, PReLU, ReLU6, ELU, GELU, SiLU, Mish),
+        *(Hardswish, Hardsigmoid, Softmax),
+    ),
+    "Normalization": (LayerNorm, GroupNorm, InstanceNorm, LocalContrastNorm, LocalResponseNorm),
+    "Others": (PixelDense, Pad, Slice, ChannelShuffle, Rescale, LayerScale, Operation),
 }
+KINDS = {layer.kind: layer for family in FAMILIES.values() for layer in family}

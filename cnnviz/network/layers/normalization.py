@@ -1,69 +1,41 @@
-"""Normalization: rescaling a cell by the statistics of the data or of its neighbours."""
+"""Normalization: rescaling a cell by the statistics of the data, or of the picture itself."""
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import torch
 import torch.nn.functional as F
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Generator, Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.network.explanation import Formula, Index, Line, Region, Shape, on_map
-from cnnviz.network.layers.base import STRICT, Cell, Layer, Weights, expect_maps
-from cnnviz.network.layers.window import Positive, Window, pair
+from cnnviz.network.explanation import Formula, Index, Line, Shape
+from cnnviz.network.layers.base import (
+    STRICT,
+    Cell,
+    Layer,
+    Reads,
+    Shapes,
+    Sweep,
+    Weights,
+    across_maps,
+    one_cell,
+    source_of,
+    sweep_across_maps,
+    whole,
+)
 
 
-def standardized(given: dict[str, float], name: str) -> list[Line]:
-    """The two lines that batch norm and local contrast normalization have in common."""
+def standardized(given: dict[str, float], output: float | None = None) -> list[Line]:
+    """The two lines that most kinds of normalization share. The second is z, or else the cell's `output`."""
     deviation = math.sqrt(given["variance"] + given["ε"])
+    name, value = ("z", (given["x"] - given["mean"]) / deviation) if output is None else ("output", output)
     return [
         Line("deviation", "√({variance} + {ε})", deviation),
-        Line(name, "({x} − {mean}) ÷ {deviation}", (given["x"] - given["mean"]) / deviation),
+        Line(name, "({x} − {mean}) ÷ {deviation}", value),
     ]
-
-
-@dataclass(frozen=True, config=STRICT)
-class Rescale(Layer):
-    """Arithmetic with constants, such as a model's own (x − mean) ÷ std. Each is one number, or one a map."""
-
-    factor: float | tuple[float, ...] = 1.0
-    shift: float | tuple[float, ...] = 0.0
-    by_cell: bool = False  # each cell has its own, stored like weights, as where a mean picture is subtracted
-
-    kind = "rescale"
-    title = "Rescale"
-    sentence = "Multiply by a fixed number, and add another."
-    statistics = ("factors", "shifts")
-
-    def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
-        return dict.fromkeys(self.statistics, shape) if self.by_cell else {}
-
-    def initial_weights(self, shape: Shape, generator: Generator) -> dict[str, Tensor]:
-        return {"factors": torch.ones(shape), "shifts": torch.zeros(shape)} if self.by_cell else {}
-
-    def output_shape(self, shape: Shape) -> Shape:
-        if any(isinstance(each, tuple) and len(each) != shape[0] for each in (self.factor, self.shift)):
-            raise CnnvizError(f"its factor and shift need one number, or {shape[0]}")
-        return shape
-
-    def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
-        x = inputs[0]
-        if self.by_cell:
-            return x * weights["factors"] + weights["shifts"]
-        factor, shift = (
-            x.new_tensor(each).view(-1, *[1] * (x.ndim - 2)) for each in (self.factor, self.shift)
-        )
-        return x * factor + shift
-
-    def explain(self, cell: Cell) -> Formula:
-        given = {"x": float(cell.read)}
-        for name, each in (("factor", self.factor), ("shift", self.shift)):
-            by_map = each[cell.index[0]] if isinstance(each, tuple) else each
-            given[name] = float(cell.weights[f"{name}s"][cell.index]) if self.by_cell else by_map
-        return Formula(cell.value, cell.read, given, [Line("output", "{x} × {factor} + {shift}", cell.value)])
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -75,6 +47,7 @@ class BatchNorm(Layer):
     title = "Batch norm"
     sentence = "Standardize by the mean and variance met in training, then scale by γ and shift by β."
     statistics = ("running_mean", "running_var")
+    offered = {}
 
     def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
         return dict.fromkeys(("weight", "bias", *self.statistics), shape[:1])
@@ -93,84 +66,142 @@ class BatchNorm(Layer):
         symbols = {"mean": "running_mean", "variance": "running_var", "γ": "weight", "β": "bias"}
         given = {symbol: float(cell.weights[name][cell.index[0]]) for symbol, name in symbols.items()}
         given |= {"x": float(cell.read), "ε": self.eps}
-        lines = [*standardized(given, "z"), Line("output", "{γ} × {z} + {β}", cell.value)]
+        lines = [*standardized(given), Line("output", "{γ} × {z} + {β}", cell.value)]
+        return Formula(cell.value, cell.read, given, lines)
+
+    def module(self, shapes: Shapes) -> str:
+        name = "nn.BatchNorm2d" if len(shapes[0]) == 3 else "nn.BatchNorm1d"
+        return source_of(name, shapes[0][0], eps=(self.eps, 1e-5), momentum=(self.momentum, 0.1))
+
+
+@dataclass(frozen=True, config=STRICT)
+class OwnStatistics(Layer):
+    """Standardizes by the cells that it reads in this very picture. The kinds differ in which those are."""
+
+    eps: PositiveFloat = Field(default=1e-5, kw_only=True)
+    affine: bool = Field(default=True, kw_only=True)  # it has γ and β
+
+    def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
+        return dict.fromkeys(("weight", "bias"), shape[:1]) if self.affine else {}
+
+    def initial_weights(self, shape: Shape, generator: Generator) -> dict[str, Tensor]:
+        shapes = self.weight_shapes(shape)
+        return {name: torch.full(size, 1.0 if name == "weight" else 0.0) for name, size in shapes.items()}
+
+    def explain(self, cell: Cell) -> Formula:
+        values = cell.read.double()
+        mean, variance = float(values.mean()), float(values.var(correction=0))
+        given = {"x": float(cell.inputs[0][cell.index]), "n": values.numel(), "ε": self.eps}
+        given |= {"sum": float(values.sum()), "squared distances": variance * values.numel()}
+        lines = [
+            Line("mean", "{sum} ÷ {n}", mean),
+            Line("variance", "{squared distances} ÷ {n}", variance),
+            *standardized(given | {"mean": mean, "variance": variance}, None if self.affine else cell.value),
+        ]
+        if self.affine:
+            own = cell.index[: cell.weights["weight"].ndim]
+            given |= {"γ": float(cell.weights["weight"][own]), "β": float(cell.weights["bias"][own])}
+            lines.append(Line("output", "{γ} × {z} + {β}", cell.value))
         return Formula(cell.value, cell.read, given, lines)
 
 
 @dataclass(frozen=True, config=STRICT)
-class LocalContrastNorm(Layer):
-    """Each map by itself, over a square window that is cut short at the borders."""
+class LayerNorm(OwnStatistics):
+    over: Literal["channels", "all"] = "channels"  # "all" has a γ and a β for every cell
 
-    size: Positive = 5
-    eps: PositiveFloat = 1e-5
-
-    kind = "local_contrast_norm"
-    title = "Contrast norm"
-    sentence = "Subtract the mean of the cells nearby and divide by their deviation."
+    kind = "layer_norm"
+    title = "Layer norm"
+    sentence = "Standardize each value by the mean and variance of all the channels at its place."
+    offered = {}
+    helper = """
+        class ChannelNorm(nn.LayerNorm):
+            def forward(self, x):
+                return super().forward(x.movedim(1, -1)).movedim(-1, 1)
+        """
 
     @property
-    def window(self) -> Window:
-        return Window(pair(self.size), padding=pair(self.size // 2))
+    def own_sentence(self) -> str:
+        over_all = "Standardize each value by the mean and variance of the whole layer."
+        return over_all if self.over == "all" else self.sentence
 
-    def output_shape(self, shape: Shape) -> Shape:
-        if self.size % 2 == 0:
-            raise CnnvizError("its window needs a middle cell, so its size must be odd")
-        return expect_maps(shape)
+    def _shape_taken(self, shape: Shape) -> Shape:
+        return shape if self.over == "all" else shape[:1]
+
+    def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
+        return dict.fromkeys(super().weight_shapes(shape), self._shape_taken(shape))
 
     def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
-        x = inputs[0]
-        nearby, real = self.window.patches(x), self.window.patches(torch.ones_like(x[:1, :1]))
-        # Measured from the cell itself, so that a flat patch gives exactly 0 and not rounding noise.
-        offsets = (nearby - x[..., None]) * real
-        mean = offsets.sum(-1) / real.sum(-1)
-        variance = ((offsets - mean[..., None]).square() * real).sum(-1) / real.sum(-1)
-        return -mean / (variance + self.eps).sqrt()
+        x, scale, shift = inputs[0], weights.get("weight"), weights.get("bias")
+        if self.over == "all":
+            return F.layer_norm(x, x.shape[1:], scale, shift, self.eps)
+        return F.layer_norm(x.movedim(1, -1), x.shape[1:2], scale, shift, self.eps).movedim(-1, 1)
 
-    def reads(self, index: Index, shape: Shape) -> Region:
-        channel, row, column = index
-        return (range(channel, channel + 1), *self.window.covers(row, column))
+    def reads(self, index: Index, shapes: Shapes) -> Reads:
+        return [whole(shapes[0]) if self.over == "all" else across_maps(index, shapes[0])]
 
-    def explain(self, cell: Cell) -> Formula:
-        nearby = cell.read[on_map(cell.inputs[0], cell.region)].double()
-        given = {
-            "x": float(cell.inputs[0][cell.index]),
-            "mean": float(nearby.mean()),
-            "variance": float(nearby.var(correction=0)),
-            "ε": self.eps,
-        }
-        return Formula(cell.value, cell.read, given, standardized(given, "output"))
+    def sweep(self, axis: int, shapes: Shapes) -> Sweep:
+        return Sweep(span=math.inf) if self.over == "all" else sweep_across_maps(shapes[0])
+
+    def module(self, shapes: Shapes) -> str:
+        taken = self._shape_taken(shapes[0])
+        name = "nn.LayerNorm" if taken == shapes[0] else "ChannelNorm"
+        return source_of(name, list(taken), eps=(self.eps, 1e-5), elementwise_affine=(self.affine, True))
 
 
 @dataclass(frozen=True, config=STRICT)
-class LocalResponseNorm(Layer):
-    """AlexNet's, with PyTorch's meaning of α: it multiplies the mean square, not the sum."""
+class GroupNorm(OwnStatistics):
+    groups: PositiveInt = 1
 
-    size: Positive = 5
-    alpha: NonNegativeFloat = 1e-4
-    beta: NonNegativeFloat = 0.75
-    k: PositiveFloat = 1.0
+    kind = "group_norm"
+    title = "Group norm"
+    sentence = "Divide the maps into groups, and standardize each group by its own mean and variance."
+    offered = {"groups": 2}
 
-    kind = "local_response_norm"
-    title = "Response norm"
-    sentence = "Damp a cell when the neighbouring maps are strong at the same place."
-
-    def output_shape(self, shape: Shape) -> Shape:
-        return expect_maps(shape)
+    def output_shape(self, shapes: Shapes) -> Shape:
+        if shapes[0][0] % self.groups:
+            raise CnnvizError(f"{shapes[0][0]} channels do not divide into {self.groups} groups")
+        return shapes[0]
 
     def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
-        return F.local_response_norm(inputs[0], self.size, self.alpha, self.beta, self.k)
+        # F.group_norm would refuse a single picture with one value in a group.
+        return torch.group_norm(inputs[0], self.groups, weights.get("weight"), weights.get("bias"), self.eps)
 
-    def reads(self, index: Index, shape: Shape) -> Region:
-        first = index[0] - self.size // 2
-        return (range(first, first + self.size), *super().reads(index, shape)[1:])
+    def reads(self, index: Index, shapes: Shapes) -> Reads:
+        count = shapes[0][0] // self.groups
+        first = index[0] // count * count
+        return [(range(first, first + count), *whole(shapes[0][1:]))]
 
-    def explain(self, cell: Cell) -> Formula:
-        squares = float(cell.read.double().square().sum())
-        given = {"x": float(cell.inputs[0][cell.index]), "sum of squares": squares, "n": self.size}
-        given |= {"k": self.k, "α": self.alpha, "β": self.beta}
-        damping = (self.k + self.alpha * squares / self.size) ** self.beta
-        lines = [
-            Line("damping", "({k} + {α} × {sum of squares} ÷ {n}) ^ {β}", damping),
-            Line("output", "{x} ÷ {damping}", cell.value),
-        ]
-        return Formula(cell.value, cell.read, given, lines)
+    def sweep(self, axis: int, shapes: Shapes) -> Sweep:
+        return Sweep(span=math.inf)
+
+    def module(self, shapes: Shapes) -> str:
+        return source_of(
+            "nn.GroupNorm", self.groups, shapes[0][0], eps=(self.eps, 1e-5), affine=(self.affine, True)
+        )
+
+
+class InstanceNorm(OwnStatistics):
+    kind = "instance_norm"
+    title = "Instance norm"
+    sentence = "Standardize each map by its own mean and variance."
+    needs_maps = True
+    offered = {}
+
+    def output_shape(self, shapes: Shapes) -> Shape:
+        if shapes[0][1:] == (1, 1):
+            raise CnnvizError("a map of one cell has no variance")
+        return shapes[0]
+
+    def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
+        return F.instance_norm(
+            inputs[0], weight=weights.get("weight"), bias=weights.get("bias"), eps=self.eps
+        )
+
+    def reads(self, index: Index, shapes: Shapes) -> Reads:
+        return [(*one_cell(index[:1]), *whole(shapes[0][1:]))]
+
+    def sweep(self, axis: int, shapes: Shapes) -> Sweep:
+        return Sweep(span=math.inf)
+
+    def module(self, shapes: Shapes) -> str:
+        return source_of("nn.InstanceNorm2d", shapes[0][0], eps=(self.eps, 1e-5), affine=(self.affine, False))

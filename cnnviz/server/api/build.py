@@ -6,7 +6,6 @@ from cnnviz import zoo
 from cnnviz.building.costs import costs
 from cnnviz.building.design import MAX_LAYERS, MAX_SIDE, MAX_WEIGHTS, Design, check_size, editable_copy, place
 from cnnviz.building.export import pytorch_module
-from cnnviz.building.palette import PALETTE
 from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import library
 from cnnviz.errors import CnnvizError
@@ -27,7 +26,8 @@ class Draft(Message):
 def palette(asked: Message, workspace: Workspace) -> dict[str, Any]:
     kinds = {
         kind: {"title": KINDS[kind].title, "sentence": KINDS[kind].sentence, "settings": settings}
-        for kind, settings in PALETTE.items()
+        for kind, layer in KINDS.items()
+        if (settings := layer.offered) is not None
     }
     presets = [
         {"name": name, "title": x.title, "design": x.design.model_dump()} for name, x in PRESETS.items()

@@ -60,12 +60,12 @@ def filters(asked: Filters, workspace: Workspace) -> FilterPage:
     weights = network.weights_of(layer)
     count = min(asked.count, max(1, MAX_WEIGHTS_A_PAGE // weights["weight"][0].numel()))
     page = range(layer.filters)[asked.first : asked.first + count]
-    into = network.architecture.shape_into(layer)
+    channels = network.architecture.shape_into(layer)[0]
     return {
         "filters": [
             {
                 "index": index,
-                "firstChannel": layer.reads((index, 0, 0), into)[0].start,
+                "firstChannel": layer.channels_read(index, channels).start,
                 "weights": numbers(weights["weight"][index]),
                 "bias": float(weights["bias"][index]) if layer.bias else None,
             }
