@@ -471,7 +471,7 @@ export interface MenuEntry {
   name: string;
   group: string;
   caption: string;
-  task?: "classes" | "boxes" | "points" | "image";
+  task?: "classes" | "boxes" | "points" | "image" | "segmentation";
   download?: number;
 }
 
@@ -518,7 +518,7 @@ export interface NetworkInfo {
   bundled: boolean;
   public: boolean;
   stamp: string;
-  task: "classes" | "boxes" | "points" | "image";
+  task: "classes" | "boxes" | "points" | "image" | "segmentation";
   input: InputSpec;
   inputLayer: LayerInfo;
   pen: number;
