@@ -3,16 +3,13 @@
 import hashlib
 import io
 import json
-from collections import OrderedDict
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
-import torch.nn.functional as F
 from PIL import Image
-from torch import nn
 from torch.testing import assert_close
 
 import cnnviz
@@ -25,6 +22,7 @@ from cnnviz.storage import downloads
 from cnnviz.zoo import published
 from cnnviz.zoo.famous import FAMOUS, MEAN, STD
 from tests.file_server import serving
+from tests.importers.published import settled, timm, torchvision
 
 PARAMETERS = {
     "lenet5": 61_706,
@@ -33,6 +31,8 @@ PARAMETERS = {
     "alexnet-torchvision": 61_100_840,
     "vgg16": 138_357_544,
     "resnet18": 11_689_512,
+    "mobilenetv3-small": 2_542_856,
+    "convnext-tiny": 28_589_128,
 }
 
 
@@ -58,60 +58,17 @@ def test_the_figures_from_the_slides():
     assert costs(FAMOUS["resnet18"].architecture)["layer4.1.relu2"].field.result == "435×435"
 
 
-class Block(nn.Module):
-    def __init__(self, into, out):
-        super().__init__()
-        stride = out // into
-        self.conv1, self.bn1 = nn.Conv2d(into, out, 3, stride, 1, bias=False), nn.BatchNorm2d(out)
-        self.conv2, self.bn2 = nn.Conv2d(out, out, 3, 1, 1, bias=False), nn.BatchNorm2d(out)
-        changing = [nn.Conv2d(into, out, 1, 2, bias=False), nn.BatchNorm2d(out)] if stride > 1 else []
-        self.downsample = nn.Sequential(*changing)
-
-    def forward(self, x):
-        return F.relu(self.bn2(self.conv2(F.relu(self.bn1(self.conv1(x))))) + self.downsample(x))
+def original_of(name):
+    if name == "alexnet-torchvision":
+        return torchvision.models.alexnet().eval()
+    batch = torch.stack([4 * photos.load(photo, 96) - 2 for photo in photos.NAMES])
+    return settled(timm.create_model(FAMOUS[name].timm_name), batch)
 
 
-def named(**modules):
-    return nn.Sequential(OrderedDict(modules))
-
-
-def resnet18():
-    stages = {
-        f"layer{n}": nn.Sequential(Block(max(32 * 2 ** (n - 1), 64), 32 * 2**n), Block(32 * 2**n, 32 * 2**n))
-        for n in range(1, 5)
-    }
-    stem = {
-        "conv1": nn.Conv2d(3, 64, 7, 2, 3, bias=False),
-        "bn1": nn.BatchNorm2d(64),
-        "relu": nn.ReLU(),
-        "pool": nn.MaxPool2d(3, 2, 1),
-    }
-    return named(
-        **stem, **stages, average=nn.AdaptiveAvgPool2d(1), flatten=nn.Flatten(), fc=nn.Linear(512, 1000)
-    )
-
-
-def alexnet():
-    features = nn.Sequential(
-        *(
-            nn.Conv2d(3, 64, 11, 4, 2),
-            nn.ReLU(),
-            nn.MaxPool2d(3, 2),
-            nn.Conv2d(64, 192, 5, 1, 2),
-            nn.ReLU(),
-            nn.MaxPool2d(3, 2),
-        ),
-        *(nn.Conv2d(192, 384, 3, 1, 1), nn.ReLU(), nn.Conv2d(384, 256, 3, 1, 1), nn.ReLU()),
-        *(nn.Conv2d(256, 256, 3, 1, 1), nn.ReLU(), nn.MaxPool2d(3, 2), nn.Flatten()),
-    )
-    hidden = (nn.Dropout(), nn.Linear(9216, 4096), nn.ReLU(), nn.Dropout(), nn.Linear(4096, 4096), nn.ReLU())
-    return named(features=features, classifier=nn.Sequential(*hidden, nn.Linear(4096, 1000)))
-
-
-@pytest.mark.parametrize(("name", "make"), [("resnet18", resnet18), ("alexnet-torchvision", alexnet)])
-def test_downloaded_weights_give_the_originals_scores(name, make, empty_home, monkeypatch, capsys):
+@pytest.mark.parametrize("name", ["resnet18", "alexnet-torchvision", "mobilenetv3-small", "convnext-tiny"])
+def test_downloaded_weights_give_the_originals_scores(name, empty_home, monkeypatch, capsys):
     torch.manual_seed(0)
-    original, source, file = make().eval(), published.PUBLISHED[name], io.BytesIO()
+    original, source, file = original_of(name), published.PUBLISHED[name], io.BytesIO()
     if source.remote.name.endswith(".pth"):
         torch.save(original.state_dict(), file)
     body = file.getvalue() or safetensors.torch.save(original.state_dict())
@@ -133,14 +90,20 @@ def test_downloaded_weights_give_the_originals_scores(name, make, empty_home, mo
     assert (network.classes[285], network.classes[967]) == ("Egyptian cat", "espresso")
 
 
-@pytest.mark.parametrize(
-    ("name", "side", "method"), [("vgg16", 256, "BILINEAR"), ("resnet18", 236, "BICUBIC")]
-)
-def test_each_has_its_own_resizing_and_crop(name, side, method):
-    picture, edge = photos.picture("coffee"), (side - 224) // 2
-    resized = picture.preview().resize((side, side), Image.Resampling[method])
-    expected = (np.asarray(resized)[edge:-edge, edge:-edge] / 255 - MEAN) / STD
-    x = prepare(picture, FAMOUS[name].architecture.input).permute(1, 2, 0).numpy()
+@pytest.mark.parametrize("name", ["vgg16", "mobilenetv3-small", "convnext-tiny"])
+def test_each_prepares_photos_as_timm_does(name):
+    about = timm.get_pretrained_cfg(published.PUBLISHED[name].remote.name.removesuffix(".safetensors"))
+    transform = timm.data.create_transform(**timm.data.resolve_data_config(pretrained_cfg=about.to_dict()))
+    expected = transform(Image.open(photos.FOLDER / "coffee.jpg"))
+    x = prepare(photos.picture("coffee"), FAMOUS[name].architecture.input)
+    assert (x - expected).abs().mean() < 0.001
+
+
+def test_resnet_keeps_the_middle_95_percent():
+    picture = photos.picture("coffee")
+    resized = picture.preview().resize((236, 236), Image.Resampling.BICUBIC)
+    expected = (np.asarray(resized)[6:-6, 6:-6] / 255 - MEAN) / STD
+    x = prepare(picture, FAMOUS["resnet18"].architecture.input).permute(1, 2, 0).numpy()
     assert np.abs(x - expected).mean() < 0.02  # with no crop, it is 0.3
 
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from cnnviz.building.design import Design, architecture_of
 from cnnviz.errors import CnnvizError
-from cnnviz.importers import evidence
+from cnnviz.importers import evidence, variants
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.importers.limits import Limits
 from cnnviz.importers.questions import answers_in, size_text
@@ -95,6 +95,11 @@ def source_of(
     return replace(source, unless_tried=source.unless_tried | timm)
 
 
+def _is_timms(name: str, contents: Mapping[str, Any]) -> bool:
+    """Whether timm's configuration names this famous network."""
+    return str(contents.get("timm", {}).get("architecture")) == FAMOUS[name].timm_name
+
+
 def _of_weights(
     found: Path, contents: Mapping[str, Any], limits: Limits, number: int, wanted: Wanted
 ) -> Source:
@@ -117,8 +122,10 @@ def _of_weights(
         hints = answers_in(example.input)
     elif isinstance(wanted, Design) and wanted.side:
         hints = {"size": size_text(example.input.shape)}
-    elif isinstance(wanted, str) and str(contents.get("timm", {}).get("architecture")) == wanted:
-        hints = {"layout": "as given", "activation": "relu", "pooling": "max"}
+    elif isinstance(wanted, str) and given and _is_timms(wanted, contents):
+        hints = {"layout": "as given", "pooling": "max"}
+        if not variants.mixes_activations(example):
+            hints["activation"] = variants.hidden_activations(example)[0].kind
     elif (
         isinstance(wanted, str)
         and given

@@ -72,7 +72,7 @@ class Source:
         activations = {len(example.shapes[x.name]) for x in variants.hidden_activations(example)}
         matters = {
             "layout": bool(self.chain and self.chain.convs) or variants.has_strided_stem(example),
-            "activation": bool(activations),
+            "activation": bool(activations) and not variants.mixes_activations(example),
             "pooling": pools,
             "dense_activation": len(activations) == 2,
             "order": is_chain and (pools or bool(self.chain and self.chain.norms)),
@@ -114,12 +114,11 @@ class Source:
 
     def _layouts(self, size: Size) -> Iterator[tuple[float, str]]:
         if self.given:
-            varies = (
-                not self.layers_known
-                and max(size) <= 96
-                and variants.has_strided_stem(self.given.architecture)
-            )
-            yield from ((2.0 * (stem != AS_GIVEN), stem) for stem in STEMS[: None if varies else 1])
+            architecture = self.given.architecture
+            yield 0, AS_GIVEN
+            if not self.layers_known and max(size) <= 96 and variants.has_strided_stem(architecture):
+                has_pool = any(isinstance(layer, MaxPool) for layer in architecture.layers)
+                yield from ((2, stem) for stem in STEMS[1:] if has_pool or "pool" not in stem)
         if self.chain:
             # Where an architecture fits as well, that comes first.
             yield from ((cost + bool(self.given), x.text) for cost, x in self.chain.layouts(size))

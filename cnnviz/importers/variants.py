@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture
 from cnnviz.network.layers import KINDS, AvgPool, Conv, Layer, LeakyReLU, MaxPool, Sigmoid
 from cnnviz.network.layers.activations import Activation
@@ -25,8 +26,16 @@ def hidden_activations(architecture: Architecture) -> list[Layer]:
     return [layer for layer in architecture.layers[:-1] if isinstance(layer, Activation)]
 
 
+def mixes_activations(architecture: Architecture) -> bool:
+    """As MobileNetV3 does. No one activation can stand for them all, so they stay as they are."""
+    on_maps = (x for x in hidden_activations(architecture) if len(architecture.shapes[x.name]) == 3)
+    return len({layer.kind for layer in on_maps}) > 1
+
+
 def with_activations(architecture: Architecture, on_maps: str, on_vectors: str) -> Architecture:
     """Each is a layer kind, "leaky_relu-0.1" with a slope, or "none"."""
+    if mixes_activations(architecture):
+        raise CnnvizError("This architecture has several kinds of activation, and they cannot be changed.")
     hidden = {layer.name for layer in hidden_activations(architecture)}
 
     def change(layer: Layer) -> Layer | None:

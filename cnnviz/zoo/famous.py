@@ -1,5 +1,6 @@
 """The networks that every course ends with, as layers alone. Making one takes no memory for weights."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from cnnviz.datasets.public import SOURCES
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.layers import (
+    GELU,
     Add,
     AvgPool,
     BatchNorm,
@@ -15,9 +17,15 @@ from cnnviz.network.layers import (
     Dropout,
     Flatten,
     GlobalPool,
+    Hardsigmoid,
+    Hardswish,
     Layer,
+    LayerNorm,
+    LayerScale,
     LocalResponseNorm,
     MaxPool,
+    Multiply,
+    PixelDense,
     ReLU,
     Softmax,
     Tanh,
@@ -31,6 +39,7 @@ class Famous(NamedTuple):
     origin: str
     story: str
     architecture: Architecture
+    timm_name: str | None = None
 
 
 @cache
@@ -134,6 +143,103 @@ def resnet18() -> Architecture:
     return Architecture(spec, layers, imagenet_classes())
 
 
+class MobileBlock(NamedTuple):
+    """A row of the paper's table."""
+
+    name: str
+    size: int
+    stride: int
+    expanded: int  # maps inside the block
+    squeezed: int  # values in its squeeze-and-excite, or 0 for none
+    filters: int
+    activation: Callable[[str], Layer]
+
+
+_MOBILE_BLOCKS = [
+    MobileBlock("blocks.0.0", 3, 2, 16, 8, 16, ReLU),
+    MobileBlock("blocks.1.0", 3, 2, 72, 0, 24, ReLU),
+    MobileBlock("blocks.1.1", 3, 1, 88, 0, 24, ReLU),
+    MobileBlock("blocks.2.0", 5, 2, 96, 24, 40, Hardswish),
+    MobileBlock("blocks.2.1", 5, 1, 240, 64, 40, Hardswish),
+    MobileBlock("blocks.2.2", 5, 1, 240, 64, 40, Hardswish),
+    MobileBlock("blocks.3.0", 5, 1, 120, 32, 48, Hardswish),
+    MobileBlock("blocks.3.1", 5, 1, 144, 40, 48, Hardswish),
+    MobileBlock("blocks.4.0", 5, 2, 288, 72, 96, Hardswish),
+    MobileBlock("blocks.4.1", 5, 1, 576, 144, 96, Hardswish),
+    MobileBlock("blocks.4.2", 5, 1, 576, 144, 96, Hardswish),
+]
+
+
+def _squeeze_and_excite(name: str, source: str, maps: int, squeezed: int) -> list[Layer]:
+    return [
+        GlobalPool(f"{name}.pool"),
+        Conv(f"{name}.conv_reduce", squeezed, 1),
+        ReLU(f"{name}.act1"),
+        Conv(f"{name}.conv_expand", maps, 1),
+        Hardsigmoid(f"{name}.gate"),
+        Multiply(f"{name}.multiply", inputs=(source, f"{name}.gate")),
+    ]
+
+
+def _mobile_block(block: MobileBlock, source: str, channels: int) -> list[Layer]:
+    name, size, stride, expanded, squeezed, filters, activation = block
+    expands = expanded != channels  # all but the first block do
+    layers: list[Layer] = []
+    if expands:
+        layers += [Conv(f"{name}.conv_pw", expanded, 1, bias=False), BatchNorm(f"{name}.bn1")]
+        layers.append(activation(f"{name}.act1"))
+    n = 2 if expands else 1
+    layers.append(Conv(f"{name}.conv_dw", expanded, size, stride, size // 2, groups=expanded, bias=False))
+    layers += [BatchNorm(f"{name}.bn{n}"), activation(f"{name}.act{n}")]
+    if squeezed:
+        layers += _squeeze_and_excite(f"{name}.se", layers[-1].name, expanded, squeezed)
+    layers.append(Conv(f"{name}.conv_pwl" if expands else f"{name}.conv_pw", filters, 1, bias=False))
+    layers.append(BatchNorm(f"{name}.bn{n + 1}"))
+    if stride == 1 and filters == channels:
+        layers.append(Add(f"{name}.add", inputs=(layers[-1].name, source)))
+    return layers
+
+
+def mobilenetv3_small() -> Architecture:
+    channels = 16
+    layers = [Conv("conv_stem", channels, 3, 2, 1, bias=False), BatchNorm("bn1"), Hardswish("act1")]
+    for block in _MOBILE_BLOCKS:
+        layers += _mobile_block(block, layers[-1].name, channels)
+        channels = block.filters
+    layers += [
+        *(Conv("blocks.5.0.conv", 576, 1, bias=False), BatchNorm("blocks.5.0.bn1")),
+        *(Hardswish("blocks.5.0.act1"), GlobalPool("global_pool")),
+        *(Conv("conv_head", 1024, 1), Hardswish("act2"), Flatten("flatten"), *_ending(1000)),
+    ]
+    spec = InputSpec((3, 224, 224), "photo", MEAN, STD, crop=0.875, resampling="bicubic")
+    return Architecture(spec, layers, imagenet_classes())
+
+
+def _convnext_block(name: str, source: str, maps: int) -> list[Layer]:
+    return [
+        Conv(f"{name}.conv_dw", maps, 7, padding=3, groups=maps),
+        LayerNorm(f"{name}.norm", eps=1e-6),
+        PixelDense(f"{name}.mlp.fc1", 4 * maps),
+        GELU(f"{name}.mlp.act"),
+        PixelDense(f"{name}.mlp.fc2", maps),
+        LayerScale(f"{name}.gamma"),
+        Add(f"{name}.add", inputs=(f"{name}.gamma", source)),
+    ]
+
+
+def convnext_tiny() -> Architecture:
+    layers: list[Layer] = [Conv("stem.0", 96, 4, stride=4), LayerNorm("stem.1", eps=1e-6)]
+    for stage, (maps, depth) in enumerate([(96, 3), (192, 3), (384, 9), (768, 3)]):
+        if stage:
+            layers.append(LayerNorm(f"stages.{stage}.downsample.0", eps=1e-6))
+            layers.append(Conv(f"stages.{stage}.downsample.1", maps, 2, stride=2))
+        for block in range(depth):
+            layers += _convnext_block(f"stages.{stage}.blocks.{block}", layers[-1].name, maps)
+    layers += [GlobalPool("head.global_pool"), LayerNorm("head.norm", eps=1e-6), Flatten("flatten")]
+    spec = InputSpec((3, 224, 224), "photo", MEAN, STD, crop=0.875, resampling="bicubic")
+    return Architecture(spec, [*layers, *_ending(1000)], imagenet_classes())
+
+
 FAMOUS = {
     "lenet5": Famous(
         "LeNet-5",
@@ -168,6 +274,7 @@ FAMOUS = {
         "Only 3×3 filters, in thirteen convolutions. Two of them see as much as one 5×5, with fewer weights. "
         "After each pool the sides halve, and the maps double until there are 512.",
         vgg16(),
+        "vgg16",
     ),
     "resnet18": Famous(
         "ResNet-18",
@@ -175,5 +282,22 @@ FAMOUS = {
         "Each pair of convolutions adds its result to its own input, so gradients have a short way back "
         "however deep it is. A global pool takes the place of the large dense layers.",
         resnet18(),
+        "resnet18",
+    ),
+    "mobilenetv3-small": Famous(
+        "MobileNetV3-Small",
+        "Howard, Sandler, Chu and others, 2019",
+        "Made for phones. Each block filters every map by itself, and leaves the mixing of maps to cheap "
+        "1×1 convolutions. In most, a side branch looks at the whole picture and turns maps up or down.",
+        mobilenetv3_small(),
+        "mobilenetv3_small_100",
+    ),
+    "convnext-tiny": Famous(
+        "ConvNeXt-Tiny",
+        "Liu, Mao, Wu and others, 2022",
+        "A ResNet rebuilt with ideas from vision transformers. It cuts the picture into 4×4 patches. Each "
+        "block then has a 7×7 filter for each map, a layer norm, and two dense layers at every pixel.",
+        convnext_tiny(),
+        "convnext_tiny",
     ),
 }

@@ -43,6 +43,24 @@ PUBLISHED = {
         ),
         lambda ours: [*ours[:-1], "fc"],
     ),
+    "mobilenetv3-small": Published(
+        _from_timm(
+            "mobilenetv3_small_100.lamb_in1k",
+            "76b303ec28c466e9df37f4745dfb7aef20ab87ae",
+            10_241_912,
+            "46d2c063b18125884c48937afa4c49e18128869e52e8db96df48bf0a4d7ff697",
+        ),
+        lambda ours: [*ours[:-1], "classifier"],
+    ),
+    "convnext-tiny": Published(
+        _from_timm(
+            "convnext_tiny.fb_in1k",
+            "b43a6303c9fcf176d2d707478a128c2c91e93528",
+            114_374_272,
+            "08b9dc9c3a3a29421de7996761e176501896d1ae7fc3085cf56a643772329276",
+        ),
+        lambda ours: [*ours[:-1], "head.fc"],
+    ),
     "vgg16": Published(
         _from_timm(
             "vgg16.tv_in1k",
@@ -112,9 +130,9 @@ def _convert(name: str, original: Path) -> None:
     weights = {}
     for key, shape in shapes.items():
         layer, _, part = key.rpartition(".")
-        weights[key] = (
-            theirs[f"{names[layer]}.{part}"].detach().reshape(shape)
-        )  # timm's VGG has convolutions for dense layers
+        # A layer scale is a bare parameter, with no ".weight".
+        tensor = theirs[names[layer] if names[layer] in theirs else f"{names[layer]}.{part}"]
+        weights[key] = tensor.detach().reshape(shape)  # timm's VGG has convolutions for dense layers
 
     with files.scratch(cache()) as partial:
         try:

@@ -28,7 +28,8 @@ from tests.importers.owners import (
     unseen_digits,
     write_folder,
 )
-from tests.importers.students import Written, resnet18
+from tests.importers.published import settled, timm
+from tests.importers.students import Written, assert_same_answers, resnet18
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("empty_home")]
 IMAGENET = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
@@ -320,6 +321,25 @@ def test_timms_configuration_counts(bring, tmp_path):
         (0.25,) * 3,
         (),
     )
+
+
+@pytest.mark.parametrize(("name", "channels"), [("mobilenetv3_small_100", 1), ("convnext_tiny", 3)])
+def test_timms_modern_networks_need_only_their_configuration(name, channels, bring, tmp_path):
+    model = settled(
+        timm.create_model(name, num_classes=5, in_chans=channels), torch.randn(8, channels, 64, 64)
+    )
+    about = {"input_size": [channels, 64, 64], "mean": [0.5], "std": [0.25], "num_classes": 5}
+    (tmp_path / "config.json").write_text(json.dumps({"architecture": name, "pretrained_cfg": about}))
+    (tmp_path / "m.safetensors").write_bytes(safetensors.torch.save(model.state_dict()))
+    _, lines, _ = command("import", tmp_path / "config.json", tmp_path / "m.safetensors", "--out", bring.out)
+    assert lines[-1]["unknown"] == []
+    assert_same_answers(cnnviz.load(bring.out, "cpu"), model, (channels, 64, 64))
+
+
+def test_mobilenets_mixed_activations_are_not_asked_about(bring):
+    content = saved(timm.create_model("mobilenetv3_small_100", num_classes=5).state_dict())
+    assert "activation" not in bring(content)["unknown"]
+    assert "several kinds of activation" in bring(content, "--activation", "relu")["error"]
 
 
 @pytest.mark.parametrize("name", ["digits", "objects", "digit-detector", "super-resolution"])

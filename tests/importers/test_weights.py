@@ -20,6 +20,7 @@ from cnnviz.importers.weights import pickles
 from cnnviz.importers.weights.matching import match
 from cnnviz.zoo.famous import FAMOUS
 from tests.importers.files import mutated, read, saved
+from tests.importers.published import settled, torchvision
 from tests.importers.students import Tutorial, assert_same_answers, resnet18, unsettled
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -96,6 +97,15 @@ def test_torchvisions_resnet18_with_other_classes():
     model = resnet18(classes=3)
     network = read(safetensors.torch.save(model.state_dict()), architecture=FAMOUS["resnet18"].architecture)
     assert_same_answers(network, model, (3, 224, 224))
+
+
+def test_torchvisions_convnext_is_the_famous_one():
+    model = settled(torchvision.models.convnext_tiny(num_classes=3), torch.randn(2, 3, 32, 32))
+    architecture = FAMOUS["convnext-tiny"].architecture.resized((3, 32, 32))
+    content = saved(model.state_dict())
+    assert_same_answers(read(content, architecture=architecture, within=limits.OWNER), model, (3, 32, 32))
+    with pytest.raises(CnnvizError, match="limit of 26,000,000 weights"):
+        limits.VISITOR.check(architecture)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from cnnviz.importers.variants import has_strided_stem
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.architecture import shape_text
 from cnnviz.network.explanation import Shape
-from cnnviz.network.layers import Conv, Dense
+from cnnviz.network.layers import Conv, Dense, Layer
 
 WRAPPERS = {"module", "_orig_mod"}  # from DataParallel and torch.compile
 Shapes = dict[str, Shape]  # of one layer's tensors: weight, bias, …
@@ -61,15 +60,23 @@ def _layers_of(architecture: Architecture) -> dict[str, Shapes]:
     return {name: own for name, own in shapes.items() if own}
 
 
+def _left_for(layer: Layer, architecture: Architecture, theirs: dict[str, Shapes]) -> list[Shape]:
+    """The shapes of the file's weights that remain when every other layer has taken its own."""
+    left = list(theirs.values())
+    for name, shapes in _layers_of(architecture).items():
+        if name != layer.name and shapes in left:
+            left.remove(shapes)
+    return [shapes.get("weight", ()) for shapes in left]
+
+
 def _with_their_first_filters(architecture: Architecture, theirs: dict[str, Shapes]) -> Architecture:
     """People give a famous network grey pictures, and a ResNet smaller filters for small ones."""
-    first, weights = architecture.layers[0], [shapes.get("weight", ()) for shapes in theirs.values()]
-    found = [
-        x
-        for x in weights
-        if isinstance(first, Conv) and len(x) == 4 and x[:2] in ((first.filters, 1), (first.filters, 3))
-    ]
-    if not isinstance(first, Conv) or len(found) != 1:
+    first = architecture.layers[0]
+    if not isinstance(first, Conv):
+        return architecture
+    starts = ((first.filters, 1), (first.filters, 3))
+    found = [x for x in _left_for(first, architecture, theirs) if len(x) == 4 and x[:2] in starts]
+    if len(found) != 1:
         return architecture
     (_, channels, *size), (_, height, width) = found[0], architecture.input.shape
     if has_strided_stem(architecture) and size[0] == size[1] != first.size:
@@ -83,15 +90,10 @@ def _with_their_first_filters(architecture: Architecture, theirs: dict[str, Shap
 
 
 def _with_their_classes(architecture: Architecture, theirs: dict[str, Shapes]) -> Architecture:
-    """The scores' weights are those that are left when every other layer has taken its own."""
     last = architecture.layer(architecture.scores) if architecture.task == "classes" else None
     if not isinstance(last, Dense):
         return architecture
-    left = list(theirs.values())
-    for name, shapes in _layers_of(architecture).items():
-        with suppress(ValueError):
-            left.remove(shapes if name != last.name else {})
-    counts = [x["weight"][0] for x in left if x.get("weight", ())[1:] == architecture.shape_into(last)]
+    counts = [x[0] for x in _left_for(last, architecture, theirs) if x[1:] == architecture.shape_into(last)]
     if len(counts) != 1 or counts[0] == last.units or not 1 <= counts[0] <= 100_000:
         return architecture
     layers = [replace(last, units=counts[0]) if x is last else x for x in architecture.layers]

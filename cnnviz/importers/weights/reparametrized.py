@@ -8,6 +8,8 @@ from torch import Tensor
 WEIGHT_NAMES = {"weight", "weight_orig", "weight_v", "original1"}
 # No layer's: what thop counted, and the class weights of a loss that is kept in the module.
 STRAY = re.compile(r"total_(ops|params)$|(criterion|loss)\w*\.(pos_)?weight$")
+# ConvNeXt's layer scale is a bare parameter of its block. These are timm's and torchvision's names for it.
+LAYER_SCALE = re.compile(r"\.(gamma|layer_scale)$")
 
 
 def plain_weights(state_dict: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -18,6 +20,8 @@ def plain_weights(state_dict: dict[str, Tensor]) -> dict[str, Tensor]:
         name, _, part = key.rpartition("_")
         whole = _pruned(name, parts) if part in ("orig", "mask") else None
         whole = _normalized(name, parts) if part in ("g", "v") else whole
+        if LAYER_SCALE.search(key):
+            name, whole = f"{key}.weight", x.flatten()
         plain |= {key: x} if whole is None else {name: whole}
     return plain
 
