@@ -40,7 +40,9 @@ def add_options(command: argparse.ArgumentParser) -> None:
         "answers", "Those left out are found by trial, or stay unknown."
     ).add_argument
     for name, question in QUESTIONS.items():
-        answers = [*question.options, *[f"e.g. “{question.example}”"] * bool(question.example)]
+        answers = list(question.options)
+        if question.example:
+            answers.append(f"e.g. “{question.example}”")
         switch: dict[str, Any] = {"nargs": "?", "const": "yes"} if "yes" in question.options else {}
         add(option_for(name), metavar="X", help=f"{question.title}: {' | '.join(answers)}", **switch)
     add("--mean", metavar="M", help="that of your Normalize, in place of --scaling")

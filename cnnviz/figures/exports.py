@@ -31,11 +31,8 @@ def as_csv(values: Tensor, names: Sequence[str]) -> Work[bytes]:
     file = io.StringIO()
     table = csv.writer(file)
     size = [f"column {column}" for column in range(1, values.shape[-1] + 1)]
-    table.writerow(
-        ["cell", *["name"] * bool(names), "value"]
-        if values.ndim == 1
-        else ["map", *["name"] * bool(names), "row", *size]
-    )
+    named = ["name"] if names else []
+    table.writerow(["cell", *named, "value"] if values.ndim == 1 else ["map", *named, "row", *size])
     for number, part in enumerate(values.numpy(), 1):
         start = [number, as_text(names[number - 1])] if names else [number]
         table.writerows(

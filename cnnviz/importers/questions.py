@@ -170,10 +170,9 @@ def how_to_settle(unknown: Sequence[str]) -> str:
     """`unknown` has questions, or a model file's words for them."""
     layers = ("layout", "activation", "pooling")
     names = [x for name in unknown for x in (layers if name == "activations" else [name]) if x != "crop"]
-    options = [
-        *map(option_for, names),
-        *["for photos --crop (1 or none)"] * bool({"crop", "preparation"} & {*unknown}),
-    ]
+    options = [option_for(name) for name in names]
+    if "crop" in unknown or "preparation" in unknown:
+        options.append("for photos --crop (1 or none)")
     return f"Give `cnnviz import` labelled pictures with --data FOLDER, or answer {', '.join(options)}."
 
 

@@ -104,9 +104,11 @@ def finished(source: Source, answers: Answers, classes: Names) -> Work[Network]:
     if not can_be_kept(source, answers):
         raise CnnvizError("The file holds only weights, and its layers are not settled yet.")
     unknown = ["activations" if name in ABOUT_LAYERS else name for name in open_questions]
-    unknown += ["crop"] * ("preparation" in unknown and "crop" not in answers)
+    if "preparation" in unknown and "crop" not in answers:
+        unknown.append("crop")
     names, asked = _names(source, classes, None), [*source.questions(answers), "size", "layout"]
-    asked += [*ABOUT_PHOTOS, *ABOUT_HANDWRITING] * ("preparation" in unknown)
+    if "preparation" in unknown:
+        asked += [*ABOUT_PHOTOS, *ABOUT_HANDWRITING]
     relevant = {name: answer for name, answer in answers.items() if name in asked}
     network, spec = _built(source, relevant, bool(names))
     spec = spec_with(spec, relevant, cast(tuple[Unknown, ...], tuple(dict.fromkeys(unknown))))

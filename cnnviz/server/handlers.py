@@ -65,7 +65,9 @@ def uploading(kind: type[M], function: Callable[[M, BinaryIO, Workspace], Any], 
         asked, workspace = kind.model_validate(dict(request.query_params)), request.scope["workspace"]
         room = await anyio.to_thread.run_sync(workspace.room)
         if room < (declared := int(request.headers.get("content-length", 0))) <= limit:
-            await anyio.to_thread.run_sync(workspace.check_room, declared)  # which says why there is none
+            await anyio.to_thread.run_sync(
+                workspace.check_room, declared
+            )  # raises, saying which limit is reached
         workspace.folder.mkdir(parents=True, exist_ok=True)
         file = TemporaryFile(dir=workspace.folder)  # noqa: SIM115
 

@@ -17,9 +17,7 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
 TURN_SECONDS = 0.1
-WORKING = anyio.CapacityLimiter(
-    1
-)  # one core at most, whatever is asked. Its queue is first come, first served
+JOB_THREAD = anyio.CapacityLimiter(1)  # jobs use one core at most, in the order that they ask for it
 
 T = TypeVar("T")
 # Only one of a visitor's jobs stands in the queue at a time, so that more jobs get no more turns.
@@ -59,7 +57,7 @@ async def _in_turns(work: Work[Any], workspace: Workspace) -> AsyncGenerator[New
             async with own:
                 if (place := sum(lock.locked() for lock in list(_in_line.values())) - 1) > 0:
                     yield news | {"place": place}
-                news, seconds = await anyio.to_thread.run_sync(_take_turn, work, limiter=WORKING)
+                news, seconds = await anyio.to_thread.run_sync(_take_turn, work, limiter=JOB_THREAD)
             spent += seconds
             yield news
 

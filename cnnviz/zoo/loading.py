@@ -59,7 +59,7 @@ def is_to_download(model: str | os.PathLike[str]) -> bool:
 
 def announce_download(model: str) -> None:
     say_which(model)
-    why = "The copy here is damaged. " * (model in published.in_cache())
+    why = "The copy here is damaged. " if model in published.in_cache() else ""
     print(f"{why}Downloading {model}'s weights: {PUBLISHED[model].megabytes} MB.", file=sys.stderr)
 
 

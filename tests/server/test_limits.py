@@ -63,7 +63,7 @@ def test_many_jobs_get_a_visitor_no_more_turns_and_those_who_wait_hear_their_pla
         return [json.loads(line) async for line in jobs.stream(work(who), who).body_iterator]
 
     async def everyone():
-        async with jobs.WORKING:  # until all of them stand in line
+        async with jobs.JOB_THREAD:  # until all of them stand in line
             following = asyncio.gather(*map(follow, [ANN] * 5 + [BOB]))
             await asyncio.sleep(0.05)
         return await following

@@ -35,10 +35,13 @@ class Stage(NamedTuple):
 
     @property
     def text(self) -> str:
-        pool = f"pool {self.pool}" + f"/{self.pool_stride}" * (self.pool != self.pool_stride)
-        return ", ".join(
-            [f"pad {self.padding}", *[f"stride {self.stride}"] * (self.stride > 1), *[pool] * (self.pool > 1)]
-        )
+        parts = [f"pad {self.padding}"]
+        if self.stride > 1:
+            parts.append(f"stride {self.stride}")
+        if self.pool > 1:
+            stride = "" if self.pool_stride == self.pool else f"/{self.pool_stride}"
+            parts.append(f"pool {self.pool}{stride}")
+        return ", ".join(parts)
 
 
 class Layout(NamedTuple):

@@ -49,7 +49,7 @@ class Rate:
     _drained: Cache[float] = field(default_factory=lambda: Cache(100_000))  # when each will be empty
 
     def wait(self, workspace: Workspace, amount: float = 1) -> float:
-        """Use some up, and say how many seconds the visitor is now ahead of the rate."""
+        """Count a use, and return how many seconds the visitor must wait to be within the rate again."""
         if workspace.visitor is None:
             return 0
         now = time.monotonic()
