@@ -50,8 +50,9 @@ nginx:
 	$(BIN)/pip install -r requirements.txt -e .
 	touch $@
 
-.venv/dev: .venv/app requirements-dev.txt
+.venv/dev: .venv/app requirements-dev.txt requirements-models.txt
 	$(BIN)/pip install -r requirements-dev.txt
+	$(BIN)/pip install --no-deps -r requirements-models.txt
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json

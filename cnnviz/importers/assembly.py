@@ -1,7 +1,7 @@
 """From a graph's output to a network, which is then checked against the original's own numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -9,19 +9,19 @@ from torch import Tensor
 
 from cnnviz.building.design import short_name
 from cnnviz.errors import CnnvizError
-from cnnviz.importers.arithmetic import Pending
-from cnnviz.importers.endings import as_classifier
-from cnnviz.importers.graph import Graph, Node, Value
+from cnnviz.importers.endings import as_classifier, as_segmentation, looks_like_segmentation
+from cnnviz.importers.graph import Graph
 from cnnviz.importers.labels import numbers_as_names
+from cnnviz.importers.nodes import Node, Unsupported, Value, value_of
 from cnnviz.network import INPUT, Architecture, InputSpec, Network
 from cnnviz.network import layers as kinds
 
 TOLERANCE = 1e-3  # of a layer's largest value. The order of a sum alone changes the sixth digit
 
 
-def ancestry(last: Node) -> list[Node]:
-    """The node and all that it reads, in the order that they ran."""
-    found, waiting = {last}, [last]
+def ancestry(*ends: Node) -> list[Node]:
+    """These nodes and all that they read, in the order that they ran."""
+    found, waiting = set(ends), list(ends)
     while waiting:
         fresh = set(waiting.pop().inputs) - found
         found |= fresh
@@ -29,20 +29,16 @@ def ancestry(last: Node) -> list[Node]:
     return sorted(found, key=lambda node: node.order)
 
 
-def final(outputs: Sequence[Value | Pending]) -> Value:
-    """Of several outputs, as in `return scores, features`, the one that the others lead to."""
-    values = [x for x in outputs if isinstance(x, Value)]
-    for x in outputs:
-        if isinstance(x, Pending):
-            raise CnnvizError(x.refusal)
-    if not values:
+def _ends(outputs: Iterable[Value]) -> list[Value]:
+    """Without those that lead to others, as in `return scores, features`. They are layers like any other."""
+    by_node = {x.node: x for x in outputs}
+    if not by_node:
         raise CnnvizError("The model gives no tensor that depends on its input.")
-    last = max(values, key=lambda x: x.node.order)
-    if not {x.node for x in values} <= set(ancestry(last.node)):
-        raise CnnvizError(f"The model has {len(values)} separate outputs, and cnnviz shows one.")
-    if last.node.layer is None:
+    read = {source for node in ancestry(*by_node) for source in node.inputs}
+    ends = [x for node, x in by_node.items() if node not in read]
+    if ends[0].node.layer is None and ends[0].in_order:
         raise CnnvizError("The model has no layers: its output is its input.")
-    return last
+    return ends
 
 
 def _gives_scores(output: Value) -> bool:
@@ -50,29 +46,42 @@ def _gives_scores(output: Value) -> bool:
     return output.cells.numel() in (1, *output.cells.shape)
 
 
+def _in_order(graph: Graph, output: Value) -> Value:
+    """The output as the original has it, except that channels come first."""
+    x = replace(output, logged=False)
+    if _gives_scores(x):
+        return value_of(graph.ordered(x))
+    if x.cells.ndim == 4 and len(x.cells) == 1:
+        is_channels_last = not x.in_order and graph.are_maps(graph.permute(x, (0, 3, 1, 2)))
+        return value_of(x.node if is_channels_last else graph.as_maps(x))
+    return value_of(graph.ordered(x))
+
+
 def _ending(graph: Graph, output: Value) -> Node:
     """Bare scores get a softmax."""
-    node, graph.name = output.node, None
-    if not _gives_scores(output):
-        return node
-    if not output.in_order:
-        raise CnnvizError("The model rearranges its scores at the end, and cnnviz cannot show that.")
-    if output.cells.numel() == 1 or isinstance(node.layer, kinds.Softmax | kinds.Sigmoid):
-        return node
-    return graph.softmax(graph.reshape(output, (1, -1)), 1).node
+    x = _in_order(graph, output)
+    if (
+        not _gives_scores(output)
+        or x.cells.numel() == 1
+        or isinstance(x.node.layer, kinds.Softmax | kinds.Sigmoid)
+    ):
+        return x.node
+    return graph.softmax(graph.reshape(x, (1, -1)), 1).node
 
 
-def _named(nodes: Sequence[Node]) -> dict[Node, str]:
+def _named(nodes: Sequence[Node], labels: Mapping[Node, str | None]) -> dict[Node, str]:
     """By the original's names where there are any, and otherwise by kind: relu1, relu2."""
     names, taken = {nodes[0]: INPUT}, {INPUT}
     counts: Counter[str] = Counter()
-    for node in sorted(nodes[1:], key=lambda node: not node.name):
+    given = {node: node.name or labels.get(node) for node in nodes[1:]}
+    for node in sorted(given, key=lambda node: not given[node]):
         assert node.layer
-        stem = node.name[-150:] if node.name else short_name(node.layer.kind)
-        name = stem if node.name or stem in ("flatten", "softmax") else INPUT
+        kind = node.layer.operation if isinstance(node.layer, kinds.Operation) else node.layer.kind
+        stem = (given[node] or short_name(kind))[-150:]
+        name = stem if given[node] or stem in ("flatten", "softmax") else INPUT
         while name in taken:
             counts[stem] += 1
-            name = f"{stem}_{counts[stem] + 1}" if node.name else f"{stem}{counts[stem]}"
+            name = f"{stem}_{counts[stem] + 1}" if given[node] else f"{stem}{counts[stem]}"
         names[node] = name
         taken.add(name)
     return names
@@ -86,7 +95,9 @@ class Assembled:
 
     @property
     def network(self) -> Network:
-        return as_classifier(self.copy) if self.has_sigmoid_scores else self.copy
+        if self.has_sigmoid_scores:
+            return as_classifier(self.copy)
+        return as_segmentation(self.copy) if looks_like_segmentation(self.copy.architecture) else self.copy
 
     def check(self, x: Tensor, observed: Iterable[tuple[Value, Tensor]]) -> None:
         """`observed` is what the original computed for the picture `x`."""
@@ -106,16 +117,24 @@ class Assembled:
                 )
 
 
-def assemble(graph: Graph, output: Value) -> Assembled:
-    nodes = ancestry(_ending(graph, output))
-    names, (channels, height, width) = _named(nodes), nodes[0].shape
+def assemble(graph: Graph, outputs: Mapping[Value, str | None]) -> Assembled:
+    """`outputs` have the original's names, if any. The first is the main one, so it runs last."""
+    graph.name = None
+    output, *others = _ends(outputs)
+    try:
+        last, ends = _ending(graph, output), {_in_order(graph, x).node: outputs[x] for x in others}
+    except Unsupported as error:
+        raise CnnvizError(f"cnnviz cannot show the model's output {error}.") from None
+    nodes = sorted(ancestry(last, *ends), key=lambda node: node is last)
+    labels = {x.node: label for x, label in outputs.items()} | ends
+    names, (channels, height, width) = _named(nodes, labels), nodes[0].shape
     layers = [
         replace(node.layer, name=names[node], inputs=tuple(names[x] for x in node.inputs))
         for node in nodes
         if node.layer
     ]
     spec = InputSpec((channels, height, width), "photo", unknown=("preparation", "scaling", "crop"))
-    if isinstance(layers[-1], kinds.Softmax):
+    if isinstance(layers[-1], kinds.Softmax) and len(last.shape) == 1:
         architecture = Architecture(spec, layers, numbers_as_names(nodes[-1].shape[0]))
     else:
         architecture = Architecture(spec, layers, task="image")

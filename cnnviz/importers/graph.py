@@ -1,249 +1,251 @@
-"""A network under construction, which the PyTorch and ONNX readers both build.
+"""The steps that the PyTorch and ONNX readers both build a network from.
 
-A reshape or a transpose makes no layer. It is done to a tensor of cell numbers instead, so we always know
-where each of a layer's cells has gone. That is how a channels-last model becomes an ordinary one.
+Each makes a layer of a kind with arithmetic to show where it can, and otherwise an operation.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from cnnviz.errors import CnnvizError
-from cnnviz.importers.limits import Budget, Limits
+from cnnviz.importers import numbering
+from cnnviz.importers.nodes import UNNAMED, Nodes, Unsupported, Value, value_of
 from cnnviz.network import layers as kinds
-from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import Layer
-from cnnviz.network.layers.base import shape_text
+from cnnviz.network.layers.activations import Activation
+from cnnviz.network.layers.window import Pair, brief
 
-UNNAMED = "?"  # layers are named last, when it is known which of them the output needs
-
-
-class Unsupported(CnnvizError):
-    """Its text continues the sentence "cnnviz cannot show conv2d …"."""
+Sides = Sequence[Pair]  # the padding before and after, for each of a tensor's axes
 
 
-@dataclass(frozen=True, eq=False)
-class Node:
-    order: int
-    shape: Shape
-    layer: Layer | None = None  # the input has none
-    inputs: tuple["Node", ...] = ()
-    weights: Mapping[str, Tensor] = field(default_factory=dict)
-    name: str | None = None  # the original's
-
-
-@dataclass(frozen=True, eq=False)
-class Value:
-    """One of the original's tensors, for a batch of one."""
-
-    node: Node
-    cells: Tensor  # shaped like the tensor: which of the node's cells is in each place
-    logged: bool = False  # it is the logarithm of the node's softmax
-    recipe: tuple[Callable[..., Tensor], Sequence[Any]] | None = None  # if it was made cell by cell
-
-    @property
-    def in_order(self) -> bool:
-        return torch.equal(self.cells.flatten(), numbered(self.node.shape).flatten())
-
-
-def numbered(shape: Shape) -> Tensor:
-    return torch.arange(math.prod(shape), dtype=torch.int32).view(1, *shape)
-
-
-class Graph:
-    """Nothing here changes a node. A layer that is merged into another is just left unread."""
-
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self.name: str | None = None  # for the next layer
-        self._values = Budget(3 * limits.values, "values in its steps")
-        self._work = Budget(2 * limits.multiply_adds, "multiplications in its steps")
-        self._weights = Budget(2 * limits.weights, "weights in its steps")
-        self._count = 0
-        self._flattened: dict[Node, Node] = {}
-
-    def start(self, shape: Shape) -> Value:
-        """From one example's shape: C×H×W, H×W×C, H×W, or a square picture as one row."""
-        last = len(shape) == 3 and shape[2] <= 4 < shape[0]
-        picture = (shape[2], *shape[:2]) if last else (1, *shape) if len(shape) == 2 else shape
-        if len(shape) == 1:
-            squares = ((channels, *[math.isqrt(shape[0] // channels)] * 2) for channels in (1, 3))
-            picture = next((each for each in squares if math.prod(each) == shape[0]), shape)
-        if len(picture) != 3 or min(picture) < 1:
-            raise CnnvizError(
-                f"cnnviz shows networks that take a picture, and {shape_text(shape)} is not one."
-            )
-        self._values.spend(math.prod(picture))
-        cells = numbered(picture)
-        return Value(Node(0, picture), cells.permute(0, 2, 3, 1) if last else cells.view(1, *shape))
-
-    def _node(
-        self, layer: Layer, inputs: Sequence[Node], weights: Mapping[str, Tensor] | None = None
-    ) -> Node:
-        try:
-            shape = layer.fit([node.shape for node in inputs])
-        except CnnvizError as error:
-            raise Unsupported(f"because {error}") from None
-        weights = weights or {}
-        for key, needed in layer.weight_shapes(inputs[0].shape).items():
-            if weights[key].shape != needed:
-                found = shape_text(weights[key].shape)
-                raise Unsupported(f"because its {key} is {found}, where its input needs {shape_text(needed)}")
-            self._weights.spend(math.prod(needed))
-            self._work.spend(math.prod((*needed, *shape[1:])) if key == "weight" else 0)
-        self.limits.check_scratch(layer, [node.shape for node in inputs])
-        self._values.spend(math.prod(shape))
-        self._count += 1
-        return Node(self._count, shape, layer, tuple(inputs), weights, self.name)
-
-    def reshape(self, x: Value, shape: Sequence[int]) -> Value:
-        self._values.spend(0 if x.cells.is_contiguous() else x.cells.numel())
-        return Value(x.node, x.cells.reshape(*shape), x.logged)
-
-    def permute(self, x: Value, axes: Sequence[int]) -> Value:
-        return Value(x.node, x.cells.permute(*axes), x.logged)
-
-    def _settled(self, x: Value, flat: bool = False) -> Value:
-        """With a flatten layer, if maps are now used as a vector."""
-        if x.logged:
-            raise Unsupported("after a log-softmax, which must come last")
-        if len(x.node.shape) == 1 or not (flat or x.cells.ndim <= 2):
-            return x
-        if x.node not in self._flattened:
-            self._flattened[x.node] = replace(self._node(kinds.Flatten(UNNAMED), [x.node]), name=None)
-        return Value(self._flattened[x.node], x.cells)
-
+class Graph(Nodes):
     def on_cells(self, layer: Layer, x: Value) -> Value:
-        x = self._settled(x)
-        return Value(self._node(layer, [x.node]), x.cells)
+        flat = self.flattened_if_row(x)
+        recipe = (layer.function, [x]) if isinstance(layer, Activation) else None
+        return Value(self.node(layer, [flat.node]), x.cells, recipe=recipe)
 
     def on_maps(self, layer: Layer, x: Value, weights: Mapping[str, Tensor] | None = None) -> Value:
-        if x.cells.shape != (1, *x.node.shape) or x.logged or not x.in_order:
-            raise Unsupported(f"on {shape_text(x.node.shape)} values that were rearranged")
-        node = self._node(layer, [x.node], weights)
-        return Value(node, numbered(node.shape))
+        node = self.node(layer, [self.as_maps(x)], weights)
+        return value_of(node, (*x.cells.shape[:-3], *node.shape))
+
+    def on_channels(self, layer: Layer, x: Value, axis: int, weights: Mapping[str, Tensor]) -> Value:
+        """For a layer that keeps its input's shape, and has weights for each step along one axis."""
+        x = self.with_channels_on(self.flattened_if_row(x), axis)
+        return Value(self.node(layer, [x.node], weights), x.cells)
+
+    # Weighted sums
 
     def conv(self, x: Value, weight: Tensor, bias: Tensor | None, **settings: Any) -> Value:
-        if weight.ndim != 4:
-            raise Unsupported("unless it is two-dimensional")
-        size = (weight.shape[2], weight.shape[3])
-        layer = kinds.Conv(UNNAMED, len(weight), size, bias=bias is not None, **settings)
+        layer = kinds.Conv(UNNAMED, len(weight), _kernel_size(weight), bias=bias is not None, **settings)
+        return self.on_maps(layer, x, _weight_and_bias(weight, bias))
+
+    def transposed_conv(self, x: Value, weight: Tensor, bias: Tensor | None, **settings: Any) -> Value:
+        size, filters = _kernel_size(weight), weight.shape[1] * settings.get("groups", 1)
+        layer = kinds.TransposedConv(UNNAMED, filters, size, bias=bias is not None, **settings)
         return self.on_maps(layer, x, _weight_and_bias(weight, bias))
 
     def dense(self, x: Value, weight: Tensor, bias: Tensor | None) -> Value:
-        if x.cells.numel() != x.cells.shape[-1] or weight.ndim != 2:
-            raise Unsupported("on anything but a flattened input")
-        x = self._settled(x, flat=True)
-        layer = kinds.Dense(UNNAMED, len(weight), bias=bias is not None)
-        node = self._node(layer, [x.node], _weight_and_bias(weight, bias))
+        """Along the last axis: of a flattened input, or at each pixel."""
+        if weight.ndim != 2:
+            raise Unsupported("unless its weights are a matrix")
+        weights, units = _weight_and_bias(weight, bias), len(weight)
+        if x.cells.numel() != x.cells.shape[-1]:
+            x = self.with_channels_on(x, -1)
+            node = self.node(kinds.PixelDense(UNNAMED, units, bias=bias is not None), [x.node], weights)
+            map_starts = torch.arange(units, dtype=torch.int32) * math.prod(node.shape[1:])
+            return Value(node, x.cells[..., :1] + map_starts)
+        x = self.flattened_if_row(x, always=True)
+        node = self.node(kinds.Dense(UNNAMED, units, bias=bias is not None), [x.node], weights)
         if not x.in_order:
             node = replace(node, weights=_weight_and_bias(weight[:, x.cells.flatten().argsort()], bias))
-        return Value(node, numbered(node.shape).view(*x.cells.shape[:-1], -1))
+        return value_of(node, (*x.cells.shape[:-1], units))
 
-    def _spread(self, x: Value, constant: Tensor) -> Tensor:
-        """A constant that is broadcast over the tensor, as one number for each of the node's cells."""
-        if (
-            constant.ndim > x.cells.ndim
-            or torch.broadcast_shapes(constant.shape, x.cells.shape) != x.cells.shape
-        ):
-            raise Unsupported(f"with a constant of shape {shape_text(constant.shape)}")
-        spread = torch.empty(x.node.shape)
-        spread.view(-1)[x.cells.flatten()] = constant.float().expand(x.cells.shape).flatten()
-        return spread
+    def matmul(self, a: Value | Tensor, b: Value | Tensor) -> Value:
+        if isinstance(a, Value) and isinstance(b, Tensor) and b.ndim == 2:
+            return self.dense(a, b.t(), None)
+        return self.operation("matrix_product", [a, b])
 
-    def _by_map(self, x: Value, constant: Tensor) -> Tensor:
-        if not _is_by_map(spread := self._spread(x, constant)):
-            raise Unsupported("with a constant that differs from place to place in a map")
-        return _first_of_each_map(spread)
+    # Normalization, and other weights for each channel
 
     def batch_norm(self, x: Value, weights: Mapping[str, Tensor], eps: float) -> Value:
-        x = self._settled(x)
-        along_channels = (-1, *[1] * (x.cells.ndim - 2))
-        ours = {key: self._by_map(x, tensor.view(along_channels)) for key, tensor in weights.items()}
-        return Value(self._node(kinds.BatchNorm(UNNAMED, eps), [x.node], ours), x.cells)
+        x = self.flattened_if_row(x)
+        if len(x.node.shape) == 1 and x.cells.numel() == x.cells.shape[1]:
+            # A row may have been flattened in another order, so its weights are put in ours.
+            order = x.cells.flatten().argsort()
+            ours = {key: tensor.flatten()[order] for key, tensor in weights.items()}
+            return Value(self.node(kinds.BatchNorm(UNNAMED, eps), [x.node], ours), x.cells)
+        return self.on_channels(kinds.BatchNorm(UNNAMED, eps), x, 1, weights)
 
-    def rescale(self, x: Value, factor: Tensor, shift: Tensor) -> Value:
-        if x.logged or (x.node.layer and factor.numel() + shift.numel() > 2):
-            x = self._settled(x)
-        node, factor, shift = x.node, self._spread(x, factor), self._spread(x, shift)
-        if isinstance(node.layer, kinds.Rescale) and node.layer.by_cell:  # as in (x − mean picture) ÷ std
-            factor, shift = node.weights["factors"] * factor, node.weights["shifts"] * factor + shift
-            node = node.inputs[0]
-        if not (_is_by_map(factor) and _is_by_map(shift)):
-            layer = kinds.Rescale(UNNAMED, by_cell=True)
-            return Value(self._node(layer, [node], {"factors": factor, "shifts": shift}), x.cells)
-        factor, shift = _first_of_each_map(factor), _first_of_each_map(shift)
-        if isinstance(node.layer, kinds.Conv | kinds.Dense) and not node.layer.bias and (factor == 1).all():
-            weights = {**node.weights, "bias": shift}
-            merged = self._node(replace(node.layer, bias=True), node.inputs, weights)
-            return Value(replace(merged, name=node.name), x.cells)
-        if isinstance(node.layer, kinds.Rescale) and not node.layer.by_cell:  # as in (x − mean) ÷ std
-            shift = torch.tensor(node.layer.shift) * factor + shift
-            factor, node = torch.tensor(node.layer.factor) * factor, node.inputs[0]
-        factors, shifts = (
-            float(each[0]) if len(each.unique()) == 1 else tuple(each.tolist()) for each in (factor, shift)
+    def layer_norm(
+        self, x: Value, axes: int, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Value:
+        """Over the last few `axes`."""
+        weights, shape = _scale_and_shift(weight, bias), x.cells.shape
+        if axes > 1 and math.prod(shape[-axes:]) == x.cells.numel():
+            x = self.flattened_if_row(x)
+            ours = {key: self.spread(x, tensor) for key, tensor in weights.items()}
+            layer = kinds.LayerNorm(UNNAMED, "all", eps=eps, affine=bool(weights))
+            return Value(self.node(layer, [x.node], ours), x.cells)
+        layer = kinds.LayerNorm(UNNAMED, eps=eps, affine=bool(weights))
+        flat = {key: tensor.flatten() for key, tensor in weights.items()}
+        return self.reshape(self.on_channels(layer, self.reshape(x, (*shape[:-axes], -1)), -1, flat), shape)
+
+    def group_norm(
+        self, x: Value, groups: int, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Value:
+        weights = _scale_and_shift(weight, bias)
+        return self._on_each_picture(
+            kinds.GroupNorm(UNNAMED, groups, eps=eps, affine=bool(weights)), x, weights
         )
-        return Value(self._node(kinds.Rescale(UNNAMED, factors, shifts), [node]), x.cells)
 
-    def add(self, terms: Sequence[Value]) -> Value:
-        terms = [self._settled(x) for x in terms]
-        node = self._node(kinds.Add(UNNAMED), [x.node for x in terms])
-        if not all(torch.equal(x.cells, terms[0].cells) for x in terms):
-            raise Unsupported("on inputs that are arranged differently")
-        return Value(node, terms[0].cells)
+    def instance_norm(self, x: Value, weight: Tensor | None, bias: Tensor | None, eps: float) -> Value:
+        weights = _scale_and_shift(weight, bias)
+        return self._on_each_picture(kinds.InstanceNorm(UNNAMED, eps=eps, affine=bool(weights)), x, weights)
 
-    def concat(self, parts: Sequence[Value], axis: int) -> Value:
+    def _on_each_picture(self, layer: Layer, x: Value, weights: Mapping[str, Tensor]) -> Value:
+        if len(x.cells) > 1:
+            raise Unsupported("on parts of a picture that are taken as a batch")
+        return self.on_channels(layer, x, 1, weights)
+
+    def prelu(self, x: Value, slopes: Tensor, axis: int = 1) -> Value:
+        weights = {"weight": slopes.flatten()}
+        if slopes.numel() > 1:
+            return self.on_channels(kinds.PReLU(UNNAMED), x, axis, weights)
+        x = self.flattened_if_row(x)
+        return Value(self.node(kinds.PReLU(UNNAMED, shared=True), [x.node], weights), x.cells)
+
+    # Changing the size of maps
+
+    def resize(self, x: Value, size: Pair, mode: Any, corners: bool = False) -> Value:
+        """`mode` has PyTorch's meaning: nearest, bilinear, bicubic, nearest-exact or area."""
+        old = x.cells.shape[-2:]
+        if mode == "area":
+            return self.on_maps(kinds.AdaptivePool(UNNAMED, brief(size)), x)
+        if mode not in ("nearest", "bilinear"):
+            return self.operation("resize", [x], size=tuple(size), mode=mode, corners=corners)
+        if size[0] % old[0] or size[1] % old[1]:
+            return self.on_maps(kinds.Upsample(UNNAMED, 1, mode, corners, output=brief(size)), x)
+        return self.on_maps(
+            kinds.Upsample(UNNAMED, brief((size[0] // old[0], size[1] // old[1])), mode, corners), x
+        )
+
+    def pad(self, x: Value, sides: Sides, mode: str = "constant", value: float = 0.0) -> Value:
+        """`mode` has PyTorch's meaning: constant, reflect or replicate. Padding below zero crops."""
+        if min(map(min, sides)) < 0:
+            kept = (
+                slice(max(-before, 0), length + min(after, 0))
+                for (before, after), length in zip(sides, x.cells.shape, strict=True)
+            )
+            x, sides = self.moved(x, x.cells[*kept]), [(max(a, 0), max(b, 0)) for a, b in sides]
+        padded = [axis for axis, amounts in enumerate(sides) if any(amounts)]
+        if not padded:
+            return x
+        is_channels_last = (
+            x.cells.ndim == 4 and 3 not in padded and self.are_maps(self.permute(x, (0, 3, 1, 2)))
+        )
+        if is_channels_last and min(padded) > 0 and not self.are_maps(x):
+            channels_first = self.pad(
+                self.permute(x, (0, 3, 1, 2)), [sides[i] for i in (0, 3, 1, 2)], mode, value
+            )
+            return self.permute(channels_first, (0, 2, 3, 1))
+        if x.cells.ndim == 4 and min(padded) >= 2 and len(x.cells) == 1 and not value:
+            before, after = zip(*sides[2:], strict=True)
+            border: Any = "zeros" if mode == "constant" else mode
+            return self.on_maps(
+                kinds.Pad(UNNAMED, brief(before), None if before == after else brief(after), border), x
+            )
+        if mode != "constant":
+            raise Unsupported(f"in {mode[:20]} mode, unless it is round maps")
+        amounts = tuple(amount for both in reversed(sides) for amount in both)
+        return self.operation("pad", [x], sides=amounts, value=max(value, torch.finfo(torch.float32).min))
+
+    def are_maps(self, x: Value) -> bool:
+        return x.cells.shape == (1, *x.node.shape) and x.in_order
+
+    # Along axes
+
+    def concat(self, parts: Sequence[Value | Tensor], axis: int) -> Value:
+        parts = [x for x in parts if isinstance(x, Value) or x.numel()]
+        values = [self.flattened_if_row(x) for x in parts if isinstance(x, Value)]
+        axis %= values[0].cells.ndim
         if len(parts) == 1:
-            return parts[0]
-        parts = [self._settled(x) for x in parts]
-        for x in parts:
-            first_map = x.cells.select(axis, 0) < math.prod(x.node.shape[1:])
-            if x.cells.shape[axis] != x.node.shape[0] or axis % x.cells.ndim == 0 or not first_map.all():
-                raise Unsupported("along any axis but the channels'")
-        node = self._node(kinds.Concat(UNNAMED), [x.node for x in parts])
-        starts = accumulate((x.cells.numel() for x in parts), initial=0)
-        return Value(
-            node, torch.cat([x.cells + start for x, start in zip(parts, starts, strict=False)], axis)
-        )
+            return values[0]
+        if len(values) == len(parts) and axis and all(_has_maps_along(x, axis) for x in values):
+            with suppress(Unsupported):
+                node = self.node(kinds.Concat(UNNAMED), [x.node for x in values])
+                starts = accumulate((x.cells.numel() for x in values), initial=0)
+                return Value(
+                    node, torch.cat([x.cells + at for x, at in zip(values, starts, strict=False)], axis)
+                )
+        return self.operation("join", parts, axis=axis)
 
-    def reduce(self, x: Value, rule: Any, axes: Sequence[int], keep: bool) -> Value:
-        """A mean or a maximum over whole maps, or over their rows or columns."""
-        if len(x.node.shape) == 3 and axes and 0 not in [axis % x.cells.ndim for axis in axes]:
-            _, height, width = x.node.shape
-            pool = kinds.MaxPool if rule == "max" else kinds.AvgPool
-            count, channel = math.prod(x.cells.shape[axis] for axis in axes), x.cells // (height * width)
-            for layer, size, targets in (
-                (kinds.GlobalPool(UNNAMED, rule), height * width, channel),
-                (pool(UNNAMED, (1, width)), width, x.cells // width),
-                (pool(UNNAMED, (height, 1)), height, channel * width + x.cells % width),
+    def reduce(self, x: Value, rule: str, axes: Sequence[int], keep: bool, **arguments: Any) -> Value:
+        """`rule` is "average", "max", or the name of an operation that takes axes. No axes means all."""
+        axes = tuple(axis % x.cells.ndim for axis in axes or range(x.cells.ndim))
+        if rule in ("average", "max") and (pooled := self._pooled(self.plain(x), rule, axes, keep)):
+            return pooled
+        name = {"average": "mean", "max": "largest"}.get(rule, rule)
+        result = self.operation(name, [x], axes=axes, **arguments)
+        return result if keep else self.reshape(result, result.cells.squeeze(axes).shape)
+
+    def _pooled(self, x: Value, rule: Any, axes: tuple[int, ...], keep: bool) -> Value | None:
+        """As a pooling layer, if it is over whole maps, or over their rows or their columns."""
+        if len(x.node.shape) != 3 or 0 in axes:
+            return None
+        _, height, width = x.node.shape
+        pool = kinds.MaxPool if rule == "max" else kinds.AvgPool
+        count, channel = math.prod(x.cells.shape[axis] for axis in axes), x.cells // (height * width)
+        for window, targets in (
+            ((height, width), channel),
+            ((1, width), x.cells // width),
+            ((height, 1), channel * width + x.cells % width),
+        ):
+            if count == math.prod(window) and torch.equal(
+                cells := targets.amin(axes, keep), targets.amax(axes, keep)
             ):
-                cells = targets.amin(tuple(axes), keep)
-                if count == size and torch.equal(cells, targets.amax(tuple(axes), keep)):
-                    return Value(self._node(layer, [x.node]), cells)
-        raise Unsupported("over anything but a map's rows and columns")
+                is_global = window == (height, width)
+                layer = kinds.GlobalPool(UNNAMED, rule) if is_global else pool(UNNAMED, window)
+                return Value(self.node(layer, [x.node]), cells)
+        return None
 
     def softmax(self, x: Value, axis: int, logged: bool = False) -> Value:
-        if x.cells.shape[axis] != x.cells.numel() or (x.cells.ndim > 1 and axis % x.cells.ndim == 0):
-            raise Unsupported("over anything but a picture's class scores")
-        if x.logged:  # the softmax of a log-softmax is that softmax
+        axis %= x.cells.ndim
+        if axis == 0 and x.cells.ndim > 1:
+            raise Unsupported("over the pictures of a batch")
+        is_row, over_maps = (
+            x.cells.shape[axis] == x.cells.numel(),
+            numbering.has_channels_on(x.cells, axis, x.node.shape),
+        )
+        if x.logged and (is_row or over_maps):  # the softmax of a log-softmax is that softmax
             return Value(x.node, x.cells, logged)
-        x = self._settled(x, flat=True)
-        return Value(self._node(kinds.Softmax(UNNAMED), [x.node]), x.cells, logged)
+        if is_row or over_maps or logged:
+            x = self.flattened_if_row(x, always=True) if is_row else self.with_channels_on(x, axis)
+            return Value(self.node(kinds.Softmax(UNNAMED), [x.node]), x.cells, logged)
+        return self.operation("softmax", [x], axis=axis)
 
 
-def _is_by_map(spread: Tensor) -> bool:
-    by_map = spread.view(len(spread), -1)
-    return bool((by_map == by_map[:, :1]).all())
+def _has_maps_along(x: Value, axis: int) -> bool:
+    first_map = x.cells.select(axis, 0) < math.prod(x.node.shape[1:])
+    return x.cells.shape[axis] == x.node.shape[0] and (len(x.node.shape) == 1 or bool(first_map.all()))
 
 
-def _first_of_each_map(spread: Tensor) -> Tensor:
-    return spread.view(len(spread), -1)[:, 0].clone()
+def _kernel_size(weight: Tensor) -> Pair:
+    if weight.ndim != 4:
+        raise Unsupported("unless it is two-dimensional")
+    return weight.shape[2], weight.shape[3]
 
 
 def _weight_and_bias(weight: Tensor, bias: Tensor | None) -> dict[str, Tensor]:
     return {"weight": weight} if bias is None else {"weight": weight, "bias": bias}
+
+
+def _scale_and_shift(weight: Tensor | None, bias: Tensor | None) -> dict[str, Tensor]:
+    """A norm has both or neither."""
+    if weight is None:
+        return {} if bias is None else {"weight": torch.ones_like(bias), "bias": bias}
+    return {"weight": weight, "bias": torch.zeros_like(weight) if bias is None else bias}

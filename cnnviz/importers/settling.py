@@ -13,7 +13,7 @@ from torch import Tensor
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import labelled
-from cnnviz.importers.endings import as_classifier, gives_one_number
+from cnnviz.importers.endings import as_classifier, as_segmentation, classes_as_segmentation, gives_one_number
 from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.labels import class_names, numbers_as_names
 from cnnviz.importers.options import options_for
@@ -41,7 +41,7 @@ Names = str | Iterable[Any]
 
 class Settled(NamedTuple):
     answers: Answers
-    classes: list[str]  # none if it is not a classifier
+    classes: list[str]  # none unless it is a classifier or a segmentation
     tried: Tried | None
 
 
@@ -52,7 +52,7 @@ def settle(
     source = _as_hints(source, data) if data else source
     known, names, tried = source.known | stated, _names(source, classes, data), None
     fitting = source.shapes(known, data.size if data else (28, 28))
-    if data or _may_read_digits(names, known):
+    if data or (source.example.task == "classes" and _may_read_digits(names, known)):
         trial = _trial(source, names, data)
         options = options_for(source, known, trial.data, fitting)
         if best := (yield from trial.best(options, is_long_shot=data is None)):
@@ -133,18 +133,27 @@ def _check(source: Source, stated: Answers) -> None:
 
 def _built(source: Source, answers: Answers, classifies: bool) -> tuple[Network, InputSpec]:
     network = source.network(answers)
-    is_logit = classifies and gives_one_number(network.architecture)
-    return as_classifier(network) if is_logit else network, source.spec(network)
+    if classifies and gives_one_number(network.architecture):
+        return as_classifier(network), source.spec(network)
+    if classifies and classes_as_segmentation(network.architecture):
+        return as_segmentation(network), source.spec(network)
+    return network, source.spec(network)
 
 
 def _names(source: Source, classes: Names, data: Labelled | None) -> list[str]:
-    """Numbers, if nothing names them. One number is a logit only if it is given two classes."""
+    """Numbers, if nothing names them. One bare number, or bare maps, are scores only if given classes."""
     given = classes.strip() if isinstance(classes, str) else classes
     if gives_one_number(source.example):
         return class_names(given or source.classes, 2) if given or source.classes or data else []
     if source.example.task == "classes":
         count = len(source.example.classes)
         return class_names(given or (source.classes if len(source.classes) == count else ()), count)
+    if (count := classes_as_segmentation(source.example)) and not data:
+        return (
+            class_names(given or source.classes, count)
+            if given or source.example.task == "segmentation"
+            else []
+        )
     if given or data:
         raise CnnvizError(
             "This model does not end in a score for each class, so it takes no class names or labels."
@@ -181,6 +190,7 @@ def _public_data_of(network: Network) -> Work[str | None]:
     for name, data in public.SOURCES.items():
         if (
             spec.unknown
+            or network.architecture.task != "classes"
             or not data.is_here
             or (network.classes, spec.preparation) != (data.summary.classes, data.summary.preparation)
         ):

@@ -1,27 +1,38 @@
-"""torchvision and timm, for the real models that the tests import and compare with."""
-
-import importlib
+"""torchvision's and timm's models, with fresh weights."""
 
 import torch
+from torch import nn
 
 try:
     import torchvision
 except RuntimeError:
-    # Beside another build of PyTorch its compiled operators do not load, yet it registers these two.
-    for name in ("nms", "qnms"):
-        torch.library.define(f"torchvision::{name}", "(Tensor boxes, Tensor scores, float overlap) -> Tensor")
-    torchvision = importlib.import_module("torchvision")
-timm = importlib.import_module("timm")
+    # Its compiled part does not load beside a CPU-only PyTorch. The models need none of it, only these names.
+    for operator in ("nms", "qnms"):
+        torch.library.define(f"torchvision::{operator}", "(Tensor boxes, Tensor scores, float iou) -> Tensor")
+    import torchvision
+
+import timm
 
 
+def made(source, name, **settings):
+    torch.manual_seed(0)
+    if source == "timm":
+        return timm.create_model(name, **settings)
+    if name in torchvision.models.list_models(torchvision.models.segmentation):
+        settings = {"weights_backbone": None, **settings}
+    if name in ("googlenet", "inception_v3"):
+        settings = {"init_weights": False, **settings}
+    return torchvision.models.get_model(name, **settings)
+
+
+@torch.no_grad()
 def settled(model, batch):
-    """Ready to compare. With fresh batch norms and layer scales, a deep network's layers are nearly 0."""
-    for name, parameter in model.named_parameters():
-        if name.endswith(("gamma", "layer_scale")):
-            parameter.data.uniform_(0.2, 0.6)
+    """As fresh, many blocks are scaled to nothing and the output is nearly 0, which any copy would match."""
+    for weights in model.parameters():
+        if weights.abs().max() < 1e-3:
+            weights.uniform_(0.1, 0.3) if weights.squeeze().ndim <= 1 else weights.normal_(0, 0.02)
     for module in model.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
-            module.momentum = 1.0
-    with torch.no_grad():
-        model.train()(batch)
+        if isinstance(module, nn.modules.batchnorm._BatchNorm):
+            module.momentum = 0.9
+    model.train()(batch)
     return model.eval()

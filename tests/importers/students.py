@@ -54,6 +54,25 @@ class Everything(nn.Module):
         return self.fc(self.norm(x.reshape(x.size(0), -1))).softmax(-1)
 
 
+class UNet(nn.Module):
+    def __init__(self, classes):
+        super().__init__()
+        self.down1, self.down2, self.bottom = self.block(3, 4), self.block(4, 8), self.block(8, 8)
+        self.stamp, self.up2, self.up1 = nn.ConvTranspose2d(8, 8, 2, 2), self.block(16, 4), self.block(8, 4)
+        self.head = nn.Conv2d(4, classes, 1)
+
+    @staticmethod
+    def block(inputs, outputs):
+        return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU(True))
+
+    def forward(self, x):
+        full = self.down1(x)
+        half = self.down2(F.max_pool2d(full, 2))
+        x = self.up2(torch.cat([half, self.stamp(self.bottom(F.max_pool2d(half, 2)))], 1))
+        x = F.interpolate(x, scale_factor=2, mode="bilinear")
+        return self.head(self.up1(torch.cat([full, x], 1)))
+
+
 def unsettled(model):
     """With batch norm statistics that make a difference."""
     for module in model.modules():

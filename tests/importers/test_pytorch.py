@@ -162,30 +162,20 @@ def test_a_logit_is_checked_like_any_other_output():
         from_torch(model, torch.rand(2, 1, 2, 2), classes=["cat", "dog"])
 
 
-def zeroed(x):
-    x[:, 0] = 0
-    return x
-
-
 @pytest.mark.parametrize(
     ("step", "named"),
     [
-        (nn.GroupNorm(1, 3), "group_norm"),
-        (nn.Upsample(6), "interpolate"),
-        (nn.Conv2d(3, 3, 3, padding=1, padding_mode="reflect"), "reflect"),
         (nn.BatchNorm2d(3, track_running_stats=False), "batch's own statistics"),
-        (lambda x: x * x.mean((2, 3), keepdim=True).sigmoid(), "mul"),
-        (lambda x: x + x.mean((2, 3), keepdim=True), "3×6×6 and 3×1×1"),
-        (lambda x: x.clamp(0, 100), "clamp"),
-        (lambda x: torch.min(x.relu(), torch.tensor(100.0)), "show min"),
         (lambda x: x if x.sum() > 0 else -x, "reads a value"),
-        (lambda x: x[:, :, 1:], "slicing"),
-        (lambda x: x.softmax(1), "softmax"),
-        (lambda x: torch.cat([x, x], 2), "any axis but"),
-        (lambda x: F.max_pool2d(x.transpose(2, 3), 2), "rearranged"),
-        (zeroed, "assignment"),
+        (lambda x: x.sort().values, "show sort"),
+        (lambda x: torch.fft.fft2(x).real, "show fft_fft2"),
+        (lambda x: F.conv2d(x, x[:1].expand(3, 3, 6, 6)), "weights or places that depend on the picture"),
+        (lambda x: F.interpolate(x, scale_factor=1.3), "does not give a whole size"),
+        (lambda x: x + torch.rand_like(x), "show rand_like"),
+        (lambda x: x.log_softmax(1) * 2, "must come last"),
         (lambda x: (x.view(-1, 108).relu_(), x)[1], "changed in place"),
         (lambda x: x - float(x.numpy().mean()), "differs from the original"),
+        (lambda x: x - x.mean(0) / 2, "differs from the original"),
     ],
 )
 def test_what_cannot_be_shown_is_refused_by_name(step, named):
@@ -209,7 +199,7 @@ def test_a_mistake_in_the_importer_is_caught_at_its_layer(monkeypatch):
         (Tutorial(), torch.rand(1, 1, 28, 28), {"std": 0}, "std"),
         (Tutorial(), torch.rand(1, 1, 28, 28), {"mean": (1, 2)}, "each channel"),
         (Tutorial(), torch.rand(1, 1, 28, 28), {"preparation": "x"}, "handwriting"),
-        (nn.Sequential(nn.Mish()), torch.rand(1, 1, 4, 4), {}, "mish (in “0”, Mish)"),
+        (nn.Sequential(nn.Softshrink()), torch.rand(1, 1, 4, 4), {}, "softshrink (in “0”, Softshrink)"),
     ],
 )
 def test_bad_arguments(model, example, more, said):

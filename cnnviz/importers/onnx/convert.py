@@ -15,10 +15,10 @@ from torch import Tensor
 
 from cnnviz.errors import CnnvizError, first_problem, is_out_of_memory
 from cnnviz.importers import arithmetic
-from cnnviz.importers.arithmetic import Pending
-from cnnviz.importers.assembly import assemble, final
-from cnnviz.importers.graph import Graph, Unsupported, Value
+from cnnviz.importers.assembly import assemble
+from cnnviz.importers.graph import Graph
 from cnnviz.importers.limits import Budget, Limits, check_count
+from cnnviz.importers.nodes import Unsupported, Value
 from cnnviz.importers.onnx import original, tensors
 from cnnviz.importers.onnx.steps import CELL_BY_CELL, Operators
 from cnnviz.importers.onnx.tensors import Array
@@ -116,7 +116,7 @@ class Reading:
         # The original's numbers: its constants, and all that it has computed from our picture.
         self.arrays: dict[str, Array] = {x.name: self._read(x) for x in model.graph.initializer}
         self.arrays[name] = self.picture.flatten()[self.start.cells].numpy()
-        self.values: dict[str, Value | Pending] = {name: self.start}
+        self.values: dict[str, Value] = {name: self.start}
         self.computed = Budget(4 * limits.values, "values in its steps")
 
     def _read(self, tensor: onnx.TensorProto) -> Array:
@@ -138,7 +138,7 @@ class Reading:
                     raise
                 raise CnnvizError(f"{refusal} with the inputs and settings that it has here.") from error
         outputs = [self.values[x.name] for x in self.model.graph.output if x.name in self.values]
-        assembled = assemble(self.graph, final(outputs))
+        assembled = assemble(self.graph, dict.fromkeys(outputs))
         observed = (
             (x, torch.tensor(self.arrays[name])) for name, x in self.values.items() if isinstance(x, Value)
         )
@@ -187,18 +187,15 @@ class Reading:
 
     def _converted(
         self, node: onnx.NodeProto, terms: list[Any], settings: dict[str, Any], refusal: str
-    ) -> Value | Pending:
+    ) -> Value:
         kind = node.op_type
         stored = node.input[1] if len(node.input) > 1 else ""
         self.graph.name = stored.removesuffix(".weight") if stored.endswith(".weight") else None
         if kind in CELL_BY_CELL:
-            return arithmetic.apply(self.graph, CELL_BY_CELL[kind], terms, f"{refusal}.")
+            return arithmetic.apply(self.graph, CELL_BY_CELL[kind], terms)
         if kind == "Transpose":
             backwards = range(self.arrays[node.input[0]].ndim)[::-1]
             return arithmetic.transposed(terms[0], settings.get("perm", backwards))
-        for term in terms:
-            if isinstance(term, Pending):
-                raise CnnvizError(term.refusal)
         if not hasattr(Operators, kind):
             raise CnnvizError(f"{refusal}.")
         if any(isinstance(x, Tensor) for x in terms[: None if kind == "Concat" else 1]):

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cnnviz.importers.graph import UNNAMED, Graph, Unsupported, Value
+from cnnviz.importers.graph import Graph
+from cnnviz.importers.nodes import UNNAMED, Unsupported, Value
 from cnnviz.network import layers as kinds
 from cnnviz.network.layers.window import brief, same_padding
 

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from cnnviz.importers import arithmetic
-from cnnviz.importers.arithmetic import Pending, Term
-from cnnviz.importers.graph import UNNAMED, Graph, Unsupported, Value
+from cnnviz.importers.arithmetic import Term
+from cnnviz.importers.graph import Graph
+from cnnviz.importers.nodes import UNNAMED, Unsupported, Value
 from cnnviz.network import layers as kinds
 from cnnviz.network.layers.window import Pair, brief, same_padding
 
@@ -22,6 +24,14 @@ def _pair(setting: Sizes) -> Pair:
 
 def _brief(setting: Sizes) -> int | Pair:
     return brief(_pair(setting))
+
+
+def _axes(dim: Sizes | None) -> Sequence[int]:
+    return [dim] if isinstance(dim, int) else dim or ()
+
+
+def _term(x: Any) -> Term:
+    return x if isinstance(x, Value | Tensor) else torch.tensor(float(x))
 
 
 class Calls:
@@ -51,13 +61,28 @@ class Calls:
             input, weight, bias, padding=0 if padding == "valid" else _brief(padding), **settings
         )
 
+    def conv_transpose2d(
+        self,
+        input: Value,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        groups: int = 1,
+        dilation: Sizes = 1,
+    ) -> Value:
+        sizes = {"stride": stride, "padding": padding, "output_padding": output_padding, "dilation": dilation}
+        settings = {name: _brief(size) for name, size in sizes.items()}
+        return self.graph.transposed_conv(input, weight, bias, groups=groups, **settings)
+
     def linear(self, input: Value, weight: Tensor, bias: Tensor | None = None) -> Value:
         return self.graph.dense(input, weight, bias)
 
-    def matmul(self, input: Value, other: Tensor) -> Value:
-        return self.graph.dense(input, other.t(), None)
+    def matmul(self, input: Term, other: Term) -> Value:
+        return self.graph.matmul(input, other)
 
-    mm = matmul
+    mm = bmm = matmul
 
     def batch_norm(
         self,
@@ -79,6 +104,41 @@ class Calls:
         return self.graph.batch_norm(
             input, weights | {"running_mean": running_mean, "running_var": running_var}, eps
         )
+
+    def layer_norm(
+        self,
+        input: Value,
+        normalized_shape: Sequence[int],
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        eps: float = 1e-5,
+    ) -> Value:
+        return self.graph.layer_norm(input, len(normalized_shape), weight, bias, eps)
+
+    def group_norm(
+        self,
+        input: Value,
+        num_groups: int,
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        eps: float = 1e-5,
+    ) -> Value:
+        return self.graph.group_norm(input, num_groups, weight, bias, eps)
+
+    def instance_norm(
+        self,
+        input: Value,
+        running_mean: Tensor | None = None,
+        running_var: Any = None,
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        use_input_stats: bool = True,
+        momentum: float = 0.1,
+        eps: float = 1e-5,
+    ) -> Value:
+        if use_input_stats:
+            return self.graph.instance_norm(input, weight, bias, eps)
+        return self.batch_norm(input, running_mean, running_var, weight, bias, eps=eps)
 
     def local_response_norm(
         self, input: Value, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
@@ -127,27 +187,88 @@ class Calls:
     def adaptive_max_pool2d(self, input: Value, output_size: Any, return_indices: bool = False) -> Value:
         return self._adaptive("max", input, output_size)
 
-    def mean(self, input: Value, dim: Sizes = (), keepdim: bool = False) -> Value:
-        return self.graph.reduce(input, "average", [dim] if isinstance(dim, int) else dim, keepdim)
+    def interpolate(
+        self,
+        input: Value,
+        size: Sizes | None = None,
+        scale_factor: Any = None,
+        mode: str = "nearest",
+        align_corners: bool | None = None,
+        recompute_scale_factor: bool | None = None,
+        antialias: bool = False,
+    ) -> Value:
+        if input.cells.ndim != 4 or antialias:
+            raise Unsupported("with antialias" if antialias else "unless it is on maps")
+        if size is None:
+            scales = scale_factor if isinstance(scale_factor, Sequence) else [scale_factor] * 2
+            exact = [length * scale for length, scale in zip(input.cells.shape[2:], scales, strict=True)]
+            size = [math.floor(length) for length in exact]
+            if exact != size and not (recompute_scale_factor or align_corners or mode == "area"):
+                raise Unsupported("with a scale that does not give a whole size. Give it size= instead")
+        return self.graph.resize(
+            input, _pair([int(length) for length in _pair(size)]), mode, bool(align_corners)
+        )
 
-    def amax(self, input: Value, dim: Sizes = (), keepdim: bool = False) -> Value:
-        return self.graph.reduce(input, "max", [dim] if isinstance(dim, int) else dim, keepdim)
+    def mean(self, input: Value, dim: Sizes | None = None, keepdim: bool = False, dtype: Any = None) -> Value:
+        return self.graph.reduce(input, "average", _axes(dim), keepdim)
 
-    max = amax
+    def amax(self, input: Value, dim: Sizes | None = None, keepdim: bool = False) -> Value:
+        return self.graph.reduce(input, "max", _axes(dim), keepdim)
+
+    def amin(self, input: Value, dim: Sizes | None = None, keepdim: bool = False) -> Value:
+        return self.graph.reduce(input, "smallest", _axes(dim), keepdim)
+
+    max, min = amax, amin
+
+    def sum(self, input: Value, dim: Sizes | None = None, keepdim: bool = False, dtype: Any = None) -> Value:
+        return self.graph.reduce(input, "sum", _axes(dim), keepdim)
+
+    def var(
+        self,
+        input: Value,
+        dim: Sizes | None = None,
+        unbiased: bool = True,
+        keepdim: bool = False,
+        correction: int = 1,
+    ) -> Value:
+        return self.graph.reduce(
+            input, "variance", _axes(dim), keepdim, correction=correction if unbiased else 0
+        )
+
+    def norm(
+        self,
+        input: Value,
+        p: Any = 2,
+        dim: Sizes | None = None,
+        keepdim: bool = False,
+        out: None = None,
+        dtype: Any = None,
+    ) -> Value:
+        if p == 1:
+            return self.sum(arithmetic.apply(self.graph, "abs", [input]), dim, keepdim)
+        if p not in (2, "fro", None):
+            raise Unsupported("unless p is 1 or 2")
+        return self.graph.reduce(input, "length", _axes(dim), keepdim)
+
+    def linalg_vector_norm(
+        self, x: Value, ord: Any = 2, dim: Sizes | None = None, keepdim: bool = False
+    ) -> Value:
+        return self.norm(x, ord, dim, keepdim)
+
+    def cumsum(self, input: Value, dim: int) -> Value:
+        return self.graph.operation("running_sum", [input], axis=dim % input.cells.ndim)
 
     def pad(
         self, input: Value, pad: Sequence[int], mode: str = "constant", value: float | None = None
     ) -> Value:
-        left, right, top, bottom, *others = (*pad, 0, 0)
-        if mode != "constant" or value or any(others) or min(pad) < 0:
-            raise Unsupported(f"in {mode} mode" if mode != "constant" else "unless it puts zeros round a map")
-        after = None if (top, left) == (bottom, right) else _brief((bottom, right))
-        return self.graph.on_maps(kinds.Pad(UNNAMED, _brief((top, left)), after), input)
+        if mode == "circular":
+            return self.graph.moved(input, F.pad(input.cells, list(pad), mode))
+        amounts = [*pad, *[0] * (2 * input.cells.ndim - len(pad))]  # PyTorch lists the last axis first
+        sides = list(zip(amounts[::2], amounts[1::2], strict=True))[::-1]
+        return self.graph.pad(input, sides, mode, value or 0.0)
 
-    def cat(self, tensors: Sequence[Value], dim: int = 0, axis: int | None = None) -> Value:
-        if not all(isinstance(x, Value) for x in tensors):
-            raise Unsupported("with a constant")
-        return self.graph.concat(tensors, dim if axis is None else axis)
+    def cat(self, tensors: Sequence[Term], dim: int = 0) -> Value:
+        return self.graph.concat(tensors, dim)
 
     concat = concatenate = cat
 
@@ -171,17 +292,37 @@ class Calls:
     def silu(self, input: Value, inplace: bool = False) -> Value:
         return self.graph.on_cells(kinds.SiLU(UNNAMED), input)
 
+    def mish(self, input: Value, inplace: bool = False) -> Value:
+        return self.graph.on_cells(kinds.Mish(UNNAMED), input)
+
+    def hardswish(self, input: Value, inplace: bool = False) -> Value:
+        return self.graph.on_cells(kinds.Hardswish(UNNAMED), input)
+
+    def hardsigmoid(self, input: Value, inplace: bool = False) -> Value:
+        return self.graph.on_cells(kinds.Hardsigmoid(UNNAMED), input)
+
+    def prelu(self, input: Value, weight: Tensor) -> Value:
+        return self.graph.prelu(input, weight)
+
+    def softplus(self, input: Value, beta: float = 1.0, threshold: float = 20.0) -> Value:
+        def scaled(x: Value, factor: float) -> Value:
+            return x if factor == 1 else arithmetic.apply(self.graph, "mul", [x, torch.tensor(factor)])
+
+        return scaled(arithmetic.apply(self.graph, "softplus", [scaled(input, beta)]), 1 / beta)
+
     def hardtanh(
         self, input: Value, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
     ) -> Value:
         return self.clamp(input, min_val, max_val)
 
-    def clamp(self, input: Value, min: float | None = None, max: float | None = None) -> Value:
-        if min != 0 or max not in (None, 6, math.inf):
-            raise Unsupported("unless it is a ReLU or a ReLU6")
-        return self.graph.on_cells((kinds.ReLU6 if max == 6 else kinds.ReLU)(UNNAMED), input)
+    def clamp(self, input: Value, min: Any = None, max: Any = None) -> Value:
+        low, high = (None if x is None or x in (math.inf, -math.inf) else _term(x) for x in (min, max))
+        return arithmetic.clamp(self.graph, input, low, high)
 
     clip = clamp_min = clamp
+
+    def clamp_max(self, input: Value, max: Any) -> Value:
+        return self.clamp(input, None, max)
 
     def softmax(self, input: Value, dim: int | None = None, *_: Any, **__: Any) -> Value:
         return self.graph.softmax(input, 1 if dim is None else dim)
@@ -190,18 +331,27 @@ class Calls:
         return self.graph.softmax(input, 1 if dim is None else dim, logged=True)
 
 
-def cell_by_cell(
-    graph: Graph, name: str, args: Sequence[Any], kwargs: dict[str, Any], refusal: str
-) -> Value | Pending | None:
+# In any other call, only the first tensor may depend on the input.
+TAKE_SEVERAL = {"matmul", "mm", "bmm", "cat", "concat", "concatenate"}
+
+
+def cell_by_cell(graph: Graph, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Value | None:
     """None if the call is not plain arithmetic."""
-    if name in ("rsub", "rdiv"):
+    if name in ("rsub", "rdiv", "rpow"):
         name, args = name[1:], args[::-1]
     if name in ("max", "min") and len(args) == 2 and not isinstance(args[1], int):
         name += "imum"
-    if name not in arithmetic.FUNCTIONS:
+    if name not in arithmetic.FUNCTIONS or name == "softplus":
         return None
-    args = [*args, *(kwargs[key] for key in ("input", "other") if key in kwargs)]
-    if unknown := kwargs.keys() - {"input", "other", "inplace"}:
+    operands = ("input", "other", "exponent")
+    if unknown := {key for key, x in kwargs.items() if x is not None} - {*operands, "inplace", "alpha"}:
         raise Unsupported(f"with {min(unknown)}=")
-    terms: list[Term] = [x if isinstance(x, Value | Pending) else torch.as_tensor(x) for x in args]
-    return arithmetic.apply(graph, name, terms, refusal)
+    terms = [_term(x) for x in (*args, *(kwargs[key] for key in operands if key in kwargs))]
+    if (alpha := kwargs.get("alpha", 1)) != 1:
+        other = terms[1]
+        terms[1] = (
+            other * alpha
+            if isinstance(other, Tensor)
+            else arithmetic.apply(graph, "mul", [other, _term(alpha)])
+        )
+    return arithmetic.apply(graph, name, terms)

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import evidence, limits
-from cnnviz.importers.arithmetic import Pending
-from cnnviz.importers.assembly import assemble, final
-from cnnviz.importers.graph import Graph, Value
+from cnnviz.importers.assembly import assemble
+from cnnviz.importers.graph import Graph
+from cnnviz.importers.nodes import Value
 from cnnviz.importers.pytorch.copying import private_copy
-from cnnviz.importers.pytorch.recorder import Recorder, WithoutDropout, tensors_in
+from cnnviz.importers.pytorch.recorder import Recorder, Refused, WithoutDropout, labels_in, tensors_in
 from cnnviz.importers.questions import Answers, stated
 from cnnviz.importers.scaling import scaling_from
 from cnnviz.importers.settling import finished, settle
@@ -88,49 +88,63 @@ def as_pictures(batch: Tensor) -> Tensor:
     return batch.flatten(1)[:EXAMPLES_MEASURED, start.cells.flatten().argsort()].view(-1, *start.node.shape)
 
 
-def _run(model: nn.Module, batch: Tensor, mode: WithoutDropout) -> list[Tensor]:
+def _run(model: nn.Module, batch: Tensor, mode: WithoutDropout) -> Any:
     try:
         with mode:
-            return list(tensors_in(model(batch)))
+            return model(batch)
     except CnnvizError:
         raise
     except Exception as error:
         raise CnnvizError(f"The model fails on an example of {shape_text(batch.shape)}: {error}") from error
 
 
+def _outputs_for(model: nn.Module, batch: Tensor) -> list[Tensor] | None:
+    """None unless the model takes a batch of this size, and gives a result for each picture."""
+    try:
+        outputs = list(tensors_in(_run(model, batch.clone(), WithoutDropout())))
+    except CnnvizError:
+        return None
+    return outputs if all(x.shape[:1] == batch.shape[:1] for x in outputs if x.ndim) else None
+
+
 def _enough_of(model: nn.Module, batch: Tensor) -> Tensor:
-    """Two pictures show which axis is the batch's. A model that has its batch size written in needs all."""
-    if len(batch) > 2:
-        try:
-            if all(x.shape[:1] == (2,) for x in _run(model, batch[:2].clone(), WithoutDropout())):
-                return batch[:2]
-        except CnnvizError:
-            pass
-    return batch
+    """One picture is simplest to follow, but some models need two, or have a batch size written in."""
+    fewer = (batch[:count] for count in (1, 2) if count < len(batch))
+    return next((each for each in fewer if _outputs_for(model, each)), batch)
 
 
-def _converted(model: nn.Module, batch: Tensor) -> Network:
-    batch, graph = _enough_of(model, batch), Graph(limits.OWNER)
+def _converted(model: nn.Module, examples: Tensor) -> Network:
+    batch, graph = _enough_of(model, examples), Graph(limits.OWNER)
     given = batch.clone()  # the model may work in place
     recorder = Recorder(graph, given, graph.start(tuple(batch.shape[1:])))
     hooks = recorder.follow(model)
-    # An output of whole numbers is a label, as in `return scores, scores.argmax(1)`.
-    results = _run(model, given, recorder)
-    labels = [not x.is_floating_point() and len(results) > 1 for x in results]
-    outputs = [None if label else recorder.value_of(x) for x, label in zip(results, labels, strict=True)]
-    output = final([x for x in outputs if isinstance(x, Value | Pending)])
-    assembled = assemble(graph, output)
-    assembled.check(as_pictures(batch)[0], recorder.observed)
+    returned = _run(model, given, recorder)
     for hook in hooks:
         hook.remove()
+    results, outputs, labels = list(tensors_in(returned)), {}, {}
+    for position, tensor in enumerate(results):
+        # An output of whole numbers is a label, as in `return scores, scores.argmax(1)`.
+        if tensor.is_floating_point() or len(results) == 1:
+            if isinstance(value := recorder.value_of(tensor), Refused):
+                raise CnnvizError(value.reason)
+            if isinstance(value, Value):
+                outputs[position], labels[value] = value, labels_in(returned).get(id(tensor))
+    assembled, observed, left_on = assemble(graph, labels), recorder.observed, recorder.left_on
+    del recorder  # it holds every tensor of the pass
+    assembled.check(as_pictures(batch)[0], observed)
+    observed.clear()
 
-    # Whatever the model took from the example by a way that cannot be watched shows on another input.
-    noise = torch.randn(batch.shape, generator=torch.Generator().manual_seed(0))
-    other = batch.roll(1, -1) + noise * (batch.std().nan_to_num() + 0.1)
-    position = next(i for i, x in enumerate(outputs) if x is output)
-    theirs = _run(model, other.clone(), WithoutDropout())[position]
-    assembled.check(as_pictures(other)[0], [(output, theirs.reshape(len(batch), -1)[0])])
-    if recorder.left_on:
+    # Whatever the model took from the example by a way that cannot be watched shows on another input, and
+    # whatever it takes from the rest of a batch shows when there are two.
+    two = torch.cat([batch, examples])[: max(2, len(batch))]
+    noise = torch.randn(two.shape, generator=torch.Generator().manual_seed(0))
+    other = two.roll(1, -1) + noise * (two.std().nan_to_num() + 0.1)
+    if (theirs := _outputs_for(model, other)) is None:
+        other = other[: len(batch)]
+        theirs = list(tensors_in(_run(model, other.clone(), WithoutDropout())))
+    firsts = [(value, theirs[position].reshape(len(other), -1)[0]) for position, value in outputs.items()]
+    assembled.check(as_pictures(other)[0], firsts)
+    if left_on:
         warnings.warn(
             "The model calls dropout without training=self.training, so it drops cells even after eval(). "
             "cnnviz shows it with dropout off.",

@@ -16,7 +16,8 @@ from cnnviz.network.explanation import Formula, Index, Line, Region, Shape
 from cnnviz.network.layers.base import STRICT, Cell, Layer, Reads, Shapes, Sweep, Weights, one_cell, source_of
 from cnnviz.network.layers.window import Margin, Window, Windowed, pair
 
-AXES = ("channels", "rows", "columns")
+Axis = Literal["channels", "rows", "columns"]
+AXES: tuple[Axis, ...] = ("channels", "rows", "columns")
 
 
 def copied(cell: Cell) -> Formula:
@@ -125,7 +126,7 @@ class Slice(Copying):
     start: NonNegativeInt = 0
     stop: PositiveInt | None = None  # None means the end
     step: Annotated[int, Field(ge=1, le=2**30)] = 1
-    axis: Literal["channels", "rows", "columns"] = "channels"
+    axis: Axis = "channels"
 
     kind = "slice"
     title = "Slice"
