@@ -5,9 +5,11 @@ from starlette.middleware import Middleware
 
 from cnnviz.lessons import COURSE
 from cnnviz.server.access.guard import Guard
+from cnnviz.server.access.page_socket import PageSocket
 from cnnviz.server.access.rules import access
 from cnnviz.server.launch import lifespan
 from cnnviz.server.routes import mount
+from cnnviz.ui.kit import errors_shown
 from cnnviz.ui.old_browsers import OldBrowsers
 from cnnviz.ui.page import WEB, frame
 
@@ -19,6 +21,7 @@ def main() -> None:
         st.Page("pages/explore.py", title="Explore", default=True),
         st.Page("pages/build.py", title="Build"),
         st.Page("pages/train.py", title="Train"),
+        st.Page("pages/compare.py", title="Compare runs", visibility="hidden"),  # Train links to it
         st.Page("pages/models.py", title="Models"),
         st.Page("pages/architectures.py", title="Famous networks"),
         st.Page("pages/guide.py", title="Guide"),
@@ -32,7 +35,8 @@ def main() -> None:
         st.Page("pages/lessons.py", title=f"{number} · {lesson.title}", url_path=path)
         for number, (path, lesson) in enumerate(COURSE.items(), 1)
     ]
-    st.navigation({"": pages, "Lessons": [overview, *lessons]}, position="top").run()
+    with errors_shown():
+        st.navigation({"": pages, "Lessons": [overview, *lessons]}, position="top").run()
 
 
 # st.App is given a function and not this file's path. With a path, a link straight to a page could
@@ -42,6 +46,7 @@ app = st.App(
     routes=[mount(WEB)],  # /cnnviz/…: the pages' requests, the live sockets and the JavaScript
     middleware=[
         Middleware(Guard),  # checks every request, and chooses the visitor's workspace
+        Middleware(PageSocket),  # passes that choice on to the pages' scripts, and limits their rate
         Middleware(OldBrowsers),  # adds polyfills and the connection banner to Streamlit's HTML
     ],
     lifespan=lifespan,  # runs once, as the server starts and stops

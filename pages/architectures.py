@@ -1,5 +1,138 @@
-"""The famous networks, layer by layer."""
+"""The famous networks, layer by layer: one, or two side by side. The address says which."""
 
-from cnnviz.ui.page import instrument
+import streamlit as st
 
-instrument("architectures")
+from cnnviz import zoo
+from cnnviz.building.costs import Sum, costs
+from cnnviz.building.design import is_editable
+from cnnviz.figures import words
+from cnnviz.figures.charts import weights_and_work
+from cnnviz.figures.volumes import volumes
+from cnnviz.network import INPUT, Architecture
+from cnnviz.ui import kit
+from cnnviz.zoo import FAMOUS
+
+CARD_PADDING = 30
+HEADINGS = ("Output", "Weights + biases", "Multiply-adds", "Receptive field")
+screen = kit.start()
+is_phone = screen.width < kit.PHONE_WIDTH
+
+
+def title_of(name: str) -> str:
+    return FAMOUS[name].title
+
+
+def choose_networks() -> list[str]:
+    network, against = st.query_params.get("network"), st.query_params.get("against")
+    network = network if network in FAMOUS else next(iter(FAMOUS))
+    others = [name for name in FAMOUS if name != network]
+    against = against if against in others else None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Famous networks", anchor=False, width="content")
+        st.pills(
+            "Network",
+            list(FAMOUS),
+            format_func=title_of,
+            required=True,
+            key="network",
+            on_change=kit.in_address("network", network),
+            label_visibility="collapsed",
+            wrap=True,
+        )
+        st.space("stretch")
+        beside = st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall")
+        beside.caption("Compare with", width="content")
+        beside.selectbox(
+            "Compare with",
+            others,
+            index=None,
+            format_func=title_of,
+            key="against",
+            on_change=kit.in_address("against", against),
+            placeholder="nothing",
+            label_visibility="collapsed",
+            filter_mode=None,
+            width=round(210 * screen.scale),
+        )
+    return [network, against] if against else [network]
+
+
+def portrait(name: str, beside: list[Architecture]) -> None:
+    famous = FAMOUS[name]
+    card = st.card(famous.title, caption=famous.origin)
+    with card:
+        st.text(famous.story)
+        with st.container(horizontal=True) if is_phone else card.header_extras:
+            if editable := is_editable(famous.architecture):
+                kit.link("build", "Edit its layers", model=name)
+            if zoo.is_to_download(name):
+                label = f"Explore it · {zoo.PUBLISHED[name].megabytes} MB to download"
+                kit.link("explore", label, primary=True, model=name)
+            elif name in zoo.RESERVED:
+                kit.link("explore", "Explore it", primary=True, model=name)
+            elif not editable:
+                st.caption("Its weights were never published in this form.", width="content")
+        figure = volumes(famous.architecture, beside, screen.width - CARD_PADDING, screen.theme)
+        kit.chart(figure, f"The output of each layer of {famous.title}")
+
+
+def totals(name: str, width: float) -> None:
+    architecture = FAMOUS[name].architecture
+    parameters, work = architecture.parameters, architecture.multiply_adds
+    # Once the maps have become one vector, every layer that multiplies is dense.
+    dense = [x for x in architecture.layers if len(architecture.shapes[x.name]) == 1]
+    dense = [x for x in dense if architecture.multiply_adds_in(x)]
+    held = words.share(sum(map(architecture.parameters_in, dense)) / parameters)
+    done = words.share(sum(map(architecture.multiply_adds_in, dense)) / work)
+    with st.card(f"What {title_of(name)} costs"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            st.metric(f"Parameters, {words.file_size(4 * parameters)}", f"{parameters:,}", width="content")
+            st.metric("Multiply-adds a picture", f"{work:,}", width="content")
+            st.text(f"The dense layers at its end hold {held} of its parameters, and do {done} of its work.")
+        figure = weights_and_work(architecture, width - CARD_PADDING, screen.theme)
+        kit.chart(figure, f"Each layer's share of the weights and the work in {title_of(name)}")
+
+
+def cell(cost: Sum) -> str:
+    """The result, and then its arithmetic. A layer that changes nothing has none, and is greyed."""
+    result, arithmetic = cost
+    if not arithmetic:
+        return "" if result == "0" else f":gray[{result}]"
+    return f"**{result}** :gray[{arithmetic if '=' in arithmetic else f'= {arithmetic}'}]"
+
+
+def in_lines(row: dict[str, str]) -> str:
+    lines = [f":gray[{heading}:] {row[heading]}" for heading in HEADINGS if row[heading]]
+    return "  \n".join([row["Layer"], *lines])
+
+
+def layer_table(name: str) -> None:
+    architecture = FAMOUS[name].architecture
+    found, before = costs(architecture), INPUT
+    first = {"Output": f"**{words.size(architecture.input.shape)}**"}
+    table = [{"Layer": f"**{INPUT}**", **dict.fromkeys(HEADINGS, ""), **first}]
+    for layer in architecture.layers:
+        skips = ", ".join(source for source in layer.inputs if source != before)
+        kind = f"{layer.title}, from {skips}" if skips else layer.title
+        cells = dict(zip(HEADINGS, map(cell, found[layer.name]), strict=True))
+        table.append({"Layer": f"**{layer.name}** :gray[{kind}]", **cells})
+        before = layer.name
+    with st.card(f"{title_of(name)}, layer by layer", height="content"):
+        if is_phone:  # there is no room for columns
+            table = [{"Layer": in_lines(row)} for row in table]
+        st.table(table, border="horizontal", hide_header=is_phone, alt=f"The layers of {title_of(name)}")
+
+
+shown = choose_networks()
+for name in shown:
+    portrait(name, beside=[FAMOUS[other].architecture for other in shown])
+st.caption(
+    "Maps' heights and widths are to one scale. Their depth, and a vector's height, go with the square root "
+    "of the count. Teal layers learn. Point at a layer for its costs, or drag to zoom."
+)
+columns = len(shown) if screen.width > 1000 else 1
+with st.grid(columns):
+    for name in shown:
+        totals(name, screen.width / columns)
+    for name in shown:
+        layer_table(name)

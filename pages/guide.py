@@ -4,10 +4,16 @@ import streamlit as st
 
 from cnnviz import zoo
 from cnnviz.figures.charts import weights_and_values
+from cnnviz.ui import kit
 
+screen = kit.start()
+width = min(screen.width, 820)
 architecture = zoo.architecture_of(zoo.DEFAULT)
 
-with st.container(horizontal_alignment="center"), st.container(width=820):
+with (
+    st.container(horizontal_alignment="center"),
+    st.container(key="article", width=round(width * screen.scale)),
+):
     st.title("How to read the picture")
     st.markdown("""
 A convolutional network turns a picture into an answer in small steps, called **layers**. Explore shows
@@ -44,7 +50,7 @@ numbers that the network learnt. They do not change as you draw.
         f"It has {architecture.parameters:,} weights. Most of them are near the end, "
         "while most of the values are computed near the start, where each filter is used at every position."
     )
-    st.plotly_chart(weights_and_values(architecture), config={"displayModeBar": False})
+    kit.chart(weights_and_values(architecture, width, screen.theme), "Each layer's weights and values")
     st.caption(
         "It learnt from MNIST (Y. LeCun and C. Cortes, CC BY-SA 3.0) and from Pen-Based Recognition of "
         "Handwritten Digits (E. Alpaydin and F. Alimoglu, UCI Machine Learning Repository)."

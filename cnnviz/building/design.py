@@ -194,6 +194,15 @@ def editable_copy(model: str, architecture: Architecture) -> Design:
     return Design(side=design.side, layers=layers, origin=origin)
 
 
+def is_editable(architecture: Architecture) -> bool:
+    try:
+        check_size(architecture)
+        design_of(architecture)
+    except CnnvizError:
+        return False
+    return True
+
+
 def check_size(architecture: Architecture) -> None:
     if architecture.parameters > MAX_WEIGHTS:
         largest = max(architecture.layers, key=architecture.parameters_in)

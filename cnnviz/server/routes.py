@@ -12,7 +12,6 @@ from starlette.staticfiles import StaticFiles
 from cnnviz.datasets import photos
 from cnnviz.server.access.rules import base_path
 from cnnviz.server.api import (
-    architectures,
     build,
     classroom,
     data,
@@ -27,7 +26,7 @@ from cnnviz.server.handlers import Handler, endpoint
 from cnnviz.server.live.sockets import live_route
 from cnnviz.server.live.viewer import open_viewer
 
-PAGES = (explore, lessons, build, data, train, models, importing, architectures, classroom, exports)
+PAGES = (explore, lessons, build, data, train, models, importing, classroom, exports)
 HANDLERS: dict[str, Handler] = {name: handler for page in PAGES for name, handler in page.HANDLERS.items()}
 
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -11,13 +12,13 @@ from cnnviz.server.routes import prefix
 WEB = Path(__file__).with_name("web")
 
 _LOADER = """
-export default async function ({ data, parentElement }) {
+export default async function ({ data, parentElement, setTriggerValue }) {
   try {
     const load = (path) => import(`${location.origin}${data.web}/${path}.js`);
     const modules = [`${data.name}/main`, "common/page/toolbar"];
     const [page, { showToolbar }] = await Promise.all(modules.map(load));
-    page.mount(parentElement, data);
-    showToolbar(parentElement, page.offers);
+    page.mount(parentElement, data, (news) => setTriggerValue("news", news));
+    if (parentElement.querySelector(".cnnviz")) showToolbar(parentElement, page.offers);
   } catch (error) {
     console.error(error); // Streamlit would put the stack trace in the page
     parentElement.append("The page could not be loaded. Please reload it.");
@@ -37,9 +38,14 @@ def _styles(name: str) -> str:
     return "\n".join(sheet.read_text("utf-8") for sheet in sheets)
 
 
-def instrument(name: str) -> None:
-    """Mount web/NAME/main.js. Streamlit calls it again when the theme changes."""
+def instrument(name: str, **data: object) -> None:
+    """Mount web/NAME/main.js with this data. Streamlit calls it again when the data or the theme changes."""
     component = st.components.v2.component(name, js=_LOADER, css=_styles(name), isolate_styles=False)
     # The address is part of the data so that the module hears of each move between pages that share it.
-    where = {"page": st.context.url, "web": f"{prefix()}/web", "name": name}
-    component(key=name, data=where | {"ramps": RAMPS})
+    data |= {"page": st.context.url, "web": f"{prefix()}/web", "name": name, "ramps": RAMPS}
+    component(key=name, data=data, on_news_change=lambda: None)
+
+
+def news_from(name: str) -> Any:
+    """What that module has just sent back, which is why the script is running. Otherwise None."""
+    return st.session_state.get(name, {}).get("news")

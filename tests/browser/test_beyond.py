@@ -225,15 +225,6 @@ def test_a_lessons_model_opens_in_explore_with_the_inspector_on_its_output(
     expect(page.get_by_test_id("found").locator(marks).first).to_be_visible()
 
 
-def test_two_famous_networks_side_by_side_and_a_small_one_in_the_editor(new_page, server):
-    page = new_page()
-    page.goto(f"{server.url}/architectures?network=vgg16&against=tiny-cifar")
-    expect(page.locator(".totals").first).to_contain_text("138,357,544")
-    expect(page.locator('tr[data-name="fc6"]')).to_contain_text("102,764,544= 4,096 × 25088 + 4,096")
-    page.get_by_role("link", name="Edit its layers").click()
-    expect(page.get_by_test_id("total")).to_have_text("6,440 weights")
-
-
 def test_a_download_states_its_size_first_and_can_be_declined(explore):
     explore.page.get_by_label("Model", exact=True).select_option("vgg16")
     expect(explore.page.get_by_role("dialog")).to_contain_text("553 MB")

@@ -10,11 +10,9 @@ import cnnviz
 from cnnviz.inputs import Drawing, prepare
 from cnnviz.zoo import BUNDLED
 from tests.browser.explore import Explore
+from tests.browser.native import LOOK_AGAIN, answer, card, press_on, settled
 from tests.harness import CLASSROOM, Server
-from tests.server.client import post
 from tests.sketches import SEVEN
-
-LOOK_AGAIN = "document.dispatchEvent(new Event('visibilitychange'))"  # as on coming back to the tab
 
 
 def trace_of(strokes, model):
@@ -43,7 +41,7 @@ def test_explore_follows_its_model_and_keeps_the_drawing(new_page, server, model
     explore.shows(trace_of(strokes, "digits-untrained"), model="mine")
     assert explore.requests[-1]["cell"] == pinned
 
-    post(server, "rename-model", {"model": "mine", "name": "better"})
+    (models / "mine.safetensors").rename(models / "better.safetensors")
     page.reload()
     expect(explore.notice).to_contain_text("“mine” has been renamed “better”")
     expect(menu).to_have_value("better")
@@ -73,18 +71,47 @@ def test_the_models_page_shows_the_model_in_the_way_and_deletes_a_damaged_one(ne
     (models / "link.safetensors").symlink_to(models / "nowhere")
     page = new_page()
     page.goto(f"{server.url}/models")
-    link = page.locator('[data-model="link"]')
-    expect(link).to_contain_text("Damaged")
-    link.get_by_role("button", name="Delete").click()
-    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(link).to_have_count(0)
+    expect(card(page, "link")).to_contain_text("Damaged")
+    press_on(page, "link", "Delete")
+    answer(page, "Delete")
+    expect(card(page, "link")).to_have_count(0)
 
-    page.locator('[data-model="first"]').get_by_role("button", name="Rename").click()
+    press_on(page, "first", "Rename")
+    page.get_by_label("New name").fill("second")
     shutil.copy(BUNDLED["lenet5"], models / "second.safetensors")
-    page.get_by_role("dialog").get_by_role("textbox").fill("second")
+    page.evaluate(LOOK_AGAIN)  # which must not close the dialog
     page.keyboard.press("Enter")
-    page.get_by_role("dialog", name="Replace it?").get_by_role("button", name="Cancel").click()
-    expect(page.locator('[data-model="second"]')).to_contain_text("61,706 weights", timeout=5000)
+    expect(page.get_by_role("dialog")).to_contain_text("Replace it?")
+    answer(page, "Cancel")
+    expect(card(page, "second")).to_contain_text("61,706 weights", timeout=5000)
+
+    press_on(page, "first", "Rename")
+    for name, words in {"a*b": "cannot have * in it", "second": "Replace it?"}.items():
+        page.get_by_label("New name").fill(name)
+        answer(page, "Rename")
+        expect(page.get_by_role("dialog")).to_contain_text(words)
+    answer(page, "Replace")
+    expect(card(page, "second")).to_contain_text("30,322 weights")
+    expect(card(page, "first")).to_have_count(0)
+
+
+def test_download_on_a_model_that_has_gone_says_so_and_saves_nothing(new_page, server, models):
+    shutil.copy(BUNDLED["digits"], models / "passing.safetensors")
+    page, saved = new_page(), []
+    page.on("download", lambda download: saved.append(download.suggested_filename))
+    page.goto(f"{server.url}/models")
+    settled(page)
+    (models / "passing.safetensors").unlink()
+    press_on(page, "passing", "Download")
+    expect(page.get_by_text("There is no model named “passing”.")).to_be_visible()
+    expect(card(page, "passing")).to_have_count(0)
+    with page.expect_download():
+        card(page, "lenet5").get_by_role("button", name="Download").dblclick()
+
+    shutil.copy(BUNDLED["digits"], models / "new.safetensors")
+    page.evaluate(LOOK_AGAIN)
+    expect(card(page, "new")).to_be_visible(timeout=5000)
+    assert saved == ["lenet5.safetensors"]
 
 
 def test_a_drawing_is_stored_at_once_and_regains_its_size_after_the_detector(explore):
@@ -126,12 +153,16 @@ def test_a_copied_link_keeps_the_tab_the_sample_and_the_switches(explore, new_pa
 def test_every_page_says_that_the_server_is_away_and_takes_a_new_code(new_page, tmp_path):
     with Server(tmp_path, CLASSROOM) as server:
         explore = Explore(new_page(), server.local_link)
-        guide, models = explore.page.context.new_page(), explore.page.context.new_page()
+        guide, models, famous = (explore.page.context.new_page() for _ in range(3))
+        famous.goto(f"{server.url}/architectures")
+        settled(famous, charts=2)
         guide.goto(f"{server.url}/guide")
         expect(guide.get_by_text("Things to try")).to_be_visible()
         models.goto(f"{server.url}/models")
-        expect(models.locator('[data-model="digits"]')).to_be_visible()
-    pages = (explore.page, guide, models)
+        expect(card(models, "digits")).to_be_visible()
+    pages = (explore.page, guide, models, famous)
+    (tmp_path / "offered").mkdir()
+    shutil.copy(BUNDLED["digits"], tmp_path / "offered/meanwhile.safetensors")
     explore.draw(SEVEN)
     for page in pages:
         expect(page.get_by_text("Reconnecting to the server")).to_be_visible()
@@ -149,13 +180,19 @@ def test_every_page_says_that_the_server_is_away_and_takes_a_new_code(new_page, 
         explore.reads("7")
         for page in pages:
             expect(page.locator(".connection")).to_have_count(0)
+        with models.expect_download():
+            press_on(models, "class/meanwhile", "Download")
+        expect(famous.get_by_role("radio", name="Tiny CIFAR")).to_be_enabled()
+        settled(famous, charts=2)
+        famous.get_by_role("radio", name="Tiny CIFAR").click()
+        expect(card(famous, "Tiny CIFAR")).to_be_visible()
 
 
 def test_a_page_that_could_not_load_catches_up_when_the_server_is_back(new_page, server):
     page = new_page()
-    page.route("**/cnnviz/{models,ping}", lambda route: route.abort())
-    page.goto(f"{server.url}/models")
+    page.route("**/cnnviz/{palette,ping}", lambda route: route.abort())
+    page.goto(f"{server.url}/train")
     expect(page.get_by_test_id("notice")).to_contain_text("The server cannot be reached")
     page.unroute_all()
-    expect(page.locator('[data-model="digits"]')).to_be_visible()
+    expect(page.locator(".form")).to_be_visible()
     expect(page.get_by_test_id("notice")).to_be_hidden()

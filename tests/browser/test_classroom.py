@@ -3,12 +3,14 @@
 import shutil
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
-import requests
 from playwright.sync_api import expect
 
+from cnnviz.zoo import BUNDLED
 from tests.browser.explore import Explore
+from tests.browser.native import answer, card, press_on
 from tests.harness import CLASSROOM, ROOT, Server, free_port
 from tests.sketches import FOUR, SEVEN, png, trace_of
 
@@ -33,15 +35,56 @@ def copied_link(explore):
 def test_a_student_types_the_code_from_the_projector(new_page, classroom):
     projector, phone = new_page(), new_page(**PHONE)
     projector.goto(classroom.other_links[0])
-    expect(projector.get_by_test_id("qr")).to_be_visible()
+    expect(projector.get_by_alt_text("QR code")).to_be_visible()
     phone.goto(classroom.far_link.partition("?")[0] + '?model=lenet5&x="><i>')
     expect(phone.locator("i")).to_have_count(0)
-    phone.get_by_label("Type the code").fill(projector.get_by_test_id("code").inner_text())
+    phone.get_by_label("Type the code").fill(projector.locator(".st-key-code").inner_text())
     phone.keyboard.press("Enter")
     expect(phone.get_by_test_id("prediction")).to_have_attribute("data-label", "3")
     expect(phone.get_by_label("Model", exact=True)).to_have_value("lenet5")
-    expect(projector.get_by_test_id("students")).to_contain_text("1 student has")
+    expect(projector.get_by_text("1 student has it open")).to_be_visible()
     assert "code" not in phone.url and "key" not in projector.url
+
+    other = new_page()
+    other.goto(classroom.far_link.replace("/?", "/class?"))  # a page with no live socket
+    expect(other.get_by_text("2 students have it open")).to_be_visible()
+    expect(projector.get_by_role("link", name="Offer the class a model")).to_be_visible()
+    expect(other.get_by_role("link", name="Offer the class a model")).to_have_count(0)
+    phone.close()
+    expect(projector.get_by_text("1 student has it open")).to_be_visible()
+
+
+def test_the_models_page_keeps_people_apart_and_only_the_lecturer_offers(new_page, classroom):
+    home = Path(classroom.env["CNNVIZ_HOME"])
+    for file in ("models/private", "downloads/resnet18"):
+        (path := home / f"{file}.safetensors").parent.mkdir(exist_ok=True)
+        shutil.copy(BUNDLED["digits"], path)
+    lecturer, student = new_page(), new_page()
+    lecturer.goto(classroom.other_links[0].replace("/class?", "/models?"))
+    press_on(lecturer, "private", "Offer to the class")
+    answer(lecturer, "Offer")
+    expect(card(lecturer, "class/private")).to_be_visible()
+    press_on(lecturer, "private", "Offer to the class")
+    answer(lecturer, "Offer")
+    expect(lecturer.get_by_role("dialog")).to_contain_text("The class already has a model named “private”")
+    answer(lecturer, "Replace")
+
+    student.request.get(classroom.local_link)
+    student.request.post(f"{classroom.url}/cnnviz/save-model", data={"model": "digits", "name": "mine"})
+    student.goto(f"{classroom.url}/models")
+    expect(card(student, "mine").locator(".stButton")).to_have_text(["Download", "Rename", "Delete"])
+    expect(card(student, "class/private").locator(".stButton")).to_have_text(["Download"])
+    expect(card(student, "resnet18")).to_contain_text("too large to send")
+    expect(card(student, "resnet18").locator(".stButton")).to_have_count(0)
+    expect(card(student, "private")).to_have_count(0)
+
+    press_on(lecturer, "class/private", "Withdraw")
+    answer(lecturer, "Withdraw")
+    expect(card(lecturer, "class/private")).to_have_count(0)
+    expect(card(lecturer, "resnet18").locator(".stButton")).to_have_text(["Download", "Delete"])
+    expect(card(lecturer, "mine")).to_have_count(0)
+    expect(card(student, "class/private")).to_have_count(0)  # with nobody touching the page
+    assert (home / "models/private.safetensors").is_file()
 
 
 def test_the_camera_and_links_work_with_no_secure_context(new_page, classroom):
@@ -98,6 +141,9 @@ def test_a_restart_in_mid_stroke_loses_neither_the_stroke_nor_the_workspace(new_
 def test_two_replicas_behind_nginx_under_a_sub_path(new_page, tmp_path):
     port, ports = free_port(), [free_port(), free_port()]
     site = (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080", f"listen 127.0.0.1:{port}")
+    site = "log_format replica $upstream_addr;" + site.replace(
+        "access_log off", f"access_log {tmp_path}/replicas.log replica"
+    )
     for number, own in enumerate(ports, 1):
         site = site.replace(f"cnnviz-{number}:8501", f"127.0.0.1:{own}")
     folders = "".join(
@@ -123,13 +169,8 @@ def test_two_replicas_behind_nginx_under_a_sub_path(new_page, tmp_path):
         explore.page.evaluate(
             """fetch("cnnviz/save-model", {method: "POST", body: '{"model": "digits", "name": "mine"}'})"""
         )
-
-        def students(replica):
-            cookies = "; ".join(f"{x['name']}={x['value']}" for x in explore.page.context.cookies())
-            url = f"{replica.url}/cnn/cnnviz/invitation"
-            return requests.post(url, "{}", headers={"Cookie": cookies}, timeout=10).json()["students"]
-
-        (own,) = filter(students, replicas)
+        last = (tmp_path / "replicas.log").read_text().split()[-1]
+        (own,) = (replica for replica in replicas if last.endswith(f":{replica.port}"))
         own.process.kill()
         explore.draw(SEVEN)
         explore.reads("7")  # from the other replica

@@ -60,8 +60,8 @@ def test_the_other_pages_work_without_the_newer_apis(old_page, server):
     old_page.keyboard.press("ArrowRight")
     old_page.keyboard.press("PageDown")
     expect(old_page).to_have_url(re.compile(r"stride=1.*step=\d"))
-    pages = {"build": ".build td", "train": ".train .tile", "models": ".models .card", "guide": ".barlayer"}
-    for path, part in (pages | {"architectures": ".balance", "lessons": ".cover"}).items():
+    pages = {"build": ".build td", "train": ".train .tile", "models": ".stCard img", "guide": ".barlayer"}
+    for path, part in (pages | {"architectures": ".stCard .barlayer", "lessons": ".cover"}).items():
         old_page.evaluate(GO, path)
         expect(old_page.locator(part).first).to_be_visible()
 

@@ -12,12 +12,13 @@ from playwright.sync_api import expect
 from cnnviz.figures.exports import as_text
 from cnnviz.lessons import COURSE
 from tests.browser.explore import Explore
+from tests.browser.native import CONTENT, settled
 from tests.harness import ROOT
 from tests.models import MARKUP, build
 from tests.sketches import SEVEN, trace_of
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
-SERIOUS = """async () => (await axe.run(".cnnviz", {resultTypes: ["violations"]})).violations
+SERIOUS = """async part => (await axe.run(part ?? ".cnnviz", {resultTypes: ["violations"]})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html}) => `${location.pathname} ${id}: ${html}`))"""
 GO = """path => { history.pushState({}, "", path); dispatchEvent(new PopStateEvent("popstate")); }"""
@@ -113,8 +114,6 @@ def test_axe_finds_nothing_serious_and_nothing_moves_unasked(new_page, server, t
     titles = {
         "build": "Build",
         "train": "",
-        "models": "Models",
-        "architectures": "Famous",
         "lessons": "How a",
     }
     for path, title in (titles | {path: lesson.title for path, lesson in COURSE.items()}).items():
@@ -123,4 +122,10 @@ def test_axe_finds_nothing_serious_and_nothing_moves_unasked(new_page, server, t
         found += page.evaluate(SERIOUS)
         assert page.locator(".cnnviz").evaluate("root => root.getAnimations({subtree: true}).length") == 0
         assert page.locator(".cnnviz").evaluate("root => root.scrollWidth") <= width, path
+    for path, (title, charts) in {"models": ("Models", 0), "architectures": ("Famous", 2)}.items():
+        page.evaluate(GO, path)
+        expect(page.locator("h1")).to_contain_text(title)
+        settled(page, charts)
+        found += page.evaluate(SERIOUS, CONTENT)
+        assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= width, path
     assert found == []

@@ -67,7 +67,7 @@ def test_no_run_starts_on_a_number_that_was_not_typed_and_a_double_click_starts_
     assert page.url.endswith("/build")
 
 
-def test_a_choice_that_has_gone_is_given_up_with_a_word(new_page, own_server):
+def test_a_choice_that_has_gone_is_given_up_with_a_word(new_page, own_server, own_home):
     ask(own_server, "save-model", model="digits", name="mine")
     until(own_server, run := ask(own_server, "train", **SHORT)["run"], "finished")
     page = new_page()
@@ -83,7 +83,7 @@ def test_a_choice_that_has_gone_is_given_up_with_a_word(new_page, own_server):
         expect(train).to_be_enabled()
 
     expect(page.locator(".form")).to_contain_text("mine, fine-tuned")
-    ask(own_server, "delete-model", model="mine")
+    (own_home / "models/mine.safetensors").unlink()
     page.reload()
     is_given_up("“mine” is no longer there")
     menu.select_option(f"model:{run}")
@@ -111,7 +111,7 @@ def test_queued_interrupted_and_damaged_runs(new_page, own_server, own_home, mon
     expect(page.get_by_role("link", name="Saved as")).to_be_visible()
     snapshot = cnnviz.load(folder_of(own_home, cut_off) / f"{last}.safetensors")
     assert cnnviz.load("rescued").weights["conv1.weight"].equal(snapshot.weights["conv1.weight"])
-    ask(own_server, "delete-model", model="rescued")
+    (own_home / "models/rescued.safetensors").unlink()
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.get_by_role("button", name="Save", exact=True)).to_be_visible()
 

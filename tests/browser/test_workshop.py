@@ -10,6 +10,7 @@ import cnnviz
 from cnnviz.datasets import photos
 from cnnviz.inputs import prepare
 from tests.browser.explore import Explore, draw_on, eventually
+from tests.browser.native import answer, card, press_on, rename
 from tests.datasets.pictures import in_folder, sketch, two_classes, zipped
 from tests.models import MARKUP
 from tests.sketches import SEVEN
@@ -36,10 +37,10 @@ def train(page, **settings):
     for label, text in settings.items():
         type_in(page, label.replace("_", " "), text)
         expect(page.get_by_label(label.replace("_", " "), exact=True)).to_have_value(text.replace(",", ""))
-    with page.expect_response("**/cnnviz/train") as answer:
+    with page.expect_response("**/cnnviz/train") as reply:
         press(page, "Train")
     expect(page.get_by_role("link", name="Open this step")).to_have_attribute(
-        "href", re.compile(answer.value.json()["run"].removeprefix("run:")), timeout=90_000
+        "href", re.compile(reply.value.json()["run"].removeprefix("run:")), timeout=90_000
     )
 
 
@@ -79,12 +80,12 @@ def test_from_a_design_to_its_mistakes_in_explore(page):
     page.get_by_label("Snapshot").fill("0")
     expect(page.get_by_test_id("snapshot")).to_have_attribute("data-step", "0")
     cell = page.locator(".confusion button").last
-    answer = re.search(r"read as (\d)", cell.get_attribute("aria-label"))[1]
+    read = re.search(r"read as (\d)", cell.get_attribute("aria-label"))[1]
     cell.click()
     expect(cell).to_have_attribute("aria-pressed", "true")
     page.get_by_test_id("mistakes").get_by_role("link").first.click()
     expect(page.locator(".explore .picture")).to_be_visible()
-    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", answer)
+    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", read)
     expect(page.get_by_label("Model", exact=True).locator(":checked")).to_contain_text("27,690 weights")
 
 
@@ -103,8 +104,13 @@ def test_a_run_outlasts_a_reload_and_a_change_of_page_and_runs_compare(page):
     expect(page.get_by_test_id("message")).to_contain_text("Try a learning rate of 0.05")
     for number in range(2):
         page.locator(".runs").get_by_role("checkbox").nth(number).click()
-    expect(page.get_by_test_id("comparison")).to_contain_text("Learning rate")
-    expect(page.get_by_test_id("comparison")).not_to_contain_text("Batch size")
+    follow(page, "Compare 2 runs")
+    differences = card(page, "What differs")
+    expect(differences).to_contain_text(re.compile(r"Stopped at step [\d,]+ of 40,000.*Diverged at step"))
+    expect(differences).to_contain_text("Learning rate")
+    expect(differences).not_to_contain_text("Batch size")
+    page.go_back()
+    expect(page.get_by_role("link", name="Compare 2 runs")).to_be_visible()
 
 
 def test_teaching_a_model_a_misread_drawing_then_keeping_it(page, home):
@@ -126,19 +132,17 @@ def test_teaching_a_model_a_misread_drawing_then_keeping_it(page, home):
     expect(page.get_by_role("dialog")).to_contain_text("cannot have * in it")
     type_in(page, "Save this model as", "my hand")
     follow(page, "Saved as “my hand”")
-    page.locator('[data-model="my hand"]').get_by_role("button", name="Rename").click()
-    type_in(page, "Rename “my hand” to", "![](x)")
-    card = page.locator('[data-model="![](x)"]')
+    rename(page, "my hand", "![](x)")
     with page.expect_download() as download:
-        card.get_by_role("link", name="Download").click()
+        press_on(page, "![](x)", "Download")
     assert download.value.path().read_bytes() == (home / "models/![](x).safetensors").read_bytes()
-    card.get_by_role("button", name="Delete").click()
-    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
-    expect(card).to_have_count(0)
+    press_on(page, "![](x)", "Delete")
+    answer(page, "Delete")
+    expect(card(page, "![](x)")).to_have_count(0)
     page.get_by_label("Upload a model").set_input_files(download.value.path())
     page.get_by_role("dialog").get_by_label("Keep it as").fill("back again")
     press(page, "Import")
-    page.locator('[data-model="back again"]').get_by_role("link", name="Explore").click()
+    card(page, "back again").get_by_role("link", name="Explore").click()
     expect(page.locator(".network")).to_have_attribute("data-model", "back again")
     assert cnnviz.load(home / "models/wide.safetensors").input_shape == (3, 128, 128)
 
@@ -215,9 +219,9 @@ def test_objects_opens_on_a_photo_with_its_planes_and_colour_filters(new_page, s
 
 def test_the_pages_fit_a_phone_and_names_stay_text(new_page, server):
     page = new_page(390, 844, has_touch=True, is_mobile=True)
-    for path, sign in {"build": ".layers", "train": ".curves", "models": ".model-cards"}.items():
+    for path, sign in {"build": ".layers", "train": ".curves", "models": ".stCard"}.items():
         page.goto(f"{server.url}/{path}")
         expect(page.locator(sign).first).to_be_visible()
         assert page.get_by_test_id("stMain").evaluate("x => x.scrollWidth - x.clientWidth") <= 0, path
-    expect(page.locator('[data-model="every-kind"]')).to_contain_text(MARKUP)
-    expect(page.locator('[data-model="damaged"]')).to_contain_text("Could not open")
+    expect(card(page, "every-kind")).to_contain_text(MARKUP)
+    expect(card(page, "damaged")).to_contain_text("Could not open")

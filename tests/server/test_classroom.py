@@ -14,7 +14,10 @@ import pytest
 import requests
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from cnnviz.errors import CnnvizError
 from cnnviz.server.access import limits
+from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo import saved
 from tests.browser.explore import eventually
 from tests.harness import CLASSROOM, CNNVIZ, Server
 from tests.server.client import join, live, look, post, unpack
@@ -63,6 +66,10 @@ class Visitor:
     def can_draw(self):
         with self.live() as own:
             return [look(own, strokes=x)[0]["prediction"]["best"] for x in (SEVEN, FOUR)] == [7, 4]
+
+    @property
+    def workspace(self):
+        return Workspace(self.cookies["Cookie"].split("cnnviz-workspace=")[1][:32])
 
     @property
     def models(self):
@@ -121,21 +128,23 @@ def test_a_proxy_in_front_of_the_owners_own_server_is_refused(server):
     assert post(server, "menu", {}, headers={"X-Real-IP": "10.0.0.7"}).status_code == 403
 
 
-def test_nobody_reaches_anothers_things_or_a_path(shared_home, ann, bob):
+def test_nobody_reaches_anothers_things_or_a_path(shared_home, ann, bob, monkeypatch):
+    monkeypatch.setenv("CNNVIZ_HOME", str(shared_home))
     ann("save-model", model="digits", name="mine")
     data = ann("collect", title="Shapes", classes=["a", "b"], preparation="handwriting")["key"]
     run = ann("train", **SHORT)["run"]
     ann.until(run, "finished")
-    visitor = ann.cookies["Cookie"].split("cnnviz-workspace=")[1][:32]
     paths = [
         str(shared_home / "models" / "private.safetensors"),
         "../../../models/private",
-        f"../../{visitor}/models/mine",
+        f"../../{ann.workspace.visitor}/models/mine",
         "class/../models/private",
     ]
     for model in ("mine", "private", run, *paths):
-        for route in ("describe", "design-of", "delete-model", "offer-model"):
+        for route in ("describe", "design-of"):
             assert "error" in bob(route, model=model)
+        with pytest.raises(CnnvizError):
+            saved.delete(model, bob.workspace)
         assert "error" in bob("save-model", model=model, name="copy")
         assert not requests.get(
             f"{bob.server.url}/cnnviz/model-file", {"model": model}, headers=bob.cookies, timeout=10
@@ -146,13 +155,15 @@ def test_nobody_reaches_anothers_things_or_a_path(shared_home, ann, bob):
     assert (bob("runs"), "mine" in ann.models, ann("examples", data=data)["total"]) == ([], True, 0)
 
 
-def test_an_offered_model_is_everyones_to_read_and_nobodys_to_change(lecturer, ann):
-    lecturer("offer-model", model="private")
+def test_an_offered_model_is_everyones_to_read_and_nobodys_to_change(lecturer, ann, shared_home, monkeypatch):
+    monkeypatch.setenv("CNNVIZ_HOME", str(shared_home))
+    saved.offer(shared_home / "models" / "private.safetensors")
     assert ann("describe", model="class/private")["public"]
-    for route, more in (("delete-model", {}), ("withdraw-model", {}), ("rename-model", {"name": "x"})):
-        assert "error" in ann(route, model="class/private", **more)
-    assert lecturer("offer-model", model="private")["cause"] == "question"
-    lecturer("withdraw-model", model="class/private")
+    with pytest.raises(CnnvizError, match="cannot be changed"):
+        saved.delete("class/private", ann.workspace)
+    with pytest.raises(CnnvizError, match="cannot be changed"):
+        saved.rename("class/private", "x", ann.workspace)
+    saved.withdraw("class/private")
     assert "class/private" not in ann.models and "private" in lecturer.models
 
 

@@ -13,10 +13,10 @@ from cnnviz.cli import main
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.server import models
 from cnnviz.server.api import build, explore
-from cnnviz.server.api import models as models_api
-from cnnviz.server.messages import Message, Subject
+from cnnviz.server.messages import Subject
 from cnnviz.server.model_changes import ModelChange, change_to
 from cnnviz.storage.workspace import OWNER, Workspace
+from cnnviz.ui.model_cards import cards
 from cnnviz.zoo import BUNDLED, published, saved
 from tests.server.client import live, look, post
 from tests.sketches import SEVEN
@@ -40,9 +40,9 @@ def put(path, model="digits"):
 
 def listed(name, workspace=OWNER):
     """Its entry in Explore's menu, and its card."""
-    lists = models.menu(workspace), models_api.listing(Message(), workspace)["models"]
-    json.dumps(lists, ensure_ascii=False).encode()
-    return [next((x for x in each if x["name"] == name), None) for each in lists]
+    menu, every_card = models.menu(workspace), cards(workspace, "light")
+    json.dumps([menu, [(card.name, card.problem) for card in every_card]], ensure_ascii=False).encode()
+    return {x["name"]: x for x in menu}.get(name), {card.name: card for card in every_card}.get(name)
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
@@ -55,8 +55,8 @@ def test_a_damaged_model_is_listed_and_can_be_deleted(empty_home, damage, name, 
     (path := empty_home / f"{file}.safetensors").parent.mkdir(exist_ok=True)
     DAMAGE[damage](path)
     entry, card = listed(name)
-    assert "damaged" in entry["caption"] and "Could not open" in card["problem"]
-    assert listed("good")[1]["parameters"] == DIGITS_WEIGHTS
+    assert "damaged" in entry["caption"] and "Could not open" in card.problem
+    assert listed("good")[1].contents.architecture.parameters == DIGITS_WEIGHTS
     with pytest.raises(CnnvizError):
         models.get(Subject(model=name), OWNER)
     saved.withdraw(name) if name.startswith("class/") else saved.delete(name, OWNER)
@@ -132,7 +132,7 @@ def test_an_open_socket_never_answers_with_a_model_that_has_gone(server, home):
 def test_a_saved_namesake_has_a_name_of_its_own(empty_home, name):
     put(OWNER.models / f"{name}.safetensors")
     entry, card = listed(own := f"{name}.safetensors")
-    assert entry["group"] == "Yours" and card["sharesName"]
+    assert entry["group"] == "Yours" and card.shares_name
     assert cnnviz.load(own, "cpu").architecture.parameters == DIGITS_WEIGHTS
     assert saved.offer(zoo.find(own)) == f"class/{name}"
 

@@ -12,8 +12,10 @@ import requests
 import torch
 
 import cnnviz
+from cnnviz.errors import CnnvizError, Question
 from cnnviz.server import scheduler, worker
-from cnnviz.storage.workspace import Workspace
+from cnnviz.storage.workspace import OWNER, Workspace
+from cnnviz.zoo import saved
 from tests.browser.explore import eventually
 from tests.harness import ROOT, Server
 from tests.server.client import live, look, post
@@ -123,7 +125,9 @@ def test_everyones_first_job_comes_before_anyones_second(monkeypatch):
     ]
 
 
-def test_saving_renaming_uploading_and_deleting_lose_nothing_unasked(server, home):
+def test_saving_renaming_uploading_and_deleting_lose_nothing_unasked(server, home, monkeypatch):
+    monkeypatch.setenv("CNNVIZ_HOME", str(home))
+
     def weights(name):
         return cnnviz.load(home / "models" / f"{name}.safetensors").architecture.parameters
 
@@ -140,18 +144,21 @@ def test_saving_renaming_uploading_and_deleting_lose_nothing_unasked(server, hom
     file = requests.get(f"{server.url}/cnnviz/model-file", {"model": "other"}, timeout=30).content
     attempts = [
         ask(server, "save-model", model="objects", name="Ünï code"),
-        ask(server, "rename-model", model="other", name="Ünï code"),
         upload(file, overwrite=False),
     ]
-    assert [answer["cause"] for answer in attempts] == ["question"] * 3
+    assert [answer["cause"] for answer in attempts] == ["question"] * 2
+    with pytest.raises(Question):
+        saved.rename("other", "Ünï code", OWNER)
     assert "Ünï code. It is cut short" in upload(file[:-9], overwrite=True)["error"]
     assert weights("Ünï code") == 30_322
     upload(file, overwrite=True)
     assert weights("Ünï code") == weights("other") != 30_322
-    assert "cannot" in ask(server, "rename-model", model="other", name="../escape")["error"]
-    assert "cannot be changed" in ask(server, "delete-model", model="digits")["error"]
+    with pytest.raises(CnnvizError, match="cannot"):
+        saved.rename("other", "../escape", OWNER)
+    with pytest.raises(CnnvizError, match="cannot be changed"):
+        saved.delete("digits", OWNER)
     for name in ("Ünï code", "other"):
-        assert ask(server, "delete-model", model=name) is None
+        saved.delete(name, OWNER)
     assert not (home / "models" / "other.safetensors").exists()
 
 
@@ -162,7 +169,7 @@ def test_no_request_names_a_path(server, key):
     answers = [
         ask(server, "run", run=key),
         ask(server, "delete-data", data=key),
-        ask(server, "delete-model", model=key),
+        ask(server, "describe", model=key),
     ]
     answers.append(requests.get(f"{server.url}/cnnviz/model-file", {"model": key}, timeout=30).json())
     assert all("error" in answer for answer in answers)

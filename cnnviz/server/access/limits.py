@@ -35,10 +35,6 @@ class AtOnce:
             if not self._held[workspace]:
                 del self._held[workspace]
 
-    @property
-    def visitors(self) -> int:
-        return sum(workspace.visitor is not None for workspace in list(self._held))
-
 
 @dataclass
 class Rate:
@@ -73,6 +69,7 @@ DOWNLOADS = AtOnce("downloads", each=1, in_all=300)
 FRAME_RATE = Rate(125, burst=10)  # over all of a visitor's sockets
 BYTES_A_FRAME = 8000  # a longer message counts as more than one
 REQUEST_RATE = Rate(40, burst=200)
+SCRIPT_RATE = Rate(5, burst=40)  # runs of a page's script. Past it they wait, and are not refused
 DOWNLOAD_RATE = Rate(10 / 3600, burst=10)
 
 

@@ -102,7 +102,7 @@ def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
     return {"run": record.key}
 
 
-def _state(record: Record) -> dict[str, Any]:
+def state_of(record: Record) -> dict[str, Any]:
     # The scheduler is asked first: a job that has left it has already written its result.
     busy, status = SCHEDULER.is_busy_with(record.folder), SCHEDULER.status(record.folder)
     heading = record.heading
@@ -122,13 +122,13 @@ def _state(record: Record) -> dict[str, Any]:
 
 
 def runs(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
-    states = [_state(record) | {"confusion": None, "mistakes": None} for record in Record.all(workspace)]
+    states = [state_of(record) | {"confusion": None, "mistakes": None} for record in Record.all(workspace)]
     return sorted(states, key=lambda state: -(state["number"] or 0))
 
 
 def run(asked: OneRun, workspace: Workspace) -> dict[str, Any]:
     record = Record.find(asked.run, workspace)
-    if damaged := (state := _state(record)).get("damaged"):
+    if damaged := (state := state_of(record)).get("damaged"):
         return state | {"points": [], "snapshots": [], "rescue": sound_weights(record, damaged)}
     points = []
     with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end

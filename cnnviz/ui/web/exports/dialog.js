@@ -20,13 +20,15 @@ const MOST_PIXELS = 16_000_000; // on iOS, a larger canvas stays blank
 function viewsIn(root) {
   const sheet = root.querySelector("dialog[open] [data-view]");
   if (sheet instanceof HTMLElement) return [[sheet.dataset.view ?? "", sheet]];
-  const parts = [...root.querySelectorAll("[data-view], .card")].filter((x) => x instanceof HTMLElement);
+  const parts = [...root.querySelectorAll("[data-view], .card, .stCard")].filter(
+    (x) => x instanceof HTMLElement,
+  );
   const named = parts
     .filter((part) => isShown(part) && !part.matches("a") && !part.parentElement?.closest(".card"))
     .map(
       (part) =>
         /** @type {[string, HTMLElement]} */ ([
-          part.dataset.view ?? part.querySelector("h2")?.textContent ?? "",
+          part.dataset.view ?? part.querySelector('h2, [data-testid="stCardLabel"]')?.textContent ?? "",
           part,
         ]),
     );
@@ -40,12 +42,13 @@ const announce = () => dispatchEvent(new Event("exports-toggled"));
 
 /** @param {HTMLElement} root @param {import("../common/page/toolbar.js").Offers} offers */
 export function openExports(root, offers) {
-  const views = viewsIn(root);
+  const content = offers.content?.() ?? root;
+  const views = viewsIn(content);
   const menu = el("select", { "aria-label": "View" }, ...views.map(([name]) => el("option", {}, name)));
   const status = el("p", { role: "status", class: "muted" });
   const stop = new AbortController();
   const name = () =>
-    `cnnviz ${root.querySelector("h1")?.lastChild?.textContent ?? "Explore"}, ${menu.value.toLowerCase()}`;
+    `cnnviz ${content.querySelector("h1")?.lastChild?.textContent ?? "Explore"}, ${menu.value.toLowerCase()}`;
   const picture = () => snapshot(root, views[menu.selectedIndex][1]);
 
   /** One at a time, and any failure is told in the dialog. @param {() => Promise<unknown>} work */

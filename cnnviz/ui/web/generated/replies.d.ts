@@ -347,10 +347,10 @@ export interface JobResults {
   ideal: Excitement;
   "download-data": null;
   "upload-data": any;
+  "download-model": null;
   "import-pictures": boolean;
   "import-try": any;
   "import-finish": boolean;
-  "download-model": null;
   numbers: string;
   gif: string;
 }
@@ -734,12 +734,7 @@ export interface Replies {
   snapshot: any;
   "untrained-snapshot": any | null;
   "run-pictures": any[];
-  models: any;
   "save-model": Record<string, string>;
-  "rename-model": Record<string, string>;
-  "offer-model": null;
-  "withdraw-model": null;
-  "delete-model": null;
   "import-begin": any;
   "import-reopen": any;
   "import-file": null;
@@ -748,7 +743,6 @@ export interface Replies {
   "import-keep": Record<string, string>;
   "import-drop": null;
   "shown-example": NamedPicture[];
-  architectures: any[];
   invitation: any | null;
 }
 

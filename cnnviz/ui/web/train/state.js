@@ -80,6 +80,8 @@ const form = {
   chosen: /** @type {Record<string, string | number>} */ ({}),
   /** The key of the run on show. */
   showing: "",
+  /** The keys of the runs that are ticked. */
+  compared: /** @type {string[]} */ ([]),
   /** The data is on show, in place of a run. */
   browsing: false,
   /** The class that new examples go into. By name, since its number changes when another is deleted. */
@@ -122,7 +124,6 @@ export const page = createPage("train", {
   snapshot: /** @type {Snapshot | null} */ (null),
   cell: /** @type {{index: number, pictures: Picture[]} | null} */ (null),
   savedAs: "",
-  compared: /** @type {Run[]} */ ([]),
 
   reading: /** @type {{best: number, probabilities: number[]} | null} */ (null),
   corrections: /** @type {Examples | null} */ (null),

@@ -7,6 +7,7 @@ import { presenting, setPresenting } from "./presenter.js";
  * What a page adds to them.
  * @typedef {object} Offers
  * @property {() => void} [copyLink]
+ * @property {() => HTMLElement} [content] What to export, where that is not the page's own root.
  * @property {(run: import("../../exports/dialog.js").Run) => HTMLElement | null} [numbers] A row of the Export dialog.
  */
 

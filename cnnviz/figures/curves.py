@@ -1,0 +1,86 @@
+"""Several training runs' curves on one chart."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import plotly.graph_objects as go
+
+from cnnviz.figures.colours import CHART_COLOURS, Theme
+from cnnviz.figures.style import label
+
+HEIGHT = 320
+DASHES = ("solid", "dash", "dot")  # so that colour alone does not tell the runs apart
+ENDINGS = {"finished": "circle", "diverged": "x"}  # any other run was cut short, and ends in a square
+
+
+class Curve(NamedTuple):
+    name: str
+    status: str
+    steps: list[int]
+    values: list[float]
+
+
+def _values_to_fit(curves: Sequence[Curve]) -> list[float]:
+    """A diverged run does not set the scale, or the others would be flat lines."""
+    sound = [value for curve in curves if curve.status != "diverged" for value in curve.values]
+    return sound or [value for curve in curves for value in curve.values]
+
+
+def loss_curves(curves: Sequence[Curve], classes: int, theme: Theme) -> go.Figure:
+    guessing = math.log(max(classes, 2))  # the loss of giving every class the same probability
+    highest = min(max(_values_to_fit(curves), default=guessing), 2 * guessing)
+    return _chart(curves, 0, 1.05 * highest or 1, ".3~r", theme)
+
+
+def accuracy_curves(curves: Sequence[Curve], theme: Theme) -> go.Figure:
+    """The first, poor points are left off the bottom, so that small differences at the end can be seen."""
+    later = []
+    for curve in curves:
+        start = bisect_left(curve.steps, max(curve.steps, default=0) / 3)
+        later.append(curve._replace(values=curve.values[start:]))
+    values = _values_to_fit(later) or [0, 1]
+    margin = max(0.05 * (max(values) - min(values)), 0.005)
+    figure = _chart(curves, max(min(values) - margin, 0), min(max(values) + margin, 1), ".2%", theme)
+    return figure.update_yaxes(tickformat=".1~%")
+
+
+def _chart(curves: Sequence[Curve], low: float, high: float, number_format: str, theme: Theme) -> go.Figure:
+    figure, palette = go.Figure(), CHART_COLOURS[theme].series
+    for number, curve in enumerate(curves):
+        if not curve.values:
+            continue
+        colour, last = palette[number % len(palette)], curve.values[-1]
+        notes = [] if curve.status == "finished" else [curve.status]
+        if not low <= last <= high:
+            notes.append("above the chart" if last > high else "below the chart")
+        name = label(curve.name)
+        hover = f"<extra></extra><b>{name}</b>, step %{{x:,}}<br>"
+        figure.add_scatter(
+            x=curve.steps,
+            y=curve.values,
+            name=f"{name} ({', '.join(notes)})" if notes else name,
+            legendgroup=name,
+            mode="lines",
+            line={"color": colour, "width": 2.25, "dash": DASHES[number % len(DASHES)]},
+            hovertemplate=hover + f"%{{y:{number_format}}}",
+        )
+        # A run that ends off the chart is marked at the edge that it left by.
+        figure.add_scatter(
+            x=curve.steps[-1:],
+            y=[min(max(last, low), high)],
+            legendgroup=name,
+            showlegend=False,
+            mode="markers",
+            marker={"color": colour, "size": 9, "symbol": ENDINGS.get(curve.status, "square")},
+            cliponaxis=False,
+            customdata=[last],
+            hovertemplate=hover + f"%{{customdata:{number_format}}}, {curve.status}",
+        )
+    figure.update_xaxes(title="step", showgrid=False, rangemode="nonnegative", tickformat=",")
+    figure.update_yaxes(range=[low, high], ticklabelstandoff=6)
+    legend = {"orientation": "h", "x": 0, "y": 1.04, "yanchor": "bottom", "tracegroupgap": 0}
+    return figure.update_layout(
+        height=HEIGHT, margin={"t": 8, "r": 8}, legend=legend, showlegend=True, hovermode="closest"
+    )

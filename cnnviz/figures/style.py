@@ -1,0 +1,42 @@
+"""The look that all Plotly charts share."""
+
+import html
+
+import plotly.graph_objects as go
+
+from cnnviz.figures.colours import CHART_COLOURS, Theme
+
+FONT_SIZE = 12.5
+LETTER_WIDTH = 7.6  # of that font, on average and a little over
+
+
+def label(text: str) -> str:
+    """Plotly reads some HTML in its labels, so any name that a user chose must go through this."""
+    return html.escape(text, quote=False)
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red}, {green}, {blue}, {opacity})"
+
+
+def styled(figure: go.Figure, theme: Theme, scale: float = 1) -> go.Figure:
+    """A copy in the app's colours, with its type and height multiplied by `scale`."""
+    colours, clear = CHART_COLOURS[theme], "rgba(0, 0, 0, 0)"
+    font = {"family": "Inter, sans-serif", "size": FONT_SIZE * scale, "color": colours.text}
+    axis = {"gridcolor": colours.line, "zeroline": False, "automargin": True, "title": {"font": font}}
+    template = {
+        "xaxis": axis,
+        "yaxis": axis,
+        "hoverlabel": {"font": font, "bgcolor": colours.page, "bordercolor": colours.line, "align": "left"},
+        "modebar": {"bgcolor": colours.page, "color": colours.muted, "activecolor": colours.text},
+    }
+    margin = {side: (figure.layout.margin[side] or 0) * scale for side in "lrtb"}
+    return go.Figure(figure).update_layout(
+        template=go.layout.Template(layout=template),
+        font=font,
+        height=figure.layout.height * scale,
+        margin=margin,
+        paper_bgcolor=clear,
+        plot_bgcolor=clear,
+    )

@@ -1,0 +1,126 @@
+"""What every page that is written in Python needs. Such a page starts with `kit.start()`."""
+
+import re
+import string
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import plotly.graph_objects as go
+import streamlit as st
+from pydantic import BaseModel, Field
+
+from cnnviz.figures.colours import Theme
+from cnnviz.figures.style import styled
+from cnnviz.server.access.page_socket import WORKSPACE_HEADER, workspace_in
+from cnnviz.server.messages import failure
+from cnnviz.storage.workspace import Workspace
+from cnnviz.ui.page import WEB, instrument, news_from
+
+PHONE_WIDTH = 700
+REFRESH_SECONDS = 10
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+
+
+class Screen(BaseModel):
+    """What the browser has measured. A page is drawn with these defaults until it has."""
+
+    theme: Theme = "light"
+    scale: Annotated[float, Field(ge=0.5, le=10)] = 1  # of the type, which is larger while presenting
+    width: Annotated[int, Field(ge=200, le=2000)] = 1400  # of the page, in pixels ÷ scale
+
+
+def start() -> Screen:
+    """Give the page its look, and the Export and Present buttons."""
+    st.html(WEB / "native.css")
+    if measured := news_from("native"):
+        st.session_state.screen = Screen.model_validate(measured)
+    elif "screen" not in st.session_state:
+        st.session_state.screen = Screen(theme=st.context.theme.type or "light")
+    instrument("native", screen=screen().model_dump())
+    return screen()
+
+
+def screen() -> Screen:
+    current: Screen = st.session_state.screen
+    return current
+
+
+def workspace() -> Workspace:
+    """Whose page this is, as the guard decided."""
+    if WORKSPACE_HEADER not in st.context.headers:  # the browser has just left
+        st.stop()
+    return workspace_in(st.context.headers[WORKSPACE_HEADER])
+
+
+def time_zone() -> ZoneInfo | None:
+    """The browser's, or None for the server's own if that is not known here."""
+    try:
+        return ZoneInfo(st.context.timezone or "")
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return None
+
+
+def plain(text: str) -> str:
+    """Markdown that shows this text as it is. Any name that a user chose must go through it.
+
+    Labels, captions, errors and table cells all read Markdown; only `st.text` does not. A backslash is not
+    enough, since Streamlit would still make links, logos and arrows, so each mark also gets its own span.
+    """
+    return _PUNCTUATION.sub(r":color[\\\g<0>]", " ".join(text.split()))
+
+
+def error_text(error: Exception) -> str:
+    """What a user may be told of an error, as Markdown."""
+    return plain(failure(error)["error"])
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        st.error(error_text(error))
+
+
+def chart(figure: go.Figure, description: str) -> None:
+    """A Plotly chart in the page's theme and size of type. The description is for screen readers."""
+    figure = styled(figure, screen().theme, screen().scale)
+    if screen().width < PHONE_WIDTH:
+        figure.update_layout(dragmode=False)  # so that a finger scrolls the page
+    tools = [["zoom2d", "pan2d", "autoScale2d", "resetScale2d"]]
+    config = {"modeBarButtons": tools, "displaylogo": False, "showTips": False}
+    st.plotly_chart(figure, theme=None, config=config, alt=description, key=description)
+
+
+def link(page: str, label: str, primary: bool = False, **query: str) -> None:
+    """A link to pages/PAGE.py that looks like a button."""
+    st.page_link(f"pages/{page}.py", label=f"**{label}**" if primary else label, query_params=query)
+
+
+def in_address(key: str, value: str | list[str] | None) -> Callable[[], None]:
+    """Set the widget that has this key, and return an `on_change` that writes its choice in the address.
+
+    Streamlit's `bind="query-params"` would write the label, such as "VGG-16", where links hold "vgg16".
+    """
+    st.session_state[key] = value
+
+    def write() -> None:
+        if (choice := st.session_state[key]) is None:
+            st.query_params.pop(key, None)
+        else:
+            st.query_params[key] = choice or ""  # an empty list would vanish, and the default come back
+
+    return write
+
+
+def rerun_on_change(look: Callable[[], object], shown: object) -> None:
+    """Draw the page again once `look()` is not what it shows: another tab or a command has changed things."""
+
+    @st.fragment(run_every=REFRESH_SECONDS)
+    def watch() -> None:
+        if look() != shown:
+            st.rerun()
+
+    watch()

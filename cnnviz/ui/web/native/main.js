@@ -1,0 +1,84 @@
+// The browser's part of a page that is written in Python: it holds the toolbar, and measures the screen.
+
+import { ignoreSecondClicks } from "../common/controls/clicks.js";
+import { adoptTheme } from "../common/figures/colour.js";
+import { div } from "../common/page/dom.js";
+import { onClicker, scrollPage } from "../common/page/presenter.js";
+
+/** @typedef {{theme: string, scale: number, width: number}} Screen As in ui/kit.py. */
+
+const COLOURS = ["--page", "--card", "--text", "--muted", "--line", "--accent"];
+const CONNECTION = "data-test-connection-state";
+const REM = 14;
+const WIDTH_STEP = 20; // a smaller change is not worth drawing the page again
+const RESIZE_MS = 200;
+
+const root = div("cnnviz workshop native");
+const content = () => /** @type {HTMLElement} */ (root.closest('[data-testid="stMainBlockContainer"] > *'));
+
+/** The screen that the page was drawn for, as JSON. */
+let drawnFor = "";
+let theme = "light";
+/** Run the page's script again. @type {(screen: Screen) => void} */
+let rerun = () => {};
+
+/** Streamlit's elements are outside the root, so its colours are copied to where they can see them. */
+function shareColours() {
+  const style = getComputedStyle(root);
+  for (const name of COLOURS) document.body.style.setProperty(name, style.getPropertyValue(name));
+}
+
+/** @returns {Screen} */
+function measure() {
+  const scale =
+    Math.round((100 * Number.parseFloat(getComputedStyle(document.documentElement).fontSize)) / REM) / 100;
+  const width = WIDTH_STEP * Math.floor(content().clientWidth / scale / WIDTH_STEP);
+  return { theme, scale, width: Math.min(Math.max(width, 200), 2000) };
+}
+
+/** A new run of the script would close it. */
+const isDialogOpen = () => document.querySelector('[data-testid="stDialog"]') !== null;
+
+function followScreen() {
+  if (!root.isConnected) return;
+  shareColours();
+  const isStale = JSON.stringify(measure()) !== drawnFor && !isDialogOpen();
+  root.setAttribute("aria-busy", String(isStale));
+  if (isStale) rerun(measure());
+}
+
+/**
+ * @param {HTMLElement} parent
+ * @param {{ramps: import("../common/figures/colour.js").Ramps, screen: Screen}} data
+ * @param {typeof rerun} tellPython
+ */
+export function mount(parent, { ramps, screen }, tellPython) {
+  if (root.parentNode !== parent) parent.append(root);
+  theme = adoptTheme(root, ramps);
+  drawnFor = JSON.stringify(screen);
+  rerun = tellPython;
+  followScreen();
+}
+
+export const offers = { content };
+
+let resizing = 0;
+addEventListener("resize", () => {
+  clearTimeout(resizing);
+  resizing = setTimeout(followScreen, RESIZE_MS);
+});
+addEventListener("presenting", followScreen);
+
+// Another tab may have changed what the page shows.
+document.addEventListener("visibilitychange", () => {
+  if (root.isConnected && !document.hidden && !isDialogOpen()) rerun(measure());
+});
+
+// A restarted server knows none of the page's widgets until the script has run, and would ignore a click.
+const app = /** @type {Element} */ (document.querySelector('[data-testid="stApp"]'));
+new MutationObserver(() => {
+  if (root.isConnected && app.getAttribute(CONNECTION) === "CONNECTED") rerun(measure());
+}).observe(app, { attributeFilter: [CONNECTION] });
+
+onClicker(() => root.isConnected, scrollPage);
+ignoreSecondClicks(document.body, "body:not(:has(.cnnviz.native)) *");

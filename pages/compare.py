@@ -1,0 +1,131 @@
+"""Training runs side by side. The address says which, and the Train page links here."""
+
+import streamlit as st
+
+from cnnviz.figures import words
+from cnnviz.figures.curves import Curve, accuracy_curves, loss_curves
+from cnnviz.training import Settings
+from cnnviz.training.differences import layers_side_by_side
+from cnnviz.ui import kit
+from cnnviz.ui.ended_runs import EndedRun, ended_runs
+
+MOST_COMPARED = 6
+STATUS_COLOURS = {"finished": "green", "stopped": "orange"}  # any other is red
+screen, workspace = kit.start(), kit.workspace()
+
+
+def choose(runs: dict[str, EndedRun]) -> list[EndedRun]:
+    asked = set(st.query_params.get_all("runs")) - {""} if "runs" in st.query_params else set(list(runs)[-2:])
+    chosen = [run for run in runs if run in asked]
+    st.pills(
+        "Runs",
+        list(runs),
+        selection_mode="multi",
+        format_func=lambda run: runs[run].title,
+        key="runs",
+        on_change=kit.in_address("runs", chosen),
+        label_visibility="collapsed",
+    )
+    if gone := len(asked) - len(chosen):
+        which = "A run in this link is" if gone == 1 else f"{gone} runs in this link are"
+        st.warning(f"{which} not here. A run must be your own, whole, and no longer under way.")
+    if len(chosen) > MOST_COMPARED:
+        st.warning(f"Up to {MOST_COMPARED} runs can be compared. These are the newest {MOST_COMPARED}.")
+    return [runs[run] for run in chosen[-MOST_COMPARED:]]
+
+
+def charts(runs: list[EndedRun]) -> None:
+    def curves(measure: str) -> list[Curve]:
+        return [
+            Curve(run.title, run.status, [x["step"] for x in run.points], [x[measure] for x in run.points])
+            for run in runs
+        ]
+
+    classes = max(len(run.heading.data.classes) for run in runs)
+    with st.grid(2, min_column_width=round(420 * screen.scale)):
+        with st.card("Validation loss"):
+            kit.chart(
+                loss_curves(curves("validation_loss"), classes, screen.theme), "Validation loss by step"
+            )
+        with st.card("Validation accuracy"):
+            kit.chart(
+                accuracy_curves(curves("validation_accuracy"), screen.theme), "Validation accuracy by step"
+            )
+
+
+def outcome(run: EndedRun) -> dict[str, str]:
+    ending = f":{STATUS_COLOURS.get(run.status, 'red')}-badge[{run.status.capitalize()}]"
+    if run.points and run.status != "finished":
+        ending += f" at step {run.points[-1]['step']:,} of {run.points[-1]['steps']:,}"
+    return {
+        "How it ended": ending,
+        "Validation accuracy": f"**{run.result['validation']['accuracy']:.2%}**" if run.result else "",
+        "Test accuracy": f"{run.result['test']['accuracy']:.2%}" if run.result else "",
+        "Time": words.duration(run.result["seconds"]) if run.result else "",
+    }
+
+
+def choices(run: EndedRun) -> dict[str, str]:
+    heading = run.heading
+    facts = {
+        "Data": heading.data.title,
+        "Network": heading.network,
+        "Weights": f"{heading.parameters:,}",
+        "Frozen": f"up to {heading.plan.freeze}" if heading.plan.freeze else "none",
+        "Pictures used": f"{heading.examples:,}",
+        "Pictures mixed in": "yes" if heading.plan.extra else "no",
+    }
+    for key, value in heading.settings:
+        facts[Settings.model_fields[key].title or key] = str(value).removesuffix(".0")
+    return {name: kit.plain(value) for name, value in facts.items()}
+
+
+def differences(runs: list[EndedRun]) -> None:
+    outcomes, chosen = [outcome(run) for run in runs], [choices(run) for run in runs]
+    differing = [name for name in chosen[0] if len({each[name] for each in chosen}) > 1]
+    table = {"What": [*outcomes[0], *differing]}
+    for run, own_outcome, own_choices in zip(runs, outcomes, chosen, strict=True):
+        table[run.title] = [*own_outcome.values(), *(own_choices[name] for name in differing)]
+    with st.card("What differs", key="differences"):
+        st.table(table, border="horizontal", alt="The runs' results, and the choices that differ")
+        for run in runs:
+            if run.message and run.status not in STATUS_COLOURS:
+                st.caption(f"**{run.title}.** {kit.plain(run.message)}")
+        st.caption(
+            "Choose between runs by validation. "
+            "Chosen by its test accuracy, the best would look better than it is."
+        )
+
+
+def layers(runs: list[EndedRun]) -> None:
+    networks = {run.title: architecture for run in runs if (architecture := run.architecture)}
+    if len(networks) < 2:
+        return
+    rows = layers_side_by_side(list(networks.values()))
+    with st.card("Their layers", key="layers"):
+        if all(len(set(row)) == 1 for row in rows):
+            st.text("They have the same layers.")
+            return
+        table = []
+        for row in rows:
+            style = ":gray[{}]" if len(set(row)) == 1 else "**{}**"
+            cells = [style.format(kit.plain(layer)) if layer else "–" for layer in row]
+            table.append(dict(zip(networks, cells, strict=True)))
+        st.table(table, border="horizontal", alt="The runs' layers")
+        st.caption("Layers that differ are in bold. A setting that is not listed has its usual value.")
+
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Compare runs", anchor=False)
+    kit.link("train", "Back to Train")
+
+available = ended_runs(workspace)
+if compared := choose(available):
+    charts(compared)
+    differences(compared)
+    layers(compared)
+if len(available) < 2:
+    st.info("Train two or more networks, and they can be seen side by side here.")
+elif len(compared) < 2:
+    st.info("Choose two or more runs to see them side by side.")
+kit.rerun_on_change(lambda: list(ended_runs(kit.workspace())), list(available))

@@ -1,0 +1,115 @@
+"""Famous networks, the comparison of runs and the Guide, and what all the pages in Python share."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from cnnviz.building.presets import PRESETS
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Dense, Flatten, Softmax
+from tests.browser.native import CONTENT, LOOK_AGAIN, card, settled
+from tests.browser.test_exports import equals_the_screen
+from tests.server.test_runs import SHORT, ask, until
+
+# Each of these would become something else in Streamlit's Markdown, even after a backslash.
+NAMES = [
+    "a -> b -- c",
+    ":streamlit: :material/home:",
+    "www.example.org me@example.org",
+    "$x$ *y* `z` &lt; \\",
+]
+RANGE = "plot => plot.layout.yaxis.range"
+
+
+def test_two_famous_networks_side_by_side_and_a_small_one_in_the_editor(new_page, server):
+    page = new_page()
+    page.goto(f"{server.url}/architectures?network=vgg16&against=tiny-cifar")
+    settled(page, charts=4)
+    expect(card(page, "What VGG-16 costs")).to_contain_text("138,357,544")
+    expect(page.get_by_role("row", name="fc6 Dense")).to_contain_text("102,764,544 = 4,096 × 25088 + 4,096")
+    card(page, "VGG-16").locator(".trace").last.locator(".point").nth(1).hover(force=True)
+    expect(card(page, "VGG-16").locator(".hovertext")).to_contain_text(
+        re.compile("conv1_1.*1,792 parameters")
+    )
+
+    page.get_by_role("radio", name="ResNet-18").click()
+    expect(page).to_have_url(re.compile("network=resnet18&against=tiny-cifar"))
+    expect(card(page, "What ResNet-18 costs")).to_contain_text("11,689,512")
+    page.go_back()
+    expect(page.get_by_role("radio", name="VGG-16")).to_be_checked()
+    card(page, "Tiny CIFAR").get_by_role("link", name="Edit its layers").click()
+    expect(page.get_by_test_id("total")).to_have_text("6,440 weights")
+
+
+def test_exports_equal_the_screen_and_charts_grow_for_the_room(new_page, server):
+    page = new_page(1920, 1700, color_scheme="dark")
+    page.goto(f"{server.url}/architectures?network=nonsense")
+    settled(page, charts=2)
+    equals_the_screen(page, "The whole page", CONTENT)
+
+    page.get_by_role("link", name="Guide").click()
+    settled(page, charts=1)
+    heading = page.locator(".annotation-text").first
+    expect(heading).to_have_css("fill", "rgb(233, 237, 244)")
+    page.get_by_role("button", name="Present").click()
+    expect(heading).to_have_css("font-size", re.compile(r"^19\."))
+    page.keyboard.press("PageDown")
+    page.wait_for_function("""document.querySelector('[data-testid="stMain"]').scrollTop > 0""")
+
+
+def test_names_stay_text_on_a_card(new_page, server, home):
+    layers = [Flatten("flatten"), Dense("scores", len(NAMES)), Softmax("softmax")]
+    file = home / "models" / "1. _a_ -- [b](c) $d$.safetensors"
+    Network.untrained(Architecture(InputSpec((1, 8, 8)), layers, NAMES)).save(file)
+    try:
+        page = new_page(1440, 2000)
+        page.goto(f"{server.url}/models")
+        settled(page)
+        expect(card(page, file.stem)).to_contain_text(", ".join(NAMES))
+        equals_the_screen(page, file.stem, '.stCard:has-text("1. _a_")')
+    finally:
+        file.unlink()
+
+
+@pytest.fixture
+def runs(server, home):
+    """Two designs that differ in one layer, and a run that diverges."""
+    design = PRESETS["classic"].design.model_dump()
+    wider = design | {"layers": [design["layers"][0] | {"filters": 12}, *design["layers"][1:]]}
+    plans = [{"design": design}, {"design": wider}, {"design": design, "settings": {"rate": 500}}]
+    keys = []
+    for plan, status in zip(plans, ["finished", "finished", "diverged"], strict=True):
+        until(server, key := ask(server, "train", **SHORT | plan)["run"], status)
+        keys.append(key.removeprefix("run:"))
+    yield keys
+    for key in keys:
+        shutil.rmtree(home / "runs" / key, ignore_errors=True)
+
+
+def test_runs_compare(new_page, server, home, runs):
+    page = new_page(1440, 1600)
+    page.goto(f"{server.url}/compare?{'&'.join(f'runs={key}' for key in runs)}")
+    settled(page, charts=2)
+    expect(card(page, "What differs")).to_contain_text(re.compile("Finished.*Finished.*Diverged at step"))
+    expect(card(page, "Their layers").locator("strong")).to_have_text(
+        [f"Conv: filters {filters}, size 5" for filters in (8, 12, 8)]
+    )
+    loss = card(page, "Validation loss").locator(".js-plotly-plot")
+    expect(loss).to_contain_text("(diverged")
+    low, high = loss.evaluate(RANGE)
+    assert low == 0 and 2 < high < 2.6  # guessing among ten digits loses 2.3
+    equals_the_screen(page, "The whole page", CONTENT)
+
+    box = loss.bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 120)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 400, box["y"] + 220, steps=5)
+    page.mouse.up()
+    page.wait_for_function(f"plot => ({RANGE})(plot)[0] > 0", arg=loss.element_handle())
+
+    shutil.rmtree(home / "runs" / runs[1])
+    page.evaluate(LOOK_AGAIN)
+    expect(page.get_by_text("A run in this link is not here")).to_be_visible()
+    expect(card(page, "Their layers")).to_contain_text("They have the same layers.")

@@ -1,0 +1,28 @@
+from cnnviz.network import Architecture, InputSpec
+from cnnviz.network.layers import Add, Conv, MaxPool, ReLU
+from cnnviz.training.differences import layers_side_by_side
+
+
+def network(*layers):
+    return Architecture(InputSpec((1, 12, 12)), layers, task="image")
+
+
+def test_an_added_layer_and_a_changed_setting_each_take_one_row():
+    rows = layers_side_by_side(
+        [
+            network(Conv("a", 4, 3), MaxPool("b")),
+            network(Conv("x", 4, (3, 3)), ReLU("y"), MaxPool("z")),
+            network(Conv("a", 8, 3, bias=False), ReLU("b")),
+        ]
+    )
+    assert rows == [
+        ["Input: 1×12×12"] * 3,
+        ["Conv: filters 4, size 3", "Conv: filters 4, size 3", "Conv: bias off, filters 8, size 3"],
+        [None, "ReLU", "ReLU"],
+        ["Max pool", "Max pool", None],
+    ]
+
+
+def test_wiring_is_a_difference():
+    short, long = (network(ReLU("a"), ReLU("b"), Add("c", inputs=("b", x))) for x in ("a", "input"))
+    assert layers_side_by_side([short, long])[-1] == ["Add: from 1 and 2 back", "Add: from 1 and 3 back"]
