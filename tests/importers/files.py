@@ -27,13 +27,24 @@ def exported(model, shape, **options):
     return file.getvalue()
 
 
+def exported_by_dynamo(model, shape, **options):
+    """By PyTorch's default exporter, which takes a second or two."""
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(model.eval(), (torch.rand(shape),), verbose=False, **options)
+    return program.model_proto.SerializeToString()
+
+
 def onnx_model(shape, nodes, opset=13, **constants):
-    """Each node is (operator, inputs, output, attributes). The input is x."""
+    """Each node is (operator, inputs, outputs, attributes). The input is x, and - is one left out."""
+
+    def names(text):
+        return [name.strip("-") for name in text.split()]
+
     graph = helper.make_graph(
-        [helper.make_node(kind, inputs.split(), [output], **more) for kind, inputs, output, more in nodes],
+        [helper.make_node(kind, names(into), names(out), **more) for kind, into, out, more in nodes],
         "test",
         [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info(nodes[-1][2], TensorProto.FLOAT, None)],
+        [helper.make_tensor_value_info(nodes[-1][2].split()[0], TensorProto.FLOAT, None)],
         [numpy_helper.from_array(np.asarray(x), name) for name, x in constants.items()],
     )
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])

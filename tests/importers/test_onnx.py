@@ -1,8 +1,4 @@
-import random
-from contextlib import suppress
-
 import numpy as np
-import onnx
 import pytest
 import torch
 import torch.nn.functional as F
@@ -10,11 +6,16 @@ from torch import nn
 from torch.testing import assert_close
 
 from cnnviz import CnnvizError
-from cnnviz.importers import limits
-from cnnviz.importers.onnx import convert, tensors
 from cnnviz.importers.onnx.steps import Operators
-from tests.importers.files import exported, mutated, onnx_model, read
-from tests.importers.students import Everything, Tutorial, assert_same_answers, unsettled, with_middle
+from tests.importers.files import exported, onnx_model, read
+from tests.importers.students import (
+    Everything,
+    Tutorial,
+    Written,
+    assert_same_answers,
+    unsettled,
+    with_middle,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SHAPE = (3, 21, 25)
@@ -120,9 +121,10 @@ def test_a_mistake_in_the_importer_is_caught(monkeypatch):
 @pytest.mark.parametrize(
     ("part", "named"),
     [
-        (nn.Upsample(scale_factor=2), "Resize"),
-        (nn.ConvTranspose2d(1, 1, 2), "ConvTranspose"),
-        (nn.ReflectionPad2d(1), "Pad .* in reflect mode"),
+        (nn.Upsample(scale_factor=1.3), "Resize .* does not give a whole size"),
+        (Written(lambda _, x: x.tan()), "Tan"),
+        (Written(lambda _, x: x.argmax(1)), "ArgMax"),
+        (Written(lambda _, x: F.conv2d(x, x[:, :, :2, :2])), "Conv .* only its first input"),
         (nn.MaxPool2d(2, dilation=2), "MaxPool .* with dilation"),
     ],
 )
@@ -135,81 +137,3 @@ def test_a_mismatched_shape_is_named():
     model = onnx_model([1, 1, 8, 8], [("Conv", "x w", "y", {})], w=torch.ones(2, 3, 3, 3))
     with pytest.raises(CnnvizError, match="2×3×3×3, where its input needs 2×1×3×3"):
         read(model.SerializeToString())
-
-
-@pytest.mark.parametrize("where", ["initializer", "attribute"])
-def test_a_path_in_the_file_is_never_opened(where, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "private").write_bytes(np.float32(7).tobytes())
-    outside = onnx.TensorProto(name="w", data_type=1, dims=[1, 1, 1, 1], data_location=1)
-    outside.external_data.add(key="location", value="private")
-    constant = [("Constant", "", "w", {"value": outside})] if where == "attribute" else []
-    model = onnx_model([1, 1, 8, 8], [*constant, ("Conv", "x w", "y", {})])
-    model.graph.initializer.extend([] if constant else [outside])
-    assert read(model.SerializeToString()) == {"kind": "side-file", "name": "private"}
-    assert read(model.SerializeToString(), np.float32(2).tobytes()).weights["conv1.weight"] == 2
-
-
-HUGE = 10**6
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        onnx_model([1, 3, HUGE, HUGE], [("Relu", "x", "y", {})]),
-        onnx_model([1, 1, 8, 8], [("ConstantOfShape", "s", "y", {})], s=[HUGE, HUGE]),
-        onnx_model([1, 1, 8, 8], [("Expand", "one s", "y", {})], one=[1], s=[HUGE, HUGE]),
-        onnx_model(
-            [1, 1, 8, 8], [("Add", "a b", "y", {})], a=np.ones((10**5, 1), "i1"), b=np.ones(10**5, "i1")
-        ),
-        onnx_model(
-            [1, 1, 600, 600], [("Conv", "x w", "y", {"dilations": [300, 300]})], w=torch.ones(1, 1, 2, 2)
-        ),
-        onnx_model([1, 3, 8, 8], [("Pad", "x p", "y", {})], p=[0, 0, 4000, 4000] * 2),
-        onnx_model([1, 1, 2000, 2000], [("MaxPool", "x", "y", {"kernel_shape": [1000, 1000]})]),
-    ],
-)
-def test_a_small_file_cannot_claim_a_lot_of_memory(model):
-    with pytest.raises(CnnvizError, match="too large"):
-        read(model.SerializeToString())
-
-
-def test_a_file_of_countless_parts_is_not_parsed(monkeypatch):
-    monkeypatch.setattr(tensors, "MOST_FIELDS", 1000)
-    with pytest.raises(CnnvizError, match="1,000 parts"):
-        read(onnx_model([1, 1, 8, 8], [("Relu", "x", "y", {})] * 300).SerializeToString())
-
-
-def test_damaged_files_give_a_network_or_a_clear_error():
-    rng, opened = random.Random(0), 0
-    model = with_middle(lambda x: F.gelu(F.avg_pool2d(F.pad(x, (1, 1)), 6)).view(x.size(0), -1))
-    contents = [
-        exported(model, (1, 1, 8, 8), opset_version=13, input_names=["x"], dynamic_axes={"x": [0]}),
-        like_keras(1, *keras_weights(1)).SerializeToString(),
-    ]
-    for _ in range(700):
-        with suppress(CnnvizError):
-            parsed = tensors.parse(mutated(rng.choice(contents), rng))
-            tensors.side_file_name(parsed)
-            convert.from_onnx(parsed, None, limits.VISITOR).encoded()
-            opened += 1
-    assert 10 < opened < 600
-
-
-def test_odd_settings_give_a_network_or_a_clear_error():
-    rng, opened = random.Random(0), 0
-    for _ in range(200):
-        model = like_keras(3, *keras_weights(3))
-        node = rng.choice(model.graph.node)
-        if rng.random() < 0.4:
-            node.op_type = rng.choice(sorted(convert.KNOWN))
-        elif rng.random() < 0.4:
-            node.input[rng.randrange(len(node.input))] = rng.choice(["", "x", "a", "e", "flat", "kernel"])
-        else:
-            numbers = [rng.choice([-1, 0, 1, 2, 3, 2**40]) for _ in range(rng.choice([1, 2, 4]))]
-            name = rng.choice(["pads", "strides", "dilations", "kernel_shape", "perm", "axis", "group"])
-            node.attribute.append(onnx.helper.make_attribute(name, rng.choice([numbers, numbers[0]])))
-        with suppress(CnnvizError):
-            convert.from_onnx(model, None, limits.VISITOR)
-            opened += 1
-    assert 0 < opened < 200

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, BinaryIO
 
@@ -11,7 +12,7 @@ import onnx
 import torch
 from onnx import AttributeProto, helper
 from pydantic import ValidationError
-from torch import Tensor
+from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError, first_problem, is_out_of_memory
 from cnnviz.importers import arithmetic
@@ -19,8 +20,9 @@ from cnnviz.importers.assembly import assemble
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.nodes import Unsupported, Value
-from cnnviz.importers.onnx import original, tensors
-from cnnviz.importers.onnx.steps import CELL_BY_CELL, Operators
+from cnnviz.importers.onnx import constants, names, original, tensors
+from cnnviz.importers.onnx.norms import Norms, Step
+from cnnviz.importers.onnx.steps import CELL_BY_CELL, TAKE_SEVERAL, Operators
 from cnnviz.importers.onnx.tensors import Array
 from cnnviz.importers.weights.layouts import Size
 from cnnviz.network import Network
@@ -35,12 +37,13 @@ SETTINGS = {
     AttributeProto.FLOAT,
     AttributeProto.FLOATS,
     AttributeProto.STRING,
+    AttributeProto.TENSOR,
 }
 KNOWN = {
     *CELL_BY_CELL,
-    *(name for name in vars(Operators) if name[0].isupper()),
-    *original.ON_CONSTANTS,
-    *("Constant", "ConstantOfShape", "Shape", "CastLike"),
+    *(name for name in dir(Operators) if name[0].isupper()),
+    *constants.ON_CONSTANTS,
+    "Upsample",
 }
 
 
@@ -58,7 +61,7 @@ def input_sizes(model: onnx.ModelProto) -> list[int]:
 
 
 def check_operators(model: onnx.ModelProto) -> None:
-    check_count(len(model.graph.node), MOST_STEPS, "steps")
+    check_count(sum(len(x.output) or 1 for x in model.graph.node), MOST_STEPS, "steps")
     used = (x.op_type if x.domain in ("", "ai.onnx") else f"{x.domain}.{x.op_type}" for x in model.graph.node)
     if unknown := [str(kind)[:60] for kind in dict.fromkeys(used) if kind not in KNOWN]:
         raise CnnvizError(
@@ -106,8 +109,8 @@ class Reading:
         self, model: onnx.ModelProto, side_file: BinaryIO | None, limits: Limits, opset: int, size: Size
     ) -> None:
         self.model, self.side_file, self.opset = model, side_file, opset
-        self.graph, self.budget = Graph(limits), Budget(2 * limits.weights, "stored numbers")
-        self.steps = Operators(self.graph, opset)
+        self.graph, self.stored = Graph(limits), Budget(2 * limits.weights, "stored numbers")
+        self.operators, self.norms = Operators(self.graph, opset), Norms(self.graph)
         self.batch_size, *shape = input_sizes(model) or [1]
         sides = iter(size)
         self.start = self.graph.start(tuple(each or next(sides, 0) for each in shape))
@@ -117,16 +120,17 @@ class Reading:
         self.arrays: dict[str, Array] = {x.name: self._read(x) for x in model.graph.initializer}
         self.arrays[name] = self.picture.flatten()[self.start.cells].numpy()
         self.values: dict[str, Value] = {name: self.start}
-        self.computed = Budget(4 * limits.values, "values in its steps")
+        self.values_read = Budget(8 * limits.values, "values that its steps read")
+        self.values_made = Budget(4 * limits.values, "values in its steps")
 
     def _read(self, tensor: onnx.TensorProto) -> Array:
-        return tensors.read(tensor, self.side_file, self.budget)
+        return tensors.read(tensor, self.side_file, self.stored)
 
     def network(self) -> Network:
         for node in _in_running_order(self.model.graph.node):
             refusal = f"cnnviz cannot show {node.op_type}" + (f" (“{node.name[:100]}”)" if node.name else "")
             try:
-                self._take(node, refusal)
+                self._take(node)
             except Unsupported as error:
                 raise CnnvizError(f"{refusal} {error}.") from None
             except CnnvizError:
@@ -137,102 +141,112 @@ class Reading:
                 if is_out_of_memory(error):
                     raise
                 raise CnnvizError(f"{refusal} with the inputs and settings that it has here.") from error
-        outputs = [self.values[x.name] for x in self.model.graph.output if x.name in self.values]
-        assembled = assemble(self.graph, dict.fromkeys(outputs))
-        observed = (
-            (x, torch.tensor(self.arrays[name])) for name, x in self.values.items() if isinstance(x, Value)
-        )
+        assembled = assemble(self.graph, self._outputs())
+        observed = ((x, torch.from_numpy(self.arrays[name].copy())) for name, x in self.values.items())
         assembled.check(self.picture, observed)
         return assembled.network
 
-    def _take(self, node: onnx.NodeProto, refusal: str) -> None:
-        kind, output = node.op_type, node.output[0]
-        if output in self.arrays:
+    def _outputs(self) -> dict[Value, str | None]:
+        """Names are kept where they tell outputs apart. The older exporter numbers those that have none."""
+        found = [x.name for x in self.model.graph.output if x.name in self.values]
+        return {self.values[x]: None if len(found) == 1 or x.isdigit() else str(x) for x in found}
+
+    def _take(self, node: onnx.NodeProto) -> None:
+        kind, outputs = node.op_type, node.output[: None if node.op_type == "Split" else 1]
+        if any(name in self.arrays for name in outputs):
             raise Unsupported("because its output's name is already taken")
-        inputs = [self.arrays[name] if name else None for name in node.input]
-        settings = {x.name: _setting(x) for x in node.attribute if x.type in SETTINGS}
-        if kind == "Shape" or not any(
-            name in self.values for name in node.input[: 1 if kind == "CastLike" else None]
-        ):
-            self.arrays[output] = self._constant(node, [x for x in inputs if x is not None], settings)
-            return
-        if kind in ("Identity", "CastLike") or (kind == "Cast" and settings["to"] in tensors.FLOATS):
-            self.values[output], self.arrays[output] = self.values[node.input[0]], self.arrays[node.input[0]]
-            return
-        shape = inputs[1] if kind == "Reshape" else None
-        if shape is not None and shape[0] > 1 and self.batch_size in (0, shape[0]):
-            inputs[1] = np.array([1, *shape[1:9]])  # we run one picture, whatever it was exported with
-        terms = [
-            self.values.get(name)
-            or (None if x is None else torch.from_numpy(np.require(x, requirements="W")))
-            for name, x in zip(node.input, inputs, strict=True)
-        ]
-        value = self.values[output] = self._converted(node, terms, settings, refusal)
-        present = [x for x in inputs if x is not None]
-        if kind in CELL_BY_CELL:
-            self.computed.spend(original.largest_result("Add", present))
-        elif isinstance(value, Value):
-            self.computed.spend(value.cells.numel())
-            if isinstance(layer := value.node.layer, Conv) and kind == "Conv":
-                # The reference lays out every window, with the gaps of a dilated one filled in.
-                spans = (present[0].shape[1], layer.window.span(0), layer.window.span(1))
-                check_count(
-                    math.prod((*spans, *value.node.shape[1:])),
-                    2 * self.graph.limits.values,
-                    "values under one layer's windows",
-                )
-        self.arrays[output] = (
-            present[0] if kind == "Dropout" else original.run(kind, inputs, settings, self.opset)
-        )
+        named = list(node.input)
+        settings = {x.name: self._setting(x) for x in node.attribute if x.type in SETTINGS}
+        if kind == "Split":
+            settings["num_outputs"] = len(outputs)
+        if kind == "Upsample" or (kind == "Resize" and self.opset < 11):  # they have only a mode and scales
+            kind, named = "Resize", [named[0], "", *named[1:]]
+            settings |= {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        inputs = [self.arrays[name] if name else None for name in named]
+        values = [self.values.get(name) for name in named]
 
-    def _converted(
-        self, node: onnx.NodeProto, terms: list[Any], settings: dict[str, Any], refusal: str
-    ) -> Value:
-        kind = node.op_type
-        stored = node.input[1] if len(node.input) > 1 else ""
-        self.graph.name = stored.removesuffix(".weight") if stored.endswith(".weight") else None
-        if kind in CELL_BY_CELL:
-            return arithmetic.apply(self.graph, CELL_BY_CELL[kind], terms)
-        if kind == "Transpose":
-            backwards = range(self.arrays[node.input[0]].ndim)[::-1]
-            return arithmetic.transposed(terms[0], settings.get("perm", backwards))
-        if not hasattr(Operators, kind):
-            raise CnnvizError(f"{refusal}.")
-        if any(isinstance(x, Tensor) for x in terms[: None if kind == "Concat" else 1]):
-            raise Unsupported("on a constant")
-        if kind != "Concat" and any(isinstance(x, Value) for x in terms[1:]):
-            raise Unsupported("on two tensors that both come from the input")
-        value: Value = getattr(self.steps, kind)(*terms, **settings)
-        return value
+        if kind in constants.OF_SHAPES or not any(values[: 1 if kind == "CastLike" else None]):
+            results = constants.computed(kind, inputs, settings, self.opset, self.stored)
+        elif kind in ("Identity", "CastLike") or (kind == "Cast" and settings["to"] in tensors.FLOATS):
+            self.values[outputs[0]], array = self.values[named[0]], self.arrays[named[0]]
+            self.values_made.spend(0 if array.dtype == np.float32 else array.size)
+            results = [array if kind == "Identity" else array.astype(np.float32, copy=False)]
+        else:
+            if kind in ("Reshape", "Expand", "Gather"):
+                inputs[1] = self._for_one_picture(kind, *(self.arrays[name] for name in named))
+            terms = [
+                value or _as_tensor(x, name) for value, x, name in zip(values, inputs, named, strict=True)
+            ]
+            self._check_reads(kind, terms, [x for x in inputs if x is not None], len(outputs))
+            self.graph.name = names.name_of(node)
+            made = self._converted(Step(kind, terms, settings))
+            self._check_results(kind, made)
+            self.values |= zip(outputs, made, strict=True)
+            results = original.run(kind, inputs, settings, self.opset)
+        self.arrays |= zip(outputs, results, strict=True)
 
-    def _constant(self, node: onnx.NodeProto, inputs: list[Array], settings: dict[str, Any]) -> Array:
-        kind, stored = node.op_type, [x.t for x in node.attribute if x.type == AttributeProto.TENSOR]
-        if kind == "Constant":
-            name = node.attribute[0].name
-            return (
-                self._read(stored[0])
-                if stored
-                else np.array(settings[name], "f4" if "float" in name else "i8")
+    def _setting(self, attribute: AttributeProto) -> Any:
+        value = helper.get_attribute_value(attribute)
+        if isinstance(value, onnx.TensorProto):
+            return self._read(value)
+        if isinstance(value, float):
+            return float(f"{value:.7g}")  # 0.1, and not the nearest 32-bit number
+        return value.decode() if isinstance(value, bytes) else value
+
+    def _for_one_picture(self, kind: str, x: Array, given: Array) -> Array:
+        """We run one picture, whatever size of batch is written into the file's shapes and indices."""
+        if kind == "Gather":  # PyTorch picks from the whole batch laid end to end, for a channels-last pool
+            is_of_batch = x.ndim == 1 and given.ndim > 1 and len(given) == self.batch_size
+            return given[:1] if is_of_batch else given
+        first, *rest = shape = tensors.numbers(given) or [1]
+        if self.batch_size and first > 0 and first % self.batch_size == 0:
+            first //= self.batch_size
+        elif not self.batch_size and first > 1 and math.prod(shape) != x.size:
+            first = 1
+        return np.array([first, *rest])
+
+    def _check_reads(self, kind: str, terms: list[Any], inputs: list[Array], outputs: int) -> None:
+        """A step takes time for all that it reads, however little it gives."""
+        if kind in CELL_BY_CELL or kind == "PRelu":
+            self.values_read.spend(constants.broadcast_count(inputs) * max(len(inputs) - 1, 1))
+        else:
+            self.values_read.spend(outputs * sum(x.cells.numel() for x in terms if isinstance(x, Value)))
+
+    def _check_results(self, kind: str, made: list[Value]) -> None:
+        """Before the reference makes them."""
+        self.values_made.spend(sum(x.cells.numel() for x in made))
+        if kind == "Conv" and isinstance(layer := made[0].node.layer, Conv):
+            # Older references lay out every window with the gaps of a dilated one filled in.
+            node, window = made[0].node, layer.window
+            count = node.inputs[0].shape[0] * window.span(0) * window.span(1) * math.prod(node.shape[1:])
+            check_count(count, 2 * self.graph.limits.values, "values under one layer's windows")
+
+    def _converted(self, step: Step) -> list[Value]:
+        kind, terms, settings = step
+        if kind not in TAKE_SEVERAL and any(isinstance(x, Value) for x in terms[1:]):
+            raise Unsupported("unless only its first input comes from the picture")
+        if norm := self.norms.completed_by(step):
+            result: Value | list[Value] = norm
+        elif kind in ("Sum", "Max", "Min"):  # of any number of terms
+            first, *rest = sorted(terms, key=lambda x: isinstance(x, Tensor))
+            result = reduce(
+                lambda a, b: arithmetic.apply(self.graph, CELL_BY_CELL[kind], [a, b]), rest, first
             )
-        if kind == "Shape":
-            return np.array(inputs[0].shape[settings.get("start") : settings.get("end")], np.int64)
-        if kind == "ConstantOfShape":
-            self.budget.spend(math.prod(shape := inputs[0][:9].tolist()))
-            return np.full(shape, self._read(stored[0]).flatten()[0] if stored else np.float32(0))
-        if kind == "CastLike":
-            kind, settings = "Cast", {"to": helper.np_dtype_to_tensor_dtype(inputs.pop().dtype)}
-        if kind not in original.ON_CONSTANTS or (
-            kind == "Cast" and settings["to"] not in tensors.FLOATS | tensors.WHOLE
-        ):
-            raise Unsupported("on a constant")
-        if kind == "Cast" and settings["to"] in tensors.FLOATS:
-            settings = {"to": onnx.TensorProto.FLOAT}
-        self.budget.spend(original.largest_result(kind, inputs))
-        return original.run(kind, inputs, settings, self.opset)
+        elif kind in CELL_BY_CELL:
+            result = arithmetic.apply(self.graph, CELL_BY_CELL[kind], terms)
+        elif hasattr(Operators, kind):
+            result = getattr(self.operators, kind)(*terms, **settings)
+        else:
+            raise Unsupported("on what comes from the picture")
+        if isinstance(result, list):
+            return result
+        self.norms.steps.setdefault(result, step)
+        return [result]
 
 
-def _setting(attribute: AttributeProto) -> Any:
-    value = helper.get_attribute_value(attribute)
-    if isinstance(value, float):
-        return float(f"{value:.7g}")  # 0.1, and not the nearest 32-bit number
-    return value.decode() if isinstance(value, bytes) else value
+def _as_tensor(array: Array | None, name: str) -> Tensor | None:
+    if array is None:
+        return None
+    tensor = torch.from_numpy(np.require(array, requirements=["C", "W"]))
+    # A file does not say which constants were learnt, so a layer scale is known only by its name.
+    return nn.Parameter(tensor, requires_grad=False) if names.is_layer_scale(str(name)) else tensor

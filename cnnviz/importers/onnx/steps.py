@@ -1,53 +1,135 @@
 """What each of ONNX's operators means. A method has the operator's name, inputs and attributes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from cnnviz.importers import arithmetic
+from cnnviz.importers.arithmetic import Term
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.nodes import UNNAMED, Unsupported, Value
+from cnnviz.importers.onnx import windows
+from cnnviz.importers.onnx.moves import Moves
+from cnnviz.importers.onnx.tensors import numbers
 from cnnviz.network import layers as kinds
-from cnnviz.network.layers.window import brief, same_padding
+from cnnviz.network.layers.window import brief
 
 # These go to arithmetic.py, under PyTorch's names.
 CELL_BY_CELL = {
     **{kind: kind.lower() for kind in ("Add", "Sub", "Mul", "Div", "Neg", "Pow", "Exp", "Log", "Erf")},
-    **{kind: kind.lower() for kind in ("Erfc", "Where", "Relu", "Sigmoid", "Tanh")},
+    **{kind: kind.lower() for kind in ("Erfc", "Where", "Relu", "Sigmoid", "Tanh", "Softplus", "Abs")},
+    **{kind: kind.lower() for kind in ("Sqrt", "Reciprocal", "Sign", "Sin", "Cos", "Round", "Floor")},
     **{"Sum": "add", "Max": "maximum", "Min": "minimum", "Greater": "gt", "Less": "lt"},
     **{"GreaterOrEqual": "ge", "LessOrEqual": "le"},
 }
+# In any other step, only the first input may come from the picture.
+TAKE_SEVERAL = {*CELL_BY_CELL, "Concat", "MatMul"}
+PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "replicate"}
+HALF_PIXEL = ("half_pixel", "pytorch_half_pixel")
 
 
-def _axes(given: Tensor | Sequence[int] | None) -> list[int]:
-    """Older files have them as an attribute, and newer ones as an input."""
-    return given.flatten().tolist() if isinstance(given, Tensor) else list(given or ())
-
-
-def _window(x: Value, size: Sequence[int], settings: dict[str, Any]) -> dict[str, Any]:
+def _window(x: Value, size: Sequence[int], settings: windows.Settings) -> dict[str, Any]:
     if len(size) != 2 or x.cells.ndim != 4:
         raise Unsupported("unless it is two-dimensional")
-    strides, dilations = settings.get("strides", [1, 1]), settings.get("dilations", [1, 1])
-    pads, mode = settings.get("pads", [0] * 4), settings.get("auto_pad", "NOTSET")
-    before, after = pads[:2], pads[2:]
-    if mode.startswith("SAME"):
-        sides = (
-            same_padding(x.cells.shape[2 + i], dilations[i] * (size[i] - 1) + 1, strides[i]) for i in (0, 1)
-        )
-        before, after = list(zip(*sides, strict=True))[:: 1 if mode == "SAME_UPPER" else -1]
+    before, after = zip(*windows.padding(x.cells.shape[2:], size, settings), strict=True)
     uneven = None if before == after else brief(after)
-    return {"stride": brief(strides), "padding": brief(before), "padding_after": uneven}
+    return {
+        "stride": brief(settings.get("strides", [1, 1])),
+        "padding": brief(before),
+        "padding_after": uneven,
+    }
 
 
-class Operators:
+def _resize_mode(settings: windows.Settings, by_whole_number: bool) -> str:
+    """PyTorch's name for it."""
+    mode, places = (
+        settings.get("mode", "nearest"),
+        settings.get("coordinate_transformation_mode", "half_pixel"),
+    )
+    rounding = settings.get("nearest_mode", "round_prefer_floor")
+    is_smooth = places in (*HALF_PIXEL, "align_corners")
+    for unknown in ("antialias", "exclude_outside"):
+        if settings.get(unknown):
+            raise Unsupported(f"with {unknown}")
+    if settings.get("keep_aspect_ratio_policy", "stretch") != "stretch":
+        raise Unsupported("with keep_aspect_ratio_policy")
+    if mode == "linear" and is_smooth:
+        return "bilinear"
+    if mode == "cubic" and is_smooth and settings.get("cubic_coeff_a", -0.75) == -0.75:
+        return "bicubic"
+    if mode == "nearest" and (places, rounding) == ("asymmetric", "floor"):
+        return "nearest"
+    takes_nearest_centre = (places, rounding) == ("tf_half_pixel_for_nn", "floor") or (
+        places in HALF_PIXEL and rounding.startswith("round")
+    )
+    if mode == "nearest" and takes_nearest_centre:
+        return "nearest" if by_whole_number else "nearest-exact"
+    raise Unsupported(f"in {mode[:20]} mode with {places[:30]} coordinates")
+
+
+def _reduction(rule: str) -> Callable[..., Value]:
+    def method(
+        self: "Operators", x: Value, axes: Any = None, keepdims: int = 1, noop_with_empty_axes: int = 0
+    ) -> Value:
+        if noop_with_empty_axes and not numbers(axes):
+            raise Unsupported("over no axes")
+        return self.graph.reduce(x, rule, numbers(axes), bool(keepdims))
+
+    return method
+
+
+class Operators(Moves):
     def __init__(self, graph: Graph, opset: int) -> None:
-        self.graph, self.opset = graph, opset
+        super().__init__(graph)
+        self.opset = opset
+
+    def _do(self, function: str, *terms: Term | float) -> Value:
+        tensors = [x if isinstance(x, Value | Tensor) else torch.tensor(float(x)) for x in terms]
+        return arithmetic.apply(self.graph, function, tensors)
+
+    # Weighted sums
 
     def Conv(self, x: Value, weight: Tensor, bias: Tensor | None = None, /, **settings: Any) -> Value:
+        if weight.ndim == 3:  # along a row, which is a map of one row
+            in_2d: windows.Settings = {
+                name: [1, *settings.get(name, [1])] for name in ("strides", "dilations")
+            }
+            before, after = settings.get("pads", [0, 0])
+            in_2d |= {
+                "pads": [0, before, 0, after],
+                "kernel_shape": [1, *settings.get("kernel_shape", weight.shape[2:])],
+            }
+            maps = self.Conv(self.Unsqueeze(x, [2]), weight[:, :, None], bias, **settings | in_2d)
+            return self.Squeeze(maps, [2])
         window, dilation = _window(x, weight.shape[2:], settings), brief(settings.get("dilations", [1, 1]))
         return self.graph.conv(x, weight, bias, dilation=dilation, groups=settings.get("group", 1), **window)
+
+    def ConvTranspose(
+        self, x: Value, weight: Tensor, bias: Tensor | None = None, /, **settings: Any
+    ) -> Value:
+        if weight.ndim != 4 or x.cells.ndim != 4:
+            raise Unsupported("unless it is two-dimensional")
+        cuts = windows.transposed_padding(x.cells.shape[2:], weight.shape[2:], settings)
+        if min(map(min, cuts)) < 0:
+            raise Unsupported("with padding below zero")
+        both_sides = [min(cut) for cut in cuts]
+        maps = self.graph.transposed_conv(
+            x,
+            weight,
+            bias,
+            stride=brief(settings.get("strides", [1, 1])),
+            padding=brief(both_sides),
+            output_padding=brief(settings.get("output_padding", [0, 0])),
+            dilation=brief(settings.get("dilations", [1, 1])),
+            groups=settings.get("group", 1),
+        )
+        # Keras's "same" cuts more from one side than from the other.
+        rest = [(done - before, done - after) for done, (before, after) in zip(both_sides, cuts, strict=True)]
+        self.graph.name = None
+        return self.graph.pad(maps, [(0, 0), (0, 0), *rest])
 
     def Gemm(
         self,
@@ -66,8 +148,10 @@ class Operators:
         bias = None if bias is None else beta * bias.flatten().expand(len(weight))
         return self.graph.dense(x, weight if alpha == 1 else alpha * weight, bias)
 
-    def MatMul(self, x: Value, weight: Tensor) -> Value:
-        return self.graph.dense(x, weight.t(), None)
+    def MatMul(self, a: Term, b: Term, /) -> Value:
+        return self.graph.matmul(a, b)
+
+    # Normalization
 
     def BatchNormalization(
         self, x: Value, *tensors: Tensor, epsilon: float = 1e-5, training_mode: int = 0, **_: Any
@@ -77,20 +161,62 @@ class Operators:
         names = ("weight", "bias", "running_mean", "running_var")
         return self.graph.batch_norm(x, dict(zip(names, tensors, strict=True)), epsilon)
 
+    def LayerNormalization(
+        self,
+        x: Value,
+        scale: Tensor,
+        bias: Tensor | None = None,
+        /,
+        axis: int = -1,
+        epsilon: float = 1e-5,
+        stash_type: int = 1,
+    ) -> Value:
+        shape = x.cells.shape[axis:]
+        bias = None if bias is None else bias.expand(shape)
+        return self.graph.layer_norm(x, len(shape), scale.expand(shape), bias, epsilon)
+
+    def InstanceNormalization(self, x: Value, scale: Tensor, bias: Tensor, /, epsilon: float = 1e-5) -> Value:
+        groups = x.cells.shape[1]
+        if scale.shape != bias.shape or scale.shape != (groups,):
+            raise Unsupported("unless it has a scale and a shift for each map")
+        if (scale != 1).any() or bias.any():
+            return self.graph.instance_norm(x, scale, bias, epsilon)
+        # PyTorch writes group norm as this, on maps that are reshaped into a row for each group.
+        if x.cells.shape[:-1] == (1, groups) and x.in_order and x.node.shape[0] % groups == 0:
+            maps = self.graph.reshape(x, (1, *x.node.shape))
+            return self.graph.reshape(self.graph.group_norm(maps, groups, None, None, epsilon), x.cells.shape)
+        return self.graph.instance_norm(x, None, None, epsilon)
+
+    def GroupNormalization(
+        self,
+        x: Value,
+        scale: Tensor,
+        bias: Tensor,
+        /,
+        num_groups: int,
+        epsilon: float = 1e-5,
+        stash_type: int = 1,
+    ) -> Value:
+        """Before opset 21, a scale and a shift are for a whole group."""
+        scale, bias = (each.repeat_interleave(x.cells.shape[1] // each.numel()) for each in (scale, bias))
+        return self.graph.group_norm(x, num_groups, scale, bias, epsilon)
+
     def LRN(self, x: Value, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1) -> Value:
         return self.graph.on_maps(kinds.LocalResponseNorm(UNNAMED, size, alpha, beta, bias), x)
 
-    def _pool(self, kind: Any, x: Value, settings: dict[str, Any], **more: Any) -> Value:
+    # Pooling, and other steps along axes
+
+    def _pool(self, kind: Any, x: Value, settings: windows.Settings, **more: Any) -> Value:
         if set(settings.get("dilations", [1])) != {1}:
             raise Unsupported("with dilation")
         size, ceil = settings["kernel_shape"], bool(settings.get("ceil_mode"))
         window = _window(x, size, settings)
         return self.graph.on_maps(kind(UNNAMED, brief(size), ceil=ceil, **window, **more), x)
 
-    def MaxPool(self, x: Value, **settings: Any) -> Value:
+    def MaxPool(self, x: Value, /, **settings: Any) -> Value:
         return self._pool(kinds.MaxPool, x, settings)
 
-    def AveragePool(self, x: Value, **settings: Any) -> Value:
+    def AveragePool(self, x: Value, /, **settings: Any) -> Value:
         return self._pool(kinds.AvgPool, x, settings, count_padding=bool(settings.get("count_include_pad")))
 
     def GlobalAveragePool(self, x: Value) -> Value:
@@ -99,34 +225,52 @@ class Operators:
     def GlobalMaxPool(self, x: Value) -> Value:
         return self.graph.reduce(x, "max", range(2, x.cells.ndim), True)
 
-    def ReduceMean(self, x: Value, axes: Any = None, keepdims: int = 1, **_: Any) -> Value:
-        return self.graph.reduce(x, "average", _axes(axes), bool(keepdims))
+    ReduceMean, ReduceMax, ReduceMin = map(_reduction, ("average", "max", "smallest"))
+    ReduceSum, ReduceL2 = map(_reduction, ("sum", "length"))
 
-    def ReduceMax(self, x: Value, axes: Any = None, keepdims: int = 1, **_: Any) -> Value:
-        return self.graph.reduce(x, "max", _axes(axes), bool(keepdims))
+    def Concat(self, *parts: Term, axis: int) -> Value:
+        return self.graph.concat(parts, axis)
+
+    def Softmax(self, x: Value, axis: int | None = None) -> Value:
+        return self._softmax(x, axis, logged=False)
+
+    def LogSoftmax(self, x: Value, axis: int | None = None) -> Value:
+        return self._softmax(x, axis, logged=True)
+
+    def _softmax(self, x: Value, axis: int | None, logged: bool) -> Value:
+        """Before opset 13 it is over this axis and all those after it."""
+        if self.opset >= 13:
+            return self.graph.softmax(x, -1 if axis is None else axis, logged)
+        rows = self.graph.reshape(x, (*x.cells.shape[: 1 if axis is None else axis], -1))
+        return self.graph.reshape(self.graph.softmax(rows, -1, logged), x.cells.shape)
+
+    # Changing the size of maps
 
     def Pad(self, x: Value, pads: Any, value: Any = None, axes: Any = None, mode: str = "constant") -> Value:
-        if mode != "constant":
+        if mode not in PAD_MODES:
             raise Unsupported(f"in {mode[:20]} mode")
-        amounts, sides = _axes(pads), [(0, 0)] * x.cells.ndim
-        for i, axis in enumerate(_axes(axes) or range(x.cells.ndim)):
-            sides[axis] = (amounts[i], amounts[i + len(amounts) // 2])
-        if not any(amounts):
-            return x
-        last = x.cells.ndim == 4 and not (x.in_order and sides[1] == (0, 0))  # Keras pads channels last
-        batch, channels, rows, columns = (sides[i] for i in ((0, 3, 1, 2) if last else range(len(sides))))
-        if (value is not None and value != 0) or any(batch + channels) or min(amounts) < 0:
-            raise Unsupported("unless it puts zeros round a map")
-        before, after = zip(rows, columns, strict=True)
-        layer = kinds.Pad(UNNAMED, brief(before), None if before == after else brief(after))
-        if not last:
-            return self.graph.on_maps(layer, x)
-        return self.graph.permute(
-            self.graph.on_maps(layer, self.graph.permute(x, (0, 3, 1, 2))), (0, 2, 3, 1)
-        )
+        amounts, sides = numbers(pads), [(0, 0)] * x.cells.ndim
+        befores, afters = amounts[: len(amounts) // 2], amounts[len(amounts) // 2 :]
+        for axis, before, after in zip(numbers(axes) or range(x.cells.ndim), befores, afters, strict=True):
+            sides[axis] = (before, after)
+        return self.graph.pad(x, sides, PAD_MODES[mode], 0.0 if value is None else float(value))
 
-    def Concat(self, *parts: Value, axis: int) -> Value:
-        return self.graph.concat(parts, axis)
+    def Resize(self, x: Value, roi: Any, scales: Any = None, sizes: Any = None, /, **settings: Any) -> Value:
+        old = x.cells.shape
+        new = windows.resized_shape(old, scales, sizes, settings)
+        is_channels_last = len(old) == 4 and new[1] != old[1] and new[3] == old[3]
+        if is_channels_last:
+            x, size = self.graph.permute(x, (0, 3, 1, 2)), (new[1], new[2])
+        elif len(old) == 4 and new[1] == old[1]:
+            size = (new[2], new[3])
+        else:
+            raise Unsupported("unless it changes only the size of maps")
+        by_whole_number = all(after % before == 0 for before, after in zip(old, new, strict=True))
+        corners = settings.get("coordinate_transformation_mode") == "align_corners"
+        maps = self.graph.resize(x, size, _resize_mode(settings, by_whole_number), corners)
+        return self.graph.permute(maps, (0, 2, 3, 1)) if is_channels_last else maps
+
+    # Activations
 
     def Dropout(self, x: Value, ratio: Any = 0.5, *_: Any, **__: Any) -> Value:
         return self.graph.on_cells(kinds.Dropout(UNNAMED, 0.5 if ratio is None else float(ratio)), x)
@@ -134,8 +278,17 @@ class Operators:
     def LeakyRelu(self, x: Value, alpha: float = 0.01) -> Value:
         return self.graph.on_cells(kinds.LeakyReLU(UNNAMED, alpha), x)
 
+    def PRelu(self, x: Value, slopes: Tensor, /) -> Value:
+        axes = [axis - slopes.ndim for axis, length in enumerate(slopes.shape) if length > 1]
+        if len(axes) > 1:  # Keras has a slope for every cell
+            return self._do("add", self._do("relu", x), self._do("mul", self._do("minimum", x, 0), slopes))
+        return self.graph.prelu(x, slopes, *axes)
+
     def Elu(self, x: Value, alpha: float = 1) -> Value:
         return self.graph.on_cells(kinds.ELU(UNNAMED, alpha), x)
+
+    def Selu(self, x: Value, alpha: float = 1.673263, gamma: float = 1.050701) -> Value:
+        return self._do("mul", self.Elu(x, alpha), gamma)
 
     def Gelu(self, x: Value, approximate: Any = "none") -> Value:
         return self.graph.on_cells(kinds.GELU(UNNAMED, approximate), x)
@@ -145,41 +298,21 @@ class Operators:
             raise Unsupported("unless its alpha is 1")
         return self.graph.on_cells(kinds.SiLU(UNNAMED), x)
 
+    def Mish(self, x: Value) -> Value:
+        return self.graph.on_cells(kinds.Mish(UNNAMED), x)
+
+    def HardSwish(self, x: Value) -> Value:
+        return self.graph.on_cells(kinds.Hardswish(UNNAMED), x)
+
+    def HardSigmoid(self, x: Value, alpha: float = 0.2, beta: float = 0.5) -> Value:
+        """With PyTorch's alpha of ⅙, these steps are recognized as its hard sigmoid."""
+        return self.Clip(self._do("add", self._do("mul", x, alpha), beta), 0, 1)
+
+    def Softsign(self, x: Value) -> Value:
+        return self._do("div", x, self._do("add", self._do("abs", x), 1))
+
     def Clip(self, x: Value, min: Any = None, max: Any = None) -> Value:
-        top = math.inf if max is None else float(max)
-        if min is None or float(min) != 0 or not (top == 6 or top > 1e38):
-            raise Unsupported("unless it is a ReLU or a ReLU6")
-        return self.graph.on_cells((kinds.ReLU6 if top == 6 else kinds.ReLU)(UNNAMED), x)
-
-    def Softmax(self, x: Value, axis: int | None = None) -> Value:
-        return self.graph.softmax(x, axis if axis is not None else -1 if self.opset >= 13 else 1)
-
-    def LogSoftmax(self, x: Value, axis: int | None = None) -> Value:
-        shares = self.Softmax(x, axis)
-        return Value(shares.node, shares.cells, logged=True)
-
-    def Reshape(self, x: Value, shape: Tensor, allowzero: int = 0) -> Value:
-        sizes = [size or x.cells.shape[axis] for axis, size in enumerate(_axes(shape[:9]))]
-        if -1 not in sizes and math.prod(sizes) != x.cells.numel():
-            raise Unsupported(f"because {x.cells.numel():,} values do not make the shape {sizes}")
-        return self.graph.reshape(x, sizes)
-
-    def Flatten(self, x: Value, axis: int = 1) -> Value:
-        return self.graph.reshape(x, (math.prod(x.cells.shape[:axis]), -1))
-
-    def Squeeze(self, x: Value, axes: Any = None) -> Value:
-        return self.graph.reshape(
-            x, torch.squeeze(x.cells, _axes(axes) or list(range(x.cells.ndim))).shape or (1,)
-        )
-
-    def Gather(self, x: Value, indices: Tensor, axis: int = 0) -> Value:
-        """As in x[:, :, 0, 0] after a global pool."""
-        if indices.ndim or x.cells.shape[axis] != 1:
-            raise Unsupported("when it picks some cells out")
-        return self.Squeeze(x, [axis])
-
-    def Unsqueeze(self, x: Value, axes: Any) -> Value:
-        sizes, places = list(x.cells.shape), _axes(axes)[:9]
-        for axis in sorted(place % (len(sizes) + len(places)) for place in places):
-            sizes.insert(axis, 1)
-        return self.graph.reshape(x, sizes)
+        """Exporters write the largest 32-bit number for a side that has no limit."""
+        low, high = (math.inf if each is None else float(each) for each in (min, max))
+        x = self._do("maximum", x, low) if abs(low) < 1e38 else x
+        return self._do("minimum", x, high) if abs(high) < 1e38 else x

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,9 +10,11 @@ import onnx
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.limits import Budget
+from cnnviz.network.layers.operations import MAX_AXES
 
 Array = NDArray[Any]
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE}
@@ -87,7 +89,11 @@ def check_side_file(model: onnx.ModelProto, side: BinaryIO) -> None:
 
 
 def read(tensor: TensorProto, side: BinaryIO | None, budget: Budget) -> Array:
-    if tensor.data_type not in FLOATS | WHOLE or min(tensor.dims, default=0) < 0 or len(tensor.dims) > 8:
+    if (
+        tensor.data_type not in FLOATS | WHOLE
+        or min(tensor.dims, default=0) < 0
+        or len(tensor.dims) > MAX_AXES
+    ):
         raise CnnvizError(f"The tensor “{tensor.name[:200]}” does not hold ordinary numbers.")
     budget.spend(count := math.prod(tensor.dims))
     if tensor.data_location != TensorProto.EXTERNAL:
@@ -100,3 +106,12 @@ def read(tensor: TensorProto, side: BinaryIO | None, budget: Budget) -> Array:
         side.seek(offset)
         array = np.frombuffer(side.read(count * dtype.itemsize), dtype).reshape(tensor.dims)
     return array.astype(np.float32 if tensor.data_type in FLOATS else array.dtype)
+
+
+def numbers(given: Array | Tensor | Sequence[Any] | None, most: int = 2 * MAX_AXES) -> list[Any]:
+    """A shape, some axes or the like. Older files have them as an attribute, and newer ones as an input."""
+    array = np.asarray(() if given is None else given)
+    if array.ndim > 1 or array.size > most:
+        raise ValueError("it is not a short list of numbers")
+    found: list[Any] = array.flatten().tolist()
+    return found
