@@ -45,7 +45,7 @@ def main() -> None:
         for turn in range(ROUNDS):
             first_points.append(watched(page, 2 * turn + 1))
             unwatched(server)
-        seconds = [run["seconds"] for run in reversed(post(server, "runs", {}).json())]
+        seconds = [run["result"]["seconds"] for run in reversed(post(server, "runs", {}).json())]
         report("Train pressed to the first point", first_points)
         cost = (
             report("A run, watched", seconds[::2], "s") / report("A run, unwatched", seconds[1::2], "s") - 1

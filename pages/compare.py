@@ -7,9 +7,8 @@ from cnnviz.figures.curves import Curve, accuracy_curves, loss_curves
 from cnnviz.training import Settings
 from cnnviz.training.differences import layers_side_by_side
 from cnnviz.ui import kit
-from cnnviz.ui.ended_runs import EndedRun, ended_runs
+from cnnviz.ui.ended_runs import MOST_COMPARED, EndedRun, ended_runs
 
-MOST_COMPARED = 6
 STATUS_COLOURS = {"finished": "green", "stopped": "orange"}  # any other is red
 screen, workspace = kit.start(), kit.workspace()
 

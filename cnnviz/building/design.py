@@ -26,7 +26,7 @@ from cnnviz.network.layers.base import Name
 MAX_LAYERS = 80
 MAX_WEIGHTS = 25_000_000
 MAX_VALUES = 20_000_000  # in all the layers' outputs, for one picture
-MAX_SIDE = 256
+MIN_SIDE, MAX_SIDE = 4, 256
 
 Fields = dict[str, Any]
 """A layer's `kind` and settings. One that joins has `back`: how many layers before it its other input is.
@@ -57,7 +57,9 @@ class Design(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     version: Literal[1] = 1
-    side: Annotated[int, Field(ge=4, le=MAX_SIDE)] | None = None  # of the input. None leaves it to the data
+    side: Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)] | None = (
+        None  # of the input. None leaves it to the data
+    )
     layers: Annotated[list[Fields], Field(max_length=MAX_LAYERS)]
     origin: Origin | None = None
 
@@ -169,9 +171,9 @@ def design_of(architecture: Architecture) -> Design:
         }
         layers.append({"kind": layer.kind, **settings, **({"back": back[1]} if layer.joins else {})})
     side = max(architecture.input.shape[1:])
-    if len(hidden) > MAX_LAYERS or not 4 <= side <= MAX_SIDE:
+    if len(hidden) > MAX_LAYERS or not MIN_SIDE <= side <= MAX_SIDE:
         raise CnnvizError(
-            f"The editor takes up to {MAX_LAYERS} layers, on an input of 4 to {MAX_SIDE} a side."
+            f"The editor takes up to {MAX_LAYERS} layers, on an input of {MIN_SIDE} to {MAX_SIDE} a side."
         )
     return Design(side=side, layers=layers[:-1])
 

@@ -32,18 +32,20 @@ KILLED = (
     "Try a smaller batch size, or a smaller network."
 )
 
+JobState = Literal["queued", "running", "paused", "stopping"]
+
 
 @dataclass(eq=False)
 class Job:
     folder: Path
     workspace: Workspace
     lesson: str | None = None  # None for a run from the Train page
-    state: Literal["queued", "running", "paused", "stopping"] = "queued"
+    state: JobState = "queued"
     worker: "Worker | None" = None
 
 
 class JobStatus(TypedDict):
-    status: Literal["queued", "running", "paused", "stopping", "failed"]
+    status: JobState | Literal["failed"]
     place: NotRequired[int | None]  # in the queue
     message: NotRequired[str]  # why it failed
 

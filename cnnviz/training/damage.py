@@ -4,37 +4,25 @@ import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 from safetensors import SafetensorError, safe_open
 
 from cnnviz.datasets import data_file
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
 from cnnviz.storage import files
-from cnnviz.training import Point, Report
 from cnnviz.training.record import Record
+from cnnviz.training.result import LoggedPoint, Mistakes, Result
 
 _FINITE = ConfigDict(allow_inf_nan=False)
 
 
-class _Result(BaseModel):
-    """What the page needs of result.json."""
-
+class _Result(Result, Mistakes):
     model_config = _FINITE
 
-    status: Literal["finished", "stopped", "diverged"]
-    step: int
-    seconds: float
-    device: str
-    validation: Report
-    test: Report
-    confusion: list[list[int]]
-    mistakes: list[int]
 
-
-_POINTS = TypeAdapter(list[Point], config=_FINITE)
+_POINTS = TypeAdapter(list[LoggedPoint], config=_FINITE)
 
 
 def damaged_files(record: Record) -> list[str]:

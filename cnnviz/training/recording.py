@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,6 +19,7 @@ from cnnviz.training import Point, Run, evaluate, inputs
 from cnnviz.training.advice import advice
 from cnnviz.training.plan import set_up
 from cnnviz.training.record import Gallery, Record
+from cnnviz.training.result import Ending, Gain, LoggedPoint, Mistakes, Result
 from cnnviz.training.run import steps_to_measure
 
 ShouldContinue = Callable[[], bool]
@@ -43,7 +43,8 @@ def run(
     _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
     setup.start.save(record.snapshot_file(0))
 
-    training, ending = Run(setup), "finished"
+    training = Run(setup)
+    ending: Ending = "finished"
     measured = sorted(steps_to_measure(setup.steps))
     every = math.ceil(len(measured) * 4 * setup.start.architecture.parameters / SNAPSHOT_BYTES)
     snapshots = measured[every - 1 :: every]
@@ -54,7 +55,7 @@ def run(
                 return
             if point.step == training.step and point.step in snapshots:
                 training.network.save(record.snapshot_file(point.step))
-            log.write(json.dumps({**asdict(point), "steps": setup.steps}) + "\n")
+            log.write(json.dumps(asdict(LoggedPoint(**vars(point), steps=setup.steps))) + "\n")
 
         for point in training:
             note(point)
@@ -72,19 +73,19 @@ def run(
     test = dataset["test"]
     outcome = training.conclude(test)
     outcome.network.save(record.model_file)
-    result = {
-        "status": "diverged" if training.divergence else ending,
-        "message": training.divergence or (OUT_OF_TIME if late else advice(training, outcome)),
-        "step": training.step,
-        "seconds": outcome.seconds,
-        "device": describe_device(outcome.network.device),
-        "validation": asdict(outcome.validation),
-        "test": asdict(outcome.test),
-        **_mistakes(record, dataset, test, outcome.test_scores),
-        "seen": test.copies_in(setup.training),
-        "extra": extra and _gain(setup.start, outcome.network, extra.examples),
-    }
-    files.write(record.result_file, json.dumps(result).encode())
+    result = Result(
+        status="diverged" if training.divergence else ending,
+        message=training.divergence or (OUT_OF_TIME if late else advice(training, outcome)),
+        step=training.step,
+        seconds=outcome.seconds,
+        device=describe_device(outcome.network.device),
+        validation=outcome.validation,
+        test=outcome.test,
+        seen=test.copies_in(setup.training),
+        extra=_gain(setup.start, outcome.network, extra.examples) if extra else None,
+    )
+    mistakes = _mistakes(record, dataset, test, outcome.test_scores)
+    files.write(record.result_file, json.dumps(result.model_dump() | mistakes.model_dump()).encode())
 
 
 def _one_of_each_class(examples: Examples) -> Examples:
@@ -98,7 +99,7 @@ def _keep_gallery(record: Record, gallery: Gallery, dataset: Dataset, examples: 
     data_file.write(record.gallery_file(gallery), kept)
 
 
-def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) -> dict[str, Any]:
+def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) -> Mistakes:
     classes, (confidence, answers) = len(dataset.classes), scores.softmax(1).max(1)
     cells = test.labels * classes + answers
     wrong = (answers != test.labels).nonzero().flatten()
@@ -111,9 +112,9 @@ def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) 
     )
     _keep_gallery(record, "mistakes", dataset, test[kept])
     counts = cells.bincount(minlength=classes**2).view(classes, classes)
-    return {"confusion": counts.tolist(), "mistakes": cells[kept].tolist()}
+    return Mistakes(confusion=counts.tolist(), mistakes=cells[kept].tolist())
 
 
-def _gain(before: Network, after: Network, examples: Examples) -> dict[str, int]:
+def _gain(before: Network, after: Network, examples: Examples) -> Gain:
     right = [round(evaluate(network, examples).accuracy * len(examples)) for network in (before, after)]
-    return {"count": len(examples), "before": right[0], "after": right[1]}
+    return Gain(count=len(examples), before=right[0], after=right[1])

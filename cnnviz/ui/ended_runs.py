@@ -9,6 +9,7 @@ from cnnviz.server.api.train import state_of
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Heading, Record
 
+MOST_COMPARED = 6
 ENDINGS = ("finished", "stopped", "diverged", "failed", "interrupted")
 
 

@@ -7,11 +7,11 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
 
+from cnnviz.building import design
 from cnnviz.datasets import archives, own, titles
 from cnnviz.figures import encoding
 from cnnviz.figures.colours import Ramp
 from cnnviz.figures.forms import CellExplanation
-from cnnviz.figures.preview import FirstFilters
 from cnnviz.inputs import MAX_FILE_BYTES, PEN_WIDTH
 from cnnviz.inputs.drawing import PAD_UNITS
 from cnnviz.interpret import edits
@@ -20,6 +20,7 @@ from cnnviz.lessons.kit.block_types import Block
 from cnnviz.server import jobs, messages, routes
 from cnnviz.server.api import explore, exports, lessons
 from cnnviz.server.live import frames
+from cnnviz.ui.ended_runs import MOST_COMPARED
 from cnnviz.ui.typescript import Declarations
 
 FOLDER = Path(__file__).with_name("web") / "generated"
@@ -35,6 +36,8 @@ LIMITS = {
     "MANY_CLASSES": encoding.MANY_CLASSES,
     "MAX_ARCHIVE_BYTES": archives.MAX_ARCHIVE_BYTES,
     "MAX_CLASSES": own.MAX_CLASSES,
+    "MAX_DESIGN_LAYERS": design.MAX_LAYERS,
+    "MAX_DESIGN_SIDE": design.MAX_SIDE,
     "MAX_FILE_BYTES": MAX_FILE_BYTES,
     "MAX_FILTERS_A_PAGE": messages.MAX_FILTERS_A_PAGE,
     "MAX_GIF_FRAMES": exports.MAX_FRAMES,
@@ -44,6 +47,8 @@ LIMITS = {
     "MAX_TITLE_LENGTH": titles.MAX_LENGTH,
     "MAX_TYPED": edits.MAX_TYPED,
     "MAX_WEIGHTS_A_PAGE": explore.MAX_WEIGHTS_A_PAGE,
+    "MIN_DESIGN_SIDE": design.MIN_SIDE,
+    "MOST_COMPARED": MOST_COMPARED,
     "PAD_UNITS": PAD_UNITS,
     "PEN_WIDTH": PEN_WIDTH,
 }
@@ -61,7 +66,7 @@ def replies() -> str:
             tables["Replies"][route] = returned
     for name, table in tables.items():
         declarations.add_interface(name, table)
-    for kind in (messages.Failure, jobs.News, FirstFilters):
+    for kind in (messages.Failure, jobs.News):
         declarations.type_of(kind)
     return str(declarations)
 

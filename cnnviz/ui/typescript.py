@@ -38,8 +38,6 @@ class Declarations:
             return " | ".join(map(json.dumps, arguments))
         if origin in (Union, UnionType):
             return " | ".join(dict.fromkeys(map(self.type_of, arguments)))
-        if hint == dict[str, Any]:
-            return "any"
         if origin in (dict, Mapping):
             return f"Record<string, {self.type_of(arguments[1])}>"
         if origin in (list, Sequence) or (origin is tuple and arguments[-1] is ...):

@@ -58,7 +58,11 @@ def test_no_run_starts_on_a_number_that_was_not_typed_and_a_double_click_starts_
     train.dblclick(delay=100)
     has_status(page, "finished")
     runs = ask(own_server, "runs")
-    assert (len(runs), runs[0]["examples"], runs[0]["settings"]["epochs"]) == (before + 1, 64, 3)
+    assert (len(runs), runs[0]["heading"]["examples"], runs[0]["heading"]["settings"]["epochs"]) == (
+        before + 1,
+        64,
+        3,
+    )
 
     page.get_by_role("link", name="Build your own").click()
     page.get_by_role("textbox", name="Input side").fill("wide")

@@ -45,7 +45,7 @@ def with_random_weights(architecture):
 def test_the_exported_module_loads_the_models_file_and_gives_its_scores(name, tmp_path):
     network = with_random_weights(SAVED[name]) if name in SAVED else cnnviz.load(name, "cpu")
     network.save(file := (OWNER.models if name in SAVED else tmp_path) / f"{name}.safetensors")
-    design = Design(**build.design(Subject(model=name), OWNER)["design"])
+    design = Design.model_validate_json(build.design(Subject(model=name), OWNER)["design"].model_dump_json())
     sent = build.Draft(design=design, data="fashion-mnist").model_dump_json()
     checked = build.check(build.Draft.model_validate_json(sent), OWNER)
     assert checked["parameters"] == network.architecture.parameters

@@ -90,7 +90,7 @@ def test_with_mps_the_servers_threads_keep_to_the_cpu(mac):
 
 def test_with_mps_a_run_trains_there(mac):
     run = ask(mac, "train", data="mnist", start="digits", examples=64, settings={"epochs": 1})["run"]
-    result = until(mac, run, "finished")
+    result = until(mac, run, "finished")["result"]
     assert result["device"] == "Apple GPU (MPS)" and result["test"]["accuracy"] > 0.9
 
 

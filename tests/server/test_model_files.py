@@ -157,7 +157,7 @@ def test_a_bare_name_says_which_model_it_means(empty_home, capsys):
 
 
 def test_the_famous_page_and_a_namesakes_card_edit_different_layers(empty_home):
-    ask = lambda name: build.design(Subject(model=name), OWNER)["design"]["layers"]  # noqa: E731
+    ask = lambda name: build.design(Subject(model=name), OWNER)["design"].layers  # noqa: E731
     famous = ask("tiny-cifar")
     put(OWNER.models / "tiny-cifar.safetensors")
     assert ask("tiny-cifar") == famous != ask("tiny-cifar.safetensors") == ask("digits")

@@ -57,10 +57,10 @@ def test_pausing_lets_another_run_and_changes_no_result(server):
     ask(server, "order", run=first, order="pause")
     held = until(server, first, "paused")
     second = until(server, ask(server, "train", **plan)["run"], "finished")
-    assert held["points"][-1:] != second["points"][-1:] and "test" not in until(server, first, "paused")
+    assert held["points"][-1:] != second["points"][-1:] and "result" not in until(server, first, "paused")
     assert "Stop the run" in ask(server, "delete-run", run=first)["error"]
     ask(server, "order", run=first, order="resume")
-    assert until(server, first, "finished")["test"] == second["test"]
+    assert until(server, first, "finished")["result"]["test"] == second["result"]["test"]
 
 
 def test_drawing_goes_on_during_a_run_and_a_stopped_run_has_results(server):
@@ -71,15 +71,16 @@ def test_drawing_goes_on_during_a_run_and_a_stopped_run_has_results(server):
         assert "prediction" in look(socket, strokes=SEVEN, model=f"{run}:0")[0]
     ask(server, "order", run=run, order="stop")
     stopped = until(server, run, "stopped")
-    assert stopped["step"] == stopped["points"][-1]["step"] < 40_000
+    assert stopped["result"]["step"] == stopped["points"][-1]["step"] < 40_000
 
 
 def test_each_kept_mistake_is_the_same_mistake_in_explore(server):
     state = until(server, run := ask(server, "train", **SHORT)["run"], "finished")
+    cells = state["mistakes"]["mistakes"]
     with live(server) as socket:
-        for index in range(0, len(state["mistakes"]), 20):
+        for index in range(0, len(cells), 20):
             header, _ = look(socket, model=run, picture=f"{run}/mistakes/{index}")
-            assert header["prediction"]["best"] == state["mistakes"][index] % 10
+            assert header["prediction"]["best"] == cells[index] % 10
 
 
 def test_a_killed_run_says_so_and_no_process_outlives_a_killed_server(tmp_path):

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from pydantic_core import to_jsonable_python
 
 from cnnviz import zoo
 from cnnviz.datasets import library
@@ -39,7 +40,7 @@ def copy_of(record):
 
 def statuses():
     listed = train.runs(Message(), OWNER)
-    json.dumps(listed, allow_nan=False)
+    json.dumps(to_jsonable_python(listed), allow_nan=False)
     return {state["key"]: state["status"] for state in listed}
 
 

@@ -1,15 +1,16 @@
 """The Build page: what a design comes to, as it is edited."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from cnnviz import zoo
-from cnnviz.building.costs import costs
-from cnnviz.building.design import MAX_LAYERS, MAX_SIDE, MAX_WEIGHTS, Design, check_size, editable_copy, place
+from cnnviz.building.costs import Sum, costs
+from cnnviz.building.design import Design, Fields, check_size, editable_copy, place
 from cnnviz.building.export import pytorch_module
 from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import library
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, model_file
+from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import KINDS
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name, Subject
@@ -23,31 +24,67 @@ class Draft(Message):
     data: Name
 
 
-def palette(asked: Message, workspace: Workspace) -> dict[str, Any]:
-    kinds = {
+class OfferedKind(TypedDict):
+    title: str
+    sentence: str
+    settings: Fields  # that a new one starts from
+
+
+class OfferedPreset(TypedDict):
+    name: str
+    title: str
+    design: Design
+
+
+class Palette(TypedDict):
+    kinds: dict[str, OfferedKind]
+    presets: list[OfferedPreset]
+
+
+class CheckedLayer(TypedDict):
+    name: str
+    problem: str | None  # why it does not fit. If it does, it has the rest
+    inputs: NotRequired[tuple[str, ...]]
+    size: NotRequired[Shape]
+    shape: NotRequired[Sum]
+    parameters: NotRequired[Sum]
+    field: NotRequired[Sum]
+
+
+class CheckedDesign(TypedDict):
+    input: Shape
+    rows: list[CheckedLayer]  # the design's layers, then the scores and the softmax
+    problem: str | None
+    code: str | None
+    parameters: NotRequired[int]
+    multiplyAdds: NotRequired[int]
+
+
+class ModelDesign(TypedDict):
+    design: Design
+    data: str | None  # to train it on
+    note: str | None
+
+
+def palette(asked: Message, workspace: Workspace) -> Palette:
+    kinds: dict[str, OfferedKind] = {
         kind: {"title": KINDS[kind].title, "sentence": KINDS[kind].sentence, "settings": settings}
         for kind, layer in KINDS.items()
         if (settings := layer.offered) is not None
     }
-    presets = [
-        {"name": name, "title": x.title, "design": x.design.model_dump()} for name, x in PRESETS.items()
-    ]
-    return {
-        "kinds": kinds,
-        "presets": presets,
-        "limits": {"layers": MAX_LAYERS, "weights": MAX_WEIGHTS, "side": MAX_SIDE},
-    }
+    presets = [OfferedPreset(name=name, title=x.title, design=x.design) for name, x in PRESETS.items()]
+    return {"kinds": kinds, "presets": presets}
 
 
-def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
+def check(asked: Draft, workspace: Workspace) -> CheckedDesign:
     if origin := asked.design.origin:
         spec, classes = origin.input_at(asked.design.side), origin.classes
     else:
         data = library.summary(asked.data, workspace)
         spec, classes = input_for(asked.design, data), len(data.classes)
     placed = place(asked.design, spec.shape, classes)
-    rows: list[dict[str, Any]] = [{"name": name, "problem": problem} for name, _, problem in placed]
-    answer: dict[str, Any] = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
+    rows: list[CheckedLayer] = [{"name": name, "problem": problem} for name, _, problem in placed]
+    answer: CheckedDesign = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
     try:
         # Not yet a classifier if its last layers do not fit, but what does fit can still be costed.
         fitting = [layer for _, layer, _ in placed if layer]
@@ -57,8 +94,9 @@ def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
         found = costs(architecture)
         for row, (name, layer, _) in zip(rows, placed, strict=True):
             if layer:
-                row |= {"kind": layer.kind, "inputs": layer.inputs, "size": architecture.shapes[name]}
-                row |= found[name]._asdict()
+                cost = found[name]
+                row |= {"inputs": layer.inputs, "size": architecture.shapes[name]}
+                row |= {"shape": cost.shape, "parameters": cost.parameters, "field": cost.field}
         answer |= {"parameters": architecture.parameters, "multiplyAdds": architecture.multiply_adds}
         check_size(architecture)
         return answer | {"code": pytorch_module(architecture) if len(fitting) == len(placed) else None}
@@ -66,15 +104,15 @@ def check(asked: Draft, workspace: Workspace) -> dict[str, Any]:
         return answer | {"problem": str(error)}
 
 
-def design(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+def design(asked: Subject, workspace: Workspace) -> ModelDesign:
     if asked.model in FAMOUS and asked.model not in zoo.available(workspace):
         architecture, dataset = FAMOUS[asked.model].architecture, None
     else:
         architecture, _, dataset = model_file.read_header(zoo.locate(asked.model, workspace))
     suited = [key for key, x in library.summaries(workspace).items() if x.classes == architecture.classes]
     return {
-        "design": editable_copy(asked.model, architecture).model_dump(),
-        "data": dataset or next(iter(suited), None),  # to train it on
+        "design": editable_copy(asked.model, architecture),
+        "data": dataset or next(iter(suited), None),
         "note": zoo.which_is_meant(asked.model, workspace, layers_only=True),
     }
 

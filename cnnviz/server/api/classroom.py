@@ -1,6 +1,6 @@
 """Where a class finds the server, for the links that the lecturer copies."""
 
-from typing import Any
+from typing import TypedDict
 
 from cnnviz.server.access.rules import access
 from cnnviz.server.handlers import Handler, json_handler
@@ -8,7 +8,12 @@ from cnnviz.server.messages import Message
 from cnnviz.storage.workspace import OWNER, Workspace
 
 
-def invitation(asked: Message, workspace: Workspace) -> dict[str, Any] | None:
+class Invitation(TypedDict):
+    address: str
+    owner: bool
+
+
+def invitation(asked: Message, workspace: Workspace) -> Invitation | None:
     if not access().classroom:
         return None
     return {"address": access().address(), "owner": workspace == OWNER}

@@ -1,13 +1,14 @@
 """Data for the Build and Train pages: downloads, uploads, and examples collected one at a time."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, BinaryIO, Literal
+from typing import Annotated, BinaryIO, Literal, TypedDict
 
 import torch
 from pydantic import Field, NonNegativeInt
 
 from cnnviz.datasets import archives, corrections, library, own, public, titles
 from cnnviz.datasets.dataset import SPLITS, Dataset, Summary
+from cnnviz.datasets.layout import Skipped
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network.input_spec import Preparation
@@ -70,20 +71,70 @@ class Correction(Corrections, Input):
     label: NonNegativeInt
 
 
-def listing(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
-    def facts(key: str, entry: Summary | library.Damaged) -> dict[str, Any]:
-        if isinstance(entry, library.Damaged):
-            return {"classes": [], "sizes": [0, 0, 0], **entry._asdict()}
-        source = public.SOURCES.get(key)
-        if source is None or source.is_here:
-            return entry.model_dump()
-        problem = "Its downloaded copy is damaged." if source.is_damaged else None
-        return {"download": round(source.size / 10**6), "problem": problem, **entry.model_dump()}
+class ListedData(TypedDict):
+    key: str
+    name: str | None  # a public data set's
+    title: str
+    classes: tuple[str, ...]
+    sizes: tuple[int, int, int]  # of the training, validation and test splits
+    download: int | None  # in megabytes, if it is not here yet
+    problem: str | None  # why its file cannot be read
+    summary: Summary | None  # None if it is damaged
 
-    return [
-        {"key": key, "download": None, "problem": None, **facts(key, entry)}
-        for key, entry in library.catalogue(workspace).items()
-    ]
+
+class KeptData(TypedDict):
+    key: str
+
+
+class UploadedData(KeptData):
+    skipped: list[Skipped]
+    count: int  # of the files that were skipped, listed or not
+
+
+class ShownClass(TypedDict):
+    name: str
+    count: int
+    examples: list[tuple[int, str, str]]  # each one's fingerprint, picture and split
+
+
+class ShownData(TypedDict):
+    total: int
+    corrections: bool
+    classes: list[ShownClass]
+
+
+class KeptCorrections(ShownData, KeptData):
+    pass
+
+
+def _listed(key: str, entry: Summary | library.Damaged) -> ListedData:
+    if isinstance(entry, library.Damaged):
+        return {
+            "key": key,
+            "name": None,
+            "title": entry.title,
+            "classes": (),
+            "sizes": (0, 0, 0),
+            "download": None,
+            "problem": entry.problem,
+            "summary": None,
+        }
+    source = public.SOURCES.get(key)
+    absent = source if source and not source.is_here else None
+    return {
+        "key": key,
+        "name": entry.name,
+        "title": entry.title,
+        "classes": entry.classes,
+        "sizes": entry.sizes,
+        "download": round(absent.size / 10**6) if absent else None,
+        "problem": "Its downloaded copy is damaged." if absent and absent.is_damaged else None,
+        "summary": entry,
+    }
+
+
+def listing(asked: Message, workspace: Workspace) -> list[ListedData]:
+    return [_listed(key, entry) for key, entry in library.catalogue(workspace).items()]
 
 
 def download(asked: Data, workspace: Workspace) -> jobs.Stream[None]:
@@ -93,8 +144,8 @@ def download(asked: Data, workspace: Workspace) -> jobs.Stream[None]:
     return jobs.download(name, public.SOURCES[name].size, public.download(name), workspace)
 
 
-def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[dict[str, Any]]:
-    def work() -> Work[dict[str, Any]]:
+def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[UploadedData]:
+    def work() -> Work[UploadedData]:
         with file:
             entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
             dataset, skipped = yield from own.from_entries(entries, asked.title, asked.preparation)
@@ -107,7 +158,7 @@ def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[d
     return jobs.stream(work(), workspace)
 
 
-def _shown(dataset: Dataset, every: bool) -> dict[str, Any]:
+def _shown(dataset: Dataset, every: bool) -> ShownData:
     """For each class, its count and its newest examples."""
     images, labels = dataset.examples.images, dataset.examples.labels
     rows = [(labels == label).nonzero().flatten() for label in torch.arange(len(dataset.classes))]
@@ -133,23 +184,23 @@ def _shown(dataset: Dataset, every: bool) -> dict[str, Any]:
     }
 
 
-def examples(asked: Data, workspace: Workspace) -> dict[str, Any]:
+def examples(asked: Data, workspace: Workspace) -> ShownData:
     return _shown(library.load(asked.data, workspace), every=asked.data.startswith("collected-"))
 
 
-def collect(asked: Collection, workspace: Workspace) -> dict[str, str]:
+def collect(asked: Collection, workspace: Workspace) -> KeptData:
     return {"key": library.start_collection(asked.title, asked.classes, asked.preparation, workspace)}
 
 
-def _edit(asked: Data, workspace: Workspace, change: Callable[[Dataset], Dataset]) -> dict[str, Any]:
+def _edit(asked: Data, workspace: Workspace, change: Callable[[Dataset], Dataset]) -> ShownData:
     return _shown(library.edit(asked.data, workspace, change), every=True)
 
 
-def add_class(asked: OneClass, workspace: Workspace) -> dict[str, Any]:
+def add_class(asked: OneClass, workspace: Workspace) -> ShownData:
     return _edit(asked, workspace, lambda data: library.with_classes(data, [*data.classes, asked.name]))
 
 
-def rename_class(asked: Renaming, workspace: Workspace) -> dict[str, Any]:
+def rename_class(asked: Renaming, workspace: Workspace) -> ShownData:
     def change(dataset: Dataset) -> Dataset:
         names = list(dataset.classes)
         names[library.label_of(dataset, asked.name)] = asked.to
@@ -158,7 +209,7 @@ def rename_class(asked: Renaming, workspace: Workspace) -> dict[str, Any]:
     return _edit(asked, workspace, change)
 
 
-def remove_class(asked: ClassRemoval, workspace: Workspace) -> dict[str, Any]:
+def remove_class(asked: ClassRemoval, workspace: Workspace) -> ShownData:
     def change(dataset: Dataset) -> Dataset:
         label = library.label_of(dataset, asked.name)
         if (dataset.examples.labels == label).sum() > asked.count:
@@ -168,12 +219,12 @@ def remove_class(asked: ClassRemoval, workspace: Workspace) -> dict[str, Any]:
     return _edit(asked, workspace, change)
 
 
-def add_example(asked: Example, workspace: Workspace) -> dict[str, Any]:
+def add_example(asked: Example, workspace: Workspace) -> ShownData:
     source = scenes.source_of(asked, workspace)
     return _edit(asked, workspace, lambda x: library.with_example(x, source, library.label_of(x, asked.name)))
 
 
-def remove_example(asked: ExampleRemoval, workspace: Workspace) -> dict[str, Any]:
+def remove_example(asked: ExampleRemoval, workspace: Workspace) -> ShownData:
     def change(dataset: Dataset) -> Dataset:
         rows = (dataset.examples.labels == library.label_of(dataset, asked.name)).nonzero().flatten()
         for row in reversed(rows.tolist()):
@@ -184,16 +235,16 @@ def remove_example(asked: ExampleRemoval, workspace: Workspace) -> dict[str, Any
     return _edit(asked, workspace, change)
 
 
-def _with_key(key: str, workspace: Workspace) -> dict[str, Any]:
+def _with_key(key: str, workspace: Workspace) -> KeptCorrections:
     return {"key": key, **_shown(library.load(key, workspace), every=True)}
 
 
-def kept_corrections(asked: Corrections, workspace: Workspace) -> dict[str, Any] | None:
+def kept_corrections(asked: Corrections, workspace: Workspace) -> KeptCorrections | None:
     key = corrections.find(asked.classes, asked.trained_on, workspace)
     return _with_key(key, workspace) if key else None
 
 
-def correct(asked: Correction, workspace: Workspace) -> dict[str, Any]:
+def correct(asked: Correction, workspace: Workspace) -> KeptCorrections:
     source = scenes.source_of(asked, workspace)
     return _with_key(
         corrections.add(source, asked.label, asked.classes, asked.trained_on, workspace), workspace

@@ -1,6 +1,6 @@
 """What the import dialog shows: the model's layers, its trial, and each question with its answer so far."""
 
-from typing import Any
+from typing import TypedDict
 
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.importers.endings import gives_one_number
@@ -10,9 +10,52 @@ from cnnviz.importers.scaling import usual_scalings
 from cnnviz.importers.settling import Settled, can_be_kept, missing
 from cnnviz.importers.source import Source
 from cnnviz.importers.weights.layouts import AS_GIVEN
+from cnnviz.network.explanation import Shape
 
 
-def form(source: Source, stated: Answers, settled: Settled) -> dict[str, Any]:
+class TriedExample(TypedDict):
+    pixels: str
+    truth: str
+    answer: str
+    confidence: float
+
+
+class TrialReport(TypedDict):
+    data: str
+    pictures: int
+    accuracy: float
+    convincing: bool
+    examples: list[TriedExample]
+
+
+class FormQuestion(TypedDict):
+    name: str
+    title: str
+    asked: bool  # it makes a difference to this model
+    options: list[tuple[str, str]]  # each answer, and its caption
+    answer: str | None
+    usual: str | None  # what it is unless something says otherwise
+    example: str | None  # of a typed answer, if it takes one
+    origin: str  # where the answer comes from
+
+
+class ImportForm(TypedDict):
+    whole: bool  # a cnnviz file that leaves nothing open
+    input: Shape | None
+    layers: list[str]
+    parameters: int
+    byOrder: dict[str, str]  # the file's names for the layers that were paired by order
+    oneNumber: bool
+    classes: list[str]
+    tried: TrialReport | None
+    answers: Answers
+    questions: list[FormQuestion]
+    missing: list[str]
+    canBeKept: bool
+    data: list[tuple[str, str]]  # the key and title of each data set that it can be tried on
+
+
+def form(source: Source, stated: Answers, settled: Settled, data: list[tuple[str, str]]) -> ImportForm:
     answers, is_ready = settled.answers, can_be_kept(source, settled.answers)
     architecture = source.network(answers).architecture if is_ready else source.example
     return {
@@ -27,25 +70,37 @@ def form(source: Source, stated: Answers, settled: Settled) -> dict[str, Any]:
         else {},
         "oneNumber": gives_one_number(architecture),
         "classes": settled.classes,
-        "tried": settled.tried and _tried(settled.tried),
+        "tried": _tried(settled.tried) if settled.tried else None,
         "answers": {
             x: answers[x] for x in source.questions(answers) if answers.get(x) != source.known.get(x)
         },
         "questions": [_question(name, source, stated, settled) for name in QUESTIONS],
         "missing": missing(source, answers),
         "canBeKept": is_ready,
+        "data": data,
     }
 
 
-def _tried(tried: Tried) -> dict[str, Any]:
-    examples = [
-        x._asdict() | {"pixels": thumbnail((255 * x.pixels).round().byte(), x.preparation)}
+def _tried(tried: Tried) -> TrialReport:
+    examples: list[TriedExample] = [
+        {
+            "pixels": thumbnail((255 * x.pixels).round().byte(), x.preparation),
+            "truth": x.truth,
+            "answer": x.answer,
+            "confidence": x.confidence,
+        }
         for x in tried.examples
     ]
-    return tried._asdict() | {"examples": examples}
+    return {
+        "data": tried.data,
+        "pictures": tried.pictures,
+        "accuracy": tried.accuracy,
+        "convincing": tried.convincing,
+        "examples": examples,
+    }
 
 
-def _question(name: str, source: Source, stated: Answers, settled: Settled) -> dict[str, Any]:
+def _question(name: str, source: Source, stated: Answers, settled: Settled) -> FormQuestion:
     question, answer, is_asked = (
         QUESTIONS[name],
         settled.answers.get(name),

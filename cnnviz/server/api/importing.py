@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal, TypedDict
 
 from pydantic import Field, NonNegativeInt
 from starlette.requests import Request
@@ -28,7 +28,8 @@ from cnnviz.importers.source import Source
 from cnnviz.network import model_file
 from cnnviz.server import jobs, staging
 from cnnviz.server.access import limits
-from cnnviz.server.api.import_form import form
+from cnnviz.server.api.import_form import ImportForm, form
+from cnnviz.server.api.models import SavedModel
 from cnnviz.server.handlers import Handler, json_handler, uploading
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
@@ -89,12 +90,42 @@ class Finishing(Choice, Keeping):
     pass
 
 
-def begin(asked: Chosen, workspace: Workspace) -> dict[str, Any]:
+class Begun(TypedDict):
+    key: str
+    send: list[int]  # of the chosen files, the model's place, and then that of a file which goes with it
+
+
+class Reopened(TypedDict):
+    key: str
+    stamp: str | None  # None if the model is everyone's, so that a copy is kept
+
+
+class SizeWanted(TypedDict):
+    kind: Literal["size"]
+    problem: str | None  # with the size that was given
+
+
+class SideFileWanted(TypedDict):
+    kind: Literal["side-file"]
+    sideFile: str
+
+
+class FileContents(TypedDict):
+    kind: Literal["network", "weights"]
+    stateDicts: list[str]
+
+
+class ArchitectureChoices(TypedDict):
+    choices: list[tuple[str, str, bool]]  # each one's name and caption, and whether the weights fit it
+    likeliest: str
+
+
+def begin(asked: Chosen, workspace: Workspace) -> Begun:
     """The key comes before the upload, so that Cancel always has something to drop."""
     return {"send": reading.model_and_side_file(asked.names), "key": staging.begin(workspace).name}
 
 
-def reopen(asked: Subject, workspace: Workspace) -> dict[str, Any]:
+def reopen(asked: Subject, workspace: Workspace) -> Reopened:
     """A model that was kept with questions still open."""
     path = zoo.locate(asked.model, workspace)
     model_file.read_header(path)  # a damaged one is refused before anything is copied
@@ -111,7 +142,7 @@ def receive(asked: Part, file: BinaryIO, workspace: Workspace) -> None:
         shutil.copyfileobj(file, copy)
 
 
-async def read(request: Request) -> dict[str, Any]:
+async def read(request: Request) -> FileContents | SizeWanted | SideFileWanted:
     asked, workspace = Reading.model_validate(dict(request.query_params)), request.scope["workspace"]
     try:
         size = stated({"size": asked.size}).get("size", "")
@@ -122,8 +153,13 @@ async def read(request: Request) -> dict[str, Any]:
     except CnnvizError as error:
         named = str(error).replace(f"model {reading.UPLOAD}.", f"model {asked.name}.")
         raise CnnvizError(advice_for(named, asked.name)) from error
-    places = [each["where"] for each in contents.get("sets", ())]
-    return {"kind": contents["kind"], "sideFile": contents.get("name"), "stateDicts": places}
+    if contents["kind"] == "size":
+        return {"kind": "size", "problem": None}
+    if contents["kind"] == "side-file":
+        return {"kind": "side-file", "sideFile": contents["name"]}
+    return FileContents(
+        kind=contents["kind"], stateDicts=[each["where"] for each in contents.get("sets", ())]
+    )
 
 
 def _contents(key: str, workspace: Workspace) -> tuple[Path, dict[str, Any]]:
@@ -142,7 +178,7 @@ def _wanted(name: str, design: Design | None, workspace: Workspace) -> opening.W
     return name
 
 
-def architectures(asked: Weights, workspace: Workspace) -> dict[str, Any]:
+def architectures(asked: Weights, workspace: Workspace) -> ArchitectureChoices:
     """Every choice for some weights, and whether their shapes fit it."""
     state_dict = opening.StateDict.of(_contents(asked.key, workspace)[1], asked.state_dict)
     models = (name for name in zoo.available(workspace) if name not in (zoo.UNTRAINED, *FAMOUS))
@@ -185,14 +221,14 @@ def _source(asked: Choice, workspace: Workspace) -> Source:
         return opening.source_of(found, contents, limits.size_limits(workspace), asked.state_dict, wanted)
 
 
-def attempt(asked: Choice, workspace: Workspace) -> jobs.Stream[dict[str, Any]]:
-    def work() -> Work[dict[str, Any]]:
+def attempt(asked: Choice, workspace: Workspace) -> jobs.Stream[ImportForm]:
+    def work() -> Work[ImportForm]:
         with limits.TRIALS.held_by(workspace):
             source, said = _source(asked, workspace), stated(asked.answers)
             settled = yield from settle(source, said, asked.classes, _data(asked, workspace))
             absent = {name for name, x in public.SOURCES.items() if not x.is_here or name == "mnist"}
             data = [(name, x.title) for name, x in library.summaries(workspace).items() if name not in absent]
-            return form(source, said, settled) | {"data": data}
+            return form(source, said, settled, data)
 
     return jobs.stream(work(), workspace)
 
@@ -228,7 +264,7 @@ def finish(asked: Finishing, workspace: Workspace) -> jobs.Stream[bool]:
     return jobs.stream(work(), workspace)
 
 
-def keep(asked: Keeping, workspace: Workspace) -> dict[str, str]:
+def keep(asked: Keeping, workspace: Workspace) -> SavedModel:
     path, overwrite = _place(asked, workspace)
     saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
     drop(asked, workspace)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypedDict
 from urllib.parse import quote
 
 import anyio
@@ -30,7 +31,11 @@ class Naming(OneModel, Named):
     pass
 
 
-def keep(asked: Naming, workspace: Workspace) -> dict[str, str]:
+class SavedModel(TypedDict):
+    name: str
+
+
+def keep(asked: Naming, workspace: Workspace) -> SavedModel:
     return {
         "name": saved.keep(zoo.open_model(asked.model, workspace), asked.name, workspace, asked.overwrite)
     }

@@ -2,30 +2,34 @@
 
 from contextlib import suppress
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NotRequired, TypedDict
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import data_file, public
 from cnnviz.datasets.dataset import Summary, as_input
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.preview import preview
+from cnnviz.figures.preview import Preview, preview
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network import Network
+from cnnviz.network.explanation import Shape
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
-from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job
+from cnnviz.server.pictures import NamedPicture
+from cnnviz.server.scheduler import NEVER_BEGAN, SCHEDULER, Job, JobState
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings, defaults, inputs
 from cnnviz.training.damage import damaged_files, sound_weights
 from cnnviz.training.loop import batches_in
 from cnnviz.training.plan import Plan
-from cnnviz.training.record import Gallery, Record
+from cnnviz.training.record import Gallery, Heading, Record
+from cnnviz.training.result import Ending, LoggedPoint, Mistakes, Result
 
 PICTURED_WEIGHTS = 2_000_000
+_POINTS = TypeAdapter(list[LoggedPoint])
 
 
 class OneRun(Message):
@@ -46,7 +50,51 @@ class Pictures(OneRun):
     indices: Annotated[list[NonNegativeInt], Field(max_length=100)] | None = None
 
 
-def form(asked: Message, workspace: Workspace) -> dict[str, Any]:
+class SettingField(TypedDict):
+    """A setting's entry in its JSON schema."""
+
+    title: str
+    description: str
+    type: str
+    enum: NotRequired[list[str]]
+
+
+class PlanPreview(TypedDict):
+    network: str
+    input: Shape
+    parameters: int
+    examples: int
+    steps: int
+    settings: Settings
+    freezable: list[tuple[str, str]]  # each layer to freeze up to, and its caption
+
+
+class StartedRun(TypedDict):
+    run: str
+
+
+class RunState(TypedDict):
+    key: str
+    number: int | None
+    heading: Heading | None  # None if its file is damaged
+    status: JobState | Ending | Literal["failed", "interrupted", "damaged"]
+    place: NotRequired[int | None]  # in the queue
+    message: NotRequired[str | None]
+    result: NotRequired[Result]  # once it has been tested
+
+
+class RunDetails(RunState):
+    points: list[LoggedPoint]
+    snapshots: list[int]
+    mistakes: Mistakes | None  # if it has a result
+    rescue: str | None  # the key of a damaged run's latest weights that are whole
+
+
+class SnapshotPreview(Preview):
+    step: int
+
+
+def form(asked: Message, workspace: Workspace) -> dict[str, SettingField]:
     return dict(Settings.model_json_schema()["properties"])
 
 
@@ -61,7 +109,7 @@ def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
     return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
 
 
-def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
+def preview_plan(plan: Plan, workspace: Workspace) -> PlanPreview:
     """What the plan comes to, with every default filled in."""
     found = _find_inputs(plan, workspace)
     decided = found.outline(plan)
@@ -74,7 +122,7 @@ def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
         "parameters": architecture.parameters,
         "examples": decided.examples,
         "steps": settings.epochs * batches_in(decided.examples, settings),
-        "settings": settings.model_dump(),
+        "settings": settings,
         "freezable": [
             (architecture.layers[after - 1].name, architecture.layers[own].name)
             for own, after in pairwise(weighted)
@@ -82,7 +130,7 @@ def preview_plan(plan: Plan, workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
+def train(plan: Plan, workspace: Workspace) -> StartedRun:
     SCHEDULER.check_room(workspace)
     with Record.preparing(workspace) as prepared:
         kept = _find_inputs(plan, workspace).kept_in(prepared, workspace)
@@ -102,38 +150,46 @@ def train(plan: Plan, workspace: Workspace) -> dict[str, str]:
     return {"run": record.key}
 
 
-def state_of(record: Record) -> dict[str, Any]:
+def state_of(record: Record) -> RunState:
     # The scheduler is asked first: a job that has left it has already written its result.
-    busy, status = SCHEDULER.is_busy_with(record.folder), SCHEDULER.status(record.folder)
+    busy, job = SCHEDULER.is_busy_with(record.folder), SCHEDULER.status(record.folder)
     heading = record.heading
-    state = {"key": record.key, "number": record.number, **(heading.model_dump() if heading else {})}
-    if busy and status and heading and not record.result_file.exists():
-        return state | status
+    state: RunState = {
+        "key": record.key,
+        "number": record.number,
+        "heading": heading,
+        "status": "interrupted",
+    }
+    if busy and job and heading and not record.result_file.exists():
+        return state | {"status": job["status"], "place": job.get("place")}
     if damaged := damaged_files(record):
         more = f" and {len(damaged) - 1} more of its files are" if damaged[1:] else " is"
-        message = f"This run's {damaged[0]}{more} damaged or missing."
-        return state | {"status": "damaged", "message": message, "damaged": damaged}
-    if status and status.get("message") == NEVER_BEGAN:
-        return state | {"status": "stopped", "message": NEVER_BEGAN}
+        return state | {"status": "damaged", "message": f"This run's {damaged[0]}{more} damaged or missing."}
+    if written := record.result:
+        result = Result.model_validate(written)
+        return state | {"status": result.status, "message": result.message, "result": result}
+    if job:
+        message = job.get("message")
+        return state | {"status": "stopped" if message == NEVER_BEGAN else job["status"], "message": message}
     when = "during this run" if record.points_file.exists() else "before this run began"
-    return state | (
-        record.result or status or {"status": "interrupted", "message": f"The server stopped {when}."}
-    )
+    return state | {"message": f"The server stopped {when}."}
 
 
-def runs(asked: Message, workspace: Workspace) -> list[dict[str, Any]]:
-    states = [state_of(record) | {"confusion": None, "mistakes": None} for record in Record.all(workspace)]
-    return sorted(states, key=lambda state: -(state["number"] or 0))
+def runs(asked: Message, workspace: Workspace) -> list[RunState]:
+    return sorted(map(state_of, Record.all(workspace)), key=lambda state: -(state["number"] or 0))
 
 
-def run(asked: OneRun, workspace: Workspace) -> dict[str, Any]:
+def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     record = Record.find(asked.run, workspace)
-    if damaged := (state := state_of(record)).get("damaged"):
-        return state | {"points": [], "snapshots": [], "rescue": sound_weights(record, damaged)}
+    state = state_of(record)
+    if state["status"] == "damaged":
+        rescue = sound_weights(record, damaged_files(record))
+        return {**state, "points": [], "snapshots": [], "mistakes": None, "rescue": rescue}
     points = []
     with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
-        points = record.points
-    return state | {"points": points, "snapshots": record.snapshots}
+        points = _POINTS.validate_python(record.points)
+    mistakes = Mistakes.model_validate(record.result) if "result" in state else None
+    return {**state, "points": points, "snapshots": record.snapshots, "mistakes": mistakes, "rescue": None}
 
 
 def order(asked: Order, workspace: Workspace) -> None:
@@ -155,25 +211,25 @@ def delete(asked: OneRun, workspace: Workspace) -> None:
     files.remove(record.folder)
 
 
-def snapshot(asked: Snapshot, workspace: Workspace) -> dict[str, Any]:
+def snapshot(asked: Snapshot, workspace: Workspace) -> SnapshotPreview:
     """A snapshot's filters, and what it makes of one of the run's sample pictures."""
     network = Network.read(zoo.locate(f"{asked.run}:{asked.step}", workspace))
     samples = data_file.read(Record.find(asked.run, workspace).gallery_file("samples")).examples
     x = as_input(samples.images[asked.sample % len(samples)][None], network.architecture.input)[0]
-    return preview(network, x) | {"step": asked.step}
+    return {**preview(network, x), "step": asked.step}
 
 
-def untrained_snapshot(plan: Plan, workspace: Workspace) -> dict[str, Any] | None:
+def untrained_snapshot(plan: Plan, workspace: Workspace) -> SnapshotPreview | None:
     """The same for a plan, before there is a run."""
     found = _find_inputs(plan, workspace)
     decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
     if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
         return None
     x = as_input(found.dataset().examples.images[:1], decided.architecture.input)[0]
-    return preview(Network.untrained(decided.architecture, decided.settings.seed), x) | {"step": 0}
+    return {**preview(Network.untrained(decided.architecture, decided.settings.seed), x), "step": 0}
 
 
-def pictures(asked: Pictures, workspace: Workspace) -> list[dict[str, Any]]:
+def pictures(asked: Pictures, workspace: Workspace) -> list[NamedPicture]:
     record = Record.find(asked.run, workspace)
     kept = data_file.read(record.gallery_file(asked.gallery))
     every = range(len(kept.examples))

@@ -11,12 +11,14 @@ import { pageLink, takeLink } from "../common/page/links.js";
 import { newestOnly } from "../common/page/page.js";
 import { counted } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
+import { MAX_DESIGN_LAYERS, MAX_DESIGN_SIDE, MIN_DESIGN_SIDE } from "../generated/limits.js";
 import { addLayer, isOwnWork, isSame, page, redesign, replaceDesign, state, undo, update } from "./state.js";
 import { layerTable } from "./table.js";
 
-/** @import { Data, Design } from "../common/page/draft.js" */
+/** @import { ListedData, Palette } from "../generated/replies.js" */
+/** @import { Checked } from "./state.js" */
+/** @import { Design } from "../common/page/draft.js" */
 /** @import { Option } from "../common/controls/fields.js" */
-/** @import { Checked, Palette } from "./state.js" */
 
 const newest = newestOnly();
 
@@ -32,7 +34,7 @@ async function check() {
 }
 
 async function refreshData() {
-  /** @type {Data[]} */
+  /** @type {ListedData[]} */
   const all = await post("data");
   update({ data: all.filter(({ classes }) => classes.length > 0) });
   if (isListed(draft.state.data)) return;
@@ -49,7 +51,7 @@ async function openModel(model) {
   const replaces = isOwnWork() && !isSame(design, /** @type {Design} */ (draft.state.design));
   if (replaces && (await ask(question, "Replace")) === null) return;
   replaceDesign(design);
-  if (isListed(data)) draft.update({ data });
+  if (data && isListed(data)) draft.update({ data });
   if (note) update({ notice: note });
 }
 
@@ -97,11 +99,11 @@ function earlierDesigns(shown) {
 }
 
 /** @param {Checked} checked @param {Palette} palette */
-function toolbar({ design, input, code }, { presets, limits }) {
+function toolbar({ design, input, code }, { presets }) {
   /** @param {number | null} side */
   function resize(side) {
-    if (side !== null && (side < 4 || side > limits.side))
-      throw new Error(`it is from 4 to ${limits.side} pixels.`);
+    if (side !== null && (side < MIN_DESIGN_SIDE || side > MAX_DESIGN_SIDE))
+      throw new Error(`it is from ${MIN_DESIGN_SIDE} to ${MAX_DESIGN_SIDE} pixels.`);
     redesign({ side });
   }
   const isPreset = (/** @type {{layers: object[]}} */ { layers }) =>
@@ -159,8 +161,8 @@ function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, proble
 }
 
 /** @param {Checked} checked @param {Palette} palette */
-function adder({ design, rows }, { kinds, limits }) {
-  const full = design.layers.length >= limits.layers;
+function adder({ design, rows }, { kinds }) {
+  const full = design.layers.length >= MAX_DESIGN_LAYERS;
   const after = state.chosen !== null && rows[state.chosen];
   const buttons = Object.entries(kinds).map(([kind, { title, sentence, settings }]) =>
     button(`+ ${title}`, () => addLayer({ kind, ...settings }), { title: sentence, disabled: full }),
@@ -170,7 +172,7 @@ function adder({ design, rows }, { kinds, limits }) {
     { class: "card adder" },
     el("h2", {}, after ? `Add after ${after.name}` : "Add a layer"),
     div("kinds", ...buttons),
-    span("note", full ? `${limits.layers} layers is the limit.` : "Click a name to add after it."),
+    span("note", full ? `${MAX_DESIGN_LAYERS} layers is the limit.` : "Click a name to add after it."),
   );
 }
 

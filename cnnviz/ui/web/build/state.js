@@ -5,37 +5,14 @@ import { draft } from "../common/page/draft.js";
 import { createPage } from "../common/page/page.js";
 import { inserted, placeOf, removed, swapped, withSettings } from "./layers.js";
 
-/** @import { Data, Design, Fields } from "../common/page/draft.js" */
+/** @import { CheckedDesign, ListedData, Palette } from "../generated/replies.js" */
+/** @import { Design, Fields } from "../common/page/draft.js" */
 
-/**
- * @typedef {[result: string, arithmetic: string]} Sum
- * @typedef {object} Row
- * @property {string} name
- * @property {string | null} problem
- * @property {number[]} [size]
- * @property {string[]} [inputs]
- * @property {Sum} [shape]
- * @property {Sum} [parameters]
- * @property {Sum} [field]
- *
- * @typedef {object} Checked What the server makes of a design.
- * @property {Design} design
- * @property {number[]} input
- * @property {Row[]} rows The design's layers, then the scores and the softmax.
- * @property {string | null} problem
- * @property {string | null} code
- * @property {number} [parameters]
- * @property {number} [multiplyAdds]
- *
- * @typedef {object} Palette
- * @property {Record<string, {title: string, sentence: string, settings: Record<string, any>}>} kinds
- * @property {{name: string, title: string, design: Design}[]} presets
- * @property {{layers: number, weights: number, side: number}} limits
- */
+/** @typedef {CheckedDesign & {design: Design}} Checked A design, and what the server makes of it. */
 
 export const page = createPage("build", {
   palette: /** @type {Palette | null} */ (null),
-  data: /** @type {Data[]} */ ([]),
+  data: /** @type {ListedData[]} */ ([]),
   checked: /** @type {Checked | null} */ (null),
   /** The layer that new ones go after. */
   chosen: /** @type {number | null} */ (null),

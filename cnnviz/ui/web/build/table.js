@@ -5,8 +5,9 @@ import { button, div, el, span } from "../common/page/dom.js";
 import { shapeText } from "../common/text/format.js";
 import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.js";
 
+/** @import { CheckedLayer, Palette, Sum } from "../generated/replies.js" */
+/** @import { Checked } from "./state.js" */
 /** @import { Fields } from "../common/page/draft.js" */
-/** @import { Checked, Palette, Row, Sum } from "./state.js" */
 
 const FRACTIONS = ["rate", "level", "slope", "alpha", "factor", "shift"];
 /** Settings that are offered only where a model from elsewhere brought them, with their usual values. */
@@ -21,7 +22,7 @@ const LABELS = {
 /** @type {Record<string, string[]>} */
 const CHOICES = { rule: ["average", "max"], approximate: ["none", "tanh"] };
 
-/** @param {Fields} layer @param {number} at @param {Palette} palette @param {Row[]} rows */
+/** @param {Fields} layer @param {number} at @param {Palette} palette @param {CheckedLayer[]} rows */
 function settings(layer, at, { kinds }, rows) {
   const brought = Object.entries(RARE).filter(([key, usual]) => (layer[key] ?? usual) !== usual);
   return [...Object.entries(kinds[layer.kind]?.settings ?? {}), ...brought].map(([key, usual]) => {

@@ -1,5 +1,10 @@
 // Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.
 
+export interface ArchitectureChoices {
+  choices: [string, string, boolean][];
+  likeliest: string;
+}
+
 export interface BarsBlock {
   focus?: boolean;
   dim?: boolean;
@@ -20,6 +25,11 @@ export interface BarsBlock {
   values: number[];
   texts: string[];
   chosen: number;
+}
+
+export interface Begun {
+  key: string;
+  send: number[];
 }
 
 export interface Blank {
@@ -89,6 +99,25 @@ export interface ChartBlock {
   series: Series[];
 }
 
+export interface CheckedDesign {
+  input: number[];
+  rows: CheckedLayer[];
+  problem: string | null;
+  code: string | null;
+  parameters?: number;
+  multiplyAdds?: number;
+}
+
+export interface CheckedLayer {
+  name: string;
+  problem: string | null;
+  inputs?: string[];
+  size?: number[];
+  shape?: Sum;
+  parameters?: Sum;
+  field?: Sum;
+}
+
 export interface ConvolutionForm {
   layer: string;
   index: number[];
@@ -119,6 +148,22 @@ export interface DenseForm {
   rest: Rest | null;
   bias: number;
   folded: Folded;
+}
+
+export interface Description {
+  title: string;
+  classes: string[];
+  preparation: "handwriting" | "photo" | "scene";
+  shape: [number, number, number];
+  sizes: [number, number, number];
+  name: string | null;
+}
+
+export interface Design {
+  version: 1;
+  side: number | null;
+  layers: Record<string, any>[];
+  origin: Origin | null;
 }
 
 export interface DiagramBlock {
@@ -217,6 +262,11 @@ export interface Failure {
   stale?: "picture" | "model";
 }
 
+export interface FileContents {
+  kind: "network" | "weights";
+  stateDicts: string[];
+}
+
 export interface Filter {
   index: number;
   firstChannel: number;
@@ -253,6 +303,17 @@ export interface Folded {
   source: number[] | null;
 }
 
+export interface FormQuestion {
+  name: string;
+  title: string;
+  asked: boolean;
+  options: [string, string][];
+  answer: string | null;
+  usual: string | null;
+  example: string | null;
+  origin: string;
+}
+
 export interface FormulaForm {
   layer: string;
   index: number[];
@@ -286,6 +347,12 @@ export interface FrameHeader {
   changes?: Record<string, number>;
 }
 
+export interface Gain {
+  count: number;
+  before: number;
+  after: number;
+}
+
 export interface GroupBlock {
   focus?: boolean;
   dim?: boolean;
@@ -313,10 +380,37 @@ export interface Handle {
   track?: number[][];
 }
 
+export interface Heading {
+  version: 1;
+  number: number;
+  plan: Plan;
+  data: Description;
+  network: string;
+  parameters: number;
+  examples: number;
+  settings: Settings;
+}
+
 export interface Heat {
   cells: number[][];
   width: number;
   limit: number;
+}
+
+export interface ImportForm {
+  whole: boolean;
+  input: number[] | null;
+  layers: string[];
+  parameters: number;
+  byOrder: Record<string, string>;
+  oneNumber: boolean;
+  classes: string[];
+  tried: TrialReport | null;
+  answers: Record<string, string>;
+  questions: FormQuestion[];
+  missing: string[];
+  canBeKept: boolean;
+  data: [string, string][];
 }
 
 export interface InputSpec {
@@ -339,6 +433,11 @@ export interface InputSpec {
   unknown: ("preparation" | "scaling" | "crop" | "size" | "transposed" | "activations")[];
 }
 
+export interface Invitation {
+  address: string;
+  owner: boolean;
+}
+
 export interface JobResults {
   accuracy: number;
   probes: Record<string, number>;
@@ -346,10 +445,10 @@ export interface JobResults {
   patches: Excitement[];
   ideal: Excitement;
   "download-data": null;
-  "upload-data": any;
+  "upload-data": UploadedData;
   "download-model": null;
   "import-pictures": boolean;
-  "import-try": any;
+  "import-try": ImportForm;
   "import-finish": boolean;
   numbers: string;
   gif: string;
@@ -361,9 +460,27 @@ export interface JobStatus {
   message?: string;
 }
 
+export interface KeptCorrections {
+  total: number;
+  corrections: boolean;
+  classes: ShownClass[];
+  key: string;
+}
+
+export interface KeptData {
+  key: string;
+}
+
 export interface KeptPicture {
   id: string;
   preview: string;
+}
+
+export interface LayerHeat {
+  cells: number[][];
+  width: number;
+  limit: number;
+  layer: string;
 }
 
 export interface LayerInfo {
@@ -424,6 +541,17 @@ export interface LinkBlock {
   notice: string;
 }
 
+export interface ListedData {
+  key: string;
+  name: string | null;
+  title: string;
+  classes: string[];
+  sizes: [number, number, number];
+  download: number | null;
+  problem: string | null;
+  summary: Summary | null;
+}
+
 export interface Located {
   layer: string;
   index: number[];
@@ -431,6 +559,19 @@ export interface Located {
   sources: string[];
   reads: number[][];
   field: number[][] | null;
+}
+
+export interface LoggedPoint {
+  step: number;
+  epoch: number;
+  seconds: number;
+  rate: number;
+  loss: number;
+  accuracy: number;
+  validation_loss: number;
+  validation_accuracy: number;
+  gradients: Record<string, number>;
+  steps: number;
 }
 
 export interface MatrixBlock {
@@ -475,9 +616,20 @@ export interface MenuEntry {
   download?: number;
 }
 
+export interface Mistakes {
+  confusion: number[][];
+  mistakes: number[];
+}
+
 export interface ModelChange {
   model: string;
   words: string;
+}
+
+export interface ModelDesign {
+  design: Design;
+  data: string | null;
+  note: string | null;
 }
 
 export interface NamedPicture {
@@ -552,6 +704,26 @@ export interface News {
   result?: any;
 }
 
+export interface OfferedKind {
+  title: string;
+  sentence: string;
+  settings: Record<string, any>;
+}
+
+export interface OfferedPreset {
+  name: string;
+  title: string;
+  design: Design;
+}
+
+export interface Origin {
+  model: string;
+  input: InputSpec;
+  classes: number;
+  scores: string;
+  bias: boolean;
+}
+
 export interface Overlay {
   grid?: number[];
   boxes?: Box[];
@@ -577,6 +749,11 @@ export interface PadBlock {
   marks?: Overlay;
   type: "pad";
   sample: number[][] | null;
+}
+
+export interface Palette {
+  kinds: Record<string, OfferedKind>;
+  presets: OfferedPreset[];
 }
 
 export interface PictureBlock {
@@ -620,6 +797,26 @@ export interface PixelForm {
   form: "pixel";
   around: number[][];
   inputs: number[];
+}
+
+export interface Plan {
+  data: string;
+  extra: string | null;
+  examples: number | null;
+  design: Design | null;
+  start: string | null;
+  freeze: string | null;
+  settings: Record<string, any>;
+}
+
+export interface PlanPreview {
+  network: string;
+  input: number[];
+  parameters: number;
+  examples: number;
+  steps: number;
+  settings: Settings;
+  freezable: [string, string][];
 }
 
 export interface Player {
@@ -700,6 +897,11 @@ export interface ReadoutBlock {
   values: number[];
 }
 
+export interface Reopened {
+  key: string;
+  stamp: string | null;
+}
+
 export interface Replies {
   menu: MenuEntry[];
   picture: KeptPicture;
@@ -710,40 +912,47 @@ export interface Replies {
   retrain: null;
   "stop-retraining": null;
   "forget-training": null;
-  palette: any;
-  "check-design": any;
-  "design-of": any;
-  data: any[];
-  examples: any;
-  collect: Record<string, string>;
-  "add-class": any;
-  "rename-class": any;
-  "remove-class": any;
-  "add-example": any;
-  "remove-example": any;
-  corrections: any | null;
-  correct: any;
+  palette: Palette;
+  "check-design": CheckedDesign;
+  "design-of": ModelDesign;
+  data: ListedData[];
+  examples: ShownData;
+  collect: KeptData;
+  "add-class": ShownData;
+  "rename-class": ShownData;
+  "remove-class": ShownData;
+  "add-example": ShownData;
+  "remove-example": ShownData;
+  corrections: KeptCorrections | null;
+  correct: KeptCorrections;
   "delete-data": null;
-  "settings-form": any;
-  "preview-plan": any;
-  train: Record<string, string>;
-  runs: any[];
-  run: any;
+  "settings-form": Record<string, SettingField>;
+  "preview-plan": PlanPreview;
+  train: StartedRun;
+  runs: RunState[];
+  run: RunDetails;
   order: null;
   "delete-run": null;
-  snapshot: any;
-  "untrained-snapshot": any | null;
-  "run-pictures": any[];
-  "save-model": Record<string, string>;
-  "import-begin": any;
-  "import-reopen": any;
+  snapshot: SnapshotPreview;
+  "untrained-snapshot": SnapshotPreview | null;
+  "run-pictures": NamedPicture[];
+  "save-model": SavedModel;
+  "import-begin": Begun;
+  "import-reopen": Reopened;
   "import-file": null;
-  "import-read": any;
-  "import-architectures": any;
-  "import-keep": Record<string, string>;
+  "import-read": FileContents | SizeWanted | SideFileWanted;
+  "import-architectures": ArchitectureChoices;
+  "import-keep": SavedModel;
   "import-drop": null;
   "shown-example": NamedPicture[];
-  invitation: any | null;
+  invitation: Invitation | null;
+}
+
+export interface Report {
+  accuracy: number;
+  loss: number;
+  calibration_error: number;
+  confidence_when_right: number;
 }
 
 export interface Resized {
@@ -753,6 +962,18 @@ export interface Resized {
 export interface Rest {
   count: number;
   sum: number;
+}
+
+export interface Result {
+  status: "finished" | "stopped" | "diverged";
+  message: string | null;
+  step: number;
+  seconds: number;
+  device: string;
+  validation: Report;
+  test: Report;
+  seen: number | null;
+  extra: Gain | null;
 }
 
 export interface RetrainBlock {
@@ -773,10 +994,38 @@ export interface RetrainBlock {
   changed: boolean;
 }
 
+export interface RunDetails {
+  key: string;
+  number: number | null;
+  heading: Heading | null;
+  status: "queued" | "running" | "paused" | "stopping" | "finished" | "stopped" | "diverged" | "failed" | "interrupted" | "damaged";
+  place?: number | null;
+  message?: string | null;
+  result?: Result;
+  points: LoggedPoint[];
+  snapshots: number[];
+  mistakes: Mistakes | null;
+  rescue: string | null;
+}
+
+export interface RunState {
+  key: string;
+  number: number | null;
+  heading: Heading | null;
+  status: "queued" | "running" | "paused" | "stopping" | "finished" | "stopped" | "diverged" | "failed" | "interrupted" | "damaged";
+  place?: number | null;
+  message?: string | null;
+  result?: Result;
+}
+
 export interface Sample {
   name: string;
   strokes: number[][];
   picture?: NamedPicture;
+}
+
+export interface SavedModel {
+  name: string;
 }
 
 export interface Scan {
@@ -791,6 +1040,40 @@ export interface Series {
   dashed?: boolean;
 }
 
+export interface SettingField {
+  title: string;
+  description: string;
+  type: string;
+  enum?: string[];
+}
+
+export interface Settings {
+  optimizer: "adam" | "sgd" | "muon";
+  rate: number;
+  schedule: "one-cycle" | "cosine" | "steps" | "constant";
+  epochs: number;
+  batch_size: number;
+  augmentation: "none" | "warp" | "shift" | "shift-flip";
+  momentum: number;
+  weight_decay: number;
+  smoothing: number;
+  replay: number;
+  warm_up: number;
+  seed: number;
+}
+
+export interface ShownClass {
+  name: string;
+  count: number;
+  examples: [number, string, string][];
+}
+
+export interface ShownData {
+  total: number;
+  corrections: boolean;
+  classes: ShownClass[];
+}
+
 export interface ShownExercise {
   question: string;
   given: Block[];
@@ -803,6 +1086,11 @@ export interface ShownSection {
   title: string;
   words: Block[];
   instrument: Block[];
+}
+
+export interface SideFileWanted {
+  kind: "side-file";
+  sideFile: string;
 }
 
 export interface SignBlock {
@@ -822,12 +1110,19 @@ export interface SignBlock {
   label: string;
 }
 
+export interface SizeWanted {
+  kind: "size";
+  problem: string | null;
+}
+
 export interface Sizes {
   least: [number, number];
   most: [number, number];
   square: boolean;
   words: string;
 }
+
+export type Skipped = [path: string, reason: string];
 
 export interface SliderBlock {
   focus?: boolean;
@@ -853,6 +1148,13 @@ export interface SliderBlock {
   at?: number;
 }
 
+export interface SnapshotPreview {
+  filters: FirstFilters | null;
+  maps: LayerHeat[];
+  answers: [string, number][];
+  step: number;
+}
+
 export interface SocketReplies {
   live: FrameHeader | Blank | Resized;
   lesson: LessonFrame;
@@ -875,6 +1177,24 @@ export interface SoftmaxForm {
   total: number;
   trueClass: number | null;
   loss: number | null;
+}
+
+export interface StartedRun {
+  run: string;
+}
+
+export type Sum = [result: string, working: string];
+
+export interface Summary {
+  title: string;
+  classes: string[];
+  preparation: "handwriting" | "photo" | "scene";
+  shape: [number, number, number];
+  sizes: [number, number, number];
+  name: string | null;
+  stretched: boolean;
+  levels: [number, number] | null;
+  elongated: boolean;
 }
 
 export interface TableBlock {
@@ -925,6 +1245,21 @@ export interface TextBlock {
   text: string;
 }
 
+export interface TrialReport {
+  data: string;
+  pictures: number;
+  accuracy: number;
+  convincing: boolean;
+  examples: TriedExample[];
+}
+
+export interface TriedExample {
+  pixels: string;
+  truth: string;
+  answer: string;
+  confidence: number;
+}
+
 export interface UploadBlock {
   focus?: boolean;
   dim?: boolean;
@@ -938,6 +1273,12 @@ export interface UploadBlock {
   centred?: boolean;
   name?: string;
   type: "upload";
+}
+
+export interface UploadedData {
+  key: string;
+  skipped: Skipped[];
+  count: number;
 }
 
 export interface ViewNote {

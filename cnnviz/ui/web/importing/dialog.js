@@ -72,7 +72,7 @@ const askForSideFile = (dialog, name) =>
     ),
   );
 
-/** @param {Dialog} dialog @param {string} problem @returns {Promise<string>} */
+/** @param {Dialog} dialog @param {string | null} problem @returns {Promise<string>} */
 const askForSize = (dialog, problem) =>
   new Promise((resolve) => {
     /** @param {SubmitEvent} event */
@@ -105,7 +105,6 @@ function send(dialog, key, file, side) {
 /**
  * Have the server read the file, giving it whatever else it turns out to need.
  * @param {Dialog} dialog @param {string} key @param {string} name
- * @returns {Promise<Pick<Staged, "kind" | "stateDicts">>}
  */
 async function read(dialog, key, name) {
   for (let size = ""; ; ) {
@@ -120,9 +119,10 @@ async function read(dialog, key, name) {
 
 /**
  * The staged file is dropped when the dialog closes, however it does.
+ * @template {{key: string}} Begun
  * @param {string} title
- * @param {() => Promise<any>} begin Gives the key of the server's folder for it.
- * @param {(dialog: Dialog, begun: any) => Promise<Staged>} stage
+ * @param {() => Promise<Begun>} begin Gives the key of the server's folder for it.
+ * @param {(dialog: Dialog, begun: Begun) => Promise<Staged>} stage
  */
 function carryOut(title, begin, stage) {
   const dialog = openDialog(title);

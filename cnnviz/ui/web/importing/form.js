@@ -12,10 +12,10 @@ import { draft } from "../common/page/draft.js";
 import { counted } from "../common/text/format.js";
 import { asked, firstFew, outcome, question, summary, TYPED } from "./parts.js";
 
-/** @import { JobResults } from "../generated/replies.js" */
+/** @import { FormQuestion, ImportForm, JobResults } from "../generated/replies.js" */
 /** @import { Option } from "../common/controls/fields.js" */
 /** @import { Dialog } from "./dialog.js" */
-/** @import { Described, Question, Staged } from "./types.js" */
+/** @import { Staged } from "./types.js" */
 
 const UPLOADED = "uploaded";
 
@@ -51,7 +51,7 @@ export async function askAbout(dialog, staged) {
     },
     architectures: /** @type {[name: string, caption: string, fits: boolean][]} */ ([]),
     stated: /** @type {Record<string, string>} */ ({}),
-    model: /** @type {Described | null} */ (null),
+    model: /** @type {ImportForm | null} */ (null),
     doing: /** @type {{words: string, share?: number} | null} */ (null),
   };
   let stop = new AbortController();
@@ -185,7 +185,7 @@ export async function askAbout(dialog, staged) {
     );
   }
 
-  /** @param {Described} model */
+  /** @param {ImportForm} model */
   function trial({ data, tried, classes, oneNumber, questions }) {
     /** @type {Option[]} */
     const own = state.uploaded ? [[UPLOADED, state.uploaded]] : [];
@@ -207,9 +207,9 @@ export async function askAbout(dialog, staged) {
     );
   }
 
-  /** @param {Described} model */
+  /** @param {ImportForm} model */
   function questions(model) {
-    const isUsual = (/** @type {Question} */ { name, answer, usual }) =>
+    const isUsual = (/** @type {FormQuestion} */ { name, answer, usual }) =>
       !(name in state.stated) && (model.whole || (usual !== null && (answer ?? usual) === usual));
     const fields = model.questions.map((each) => {
       /** @param {string} answer */
@@ -235,7 +235,7 @@ export async function askAbout(dialog, staged) {
     );
   }
 
-  /** @param {Described} model */
+  /** @param {ImportForm} model */
   function names({ classes, oneNumber }) {
     if (classes.length === 0 && !oneNumber)
       return el(

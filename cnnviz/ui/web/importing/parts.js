@@ -4,9 +4,9 @@ import { menu } from "../common/controls/fields.js";
 import { div, el, span } from "../common/page/dom.js";
 import { counted, fixed, percent, shapeText } from "../common/text/format.js";
 
+/** @import { FormQuestion, ImportForm, TrialReport } from "../generated/replies.js" */
 /** @import { Child } from "../common/page/dom.js" */
 /** @import { Option } from "../common/controls/fields.js" */
-/** @import { Described, Question, Tried } from "./types.js" */
 
 const MOST_NAMED = 14;
 export const TYPED = "typed";
@@ -20,7 +20,7 @@ export const firstFew = (words, between) =>
   words.slice(0, MOST_NAMED).join(between) +
   (words.length > MOST_NAMED ? `, and ${counted(words.length - MOST_NAMED)} more` : "");
 
-/** @param {Described} model */
+/** @param {ImportForm} model */
 export function summary({ parameters, input, layers, byOrder }) {
   const pairs = Object.entries(byOrder).map(([ours, theirs]) => span("", `${theirs} → ${ours}`));
   return div(
@@ -33,7 +33,7 @@ export function summary({ parameters, input, layers, byOrder }) {
   );
 }
 
-/** @param {Tried | null} tried @param {boolean} ownData */
+/** @param {TrialReport | null} tried @param {boolean} ownData */
 export function outcome(tried, ownData) {
   if (!tried) return div("outcome", el("p", { class: "note" }, "It has not been tried on any pictures."));
   const { data, pictures, accuracy, convincing, examples } = tried;
@@ -72,7 +72,7 @@ export function outcome(tried, ownData) {
 
 /**
  * Every question has the same elements, shown or not, so that what is typed stays in its own box.
- * @param {Question} question
+ * @param {FormQuestion} question
  * @param {string | undefined} stated The user's own choice, which may be TYPED.
  * @param {boolean} shown
  * @param {(answer: string) => void} choose

@@ -15,8 +15,7 @@ import { MAX_ARCHIVE_BYTES, MAX_CLASSES, MAX_PICTURES, MAX_TITLE_LENGTH } from "
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
-/** @import { JobResults } from "../generated/replies.js" */
-/** @import { Data } from "../common/page/draft.js" */
+/** @import { JobResults, ListedData } from "../generated/replies.js" */
 
 ignoreSecondClicks(page.root, ".shutter");
 
@@ -49,11 +48,11 @@ function transferBar() {
   );
 }
 
-/** @param {Data} data */
+/** @param {ListedData} data */
 const download = ({ key }) =>
   attempt(() => transfer("Connecting", "Downloading", "download-data", JSON.stringify({ data: key })));
 
-/** @param {Data} data */
+/** @param {ListedData} data */
 export async function deleteData({ key, title, name }) {
   const what = name ? `the damaged copy of ${title}` : `the data “${title}”`;
   if ((await ask(`Delete ${what}? Runs and models made from it stay.`, "Delete")) === null) return;

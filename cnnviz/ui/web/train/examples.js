@@ -13,8 +13,7 @@ import { deleteData } from "./data.js";
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
-/** @import { Data } from "../common/page/draft.js" */
-/** @import { Examples } from "./state.js" */
+/** @import { ListedData, ShownData } from "../generated/replies.js" */
 
 const NAME_LENGTH = 28;
 /** @type {Record<string, string>} */
@@ -94,9 +93,9 @@ addEventListener("keydown", (event) => {
 
 const camera = cameraFace((file) => addPictures([file]), "Each photo goes into the chosen class.");
 
-/** @param {Data} data */
-function source({ preparation, classes }) {
-  const [drawn, captions] = [preparation === "handwriting", shortNames(classes, NAME_LENGTH)];
+/** @param {ListedData} data */
+function source({ summary, classes }) {
+  const [drawn, captions] = [summary?.preparation === "handwriting", shortNames(classes, NAME_LENGTH)];
   /** @param {number[][]} strokes */
   function draw(strokes) {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur(); // or Enter would press it
@@ -137,7 +136,7 @@ export function placeCamera() {
   if (lens && camera.parentNode !== lens) lens.append(camera);
 }
 
-/** @param {Data} data @param {Examples} seen @param {boolean} editable */
+/** @param {ListedData} data @param {ShownData} seen @param {boolean} editable */
 function classRows({ key: data }, { classes: rows, corrections }, editable) {
   const caution = corrections
     ? "Runs offer these drawings for fine-tuning only while the classes are their own. "
@@ -215,10 +214,11 @@ function skippedFiles() {
   );
 }
 
-/** @param {Data & {stretched?: boolean, levels?: number[] | null}} data */
+/** @param {ListedData} data */
 export function examples(data) {
-  if (data.problem) return [el("h1", {}, data.title), el("p", { class: "trouble" }, data.problem)];
-  const { key, title, name, preparation, shape, stretched, levels } = data;
+  if (data.problem || !data.summary)
+    return [el("h1", {}, data.title), el("p", { class: "trouble" }, data.problem)];
+  const [{ key, title }, { name, preparation, shape, stretched, levels }] = [data, data.summary];
   const kept = `kept ${stretched ? "whole " : ""}at ${shapeText(shape)}`;
   const [black, white] = levels?.map((x) => x.toLocaleString("en", { maximumSignificantDigits: 5 })) ?? [];
   const editable = key.startsWith("collected");

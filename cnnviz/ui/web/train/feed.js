@@ -5,7 +5,8 @@ import { draft } from "../common/page/draft.js";
 import { newestOnly } from "../common/page/page.js";
 import { chosenData, chosenStart, isUnderWay, page, plan, state, update, watch } from "./state.js";
 
-/** @import { Preview, Run } from "./state.js" */
+/** @import { ListedData } from "../generated/replies.js" */
+/** @import { Preview } from "./state.js" */
 
 const POLL_MS = 500; // on two cores, redrawing more often than this slows the run
 const FIRST_POINT_POLL_MS = 60;
@@ -15,7 +16,7 @@ let beginning = false;
 
 export const refreshData = async () => adoptData(await post("data"));
 
-/** @param {import("../common/page/draft.js").Data[]} data */
+/** @param {ListedData[]} data */
 function adoptData(data) {
   update({ data });
   if (chosenData()) return;
@@ -100,7 +101,6 @@ export async function poll() {
   const [own, { showing }] = [++turn, state];
   if (!page.root.isConnected) return;
   try {
-    /** @type {Run | null} */
     const run =
       showing && (state.run === null || isUnderWay(state.run))
         ? await post("run", { run: showing })

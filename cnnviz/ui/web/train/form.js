@@ -9,6 +9,7 @@ import { dataPart } from "./data.js";
 import { begin } from "./feed.js";
 import { attempt, chosenData, chosenStart, plan, runTitle, state, update } from "./state.js";
 
+/** @import { Settings } from "../generated/replies.js" */
 /** @import { Option } from "../common/controls/fields.js" */
 
 const MAIN_SETTINGS = 6;
@@ -39,7 +40,7 @@ function networkPart() {
     "Fine-tune a model": models
       .filter(({ task }) => task === "classes")
       .map(({ name, caption }) => [`model:${name}`, caption]),
-    "Fine-tune a run": runs.filter(({ test }) => test).map((run) => [`model:${run.key}`, runTitle(run)]),
+    "Fine-tune a run": runs.filter(({ result }) => result).map((run) => [`model:${run.key}`, runTitle(run)]),
   };
   // A menu that lacked the choice would name another. A link can choose any model, and any snapshot.
   const start = chosenStart();
@@ -99,7 +100,7 @@ function settingsPart() {
     update({ chosen: value === null ? others : { ...others, [key]: value }, notice: "" });
   }
   const boxes = Object.entries(fields).map(([key, { title, description, type, enum: choices }]) => {
-    const value = chosen[key] ?? preview?.settings?.[key] ?? null;
+    const value = chosen[key] ?? preview?.settings?.[/** @type {keyof Settings} */ (key)] ?? null;
     const box = choices
       ? menuField(
           title,

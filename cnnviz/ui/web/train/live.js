@@ -11,16 +11,16 @@ import { poll } from "./feed.js";
 import { shortener } from "./short.js";
 import { attempt, chosenData, isUnderWay, runTitle, state, update } from "./state.js";
 
-/** @import { Point, Run } from "./state.js" */
+/** @import { LoggedPoint, RunDetails } from "../generated/replies.js" */
 
 const POWERS = [-7, 1]; // of ten, at the ends of a gradient's bar
 const ANSWER_LETTERS = 12;
 
-/** @param {Run} run */
-function statusText({ status, place, points, seconds, device }) {
+/** @param {RunDetails} run */
+function statusText({ status, place, points, result }) {
   const last = points.at(-1);
   if (status === "queued") return place === 1 ? "Next in the queue" : `Number ${place} in the queue`;
-  if (status === "finished") return `Finished in ${duration(seconds)} on ${device}`;
+  if (result?.status === "finished") return `Finished in ${duration(result.seconds)} on ${result.device}`;
   if (status !== "running") return status[0].toUpperCase() + status.slice(1);
   if (!last) return "Starting…";
   if (last.step === last.steps) return "Testing…";
@@ -29,9 +29,9 @@ function statusText({ status, place, points, seconds, device }) {
   return `Epoch ${fixed(last.epoch, 1)}${Number.isFinite(left) ? ` · about ${duration(Math.ceil(left))} left` : ""}`;
 }
 
-/** @param {Run} run */
+/** @param {RunDetails} run */
 export function heading(run) {
-  const { key, network, data, status, points, message } = run;
+  const { key, heading, status, points, message } = run;
   /** @param {string} label @param {string} order */
   const orderButton = (label, order) =>
     button(label, () => attempt(() => post("order", { run: key, order }).then(poll)), {
@@ -43,7 +43,7 @@ export function heading(run) {
     div(
       "row heading",
       el("h1", {}, runTitle(run)),
-      span("note", data ? `${network} · ${data.title}` : ""),
+      span("note", heading ? `${heading.network} · ${heading.data.title}` : ""),
       el(
         "div",
         { class: "job-bar grow", "data-testid": "status", "data-status": status },
@@ -62,7 +62,7 @@ export function heading(run) {
   ];
 }
 
-/** @param {Point | undefined} point */
+/** @param {LoggedPoint | undefined} point */
 function gradients(point) {
   const rows = Object.entries(point?.gradients ?? {}).flatMap(([name, size]) => {
     const share = (Math.log10(size) - POWERS[0]) / (POWERS[1] - POWERS[0]);
@@ -87,10 +87,10 @@ function gradients(point) {
   );
 }
 
-/** Where the curves' axis ends. One that ended early would be a sliver of its plan. @param {Run} run */
+/** Where the curves' axis ends. One that ended early would be a sliver of its plan. @param {RunDetails} run */
 const end = (run) => (isUnderWay(run) ? run.points[0]?.steps : run.points.at(-1)?.step);
 
-/** @param {Run | null} run */
+/** @param {RunDetails | null} run */
 export function curves(run) {
   const points = run?.points ?? [];
   const cursor = state.step ?? undefined;
@@ -115,8 +115,8 @@ export function curves(run) {
   );
 }
 
-/** @param {Run} run */
-function scrubber({ key, snapshots, plan }) {
+/** @param {RunDetails} run */
+function scrubber({ key, snapshots, heading }) {
   const shown = state.step ?? snapshots.at(-1) ?? 0;
   /** @param {{target: HTMLInputElement}} event */
   function oninput({ target: { valueAsNumber: at } }) {
@@ -129,7 +129,7 @@ function scrubber({ key, snapshots, plan }) {
     el(
       "b",
       { class: "amount step" },
-      shown ? `Step ${counted(shown)}` : plan.start ? "At the start" : "Untrained",
+      shown ? `Step ${counted(shown)}` : heading?.plan.start ? "At the start" : "Untrained",
     ),
     el("input", {
       ...slider,
@@ -142,7 +142,7 @@ function scrubber({ key, snapshots, plan }) {
   );
 }
 
-/** @param {Run | null} run */
+/** @param {RunDetails | null} run */
 export function snapshot(run) {
   if (!state.snapshot) return null;
   const { filters, maps, answers, step } = state.snapshot;
@@ -153,7 +153,7 @@ export function snapshot(run) {
       "aria-pressed": String(i === state.sample % state.samples.length),
     }),
   );
-  const short = shortener((run?.data ?? chosenData())?.classes ?? [], ANSWER_LETTERS);
+  const short = shortener((run?.heading?.data ?? chosenData())?.classes ?? [], ANSWER_LETTERS);
   const shown = filters ? filters.cells.length / filters.planes : 0;
   const what = filters?.dense ? "Each neuron's weights" : "Filters";
   return el(
@@ -199,7 +199,7 @@ export function snapshot(run) {
             span("amount", percent(chance)),
           ]),
         ),
-        run?.test && span("note", "Not yet calibrated, as the finished model is."),
+        run?.result && span("note", "Not yet calibrated, as the finished model is."),
       ),
     ),
   );

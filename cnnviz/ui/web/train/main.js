@@ -11,7 +11,7 @@ import { form } from "./form.js";
 import { curves, heading, snapshot } from "./live.js";
 import { mistakes, openWorstCell, remains, verdict } from "./results.js";
 import { runs } from "./runs.js";
-import { chosenData, page, state, update, watch } from "./state.js";
+import { chosenData, isTested, page, state, update, watch } from "./state.js";
 import { canTry, lookAtCorrections, trial } from "./trial.js";
 
 function stage() {
@@ -25,10 +25,10 @@ function stage() {
   // Each part keeps its place, so that a slider or a stroke in hand is not disturbed when another appears.
   return [
     title,
-    div("slot", message, run && (run.test ? verdict(run) : remains(run))),
+    div("slot", message, run && (isTested(run) ? verdict(run) : remains(run))),
     div("slot", run?.status !== "damaged" && curves(run)),
     div("slot", snapshot(run)),
-    div("slot pair", run?.test && mistakes(run), run && canTry(run) && trial(run)),
+    div("slot pair", isTested(run) && mistakes(run), canTry(run) && trial(run)),
     div("slot", state.runs.length > 0 && runs()),
   ];
 }
@@ -41,7 +41,7 @@ function view() {
 let concluded = "";
 watch(["run"], () => {
   const { run } = state;
-  if (!run?.test) concluded = "";
+  if (!isTested(run)) concluded = "";
   else if (concluded !== run.key) {
     concluded = run.key;
     Promise.all([openWorstCell(run), lookAtCorrections(run)]).catch(page.complain);

@@ -10,7 +10,8 @@ import { shortNames } from "../common/text/names.js";
 import { FULL } from "../generated/limits.js";
 import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
-/** @import { Run } from "./state.js" */
+/** @import { RunDetails } from "../generated/replies.js" */
+/** @import { TestedRun } from "./state.js" */
 
 const FEW = 200; // test pictures
 const LARGEST_MATRIX = 30; // classes; with more, the worst cells are listed
@@ -20,7 +21,7 @@ const NAME_LETTERS = 14;
 /** @param {number} share */
 export const exactly = (share) => `${fixed(100 * share, 2)}%`;
 
-/** @param {Run} run @param {string} model */
+/** @param {RunDetails} run @param {string} model */
 async function save(run, model) {
   const saved = await askName("Save this model as", "Save", runTitle(run), (name, overwrite) =>
     post("save-model", { model, name, overwrite }),
@@ -28,7 +29,7 @@ async function save(run, model) {
   if (saved) update({ savedAs: saved.name, models: await post("menu") });
 }
 
-/** @param {Run} run @param {string} model The key of its model, or of one of its snapshots. */
+/** @param {RunDetails} run @param {string} model The key of its model, or of one of its snapshots. */
 const keeping = (run, model) =>
   div(
     "row",
@@ -38,7 +39,7 @@ const keeping = (run, model) =>
     pageLink(withQuery("", { model }), "button primary", "Try it in Explore →"),
   );
 
-/** What can still be saved of a run that was cut off, failed or is damaged. @param {Run} run */
+/** What can still be saved of a run that was cut off, failed or is damaged. @param {RunDetails} run */
 export function remains(run) {
   const last = run.snapshots.at(-1);
   const model = run.rescue ?? (last ? `${run.key}:${last}` : null);
@@ -50,16 +51,15 @@ export function remains(run) {
   return el("section", { class: "card verdict" }, el("p", { class: "grow" }, words), keeping(run, model));
 }
 
-/** Only what is known: a model that was fine-tuned may have met the test pictures earlier. @param {Run} run */
-function fairness({ seen, plan }) {
+/** Only what is known: a model that was fine-tuned may have met the test pictures earlier. @param {TestedRun} run */
+function fairness({ result: { seen }, heading: { plan } }) {
   if (seen) return `${counted(seen)} of them ${seen === 1 ? "is" : "are"} also among its training pictures.`;
   return plan.start ? "They were not used in this fine-tuning." : "It never saw them in training.";
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 export function verdict(run) {
-  const { key, test, validation, confusion, status, step, extra } = run;
-  if (!test) return null;
+  const [{ test, validation, status, step, extra }, { confusion }] = [run.result, run.mistakes];
   const tested = confusion.flat().reduce((sum, count) => sum + count);
   const right = confusion.reduce((sum, row, i) => sum + row[i], 0);
   const totals = confusion.map((row) => row.reduce((sum, count) => sum + count));
@@ -71,7 +71,7 @@ export function verdict(run) {
       ? `So few make a rough test: each is worth ${fixed(100 / tested, 1)} points.`
       : `On average its confidence is ${fixed(100 * test.calibration_error, 1)} points from its accuracy.`,
     most > 0.6 * tested
-      ? `Always answering “${run.data.classes[totals.indexOf(most)]}” would get ${exactly(most / tested)}.`
+      ? `Always answering “${run.heading.data.classes[totals.indexOf(most)]}” would get ${exactly(most / tested)}.`
       : "",
     extra
       ? `Of the ${extra.count} drawings mixed in, it read ${extra.before} before and ${extra.after} now.`
@@ -86,38 +86,40 @@ export function verdict(run) {
       el("p", {}, `${counted(right)} of ${counted(tested)} test pictures right. ${fairness(run)}`),
       el("p", { class: "note" }, about.join(" ")),
     ),
-    keeping(run, key),
+    keeping(run, run.key),
   );
 }
 
-/** @param {Run} run @param {number} index */
-async function openCell({ key, mistakes }, index) {
+/** @param {TestedRun} run @param {number} index */
+async function openCell({ key, mistakes: { mistakes } }, index) {
   const indices = mistakes.flatMap((cell, i) => (cell === index ? [i] : []));
   const pictures = await post("run-pictures", { run: key, gallery: "mistakes", indices });
   if (state.run?.key === key) update({ cell: { index, pictures } });
 }
 
-/** The mistakes' cells, fullest first. @param {Run} run */
-function worstCells({ confusion }) {
+/** The mistakes' cells, fullest first. @param {TestedRun} run */
+function worstCells({ mistakes: { confusion } }) {
   const cells = confusion.flatMap((row, truth) => row.map((count, answer) => ({ truth, answer, count })));
   return cells
     .filter(({ truth, answer, count }) => count && truth !== answer)
     .sort((a, b) => b.count - a.count);
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 export function openWorstCell(run) {
   const [worst] = worstCells(run);
-  return worst ? openCell(run, worst.truth * run.confusion.length + worst.answer) : Promise.resolve();
+  return worst
+    ? openCell(run, worst.truth * run.mistakes.confusion.length + worst.answer)
+    : Promise.resolve();
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 function matrix(run) {
-  const [{ classes }, worst] = [run.data, worstCells(run)];
+  const [{ classes }, worst] = [run.heading.data, worstCells(run)];
   const names = shortNames(classes, NAME_LETTERS);
   /** @param {number} truth @param {number} answer @param {string} text */
   function mistake(truth, answer, text) {
-    const [count, index] = [run.confusion[truth][answer], truth * classes.length + answer];
+    const [count, index] = [run.mistakes.confusion[truth][answer], truth * classes.length + answer];
     const title = `${classes[truth]} read as ${classes[answer]}: ${count}`;
     return button(text, () => attempt(() => openCell(run, index)), {
       class: "plain",
@@ -134,7 +136,7 @@ function matrix(run) {
       ...listed.map((x) => mistake(x.truth, x.answer, `${names[x.truth]} → ${names[x.answer]}: ${x.count}`)),
     );
   }
-  const rows = run.confusion.map((counts, truth) => {
+  const rows = run.mistakes.confusion.map((counts, truth) => {
     const total = counts.reduce((sum, count) => sum + count) || 1;
     const cells = counts.map((count, answer) =>
       answer === truth
@@ -148,8 +150,9 @@ function matrix(run) {
   return div("scrolls", el("table", table, el("tr", {}, el("td"), ...heads), ...rows));
 }
 
-/** @param {Run} run */
-function cellPictures({ key, confusion, data: { classes } }) {
+/** @param {TestedRun} run */
+function cellPictures({ key, mistakes: { confusion }, heading }) {
+  const { classes } = heading.data;
   if (!state.cell) return [];
   const { index, pictures } = state.cell;
   const [truth, answer] = [Math.floor(index / classes.length), index % classes.length];
@@ -172,9 +175,9 @@ function cellPictures({ key, confusion, data: { classes } }) {
   ];
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 function howToRead(run) {
-  if (run.data.classes.length <= LARGEST_MATRIX)
+  if (run.heading.data.classes.length <= LARGEST_MATRIX)
     return "A row is the true class, and a column is the network's answer. Orange cells are mistakes.";
   const kinds = worstCells(run).length;
   const which =
@@ -184,7 +187,7 @@ function howToRead(run) {
   return `With so many classes, it lists only ${which}: the true class → the network's answer.`;
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 export const mistakes = (run) =>
   el(
     "section",

@@ -5,14 +5,14 @@ import { ask } from "../common/controls/dialog.js";
 import { button, div, el, span } from "../common/page/dom.js";
 import { pageLink } from "../common/page/links.js";
 import { duration } from "../common/text/format.js";
+import { MOST_COMPARED } from "../generated/limits.js";
 import { goTo, refreshChoices, show } from "./feed.js";
 import { exactly } from "./results.js";
 import { shortener } from "./short.js";
 import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
 
-/** @import { Run } from "./state.js" */
+/** @import { RunState } from "../generated/replies.js" */
 
-const MOST_COMPARED = 6;
 const TITLE_LETTERS = 28;
 
 /** @param {string} key */
@@ -30,7 +30,7 @@ function compareLink() {
     : pageLink("compare", "button", "Compare runs");
 }
 
-/** @param {Run[]} doomed @param {string} what */
+/** @param {RunState[]} doomed @param {string} what */
 async function remove(doomed, what) {
   if ((await ask(`Delete ${what}, snapshots and all? Saved models stay.`, "Delete")) === null) return;
   const outcomes = [];
@@ -45,15 +45,15 @@ async function remove(doomed, what) {
 export function runs() {
   const ended = state.runs.filter((run) => !isUnderWay(run));
   const shortData = shortener(
-    state.runs.map(({ data }) => data?.title ?? ""),
+    state.runs.map(({ heading }) => heading?.data.title ?? ""),
     TITLE_LETTERS,
   );
   const shortNetwork = shortener(
-    state.runs.map(({ network }) => network ?? ""),
+    state.runs.map(({ heading }) => heading?.network ?? ""),
     TITLE_LETTERS,
   );
   const rows = state.runs.map((run) => {
-    const { key, status, network, data, settings, validation, test, seconds } = run;
+    const { key, status, heading, result } = run;
     const name = runTitle(run).toLowerCase();
     const box = el("input", {
       type: "checkbox",
@@ -65,12 +65,12 @@ export function runs() {
     const cells = [
       box,
       button(runTitle(run), () => goTo(key), { class: "plain link" }),
-      shortNetwork(network),
-      shortData(data?.title),
-      settings && `${settings.optimizer}, learning rate ${settings.rate}`,
-      test && exactly(validation.accuracy),
-      test && exactly(test.accuracy),
-      test && status === "finished" ? duration(seconds) : status,
+      shortNetwork(heading?.network ?? ""),
+      shortData(heading?.data.title ?? ""),
+      heading && `${heading.settings.optimizer}, learning rate ${heading.settings.rate}`,
+      result && exactly(result.validation.accuracy),
+      result && exactly(result.test.accuracy),
+      result?.status === "finished" ? duration(result.seconds) : status,
       button("✕", () => attempt(() => remove([run], name)), {
         class: "plain",
         disabled: isUnderWay(run),

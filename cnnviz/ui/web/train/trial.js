@@ -7,9 +7,10 @@ import { newestOnly } from "../common/page/page.js";
 import { percent } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
 import { begin, refreshData } from "./feed.js";
-import { attempt, page, state, update, watch } from "./state.js";
+import { attempt, isTested, page, state, update, watch } from "./state.js";
 
-/** @import { Examples, Run } from "./state.js" */
+/** @import { Failure, KeptCorrections, RunDetails, SocketReplies } from "../generated/replies.js" */
+/** @import { TestedRun } from "./state.js" */
 
 const REHEARSED = 12_000; // of the first pictures, mixed with the new ones so that they are not forgotten
 const NAME_LENGTH = 18;
@@ -29,17 +30,18 @@ const HABITS = {
   ],
 };
 
-/** @param {Run} run */
-export const canTry = ({ test, data }) => test && data.preparation === "handwriting";
+/** @param {RunDetails | null} run @returns {run is TestedRun} */
+export const canTry = (run) => isTested(run) && run.heading.data.preparation === "handwriting";
 
 function nextExchange() {
   const { run, trial: strokes } = state;
-  if (!run || !canTry(run) || strokes.length === 0) return null;
+  if (!canTry(run) || strokes.length === 0) return null;
   return {
     request: { scene: { model: run.key, strokes } },
-    /** @param {any} header */
+    /** @param {SocketReplies["live"] | Failure} header */
     answered(header) {
-      if (run.key === state.run?.key && state.trial.length) update({ reading: header.prediction ?? null });
+      if (run.key === state.run?.key && state.trial.length)
+        update({ reading: ("views" in header && header.prediction) || null });
     },
   };
 }
@@ -49,12 +51,12 @@ watch(
   openChannel("live", nextExchange, () => {}),
 );
 
-/** What the server finds a run's corrections by. @param {Run} run */
-const collectionFor = ({ data }) => ({ classes: data.classes, trainedOn: data.title });
+/** What the server finds a run's corrections by. @param {TestedRun} run */
+const collectionFor = ({ heading: { data } }) => ({ classes: data.classes, trainedOn: data.title });
 
 const newestCorrections = newestOnly();
 
-/** @param {Run} run */
+/** @param {RunDetails} run */
 export async function lookAtCorrections(run) {
   const corrections = await newestCorrections(
     canTry(run) ? post("corrections", collectionFor(run)) : Promise.resolve(null),
@@ -67,7 +69,7 @@ watch(["data"], () => state.run && lookAtCorrections(state.run).catch(page.compl
 
 let sending = false;
 
-/** The drawing stays on the pad until the server has it. @param {Run} run @param {number} label */
+/** The drawing stays on the pad until the server has it. @param {TestedRun} run @param {number} label */
 async function correct(run, label) {
   const { trial: strokes } = state;
   sending = true;
@@ -85,7 +87,7 @@ async function correct(run, label) {
   await refreshData();
 }
 
-/** @param {Run} run @param {Examples & {key?: string}} corrections Those on show. */
+/** @param {TestedRun} run @param {KeptCorrections} corrections Those on show. */
 async function fineTune(run, { key: extra }) {
   const settings = { augmentation: "warp", rate: 0.001 };
   try {
@@ -95,9 +97,9 @@ async function fineTune(run, { key: extra }) {
   }
 }
 
-/** @param {Run} run */
+/** @param {TestedRun} run */
 export function trial(run) {
-  const [{ trial: strokes, reading, corrections, theme }, { classes, name }] = [state, run.data];
+  const [{ trial: strokes, reading, corrections, theme }, { classes, name }] = [state, run.heading.data];
   const [drawn, captions] = [strokes.length > 0, shortNames(classes, NAME_LENGTH)];
   const labels = classes.map((text, label) =>
     button(captions[label], () => attempt(() => correct(run, label)), {

@@ -4,22 +4,14 @@
 import { shortNames } from "../text/names.js";
 import { createStore } from "./store.js";
 
+/** @import { ListedData } from "../../generated/replies.js" */
+
 /**
- * @typedef {{kind: string} & Record<string, any>} Fields A layer's settings.
- * @typedef {{version?: number, side: number | null, layers: Fields[], origin?: {model: string} | null}} Design
+ * @typedef {import("../../generated/replies.js").Design} WholeDesign
+ * @typedef {Partial<WholeDesign> & Pick<WholeDesign, "side" | "layers">} Design The server fills in the rest.
+ * @typedef {Design["layers"][number]} Fields A layer's settings.
  * @typedef {{design: Design, time: number}} Shelved A design that another replaced.
  * @typedef {{design: Design | null, shelved: Shelved[], data: string}} Draft
- *
- * @typedef {object} Data
- * @property {string} key
- * @property {string | null} name A public data set's.
- * @property {string} title
- * @property {string[]} classes
- * @property {"handwriting" | "photo"} preparation
- * @property {number[]} shape
- * @property {number[]} sizes Of the training, validation and test splits.
- * @property {number | null} download In megabytes, if it is not here yet.
- * @property {string | null} problem Why its file cannot be read.
  */
 
 const STORAGE_KEY = "cnnviz-draft";
@@ -68,13 +60,13 @@ function followOtherTabs() {
 // A tab that was asleep, or in the Back button's cache, has missed the storage events.
 for (const event of ["storage", "pageshow", "focus"]) addEventListener(event, followOtherTabs);
 
-/** @param {Data[]} all @returns {Record<string, import("../controls/fields.js").Option[]>} */
+/** @param {ListedData[]} all @returns {Record<string, import("../controls/fields.js").Option[]>} */
 export function dataOptions(all) {
   const captions = shortNames(
     all.map(({ title }) => title),
     TITLE_LENGTH,
   );
-  /** @param {Data} data @returns {import("../controls/fields.js").Option} */
+  /** @param {ListedData} data @returns {import("../controls/fields.js").Option} */
   const option = (data) => [data.key, captions[all.indexOf(data)]];
   return {
     Public: all.filter(({ name }) => name).map(option),
