@@ -117,10 +117,11 @@ def view(s: ConvolutionSettings) -> View:
     words += [
         column(text(phase), dim=s.step is not None and i != slide.phase) for i, phase in enumerate(PHASES)
     ]
-    terms = [x for x in products_in(trace, "output", slide.index).flatten() if x]
+    products = list(products_in(trace, "output", slide.index).flatten())
+    terms = [x for x in products if x] or products  # zeros are left out, unless there is nothing else
     total = trace.output[slide.index]
     if len(terms) <= 9:
-        added = " + ".join(map(term, terms)) or "0"
+        added = " + ".join(map(term, terms))
         words.append(formula(f"{added} {equals(total, terms=terms)} {num(total)}", dim=slide.phase < 2))
     words += [
         "The totals make a **feature map**. It is large where the image has the pattern that the filter "
