@@ -4,7 +4,6 @@ import { draft } from "../common/page/draft.js";
 import { createPage } from "../common/page/page.js";
 
 /** @import { Heading, KeptCorrections, ListedData, MenuEntry, Mistakes, NamedPicture, OfferedPreset, PlanPreview, Prediction, Result, RunDetails, RunState, SettingField, ShownData, SnapshotPreview, UploadedData } from "../generated/replies.js" */
-/** @import { Design } from "../common/page/draft.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
 /**
