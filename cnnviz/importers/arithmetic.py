@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -92,7 +93,7 @@ def _shape_of(term: Term) -> torch.Size:
 def _step(graph: Graph, operation: str, terms: Sequence[Term], **arguments: Any) -> Value:
     recipe = (partial(OPERATIONS[operation].function, **arguments), terms)
     values = [x for x in terms if isinstance(x, Value)]
-    shape = torch.broadcast_shapes(*map(_shape_of, terms))
+    shape = np.broadcast_shapes(*map(_shape_of, terms))
     found = curves.as_activation(recipe)
     if found and all(x.cells.shape == shape and torch.equal(x.cells, values[0].cells) for x in values):
         activation, source = found

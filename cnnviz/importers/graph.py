@@ -21,6 +21,7 @@ from cnnviz.network.layers.activations import Activation
 from cnnviz.network.layers.window import Pair, brief
 
 Sides = Sequence[Pair]  # the padding before and after, for each of a tensor's axes
+LOWEST = -3.4e38  # stands for −∞, which a model file cannot hold
 
 
 class Graph(Nodes):
@@ -30,6 +31,9 @@ class Graph(Nodes):
         return Value(self.node(layer, [flat.node]), x.cells, recipe=recipe)
 
     def on_maps(self, layer: Layer, x: Value, weights: Mapping[str, Tensor] | None = None) -> Value:
+        if x.cells.ndim == 4 and len(x.cells) > 1 and layer.keeps_maps:  # a picture's tiles, as a batch
+            tiles = self.on_maps(layer, self.reshape(x, (1, -1, *x.cells.shape[2:])), weights)
+            return self.reshape(tiles, (*x.cells.shape[:2], *tiles.cells.shape[2:]))
         node = self.node(layer, [self.as_maps(x)], weights)
         return value_of(node, (*x.cells.shape[:-3], *node.shape))
 
@@ -161,8 +165,8 @@ class Graph(Nodes):
             )
         if mode != "constant":
             raise Unsupported(f"in {mode[:20]} mode, unless it is round maps")
-        amounts = tuple(amount for both in reversed(sides) for amount in both)
-        return self.operation("pad", [x], sides=amounts, value=max(value, torch.finfo(torch.float32).min))
+        before, after = zip(*sides, strict=True)
+        return self.operation("pad", [x], before=before, after=after, value=max(value, LOWEST))
 
     def are_maps(self, x: Value) -> bool:
         return x.cells.shape == (1, *x.node.shape) and x.in_order

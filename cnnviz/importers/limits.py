@@ -1,5 +1,6 @@
 """How large an imported model may be. A small file can claim any size, so these come before the memory."""
 
+import math
 from typing import NamedTuple
 
 from cnnviz.errors import CnnvizError
@@ -16,14 +17,14 @@ class Limits(NamedTuple):
     seconds: int  # for reading a file
 
     def check(self, architecture: Architecture) -> None:
-        check_count(architecture.parameters, self.weights, "weights")
+        check_count(sum(map(math.prod, architecture.weight_shapes.values())), self.weights, "weights")
         check_count(architecture.values, self.values, "values in its layers")
         check_count(architecture.multiply_adds, self.multiply_adds, "multiplications a picture")
         for layer in architecture.layers:
             self.check_scratch(layer, architecture.shapes_into(layer))
 
     def check_scratch(self, layer: Layer, shapes: Shapes) -> None:
-        check_count(layer.scratch_values(shapes), 2 * self.values, "values under one layer's windows")
+        check_count(layer.scratch_values(shapes), 2 * self.values, "values in use within one layer")
 
 
 OWNER = Limits(2 * 10**9, 250_000_000, MAX_VALUES, 10**12, 600)

@@ -108,6 +108,14 @@ STEPS = [
         attention,
         "pixel_dense slice slice rearrange matrix_product rescale softmax rearrange matrix_product",
     ),
+    (
+        lambda m, x: torch.cat([F.conv2d(each, each.view(8, 4, 3, 3), groups=2) for each in x.split(1)]),
+        "convolve",
+    ),
+    (
+        lambda m, x: F.max_pool2d(m.conv(x.reshape(-1, 1, 6, 6)), 2).view(len(x), -1),
+        "convolve rescale max_pool",
+    ),
     (lambda m, x: torch.einsum("bchw,bdhw->bcd", x, x), None),
     (lambda m, x: torch.stack([F.glu(x, 1), F.selu(x[:, :4]), F.celu(x[:, 4:], 2)], 1), None),
     (lambda m, x: F.softsign(x) + F.logsigmoid(x).addcmul(x, x) + F.rms_norm(x, [6]), None),

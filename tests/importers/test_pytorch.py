@@ -169,7 +169,7 @@ def test_a_logit_is_checked_like_any_other_output():
         (lambda x: x if x.sum() > 0 else -x, "reads a value"),
         (lambda x: x.sort().values, "show sort"),
         (lambda x: torch.fft.fft2(x).real, "show fft_fft2"),
-        (lambda x: F.conv2d(x, x[:1].expand(3, 3, 6, 6)), "weights or places that depend on the picture"),
+        (lambda x: F.linear(x, x[0, 0]), "weights or places that depend on the picture"),
         (lambda x: F.interpolate(x, scale_factor=1.3), "does not give a whole size"),
         (lambda x: x + torch.rand_like(x), "show rand_like"),
         (lambda x: x.log_softmax(1) * 2, "must come last"),

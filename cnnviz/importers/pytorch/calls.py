@@ -43,13 +43,20 @@ class Calls:
     def conv2d(
         self,
         input: Value,
-        weight: Tensor,
-        bias: Tensor | None = None,
+        weight: Term,
+        bias: Any = None,
         stride: Sizes = 1,
         padding: Any = 0,
         dilation: Sizes = 1,
         groups: int = 1,
     ) -> Value:
+        if isinstance(weight, Value) or isinstance(bias, Value) or math.prod(input.cells.shape[:-3]) > 1:
+            window = {"stride": _pair(stride), "padding": _pair(padding), "dilation": _pair(dilation)}
+            sums = self.graph.operation("convolve", [input, weight], groups=groups, **window)
+            if bias is None:
+                return sums
+            by_map = self.graph.reshape(bias, (-1, 1, 1)) if isinstance(bias, Value) else bias.view(-1, 1, 1)
+            return arithmetic.apply(self.graph, "add", [sums, by_map])
         settings = {"stride": _brief(stride), "dilation": _brief(dilation), "groups": groups}
         if padding == "same":
             spans = (
@@ -332,7 +339,7 @@ class Calls:
 
 
 # In any other call, only the first tensor may depend on the input.
-TAKE_SEVERAL = {"matmul", "mm", "bmm", "cat", "concat", "concatenate"}
+TAKE_SEVERAL = {"conv2d", "matmul", "mm", "bmm", "cat", "concat", "concatenate"}
 
 
 def cell_by_cell(graph: Graph, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Value | None:

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from cnnviz.importers.graph import LOWEST
 from cnnviz.importers.nodes import Unsupported
 
 
@@ -92,7 +93,7 @@ def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: float = 1) -
 
 
 def masked_fill(input: Tensor, mask: Tensor, value: float) -> Tensor:
-    return torch.where(mask, max(value, torch.finfo(torch.float32).min), input)
+    return torch.where(mask, max(value, LOWEST), input)
 
 
 def normalize(input: Tensor, p: float = 2.0, dim: Any = 1, eps: float = 1e-12, out: None = None) -> Tensor:

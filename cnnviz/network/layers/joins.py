@@ -1,5 +1,6 @@
 """Layers that take several inputs: add, multiply and concatenate."""
 
+import math
 import operator
 from collections.abc import Sequence
 from functools import reduce
@@ -17,6 +18,10 @@ from cnnviz.network.layers.wiring import copied
 class Join(Layer):
     joins = True
     offered = {}
+
+    def scratch_values(self, shapes: Shapes) -> int:
+        """Each input after the first makes a new result."""
+        return (len(shapes) - 1) * math.prod(self.output_shape(shapes))
 
 
 def _listed(shapes: Shapes) -> str:
@@ -106,6 +111,9 @@ class Concat(Join):
     def shape_arithmetic(self, shapes: Shapes) -> str:
         channels = " + ".join(str(shape[0]) for shape in shapes)
         return " × ".join([f"({channels})", *map(str, shapes[0][1:])])
+
+    def scratch_values(self, shapes: Shapes) -> int:
+        return 0
 
     def forward(self, inputs: Sequence[Tensor], weights: Weights, training: bool) -> Tensor:
         return torch.cat(list(inputs), 1)

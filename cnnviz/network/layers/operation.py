@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any
 
 import torch
@@ -26,42 +26,38 @@ from cnnviz.network.layers.base import (
     whole,
 )
 from cnnviz.network.layers.joins import broadcast_reads
-from cnnviz.network.layers.operations import MAX_AXES, OPERATIONS
+from cnnviz.network.layers.operation_shapes import MAX_AXES, Length, Lengths
+from cnnviz.network.layers.operations import OPERATIONS, Costs
 
 MAX_OPERANDS = 64
-Length = Annotated[int, Field(ge=1, le=2**31)]
+MAX_MULTIPLY_ADDS = 10**11
+MAX_SCRATCH_VALUES = 250_000_000
 Argument = (
-    StrictBool | StrictInt | float | Name | Annotated[tuple[StrictInt, ...], Field(max_length=2 * MAX_AXES)]
+    StrictBool | StrictInt | float | Name | Annotated[tuple[StrictInt, ...], Field(max_length=MAX_AXES)]
 )
 
 
 @dataclass(frozen=True, config=STRICT)
 class Operand:
-    shape: Annotated[
-        tuple[Length, ...], Field(min_length=1, max_length=MAX_AXES)
-    ]  # as the operation takes it
+    shape: Lengths  # as the operation takes it
     constant: bool = False  # it is stored with the weights. Otherwise it is the layer's next input
 
 
 @cache
-def _checked(operation: str) -> Callable[..., Tensor]:
-    config = ConfigDict(strict=True, arbitrary_types_allowed=True)
-    return validate_call(config=config)(OPERATIONS[operation].function)
+def _checked_rule(operation: str) -> Callable[..., Shape]:
+    return validate_call(config=ConfigDict(strict=True))(OPERATIONS[operation].shape)
 
 
 def result_shape(operation: str, shapes: Shapes, arguments: Mapping[str, Any]) -> Shape:
-    """Found by running it on tensors that have a shape and no values, which takes no memory."""
     if operation not in OPERATIONS:
         raise CnnvizError(f"cnnviz has no operation named {json.dumps(operation)}")
     try:
-        return tuple(
-            _checked(operation)(*(torch.empty(shape, device="meta") for shape in shapes), **arguments).shape
-        )
+        return _checked_rule(operation)(*map(tuple, shapes), **arguments)
     except ValidationError as error:
         raise CnnvizError(f"“{operation}” cannot take these arguments ({first_problem(error)})") from None
-    except (RuntimeError, ValueError, TypeError, IndexError, AssertionError, ArithmeticError):
+    except ValueError as error:
         operands = " and ".join(map(shape_text, shapes))
-        raise CnnvizError(f"“{operation}” cannot take {operands} with these arguments") from None
+        raise CnnvizError(f"“{operation}” cannot take {operands} ({error})") from None
 
 
 @dataclass(frozen=True, config=STRICT)
@@ -91,15 +87,20 @@ class Operation(Layer):
     def _input_operands(self) -> list[Shape]:
         return [operand.shape for operand in self.operands if not operand.constant]
 
+    @cached_property
+    def _result(self) -> Shape:
+        return result_shape(self.operation, [operand.shape for operand in self.operands], self.arguments)
+
     def check_input_count(self, count: int) -> None:
         if count != len(self._input_operands):
             raise CnnvizError(f"it has {count} inputs, but takes {len(self._input_operands)}")
 
     def output_shape(self, shapes: Shapes) -> Shape:
-        result = result_shape(self.operation, [operand.shape for operand in self.operands], self.arguments)
-        for have, need in zip([*shapes, result], [*self._input_operands, self.output], strict=True):
+        for have, need in zip([*shapes, self._result], [*self._input_operands, self.output], strict=True):
             if math.prod(have) != math.prod(need):
                 raise CnnvizError(f"{shape_text(have)} values do not make the shape {shape_text(need)}")
+        if self.multiply_adds(shapes) > MAX_MULTIPLY_ADDS or self.scratch_values(shapes) > MAX_SCRATCH_VALUES:
+            raise CnnvizError("it takes more work or memory than the limit for one operation")
         return self.output
 
     def weight_shapes(self, shape: Shape) -> dict[str, Shape]:
@@ -127,11 +128,7 @@ class Operation(Layer):
 
     def reads_exactly(self, shapes: Shapes) -> bool:
         as_they_are = list(shapes) == self._input_operands and {len(x) for x in shapes} == {len(self.output)}
-        return (
-            OPERATIONS[self.operation].cell_by_cell
-            and as_they_are
-            and torch.broadcast_shapes(*(x.shape for x in self.operands)) == self.output
-        )
+        return OPERATIONS[self.operation].is_cell_by_cell and as_they_are and self._result == self.output
 
     def reads(self, index: Index, shapes: Shapes) -> Reads:
         return broadcast_reads(index, shapes) if self.reads_exactly(shapes) else [whole(x) for x in shapes]
@@ -142,14 +139,17 @@ class Operation(Layer):
         old, new = ((*shape, 1, 1)[1 + axis] for shape in (max(shapes, key=math.prod), self.output))
         return Sweep.shared_out(old, new, span=math.inf)
 
-    def _costs(self) -> tuple[int, int]:
-        return OPERATIONS[self.operation].costs(*(operand.shape for operand in self.operands))
+    @cached_property
+    def _costs(self) -> Costs:
+        return OPERATIONS[self.operation].costs(
+            self._result, *(x.shape for x in self.operands), **self.arguments
+        )
 
     def multiply_adds(self, shapes: Shapes) -> int:
-        return self._costs()[0]
+        return self._costs.multiply_adds
 
     def scratch_values(self, shapes: Shapes) -> int:
-        return max(self._costs()[1], sum(map(math.prod, shapes)))
+        return max(self._costs.scratch_values, sum(map(math.prod, shapes)))
 
     def call(self, module: str, inputs: Sequence[str], shapes: Shapes) -> str:
         raise CnnvizError(f"cnnviz cannot write the step “{self.name}” as PyTorch.")

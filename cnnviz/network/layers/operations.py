@@ -1,22 +1,20 @@
 """The fixed list of pure tensor operations. Their names and arguments are part of the model file's format.
 
-Each takes one picture's tensors, and then constant arguments, which are checked against its annotations.
+Each takes one picture's tensors, and then constant arguments. operation_shapes.py says which they may be.
 """
 
 import math
 from collections.abc import Callable
-from typing import Annotated, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
-from pydantic import Field
 from torch import Tensor
 
-MAX_AXES = 8
-Axis = Annotated[int, Field(ge=0, lt=MAX_AXES)]
-Axes = Annotated[tuple[Axis, ...], Field(min_length=1, max_length=MAX_AXES)]
-Count = Annotated[int, Field(ge=0, le=2**31)]
-Counts = Annotated[tuple[Count, ...], Field(max_length=2 * MAX_AXES)]
+from cnnviz.network.explanation import Shape
+from cnnviz.network.layers import operation_shapes as shapes
+
+Axes = tuple[int, ...]
 
 
 def power(x: Tensor, *, exponent: float) -> Tensor:
@@ -48,7 +46,7 @@ def smallest(x: Tensor, *, axes: Axes) -> Tensor:
     return x.amin(axes, keepdim=True)
 
 
-def variance(x: Tensor, *, axes: Axes, correction: Literal[0, 1]) -> Tensor:
+def variance(x: Tensor, *, axes: Axes, correction: int) -> Tensor:
     return x.var(axes, correction=correction, keepdim=True)
 
 
@@ -57,32 +55,29 @@ def length(x: Tensor, *, axes: Axes) -> Tensor:
     return result
 
 
-def softmax(x: Tensor, *, axis: Axis) -> Tensor:
+def softmax(x: Tensor, *, axis: int) -> Tensor:
     return x.softmax(axis)
 
 
-def running_sum(x: Tensor, *, axis: Axis) -> Tensor:
+def running_sum(x: Tensor, *, axis: int) -> Tensor:
     return x.cumsum(axis)
 
 
-def join(*parts: Tensor, axis: Axis) -> Tensor:
+def join(*parts: Tensor, axis: int) -> Tensor:
     return torch.cat(parts, axis)
 
 
-def pad(x: Tensor, *, sides: Counts, value: Annotated[float, Field(ge=-3.41e38, le=3.41e38)]) -> Tensor:
-    return F.pad(x, sides, value=value)
+def pad(x: Tensor, *, before: Shape, after: Shape, value: float) -> Tensor:
+    last_axis_first = zip(reversed(before), reversed(after), strict=True)
+    return F.pad(x, [amount for both in last_axis_first for amount in both], value=value)
 
 
-def resize(
-    x: Tensor, *, size: tuple[Count, Count], mode: Literal["bicubic", "nearest-exact"], corners: bool
-) -> Tensor:
+def resize(x: Tensor, *, size: Shape, mode: str, corners: bool) -> Tensor:
     return F.interpolate(x, size, mode=mode, align_corners=corners if mode == "bicubic" else None)
 
 
-def rearrange(x: Tensor, *, start: Count, sizes: Counts, strides: Counts) -> Tensor:
+def rearrange(x: Tensor, *, start: int, sizes: Shape, strides: Shape) -> Tensor:
     """Place (i, j) gets the cell numbered start + i × strides[0] + j × strides[1], in reading order."""
-    if start + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True)) >= x.numel():
-        raise ValueError("it reaches past the end of its input")
     return x.contiguous().view(-1)[start:].as_strided(sizes, strides).contiguous()
 
 
@@ -91,66 +86,76 @@ def pick(x: Tensor, places: Tensor) -> Tensor:
     return x.flatten()[places.long().clamp(0, x.numel() - 1)]
 
 
-def matrix_product(x: Tensor, y: Tensor) -> Tensor:
-    if min(x.ndim, y.ndim) < 2:
-        raise ValueError("it takes matrices")
-    return x @ y
+def convolve(x: Tensor, filters: Tensor, **window: Any) -> Tensor:
+    return F.conv2d(x, filters, **window)
 
 
-def _product_costs(x: tuple[int, ...], y: tuple[int, ...]) -> tuple[int, int]:
-    matrices = math.prod(torch.broadcast_shapes(x[:-2], y[:-2]))
-    return matrices * x[-2] * x[-1] * y[-1], matrices * (math.prod(x[-2:]) + math.prod(y[-2:]))
+class Costs(NamedTuple):
+    multiply_adds: int = 0
+    scratch_values: int = 0
 
 
-class Known(NamedTuple):
+def _product_costs(result: Shape, x: Shape, y: Shape, **_: Any) -> Costs:
+    """A matrix that is broadcast is copied."""
+    return Costs(math.prod(result) * x[-1], math.prod(result[:-2]) * (math.prod(x[-2:]) + math.prod(y[-2:])))
+
+
+def _convolution_costs(result: Shape, x: Shape, filters: Shape, *, padding: Shape, **_: Any) -> Costs:
+    padded = (x[2] + 2 * padding[0]) * (x[3] + 2 * padding[1])
+    windows = math.prod((*result[2:], *filters[2:]))
+    return Costs(math.prod((*result, *filters[1:])), x[0] * x[1] * max(padded, windows))
+
+
+class Listed(NamedTuple):
     function: Callable[..., Tensor]
+    shape: Callable[..., Shape]
     sentence: str
-    cell_by_cell: bool = False  # with broadcasting
-    costs: Callable[..., tuple[int, int]] = lambda *shapes: (0, 0)  # multiply-adds, and scratch values
+    costs: Callable[..., Costs] = lambda *shapes, **arguments: Costs()
 
-
-def _of_one(function: Callable[[Tensor], Tensor], sentence: str) -> Known:
-    """Wrapped, so that a file cannot pass PyTorch's own keywords."""
-    return Known(lambda x: function(x), sentence, cell_by_cell=True)
-
-
-def _of_two(function: Callable[[Tensor, Tensor], Tensor], sentence: str) -> Known:
-    return Known(lambda x, y: function(x, y), sentence, cell_by_cell=True)
+    @property
+    def is_cell_by_cell(self) -> bool:
+        return self.shape in (shapes.of_one, shapes.of_two, shapes.of_three, shapes.power)
 
 
 OPERATIONS = {
-    "absolute": _of_one(torch.abs, "Drop each value's sign."),
-    "square_root": _of_one(torch.sqrt, "Take each value's square root."),
-    "exponential": _of_one(torch.exp, "Raise e to the power of each value."),
-    "logarithm": _of_one(torch.log, "Take each value's natural logarithm."),
-    "softplus": _of_one(F.softplus, "A smooth ReLU: ln(1 + exp(x))."),
-    "error_function": _of_one(torch.erf, "Take the error function, erf, of each value."),
-    "sine": _of_one(torch.sin, "Take each value's sine."),
-    "cosine": _of_one(torch.cos, "Take each value's cosine."),
-    "sign": _of_one(torch.sign, "Give 1 for what is positive, and −1 for what is negative."),
-    "round": _of_one(torch.round, "Round each value to the nearest whole number."),
-    "round_down": _of_one(torch.floor, "Round each value down to a whole number."),
-    "power": Known(power, "Raise each value to a fixed power.", cell_by_cell=True),
-    "add": _of_two(torch.add, "Add two tensors, repeating the smaller one to fit."),
-    "subtract": _of_two(torch.sub, "Subtract one tensor from another."),
-    "multiply": _of_two(torch.mul, "Multiply two tensors cell by cell."),
-    "divide": _of_two(torch.div, "Divide one tensor by another, cell by cell."),
-    "maximum": _of_two(torch.maximum, "Keep the larger of two values."),
-    "minimum": _of_two(torch.minimum, "Keep the smaller of two values."),
-    "greater": _of_two(greater, "Give 1 where the first value is the larger, and otherwise 0."),
-    "choose": Known(choose, "Take each cell from one tensor or another, by a condition.", cell_by_cell=True),
-    "sum": Known(total, "Add up along some axes."),
-    "mean": Known(mean, "Take the mean along some axes."),
-    "largest": Known(largest, "Keep the largest value along some axes."),
-    "smallest": Known(smallest, "Keep the smallest value along some axes."),
-    "variance": Known(variance, "Take the variance along some axes."),
-    "length": Known(length, "Take the square root of the sum of squares along some axes."),
-    "softmax": Known(softmax, "Take a softmax along one axis, as attention does."),
-    "running_sum": Known(running_sum, "Keep a running total along one axis."),
-    "join": Known(join, "Put tensors end to end along one axis."),
-    "pad": Known(pad, "Put a border of one value round a tensor."),
-    "resize": Known(resize, "Resize each map."),
-    "rearrange": Known(rearrange, "Move values to other places in a regular pattern, changing none."),
-    "pick": Known(pick, "Copy values from a fixed list of places, changing none."),
-    "matrix_product": Known(matrix_product, "Multiply two matrices.", costs=_product_costs),
+    "absolute": Listed(torch.abs, shapes.of_one, "Drop each value's sign."),
+    "square_root": Listed(torch.sqrt, shapes.of_one, "Take each value's square root."),
+    "exponential": Listed(torch.exp, shapes.of_one, "Raise e to the power of each value."),
+    "logarithm": Listed(torch.log, shapes.of_one, "Take each value's natural logarithm."),
+    "softplus": Listed(F.softplus, shapes.of_one, "A smooth ReLU: ln(1 + exp(x))."),
+    "error_function": Listed(torch.erf, shapes.of_one, "Take the error function, erf, of each value."),
+    "sine": Listed(torch.sin, shapes.of_one, "Take each value's sine."),
+    "cosine": Listed(torch.cos, shapes.of_one, "Take each value's cosine."),
+    "sign": Listed(torch.sign, shapes.of_one, "Give 1 for what is positive, and −1 for what is negative."),
+    "round": Listed(torch.round, shapes.of_one, "Round each value to the nearest whole number."),
+    "round_down": Listed(torch.floor, shapes.of_one, "Round each value down to a whole number."),
+    "power": Listed(power, shapes.power, "Raise each value to a fixed power."),
+    "add": Listed(torch.add, shapes.of_two, "Add two tensors, repeating the smaller one to fit."),
+    "subtract": Listed(torch.sub, shapes.of_two, "Subtract one tensor from another."),
+    "multiply": Listed(torch.mul, shapes.of_two, "Multiply two tensors cell by cell."),
+    "divide": Listed(torch.div, shapes.of_two, "Divide one tensor by another, cell by cell."),
+    "maximum": Listed(torch.maximum, shapes.of_two, "Keep the larger of two values."),
+    "minimum": Listed(torch.minimum, shapes.of_two, "Keep the smaller of two values."),
+    "greater": Listed(greater, shapes.of_two, "Give 1 where the first value is the larger, and otherwise 0."),
+    "choose": Listed(choose, shapes.of_three, "Take each cell from one tensor or another, by a condition."),
+    "sum": Listed(total, shapes.reduced, "Add up along some axes."),
+    "mean": Listed(mean, shapes.reduced, "Take the mean along some axes."),
+    "largest": Listed(largest, shapes.reduced, "Keep the largest value along some axes."),
+    "smallest": Listed(smallest, shapes.reduced, "Keep the smallest value along some axes."),
+    "variance": Listed(variance, shapes.variance, "Take the variance along some axes."),
+    "length": Listed(length, shapes.reduced, "Take the square root of the sum of squares along some axes."),
+    "softmax": Listed(softmax, shapes.along, "Take a softmax along one axis, as attention does."),
+    "running_sum": Listed(running_sum, shapes.along, "Keep a running total along one axis."),
+    "join": Listed(join, shapes.join, "Put tensors end to end along one axis."),
+    "pad": Listed(pad, shapes.pad, "Put a border of one value round a tensor."),
+    "resize": Listed(resize, shapes.resize, "Resize each map."),
+    "rearrange": Listed(rearrange, shapes.rearrange, "Move values in a regular pattern, changing none."),
+    "pick": Listed(pick, shapes.pick, "Copy values from a fixed list of places, changing none."),
+    "matrix_product": Listed(torch.matmul, shapes.matrix_product, "Multiply two matrices.", _product_costs),
+    "convolve": Listed(
+        convolve,
+        shapes.convolve,
+        "Convolve parts of a picture, or with filters made from it.",
+        _convolution_costs,
+    ),
 }
