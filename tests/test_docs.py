@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from cnnviz.network.layers import KINDS
 from tests.harness import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -50,3 +51,9 @@ def test_the_architecture_page_names_only_files_and_folders_that_exist():
     paths = [*ROOT.iterdir(), *(path for folder in folders for path in (ROOT / folder).rglob("*"))]
     # A name may leave out the folders above it, as `kit/blocks.py` does.
     assert [name for name in named if not any(path.match(name) for path in paths)] == []
+
+
+def test_every_layer_kind_has_a_row_in_the_reference():
+    rows = (ROOT / "docs/reference.md").read_text("utf-8").split("## Layer kinds")[1]
+    for kind, layer in KINDS.items():
+        assert f"`{kind}`" in rows and f"`{layer.__name__}`" in rows

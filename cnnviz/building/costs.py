@@ -13,7 +13,7 @@ from cnnviz.network.layers.window import Windowed, rows_by_columns
 
 class Sum(NamedTuple):
     result: str
-    working: str  # or nothing, where the layer makes no change
+    arithmetic: str  # or nothing, where the layer makes no change
 
 
 class Costs(NamedTuple):

@@ -10,7 +10,7 @@ from torch import Tensor
 from cnnviz.building.design import short_name
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.endings import as_classifier, as_segmentation, looks_like_segmentation
-from cnnviz.importers.graph import Graph
+from cnnviz.importers.graph import LOWEST, Graph
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.importers.nodes import Node, Unsupported, Value, value_of
 from cnnviz.network import INPUT, Architecture, InputSpec, Network
@@ -106,10 +106,10 @@ class Assembled:
             if (name := self.names.get(value.node)) is None:
                 continue
             ours, theirs = trace[name].flatten()[value.cells.flatten()], theirs.flatten().float()
-            theirs = theirs.exp() if value.logged else theirs
+            theirs = theirs.exp() if value.logged else theirs.clamp(min=LOWEST)
             if not theirs.isfinite().all():
                 raise CnnvizError(f"The model's own numbers are not all finite at “{name}”.")
-            allowed = TOLERANCE * theirs.abs().max() + 1e-7
+            allowed = TOLERANCE * theirs.masked_fill(theirs == LOWEST, 0).abs().max() + 1e-7
             if ours.shape != theirs.shape or not (ours - theirs).abs().max() <= allowed:
                 raise CnnvizError(
                     f"cnnviz's copy differs from the original at “{name}”, so it is not shown. The model "

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cnnviz.errors import CnnvizError
 from cnnviz.importers import numbering
 from cnnviz.importers.nodes import UNNAMED, Nodes, Unsupported, Value, value_of
 from cnnviz.network import layers as kinds
@@ -170,6 +171,19 @@ class Graph(Nodes):
 
     def are_maps(self, x: Value) -> bool:
         return x.cells.shape == (1, *x.node.shape) and x.in_order
+
+    def max_pool(self, layer: kinds.MaxPool, x: Value) -> Value:
+        """A border of −∞ is how some models pad a pool unevenly, so it becomes the pool's own padding."""
+        pad, size = x.node.layer, layer.window.output_size(*x.cells.shape[-2:])
+        if isinstance(pad, kinds.Operation) and pad.arguments.get("value") == LOWEST and self.are_maps(x):
+            amounts: Any = pad.arguments
+            before, after, source = amounts["before"], amounts["after"], x.node.inputs[0]
+            merged = replace(layer, padding=brief(before[2:]), padding_after=brief(after[2:]))
+            is_plain = pad.operands[0].shape == (1, *source.shape) and not any(layer.window.sides)
+            with suppress(CnnvizError):
+                if is_plain and merged.fit([source.shape]) == (x.node.shape[0], *size):
+                    return value_of(self.node(merged, [source]))
+        return self.on_maps(layer, x)
 
     # Along axes
 

@@ -1,6 +1,7 @@
 """Tensors of cell numbers, which say where each of a layer's cells has been moved to."""
 
 import math
+from functools import lru_cache
 
 import torch
 from torch import Tensor
@@ -8,13 +9,19 @@ from torch import Tensor
 from cnnviz.network.explanation import Region, Shape
 
 
+@lru_cache(maxsize=16)
+def _counting_to(count: int) -> Tensor:
+    """Shared, since a deep network has many layers of one size. Nothing may change it."""
+    return torch.arange(count, dtype=torch.int32)
+
+
 def numbered(shape: Shape) -> Tensor:
     """A layer's cells in reading order, as a batch of one."""
-    return torch.arange(math.prod(shape), dtype=torch.int32).view(1, *shape)
+    return _counting_to(math.prod(shape)).view(1, *shape)
 
 
 def is_in_order(cells: Tensor) -> bool:
-    return torch.equal(cells.flatten(), torch.arange(cells.numel(), dtype=cells.dtype))
+    return torch.equal(cells, _counting_to(cells.numel()).view(cells.shape))
 
 
 def used(cells: Tensor, shape: Shape) -> Tensor:

@@ -15,10 +15,10 @@ from cnnviz.network.layers.base import shape_text
 INPUT = "input"
 Task = Literal["classes", "boxes", "points", "image", "segmentation"]
 
-# A small file can describe a huge network. EfficientNet-B7 has about 800 layers, and VGG-16 has 29 million
-# values in a trace.
+# A small file can describe a huge network. NASNet-A Large has about 1,200 layers, and 290 million values
+# in a trace.
 MAX_LAYERS = 5000
-MAX_VALUES = 250_000_000
+MAX_VALUES = 500_000_000
 
 
 def shape_after(layer: Layer, shapes: Mapping[str, Shape]) -> Shape:

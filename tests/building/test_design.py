@@ -94,7 +94,7 @@ def calculate(text):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_the_arithmetic_on_the_page_holds(design):
     for layer in costs(architecture_of(design, SPEC, CLASSES)).values():
-        for result, working in filter(lambda sum: sum.working, layer):
+        for result, working in filter(lambda sum: sum.arithmetic, layer):
             left, _, right = working.partition(" = ")
             assert calculate(left) == calculate(right or result)
             assert not right or result.endswith(f"{right}×{right}")

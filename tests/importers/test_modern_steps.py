@@ -80,6 +80,8 @@ STEPS = [
     (lambda m, x: (x + 3).clamp(0, 6) / 6, "hard_sigmoid"),
     (lambda m, x: x * F.softplus(x).tanh(), "mish"),
     (lambda m, x: m.mirror(F.pad(x, (1, 2, 0, 1), "replicate")), "pad pad conv"),
+    (lambda m, x: F.max_pool2d(F.pad(x, (0, 1, 0, 1), value=-torch.inf), 2, 1), "max_pool"),
+    (lambda m, x: F.pad(x, (0, 3), value=-torch.inf).softmax(3), "pad softmax"),
     (lambda m, x: F.pad(x, (1, 1, 1, 1), "circular"), "pick"),
     (lambda m, x: F.pad(x, (1, 1, 0, 0, 0, 2), value=0.5), "pad"),
     (lambda m, x: F.max_pool2d(F.pixel_shuffle(x, 2), 3), "rearrange max_pool"),

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.limits import Budget
-from cnnviz.network.layers.operations import MAX_AXES
+from cnnviz.network.layers.operation_shapes import MAX_AXES
 
 Array = NDArray[Any]
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE}

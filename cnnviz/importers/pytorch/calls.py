@@ -165,7 +165,7 @@ class Calls:
         if _brief(dilation) != 1:
             raise Unsupported("with dilation")
         size, steps, margin = map(_brief, (kernel_size, stride or kernel_size, padding))
-        return self.graph.on_maps(kinds.MaxPool(UNNAMED, size, steps, margin, ceil_mode), input)
+        return self.graph.max_pool(kinds.MaxPool(UNNAMED, size, steps, margin, ceil_mode), input)
 
     def avg_pool2d(
         self,
