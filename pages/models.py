@@ -16,7 +16,7 @@ from cnnviz.server.access.rules import access
 from cnnviz.server.api.models import file_to_send, may_send
 from cnnviz.storage.workspace import OWNER
 from cnnviz.ui import kit, model_dialogs
-from cnnviz.ui.model_cards import Card, Contents, cards, stamps
+from cnnviz.ui.model_cards import Action, BrowserOrder, Card, Contents, cards, stamps
 from cnnviz.ui.page import instrument, news_from
 
 CLASS_LETTERS = 110  # of the class names on a card
@@ -24,11 +24,11 @@ screen, workspace = kit.start(), kit.workspace()
 is_owner = workspace == OWNER
 
 
-def order(action: str, card: Card) -> None:
-    """Have web/models/main.js do something. The id is so that it does it once."""
+def order(action: Action, card: Card) -> None:
     megabytes = zoo.PUBLISHED[card.name].megabytes if card.name in zoo.PUBLISHED else 0
-    details = {"action": action, "model": card.name, "megabytes": megabytes}
-    st.session_state.order = {"id": secrets.token_hex(8), **details}
+    st.session_state.order = BrowserOrder(
+        id=secrets.token_hex(8), action=action, model=card.name, megabytes=megabytes
+    )
 
 
 def save_file(card: Card) -> None:

@@ -20,7 +20,9 @@ from cnnviz.lessons.kit.block_types import Block
 from cnnviz.server import jobs, messages, routes
 from cnnviz.server.api import explore, exports, lessons
 from cnnviz.server.live import frames
+from cnnviz.ui import kit
 from cnnviz.ui.ended_runs import MOST_COMPARED
+from cnnviz.ui.model_cards import BrowserOrder
 from cnnviz.ui.typescript import Declarations
 
 FOLDER = Path(__file__).with_name("web") / "generated"
@@ -28,6 +30,7 @@ HEADING = "// Written by cnnviz/ui/generate.py. Change the Python, and run `make
 
 ALIASES = {"Block": Block, "CellExplanation": CellExplanation, "Ramp": Ramp}
 SOCKETS = {"live": frames.Header, "lesson": lessons.LessonFrame}
+OTHERS = (messages.Failure, jobs.News, kit.Screen, BrowserOrder)  # what no route is annotated to return
 LIMITS = {
     "DECIMALS": maths.DECIMALS,
     "FLOAT_DIGITS": encoding.FLOAT_DIGITS,
@@ -42,12 +45,14 @@ LIMITS = {
     "MAX_FILTERS_A_PAGE": messages.MAX_FILTERS_A_PAGE,
     "MAX_GIF_FRAMES": exports.MAX_FRAMES,
     "MAX_MAP_SIDE": messages.MAX_MAP_SIDE,
+    "MAX_PAGE_WIDTH": kit.MAX_WIDTH,
     "MAX_PICTURES": own.MAX_PICTURES,
     "MAX_POINTS": messages.MAX_POINTS,
     "MAX_TITLE_LENGTH": titles.MAX_LENGTH,
     "MAX_TYPED": edits.MAX_TYPED,
     "MAX_WEIGHTS_A_PAGE": explore.MAX_WEIGHTS_A_PAGE,
     "MIN_DESIGN_SIDE": design.MIN_SIDE,
+    "MIN_PAGE_WIDTH": kit.MIN_WIDTH,
     "MOST_COMPARED": MOST_COMPARED,
     "PAD_UNITS": PAD_UNITS,
     "PEN_WIDTH": PEN_WIDTH,
@@ -66,7 +71,7 @@ def replies() -> str:
             tables["Replies"][route] = returned
     for name, table in tables.items():
         declarations.add_interface(name, table)
-    for kind in (messages.Failure, jobs.News):
+    for kind in OTHERS:
         declarations.type_of(kind)
     return str(declarations)
 

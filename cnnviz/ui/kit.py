@@ -21,6 +21,7 @@ from cnnviz.ui.page import WEB, instrument, news_from
 PHONE_WIDTH = 700
 REFRESH_SECONDS = 10
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+MIN_WIDTH, MAX_WIDTH = 200, 2000  # of a page
 
 
 class Screen(BaseModel):
@@ -28,7 +29,7 @@ class Screen(BaseModel):
 
     theme: Theme = "light"
     scale: Annotated[float, Field(ge=0.5, le=10)] = 1  # of the type, which is larger while presenting
-    width: Annotated[int, Field(ge=200, le=2000)] = 1400  # of the page, in pixels ÷ scale
+    width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 1400  # of the page, in pixels ÷ scale
 
 
 def start() -> Screen:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
@@ -18,6 +18,17 @@ from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 
 PICTURED_BYTES = 60 * 10**6  # a larger model is not read just for its card
+
+Action = Literal["save", "settle", "download"]
+
+
+class BrowserOrder(TypedDict):
+    """Something that only web/models/main.js can do for a card."""
+
+    id: str  # so that it is done once
+    action: Action
+    model: str
+    megabytes: int
 
 
 class Contents(NamedTuple):

@@ -45,6 +45,13 @@ export interface Box {
   style?: "found" | "faint" | "other" | "chosen" | "shaded";
 }
 
+export interface BrowserOrder {
+  id: string;
+  action: "save" | "settle" | "download";
+  model: string;
+  megabytes: number;
+}
+
 export interface ButtonsBlock {
   focus?: boolean;
   dim?: boolean;
@@ -1033,6 +1040,12 @@ export interface Scan {
   url: string;
 }
 
+export interface Screen {
+  theme: "light" | "dark";
+  scale: number;
+  width: number;
+}
+
 export interface Series {
   label: string;
   points: number[][];
@@ -1183,7 +1196,7 @@ export interface StartedRun {
   run: string;
 }
 
-export type Sum = [result: string, working: string];
+export type Sum = [result: string, arithmetic: string];
 
 export interface Summary {
   title: string;

@@ -6,15 +6,15 @@ import { downloadWeights } from "../common/api/weights.js";
 import { el } from "../common/page/dom.js";
 import { importModel, settleModel } from "../importing/dialog.js";
 
-/** @typedef {{id: string, action: keyof typeof ACTIONS, model: string, megabytes: number}} Order */
+/** @import { BrowserOrder } from "../generated/replies.js" */
 
 const ACTIONS = {
-  /** @param {Order} order */
+  /** @param {BrowserOrder} order */
   save: async ({ model }) =>
     el("a", { download: true, href: new URL(withQuery("model-file", { model }), ROOT) }).click(),
-  /** @param {Order} order */
+  /** @param {BrowserOrder} order */
   settle: ({ model }) => settleModel(model),
-  /** @param {Order} order */
+  /** @param {BrowserOrder} order */
   download: ({ model, megabytes }) => downloadWeights(model, model, megabytes),
 };
 
@@ -31,7 +31,7 @@ const follow = (work) =>
 
 const upload = chooser("Upload a model", { multiple: true }, (files) => follow(importModel(files)), "upload");
 
-/** @param {HTMLElement} parent @param {{order: Order | null}} data @param {typeof tellPython} tell */
+/** @param {HTMLElement} parent @param {{order: BrowserOrder | null}} data @param {typeof tellPython} tell */
 export function mount(parent, { order }, tell) {
   tellPython = tell;
   if (upload.parentNode !== parent) parent.append(upload);

@@ -2,10 +2,11 @@
 
 import { ignoreSecondClicks } from "../common/controls/clicks.js";
 import { adoptTheme } from "../common/figures/colour.js";
-import { div } from "../common/page/dom.js";
+import { clamp, div } from "../common/page/dom.js";
 import { onClicker, scrollPage } from "../common/page/presenter.js";
+import { MAX_PAGE_WIDTH, MIN_PAGE_WIDTH } from "../generated/limits.js";
 
-/** @typedef {{theme: string, scale: number, width: number}} Screen As in ui/kit.py. */
+/** @import { Screen } from "../generated/replies.js" */
 
 const COLOURS = ["--page", "--card", "--text", "--muted", "--line", "--accent"];
 const CONNECTION = "data-test-connection-state";
@@ -18,6 +19,7 @@ const content = () => /** @type {HTMLElement} */ (root.closest('[data-testid="st
 
 /** The screen that the page was drawn for, as JSON. */
 let drawnFor = "";
+/** @type {Screen["theme"]} */
 let theme = "light";
 /** Run the page's script again. @type {(screen: Screen) => void} */
 let rerun = () => {};
@@ -33,7 +35,7 @@ function measure() {
   const scale =
     Math.round((100 * Number.parseFloat(getComputedStyle(document.documentElement).fontSize)) / REM) / 100;
   const width = WIDTH_STEP * Math.floor(content().clientWidth / scale / WIDTH_STEP);
-  return { theme, scale, width: Math.min(Math.max(width, 200), 2000) };
+  return { theme, scale, width: clamp(width, MIN_PAGE_WIDTH, MAX_PAGE_WIDTH) };
 }
 
 /** A new run of the script would close it. */

@@ -19,7 +19,7 @@ function isDark(colour) {
 /** @param {string} hex */
 const channels = (hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
 
-/** Follow Streamlit's theme, and return its name. @param {HTMLElement} root @param {Ramps} ramps */
+/** Follow Streamlit's theme, and return its name. @param {HTMLElement} root @param {Ramps} ramps @returns {keyof Ramps} */
 export function adoptTheme(root, ramps) {
   const background = getComputedStyle(root).getPropertyValue("--st-background-color").trim();
   const theme = isDark(channels(background)) ? "dark" : "light";
