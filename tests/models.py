@@ -1,10 +1,16 @@
 """Networks unlike the bundled one, to show that nothing is made for one model."""
 
+from contextlib import contextmanager
+from dataclasses import replace
+
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import (
+    KINDS,
+    AdaptivePool,
     Add,
     AvgPool,
     BatchNorm,
+    Concat,
     Conv,
     Dense,
     Dropout,
@@ -19,7 +25,9 @@ from cnnviz.network.layers import (
     Softmax,
     Tanh,
     Threshold,
+    TransposedConv,
 )
+from tests.network.cases import random_case
 
 MARKUP = '<img src="http://localhost:9/x" onerror="document.title=1">![](http://localhost:9/y)'
 
@@ -69,6 +77,50 @@ MODELS = {
 
 def build(name):
     return Network.untrained(MODELS[name], seed=1)
+
+
+def of_all_kinds(seed):
+    """A classifier with a side branch for every kind, which ends in a random layer named after the kind."""
+    layers, weights = [], {}
+    for kind in KINDS:
+        case, _, _ = random_case(kind, seed)
+        channels, *size = case.input_shape
+        names = {name: f"{kind} {name}" for name in case.architecture.shapes} | {"tested": kind}
+        layers += [
+            AdaptivePool(f"{kind} size", tuple(size), inputs=("input",)),
+            Conv(names["input"], channels, 1),
+            *(replace(x, name=names[x.name], inputs=tuple(map(names.get, x.inputs))) for x in case.layers),
+        ]
+        weights |= {key.replace("tested", kind): tensor for key, tensor in case.weights.items()}
+    layers += [Flatten("vector", inputs=("input",)), Dense("scores", 3), Softmax("probabilities")]
+    architecture = Architecture(InputSpec((3, 20, 24), "photo"), layers, ["cat", "dog", "neither"])
+    return Network.untrained(architecture).with_weights(weights)
+
+
+def segmentation():
+    """A small U-Net without padding at the end, so that its output covers only the middle of the input."""
+    layers = [
+        Conv("down", 4, 3, padding=1),
+        MaxPool("pool", 2),
+        Conv("auxiliary", 3, 1),
+        TransposedConv("up", 4, 2, stride=2, inputs=("pool",)),
+        Concat("joined", inputs=("down", "up")),
+        Conv("scores", 3, 5, bias=False),
+        Softmax("softmax"),
+    ]
+    spec = InputSpec((1, 28, 28), "handwriting", (0.2,), (0.3,))
+    return Network.untrained(Architecture(spec, layers, ["background", "ink", MARKUP], "segmentation"))
+
+
+@contextmanager
+def saved(network, home, name):
+    """For one test only, since the others count the saved models."""
+    path = home / "models" / f"{name}.safetensors"
+    network.save(path)
+    try:
+        yield network
+    finally:
+        path.unlink()
 
 
 def save_all(folder):

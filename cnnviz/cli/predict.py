@@ -106,6 +106,10 @@ def predict(args: argparse.Namespace) -> int:
         raise CnnvizError(
             f"“{args.model}” gives one number. If that is a logit, import it again with its two --classes."
         )
+    if network.architecture.task == "segmentation":
+        raise CnnvizError(
+            f"“{args.model}” is a segmentation, with a class at each pixel. Open it in Explore."
+        )
     if network.architecture.task not in ("classes", "boxes"):
         raise CnnvizError(f"“{args.model}” is not a classifier or a detector.")
     if unknown := network.architecture.input.unknown:

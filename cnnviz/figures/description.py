@@ -1,17 +1,23 @@
-"""A network's layers, as the browser needs to know them."""
+"""A network's layers, as the browser needs to know them.
 
+The browser is told what a kind says of itself, and never its name, so a new kind needs no JavaScript.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from typing import TypedDict
 
 from cnnviz.figures.scales import rankers, scale_owners
 from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
+from cnnviz.network.layers import Flatten, Layer
+from cnnviz.network.layers.weighted import Filtering
 
 DEEP = 30  # layers
 
 
 class LayerInfo(TypedDict):
     name: str
-    kind: str
     title: str  # as in "Conv"
     label: str  # as in "Conv 2"
     sentence: str
@@ -21,16 +27,63 @@ class LayerInfo(TypedDict):
     limit: float  # where that scale saturates
     signed: bool  # false if nothing on that scale can be below zero
     ranker: str  # the layer whose activity says which of its maps to show
-    weightShape: Shape | None
+    unit: str | None  # "filter" or "neuron", if each map or value is a weighted sum
+    filterShape: Shape | None  # one filter's kernels, rows and columns, if it has filters to show and edit
+    madeBy: str | None  # the layer whose third filter, say, makes this layer's third map
+    ignoresPadding: bool
     hasBias: bool
     weightLimit: float  # where its weights' colours saturate
+
+
+def class_names(architecture: Architecture) -> Sequence[str]:
+    """Of the scores and the probabilities, if the network ends in those."""
+    return architecture.classes if architecture.task in ("classes", "segmentation") else ()
+
+
+def unflattened(architecture: Architecture, layer: Layer) -> Shape:
+    """The shape of the maps that a layer's input was flattened from, or else of its input."""
+    source = layer
+    while len(architecture.shape_into(source)) == 1:
+        source = architecture.layer(source.inputs[0])
+        if not (source.keeps_scale and source.keeps_maps):
+            break
+    return architecture.shape_into(source if isinstance(source, Flatten) else layer)
+
+
+def _labels(architecture: Architecture) -> dict[str, str]:
+    layers = architecture.layers
+    totals, so_far = Counter(layer.own_title for layer in layers), Counter[str]()
+    labels = {}
+    for layer in layers:
+        title = layer.own_title
+        so_far[title] += 1
+        numbered = f"{title} {so_far[title]}" if totals[title] > 1 else title
+        labels[layer.name] = layer.name if len(layers) > DEEP else numbered  # "Conv 17" would say less
+    return labels | ({architecture.scores: "Scores"} if class_names(architecture) else {})
+
+
+def _makers(architecture: Architecture) -> dict[str, str]:
+    makers: dict[str, str] = {}
+    for layer in architecture.layers:
+        follows = layer.keeps_maps and not layer.joins and len(architecture.shapes[layer.name]) == 3
+        if isinstance(layer, Filtering):
+            makers[layer.name] = layer.name
+        elif follows and layer.inputs[0] in makers:
+            makers[layer.name] = makers[layer.inputs[0]]
+    return makers
+
+
+def _filter_shape(architecture: Architecture, layer: Layer) -> Shape | None:
+    if not isinstance(layer, Filtering):
+        return None
+    kernels = len(layer.channels_read(0, architecture.shape_into(layer)[0]))
+    return (kernels, *architecture.weight_shapes[f"{layer.name}.weight"][2:])
 
 
 def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
     """The input, in the form of a layer."""
     return {
         "name": INPUT,
-        "kind": INPUT,
         "title": "Input",
         "label": "Input",
         "sentence": "To the network a picture is a grid of numbers, one for each pixel.",
@@ -40,7 +93,10 @@ def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
         "limit": limit,
         "signed": True,
         "ranker": INPUT,
-        "weightShape": None,
+        "unit": None,
+        "filterShape": None,
+        "madeBy": None,
+        "ignoresPadding": False,
         "hasBias": False,
         "weightLimit": 1,
     }
@@ -49,24 +105,14 @@ def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
 def describe_layers(
     architecture: Architecture, limits: dict[str, float], weight_limits: dict[str, float]
 ) -> list[LayerInfo]:
-    owners, kinds = scale_owners(architecture), [layer.kind for layer in architecture.layers]
-    shapes, ranked_by = architecture.weight_shapes, rankers(architecture)
+    owners, ranked_by = scale_owners(architecture), rankers(architecture)
+    labels, makers = _labels(architecture), _makers(architecture)
     signed = {layer.name for layer in architecture.layers if layer.signed}
-
-    def numbered(position: int) -> str:
-        title, kind = architecture.layers[position].title, kinds[position]
-        if architecture.task == "classes" and architecture.layers[position].name == architecture.scores:
-            return "Scores"
-        if len(kinds) > DEEP:
-            return architecture.layers[position].name  # "Conv 17" would say less
-        return f"{title} {kinds[: position + 1].count(kind)}" if kinds.count(kind) > 1 else title
-
     return [
         {
             "name": layer.name,
-            "kind": layer.kind,
-            "title": layer.title,
-            "label": numbered(position),
+            "title": layer.own_title,
+            "label": labels[layer.name],
             "sentence": layer.own_sentence,
             "inputs": layer.inputs,
             "shape": architecture.shapes[layer.name],
@@ -74,9 +120,12 @@ def describe_layers(
             "limit": limits[layer.name],
             "signed": owners[layer.name] in signed,
             "ranker": ranked_by[layer.name],
-            "weightShape": shapes.get(f"{layer.name}.weight"),
-            "hasBias": f"{layer.name}.bias" in shapes,
+            "unit": layer.unit,
+            "filterShape": _filter_shape(architecture, layer),
+            "madeBy": makers.get(layer.name),
+            "ignoresPadding": layer.ignores_padding,
+            "hasBias": f"{layer.name}.bias" in architecture.weight_shapes,
             "weightLimit": weight_limits.get(layer.name, 1),
         }
-        for position, layer in enumerate(architecture.layers)
+        for layer in architecture.layers
     ]

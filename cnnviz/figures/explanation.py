@@ -1,9 +1,12 @@
 """A cell's explanation, cut down to what fits in the inspector."""
 
+from itertools import product
+
 import torch
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.description import unflattened
 from cnnviz.figures.encoding import TOP_CLASSES, heat, numbers
 from cnnviz.figures.forms import (
     CellExplanation,
@@ -20,10 +23,22 @@ from cnnviz.figures.forms import (
     SoftmaxForm,
     Term,
 )
-from cnnviz.network import INPUT, Architecture, Trace
-from cnnviz.network.explanation import Curve, Formula, Index, Pooled, Region, Share, WeightedSum, gather
+from cnnviz.network import INPUT, Trace
+from cnnviz.network.explanation import (
+    Curve,
+    Formula,
+    Index,
+    Line,
+    Pooled,
+    Region,
+    Share,
+    Stamped,
+    Unworked,
+    WeightedSum,
+    gather,
+)
 from cnnviz.network.geometry import receptive_field
-from cnnviz.network.layers import Flatten, Layer
+from cnnviz.network.layers.weighted import Filtering
 
 CHANNELS_A_PAGE = 8
 LARGEST_TERMS = 8
@@ -41,13 +56,14 @@ def located(trace: Trace, name: str, index: Index) -> Located:
     layer = None if name == INPUT else architecture.layer(name)
     architecture.check_cell(name, index)
     reads = architecture.reads(layer, index) if layer else []
+    known = not layer or layer.reads_exactly(architecture.shapes_into(layer))
     field = receptive_field(architecture, name, index)
     return {
         "layer": name,
         "index": index,
         "value": numbers(trace[name][index])[0],
         "sources": [source for source, _ in reads],
-        "reads": _ranges(reads[0][1]) if reads else [],
+        "reads": [_ranges(region) for _, region in reads] if known else [],
         "field": _ranges(field) if field else None,
     }
 
@@ -60,10 +76,14 @@ def explanation_of(
         return _pixel(found, trace[INPUT], index)
     explanation, layer = trace.explain(name, index), trace.architecture.layer(name)
     match explanation:
-        case WeightedSum() if explanation.inputs.ndim == 3:
+        case Unworked():
+            return {**found, "form": "unworked", "operation": explanation.operation}
+        case WeightedSum(value, inputs, _, bias) if not inputs.numel():  # it lies between the stamps
+            return _formula(found, Formula(value, inputs, {"bias": bias}, [Line("output", "{bias}", value)]))
+        case WeightedSum() if isinstance(layer, Filtering):
             return _convolution(found, explanation, kernel)
         case WeightedSum():
-            return _dense(found, explanation, _unflattened(trace.architecture, layer))
+            return _dense(found, explanation, unflattened(trace.architecture, layer))
         case Pooled():
             return _pooling(found, explanation)
         case Share():
@@ -109,35 +129,39 @@ def _convolution(found: Located, explanation: WeightedSum, kernel: int | None) -
         }
         for i in shown
     ]
+    taps = None
+    if isinstance(explanation, Stamped):
+        width = explanation.kernels.shape[2]
+        taps = [
+            row * width + column
+            for row, column in product(explanation.kernel_rows, explanation.kernel_columns)
+        ]
+        for channel in channels:
+            channel["whole"] = numbers(explanation.kernels[channel["kernel"]])
     return {
         **found,
         "form": "convolution",
         "channels": channels,
+        "taps": taps,
         "page": page,
         "rest": _rest(sums, shown),
         "bias": explanation.bias,
     }
 
 
-def _unflattened(architecture: Architecture, layer: Layer) -> tuple[int, ...]:
-    """The shape of the maps that a dense layer's input was flattened from, if it was."""
-    source = architecture.layer(layer.inputs[0])
-    while source.keeps_scale and len(architecture.shape_into(source)) == 1:
-        source = architecture.layer(source.inputs[0])
-    return architecture.shape_into(source if isinstance(source, Flatten) else layer)
-
-
 def _dense(found: Located, explanation: WeightedSum, shape: tuple[int, ...]) -> DenseForm:
-    products = explanation.products
+    inputs, weights, products = (
+        x.flatten() for x in (explanation.inputs, explanation.weights, explanation.products)
+    )
     few = len(products) <= LARGEST_TERMS
     shown = list(range(len(products))) if few else products.abs().topk(LARGEST_TERMS).indices.tolist()
-    columns = (numbers(values[shown]) for values in (explanation.inputs, explanation.weights, products))
+    columns = (numbers(values[shown]) for values in (inputs, weights, products))
     terms = [
-        Term(index=index, input=x, weight=weight, product=product)
-        for index, x, weight, product in zip(shown, *columns, strict=True)
+        Term(index=index, input=x, weight=weight, product=term)
+        for index, x, weight, term in zip(shown, *columns, strict=True)
     ]
-    maps = len(shape) == 3 and shape[1:] != (1, 1)
-    folded = explanation.weights.view(shape)[:MAX_FOLDED_MAPS] if maps else explanation.weights.view(1, 1, -1)
+    maps = len(found["index"]) == 1 and len(shape) == 3 and shape[1:] != (1, 1)
+    folded = weights.view(shape)[:MAX_FOLDED_MAPS] if maps else weights.view(1, 1, -1)
     return {
         **found,
         "form": "dense",
@@ -186,11 +210,24 @@ def _softmax(found: Located, explanation: Share, own: int, true_class: int | Non
     }
 
 
+def _names_of_inputs(found: Located, explanation: Formula) -> list[str]:
+    """A formula either names each of its inputs, first among what it is given, or calls one of them x."""
+    count = explanation.inputs.numel()
+    if "x" not in explanation.given:
+        return list(explanation.given)[:count]
+    window = product(
+        *(range(start, start + length * step, step) for start, length, step in found["reads"][0])
+    )
+    return ["x" if count == 1 or place == tuple(found["index"]) else "" for place in window]
+
+
 def _formula(found: Located, explanation: Formula) -> FormulaForm:
+    listed = explanation.inputs.numel() <= MAX_WINDOW
     return {
         **found,
         "form": "formula",
-        "inputs": numbers(explanation.inputs) if explanation.inputs.numel() <= MAX_WINDOW else None,
+        "inputs": numbers(explanation.inputs) if listed else None,
+        "names": _names_of_inputs(found, explanation) if listed else [],
         "given": explanation.given,
         "lines": [{"name": x.name, "formula": x.formula, "value": x.value} for x in explanation.lines],
         "curve": (numbers(explanation.xs), numbers(explanation.ys))

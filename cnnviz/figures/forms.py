@@ -1,6 +1,6 @@
 """The forms in which a cell's explanation reaches the browser. explanation.py fills them in."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from cnnviz.figures.encoding import Heat
 from cnnviz.network.explanation import Index, Shape
@@ -13,8 +13,8 @@ class Located(TypedDict):
     index: Index
     value: float
     sources: list[str]  # those of the layer's inputs that this cell reads
-    reads: Ranges  # in each of them. Empty for the input, which reads nothing
-    field: Ranges | None  # on the input
+    reads: list[Ranges]  # one in each of those. Empty if it reads nothing, or if that is not known
+    field: Ranges | None  # on the input. None likewise
 
 
 class Rest(TypedDict):
@@ -36,6 +36,7 @@ class Channel(TypedDict):
     weights: list[float]
     products: list[float]
     sum: float
+    whole: NotRequired[list[float]]  # the kernel, where `weights` are only some of it
 
 
 class ChannelPage(TypedDict):
@@ -47,6 +48,9 @@ class ChannelPage(TypedDict):
 class ConvolutionForm(Located):
     form: Literal["convolution"]
     channels: list[Channel]
+    taps: (
+        list[int] | None
+    )  # in a transposed convolution, where each of the weights is in its flattened kernel
     page: ChannelPage | None
     rest: Rest | None
     bias: float
@@ -103,10 +107,18 @@ class FormulaLine(TypedDict):
 
 class FormulaForm(Located):
     form: Literal["formula"]
-    inputs: list[float] | None
+    inputs: list[float] | None  # None if there are too many to list
+    names: list[str]  # what the formula calls each of them, or "" if nothing
     given: dict[str, float]
     lines: list[FormulaLine]
     curve: tuple[list[float], list[float]] | None  # its xs, and its ys
 
 
-CellExplanation = PixelForm | ConvolutionForm | DenseForm | PoolingForm | SoftmaxForm | FormulaForm
+class UnworkedForm(Located):
+    form: Literal["unworked"]
+    operation: str
+
+
+CellExplanation = (
+    PixelForm | ConvolutionForm | DenseForm | PoolingForm | SoftmaxForm | FormulaForm | UnworkedForm
+)

@@ -1,14 +1,16 @@
 """A quick look at a network as it learns: its first filters, a few maps, and its answer."""
 
-import math
 from typing import TypedDict
 
+import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
+from cnnviz.figures.description import unflattened
 from cnnviz.figures.encoding import Heat, heat
 from cnnviz.network import Network
-from cnnviz.network.layers import Conv
+from cnnviz.network.layers import Dense
+from cnnviz.network.layers.weighted import Filtering
 
 FILTERS, MAPS, LAYERS = 16, 8, 3
 SIDE = 32  # larger maps are averaged down
@@ -37,29 +39,28 @@ def _small(maps: Tensor) -> Tensor:
 def first_filters(network: Network, count: int = FILTERS) -> FirstFilters | None:
     """The weights that look at the picture. A dense layer's are folded into the picture's shape."""
     architecture = network.architecture
-    layer = next(filter(architecture.multiply_adds_in, network.layers), None)
-    if layer is None:
+    layer = next((layer for layer in network.layers if layer.unit), None)
+    if isinstance(layer, Filtering):
+        weight, total = network.weights_of(layer)["weight"].cpu(), architecture.shapes[layer.name][0]
+        filters = torch.stack([layer.kernels(weight, unit) for unit in range(min(count, total))])
+    elif isinstance(layer, Dense) and len(maps := unflattened(architecture, layer)) == 3:
+        filters, total = network.weights_of(layer)["weight"][:count].cpu().reshape(-1, *maps), layer.units
+    else:
         return None
-    weight = network.weights_of(layer)["weight"].cpu()
-    if weight.ndim == 2:
-        maps = [shape for shape in architecture.shapes.values() if len(shape) == 3]
-        if math.prod(maps[-1]) != weight.shape[1]:
-            return None
-        weight = weight.view(-1, *maps[-1])
-    shown = weight[:count] if weight.shape[1] == 3 else weight[:count, :1]
+    shown = filters if filters.shape[1] == 3 else filters[:, :1]
     shown = shown.flip(1) if architecture.input.bgr else shown
     return {
         **heat(_small(shown).flatten(0, 1)),
         "layer": layer.name,
-        "total": len(weight),
+        "total": total,
         "planes": shown.shape[1],
-        "dense": layer.kind == "dense",
+        "dense": isinstance(layer, Dense),
     }
 
 
 def preview(network: Network, x: Tensor) -> Preview:
     trace = network.trace(x)
-    convs = [layer.name for layer in network.layers if isinstance(layer, Conv)]
+    convs = [layer.name for layer in network.layers if isinstance(layer, Filtering)]
     if len(convs) > LAYERS:
         convs = [convs[0], convs[len(convs) // 2], convs[-1]]
     chances, classes = trace.output.nan_to_num().topk(min(3, len(trace.output)))

@@ -1,5 +1,6 @@
 """Where each layer's colour scale saturates."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,9 +29,12 @@ def rankers(architecture: Architecture) -> dict[str, str]:
     """
     run, ranker = {INPUT: INPUT}, {INPUT: INPUT}
     for layer in architecture.layers:
-        into, shape = architecture.shape_into(layer), architecture.shapes[layer.name]
-        follows = not architecture.multiply_adds_in(layer) and (into[0], len(into)) == (shape[0], len(shape))
-        run[layer.name] = run[layer.inputs[0]] if follows else layer.name
+        source = max(
+            layer.inputs, key=lambda name: math.prod(architecture.shapes[name])
+        )  # maps, not their gate
+        into, shape = architecture.shapes[source], architecture.shapes[layer.name]
+        follows = layer.keeps_maps and (into[0], len(into)) == (shape[0], len(shape))
+        run[layer.name] = run[source] if follows else layer.name
         if not (follows and layer.keeps_scale):
             ranker[run[layer.name]] = layer.name
     return {name: ranker[first] for name, first in run.items()}

@@ -20,7 +20,7 @@ def batch_size(network: Network) -> int:
 
 def has_data(network: Network) -> bool:
     source = public.SOURCES.get(network.dataset or "")
-    if source is None or not source.is_here:
+    if source is None or not source.is_here or network.architecture.task != "classes":
         return False
     data = source.summary
     return (network.classes, network.architecture.input.preparation) == (data.classes, data.preparation)

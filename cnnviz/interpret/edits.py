@@ -9,8 +9,8 @@ from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, Network
-from cnnviz.network.layers import Conv
 from cnnviz.network.layers.base import STRICT
+from cnnviz.network.layers.weighted import Filtering
 
 MAX_TYPED = 1000  # the size of a number that a person types, here and in the lessons
 Weight = Annotated[float, Field(ge=-MAX_TYPED, le=MAX_TYPED)]
@@ -25,9 +25,9 @@ class Edit:
     off: bool = False  # the filter's map is all zeros
 
 
-def conv_with_filter(architecture: Architecture, name: str, index: int) -> Conv:
+def conv_with_filter(architecture: Architecture, name: str, index: int) -> Filtering:
     layer = architecture.layer(name)
-    if not isinstance(layer, Conv) or not 0 <= index < layer.filters:
+    if not isinstance(layer, Filtering) or not 0 <= index < architecture.shapes[name][0]:
         raise CnnvizError(f"Layer “{name}” has no such filter.")
     return layer
 
@@ -39,7 +39,7 @@ def edited(network: Network, edits: Sequence[Edit]) -> Network:
         if layer.name not in copies:
             copies[layer.name] = {name: tensor.clone() for name, tensor in network.weights_of(layer).items()}
         weights = copies[layer.name]
-        kernels = weights["weight"][edit.filter]
+        kernels = layer.kernels(weights["weight"], edit.filter)
         for index, values in edit.kernels.items():
             if index >= len(kernels) or len(values) != kernels[0].numel():
                 raise CnnvizError(f"That kernel does not fit layer “{layer.name}”.")
@@ -49,7 +49,8 @@ def edited(network: Network, edits: Sequence[Edit]) -> Network:
                 raise CnnvizError(f"Layer “{layer.name}” has no bias.")
             weights["bias"][edit.filter] = edit.bias
         if edit.off:
-            for tensor in weights.values():
-                tensor[edit.filter] = 0
+            kernels.zero_()
+            if layer.bias:
+                weights["bias"][edit.filter] = 0
     changes = {f"{layer}.{name}": tensor for layer, own in copies.items() for name, tensor in own.items()}
     return network.with_weights(changes) if changes else network

@@ -108,6 +108,10 @@ def ideal(asked: OneFilter, model: Model, workspace: Workspace) -> Work[Exciteme
 def why(asked: Why, model: Model, workspace: Workspace) -> Work[Evidence | None]:
     """One map of evidence, with the input and the class that it is about."""
     network = edited(model.network, asked.edits)
+    if network.architecture.task == "segmentation":
+        raise CnnvizError(
+            "This explains one answer for the whole picture, and a segmentation has one a pixel."
+        )
     if (trace := scenes.trace_of(asked, network, workspace)) is None:
         return None
     x, scores = trace[INPUT], trace[network.architecture.scores]

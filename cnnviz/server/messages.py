@@ -14,6 +14,7 @@ from cnnviz.interpret.edits import Edit
 
 MAX_POINTS = 20_000
 MAX_MAP_SIDE = 1024
+MAX_MAPS_A_VIEW = 512
 MAX_FILTERS_A_PAGE = 512
 
 Name = Annotated[str, Field(max_length=300)]
@@ -97,9 +98,11 @@ class LayerView(Message):
     """Part of a layer that is on screen: the maps listed, or else the `count` most active."""
 
     layer: Name
-    channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=512)] | None = None
-    count: Annotated[int, Field(ge=1, le=512)] = 512
-    including: Annotated[list[NonNegativeInt], Field(max_length=512)] = []  # among those, however quiet
+    channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=MAX_MAPS_A_VIEW)] | None = None
+    count: Annotated[int, Field(ge=1, le=MAX_MAPS_A_VIEW)] = MAX_MAPS_A_VIEW
+    including: Annotated[
+        list[NonNegativeInt], Field(max_length=MAX_MAPS_A_VIEW)
+    ] = []  # among those, however quiet
     side: Annotated[int, Field(ge=1, le=MAX_MAP_SIDE)] = MAX_MAP_SIDE  # larger maps are averaged down to this
 
 

@@ -10,16 +10,18 @@ from weakref import WeakValueDictionary
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.description import LayerInfo, describe_input, describe_layers
+from cnnviz.figures.description import LayerInfo, class_names, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
+from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
 from cnnviz.interpret.data import has_data
+from cnnviz.interpret.gradcam import usual_layer
 from cnnviz.network import Architecture, InputSpec, Network, model_file
 from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device, fastest_layout
-from cnnviz.network.layers.weighted import Weighted
+from cnnviz.network.layers import Softmax
 from cnnviz.recipes.reading import output_names
 from cnnviz.server import samples
 from cnnviz.server.access.limits import size_limits
@@ -59,9 +61,13 @@ class NetworkInfo(samples.SampleGallery):
     inputLayer: LayerInfo
     pen: float  # the line's width, as a share of the pad's
     layers: list[LayerInfo]
-    classes: Sequence[str]  # empty unless it is a classifier
+    classes: Sequence[str]  # empty unless it is a classifier or a segmentation
     classesShown: int
-    outputs: Sequence[str]  # the names of the last layer's cells or maps, if it gives boxes or points
+    sumsToOne: bool  # the classes' probabilities do
+    outputs: list[str]  # the layers that no other reads, the main one first
+    outputNames: Sequence[str]  # of the last layer's cells or maps, if it gives boxes or points
+    segmented: tuple[float, float, float, float] | None  # where a segmentation's output lies on the input
+    camLayer: str | None  # where Grad-CAM starts
     hasData: bool
     heavy: bool  # a pass takes long enough to notice
     device: str
@@ -145,7 +151,7 @@ def _load(name: str, path: Path, stamp: str) -> Model:
     typical = list(samples.sources_for(network).values())[: 2 if work > HEAVY else 10]
     pixels = (pixels_of(each, architecture.input) for each in typical)
     limits = activation_limits(network, [architecture.input.from_pixels(x) for x in pixels if x is not None])
-    weighted = (layer for layer in network.layers if isinstance(layer, Weighted))
+    weighted = (layer for layer in network.layers if layer.unit)
     weight_limits = {layer.name: limit_of(network.weights_of(layer)["weight"]) for layer in weighted}
     return Model(
         (name, path, stamp), name, stamp, network, limits, weight_limits, rankers(architecture), work
@@ -190,7 +196,7 @@ def group_of(name: str) -> str:
 
 def describe(model: Model, workspace: Workspace, note: str | None = None) -> NetworkInfo:
     network, architecture = model.network, model.network.architecture
-    classes = architecture.classes if architecture.task == "classes" else []
+    classes = class_names(architecture)
     return {
         "model": model.name,
         "caption": f"{zoo.caption(model.name, workspace)} · {architecture.parameters:,} weights",
@@ -206,7 +212,11 @@ def describe(model: Model, workspace: Workspace, note: str | None = None) -> Net
         "layers": describe_layers(architecture, model.limits, model.weight_limits),
         "classes": classes,
         "classesShown": shown_of(len(classes)),
-        "outputs": output_names(architecture),
+        "sumsToOne": isinstance(network.layers[-1], Softmax),
+        "outputs": architecture.outputs,
+        "outputNames": output_names(architecture),
+        "segmented": place_on_input(architecture) if architecture.task == "segmentation" else None,
+        "camLayer": usual_layer(architecture),
         "hasData": has_data(network),
         "heavy": model.work > HEAVY,
         "device": describe_device(network.device),

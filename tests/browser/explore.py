@@ -113,6 +113,9 @@ class Explore:
     def point_at(self, layer, index, shape):
         """Move the mouse to the middle of a cell."""
         tiles = self.tiles(layer)
+        if not tiles.count():  # a deep network fills in only what is near the screen
+            self.page.locator(f'[data-column="{layer}"]').first.scroll_into_view_if_needed()
+            tiles.first.wait_for()
         if len(index) == 3:
             tile, (row, column), (rows, columns) = tiles.nth(index[0] % tiles.count()), index[1:], shape[1:]
         elif across := int(tiles.first.get_attribute("data-across") or 0):

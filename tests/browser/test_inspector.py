@@ -1,4 +1,5 @@
 import re
+from urllib.parse import urljoin
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ import torch.nn.functional as F
 from playwright.sync_api import expect
 
 import cnnviz
+from cnnviz.network.layers import KINDS
 from tests.browser.explore import Explore, eventually, number
-from tests.models import build
+from tests.models import of_all_kinds, saved
 from tests.sketches import SEVEN, trace_of
 
 PLACES = (
@@ -90,18 +92,21 @@ def test_a_pinned_cell_stays_put_and_follows_the_pen(explore):
     ledgers_add_up(explore)
 
 
-def test_every_kind_of_layer_shows_its_explanation(explore):
+def test_every_kind_of_layer_shows_its_explanation(explore, home):
     explore.draw(SEVEN)
-    explore.choose_model("every-kind")
-    trace, layers = trace_of(explore.strokes, build("every-kind")), explore.limits("every-kind")
-    for name, layer in layers.items():
-        for index in [(0,) * len(layer["shape"]), tuple(size // 2 for size in layer["shape"])]:
-            explore.point_at(name, index, layer["shape"])
-            place = f"row {index[1] + 1}, column {index[2] + 1}$" if len(index) == 3 else ""
-            expect(explore.inspected).to_have_text(re.compile(f"^{layer['label']} · .*{place}"))
-            output_is(explore, trace[name][index])
-            ledgers_add_up(explore)
-            assert not re.search("NaN|undefined|null", explore.explanation.inner_text())
+    with saved(of_all_kinds(seed=5), home, "all-kinds") as network:
+        explore.page.goto(urljoin(explore.page.url, "/?model=all-kinds"))
+        expect(explore.page.locator(".network")).to_have_attribute("data-model", "all-kinds")
+        trace = trace_of(explore.strokes, network)
+        for kind in KINDS:
+            shape = trace[kind].shape
+            for index in [(0,) * len(shape), (0, *(size // 2 for size in shape[1:]))]:
+                explore.point_at(kind, index, shape)
+                place = f"row {index[1] + 1}, column {index[2] + 1}$" if len(index) == 3 else ""
+                expect(explore.inspected).to_have_text(re.compile(f"^{kind} · .*{place}"))
+                output_is(explore, trace[kind][index])
+                ledgers_add_up(explore)
+                assert not re.search("NaN|undefined|null", explore.explanation.inner_text())
 
 
 def test_padding_is_visibly_padding(explore):

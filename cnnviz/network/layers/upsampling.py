@@ -13,13 +13,13 @@ from torch import Tensor
 from cnnviz.errors import CnnvizError
 from cnnviz.network.explanation import Formula, Index, Line, Region, Shape, Stamped
 from cnnviz.network.layers.base import STRICT, Cell, Layer, Reads, Shapes, Sweep, Weights, source_of
-from cnnviz.network.layers.weighted import Weighted, channels_of_group, check_groups
+from cnnviz.network.layers.weighted import Filtering, channels_of_group, check_groups
 from cnnviz.network.layers.window import Margin, Size, pair, rows_by_columns
 from cnnviz.network.layers.wiring import copied
 
 
 @dataclass(frozen=True, config=STRICT)
-class TransposedConv(Weighted):
+class TransposedConv(Filtering):
     """Its weight has PyTorch's layout: input maps first, and then filters."""
 
     filters: PositiveInt
@@ -35,7 +35,6 @@ class TransposedConv(Weighted):
     sentence = (
         "Each input cell stamps the filter on the output, times its own value. Overlapping stamps add up."
     )
-    unit = "filter"
     needs_maps = True
     offered = {"filters": 16, "size": 2, "stride": 2, "padding": 0, "output_padding": 0}
 
@@ -90,12 +89,16 @@ class TransposedConv(Weighted):
                 stamps.append((cell, tap))
         return stamps
 
-    def _channels(self, unit: int, shapes: Shapes) -> range:
-        return channels_of_group(unit, shapes[0][0], self.filters, self.groups)
+    def channels_read(self, unit: int, channels: int) -> range:
+        return channels_of_group(unit, channels, self.filters, self.groups)
+
+    def kernels(self, weight: Tensor, unit: int) -> Tensor:
+        channels = self.channels_read(unit, len(weight))
+        return weight[channels.start : channels.stop, unit % (self.filters // self.groups)]
 
     def reads(self, index: Index, shapes: Shapes) -> Reads:
         """With a stride longer than the filter, some cells lie between the stamps and read nothing."""
-        region = [self._channels(index[0], shapes)]
+        region = [self.channels_read(index[0], shapes[0][0])]
         for axis, position in enumerate(index[1:]):
             stamps = self._stamps(axis, range(position, position + 1), shapes[0][1 + axis])
             if not stamps:
@@ -108,7 +111,8 @@ class TransposedConv(Weighted):
         rows, columns = (self._stamps(axis, box[1 + axis], shapes[0][1 + axis]) for axis in (0, 1))
         if not (rows and columns):
             return [None]
-        channels = range(self._channels(box[0][0], shapes).start, self._channels(box[0][-1], shapes).stop)
+        first, last = (self.channels_read(box[0][end], shapes[0][0]) for end in (0, -1))
+        channels = range(first.start, last.stop)
         return [(channels, *(range(stamps[0][0], stamps[-1][0] + 1) for stamps in (rows, columns)))]
 
     def sweep(self, axis: int, shapes: Shapes) -> Sweep:
@@ -127,8 +131,7 @@ class TransposedConv(Weighted):
 
     def explain(self, cell: Cell) -> Stamped:
         shape, unit = cell.inputs[0].shape, cell.index[0]
-        channels = self._channels(unit, [shape])
-        kernels = cell.weights["weight"][channels, unit % (self.filters // self.groups)]
+        kernels = self.kernels(cell.weights["weight"], unit).clone()
         rows, columns = (
             [tap for _, tap in self._stamps(axis, range(position, position + 1), shape[1 + axis])]
             for axis, position in enumerate(cell.index[1:])

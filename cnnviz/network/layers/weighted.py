@@ -76,8 +76,21 @@ def channels_of_group(unit: int, channels: int, filters: int, groups: int) -> ra
     return range(group * count, (group + 1) * count)
 
 
+class Filtering(Weighted):
+    """Each of its maps is made by a filter, which can be shown and edited."""
+
+    unit = "filter"
+
+    @abstractmethod
+    def channels_read(self, unit: int, channels: int) -> range: ...
+
+    @abstractmethod
+    def kernels(self, weight: Tensor, unit: int) -> Tensor:
+        """A view of one filter: a kernel for each map that it reads."""
+
+
 @dataclass(frozen=True, config=STRICT)
-class Conv(Weighted, Windowed):
+class Conv(Filtering, Windowed):
     filters: PositiveInt
     size: Size
     stride: Size = 1
@@ -89,7 +102,6 @@ class Conv(Weighted, Windowed):
     kind = "conv"
     title = "Conv"
     sentence = "Lay a filter on the input, multiply cell by cell, add up, and add the bias."
-    unit = "filter"
     offered = {"filters": 16, "size": 3, "stride": 1, "padding": 0, "dilation": 1, "groups": 1}
 
     @property
@@ -117,6 +129,9 @@ class Conv(Weighted, Windowed):
 
     def channels_read(self, unit: int, channels: int) -> range:
         return channels_of_group(unit, channels, self.filters, self.groups)
+
+    def kernels(self, weight: Tensor, unit: int) -> Tensor:
+        return weight[unit]
 
     def reads(self, index: Index, shapes: Shapes) -> Reads:
         unit, row, column = index

@@ -58,15 +58,15 @@ def filters(asked: Filters, workspace: Workspace) -> FilterPage:
     network = edited(models.get(asked, workspace).network, asked.edits)
     layer = conv_with_filter(network.architecture, asked.layer, asked.first)
     weights = network.weights_of(layer)
-    count = min(asked.count, max(1, MAX_WEIGHTS_A_PAGE // weights["weight"][0].numel()))
-    page = range(layer.filters)[asked.first : asked.first + count]
+    count = min(asked.count, max(1, MAX_WEIGHTS_A_PAGE // layer.kernels(weights["weight"], 0).numel()))
+    page = range(network.architecture.shapes[layer.name][0])[asked.first : asked.first + count]
     channels = network.architecture.shape_into(layer)[0]
     return {
         "filters": [
             {
                 "index": index,
                 "firstChannel": layer.channels_read(index, channels).start,
-                "weights": numbers(weights["weight"][index]),
+                "weights": numbers(layer.kernels(weights["weight"], index)),
                 "bias": float(weights["bias"][index]) if layer.bias else None,
             }
             for index in page

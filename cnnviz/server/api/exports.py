@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from cnnviz.errors import CnnvizError
 from cnnviz.figures import exports
+from cnnviz.figures.description import class_names
 from cnnviz.interpret.edits import edited
 from cnnviz.recipes.reading import output_names
 from cnnviz.server import jobs, scenes
@@ -45,7 +46,7 @@ def numbers(asked: Numbers, model: Model, workspace: Workspace) -> Work[str]:
         raise CnnvizError(f"That layer has more than {MAX_NUMBERS:,} values. Read it from a trace in Python.")
     del trace
     last = architecture.layers[-1]
-    names = architecture.classes if architecture.task == "classes" else output_names(architecture)
+    names = class_names(architecture) or output_names(architecture)
     names = names if asked.layer in (last.name, *last.inputs) and len(names) == len(values) else ()
     file = (
         exports.as_npz(asked.layer, values, names)

@@ -15,6 +15,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import TOP_CLASSES, Heat, heat, levels, numbers, shown_of
 from cnnviz.figures.forms import CellExplanation, Located
 from cnnviz.figures.overlay import Overlay
+from cnnviz.figures.segments import Segments
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
@@ -48,6 +49,7 @@ class FrameHeader(TypedDict, total=False):
     prediction: Prediction
     several: bool  # there are several digits, so the prediction is no answer
     found: Findings | None
+    segments: Segments  # each pixel's class follows the maps
     crowded: bool
     hurried: bool  # the server is busy, and leaves the explanation until the pen lifts
     explanation: CellExplanation

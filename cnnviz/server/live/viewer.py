@@ -7,6 +7,7 @@ import anyio
 
 from cnnviz.figures.encoding import numbers
 from cnnviz.figures.explanation import explanation_of, located
+from cnnviz.figures.segments import segments
 from cnnviz.interpret.distortion import NONE, changes
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.interpret.probes import read_out
@@ -77,6 +78,10 @@ class Viewer:
             header["prediction"] = frames.prediction(trace)
             if self.has_several(request, model):
                 header["several"] = True
+        elif trace.architecture.task == "segmentation":
+            if request.views:  # otherwise the browser is only pointing about in the frame that it has
+                header["segments"], winners = segments(trace)
+                cells += winners
         else:
             header["found"] = frames.found(trace)
             header["crowded"] = scenes.is_crowded(request.scene, trace.architecture, self.workspace)

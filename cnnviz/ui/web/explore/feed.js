@@ -38,6 +38,12 @@ function unpack(network, views, notes, bytes) {
   return maps;
 }
 
+/** A segmentation's frame ends with each pixel's class, in two bytes. @param {NetworkInfo} network @param {Int8Array} bytes */
+function winnersIn(network, bytes) {
+  const [, rows, columns] = layerOf(network, network.outputs[0]).shape;
+  return new Uint16Array(bytes.slice(-2 * rows * columns).buffer);
+}
+
 /** The most active maps must not swap places under a moving pen. @param {LayerView} view */
 function held(view) {
   const channels = state.penDown && view.count && state.frame?.maps.get(view)?.channels;
@@ -119,7 +125,14 @@ function nextExchange() {
         probes = null,
         changes = null,
       } = header;
-      const frame = kept ?? { maps: unpack(network, views, header.views, bytes), prediction, several, found };
+      const segments = header.segments && { ...header.segments, winners: winnersIn(network, bytes) };
+      const frame = kept ?? {
+        maps: unpack(network, views, header.views, bytes),
+        prediction,
+        several,
+        found,
+        segments,
+      };
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
       const same = kept && JSON.stringify(explanation) === JSON.stringify(state.explanation);
       if (header.crowded && !kept) update({ notice: CROWDED });

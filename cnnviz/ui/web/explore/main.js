@@ -42,7 +42,7 @@ function build() {
   releaseFocus(root);
   watch(["network", "waiting", "hurried"], () => {
     root.classList.toggle("wide-pad", padHeight() < 1);
-    const kernels = state.network?.layers.map(({ weightShape }) => weightShape?.[2] ?? 0) ?? [];
+    const kernels = state.network?.layers.map(({ filterShape }) => filterShape?.[1] ?? 0) ?? [];
     root.style.setProperty("--kernel-rows", String(Math.min(Math.max(0, ...kernels), TALLEST_KERNEL)));
     root.classList.toggle("waiting", state.waiting);
     root.classList.toggle("hurried", state.hurried);

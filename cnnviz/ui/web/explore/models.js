@@ -30,12 +30,12 @@ const outline = ({ input, layers, classes }) =>
   JSON.stringify([
     input.shape,
     classes.length,
-    layers.map((x) => [x.name, x.kind, x.shape, x.weightShape, x.hasBias]),
+    layers.map((x) => [x.name, x.title, x.shape, x.filterShape, x.hasBias]),
   ]);
 
 /** @param {NetworkInfo} network */
 function firstChoices({ layers }) {
-  const conv = layers.find(({ kind }) => kind === "conv");
+  const conv = layers.find(({ filterShape }) => filterShape);
   return {
     ...NO_CHOICES,
     cell: { layer: layers[0].name },

@@ -2,7 +2,7 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, Prediction } from "../generated/replies.js" */
+/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, Prediction, Segments } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
@@ -29,6 +29,7 @@ import { createStore } from "../common/page/store.js";
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
  * @property {Findings | null} [found] If it does not classify.
+ * @property {Segments & {winners: Uint16Array}} [segments] A segmentation's answer, with each pixel's class.
  */
 
 const STORAGE_KEY = "cnnviz-explore";
@@ -178,8 +179,8 @@ export function classesOf({ layers, classes }, layer) {
 }
 
 /** What a cell of the output stands for, as in " · bx". @param {NetworkInfo} network @param {LayerInfo} layer @param {number[]} index */
-export const meaningOf = ({ layers, outputs }, layer, [first]) =>
-  outputs.length && layers.slice(-2).includes(layer) ? ` · ${outputs[first]}` : "";
+export const meaningOf = ({ layers, outputNames }, layer, [first]) =>
+  outputNames.length && layers.slice(-2).includes(layer) ? ` · ${outputNames[first]}` : "";
 
 /** As a share of its width. A network that finds things on a page has a pad of that page's shape. */
 export function padHeight() {

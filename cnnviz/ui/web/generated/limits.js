@@ -12,6 +12,7 @@ export const MAX_DESIGN_SIDE = 256;
 export const MAX_FILE_BYTES = 67108864;
 export const MAX_FILTERS_A_PAGE = 512;
 export const MAX_GIF_FRAMES = 80;
+export const MAX_MAPS_A_VIEW = 512;
 export const MAX_MAP_SIDE = 1024;
 export const MAX_PAGE_WIDTH = 2000;
 export const MAX_PICTURES = 150000;

@@ -70,7 +70,7 @@ export interface ButtonsBlock {
   chosen: string | null;
 }
 
-export type CellExplanation = PixelForm | ConvolutionForm | DenseForm | PoolingForm | SoftmaxForm | FormulaForm;
+export type CellExplanation = PixelForm | ConvolutionForm | DenseForm | PoolingForm | SoftmaxForm | FormulaForm | UnworkedForm;
 
 export interface Channel {
   kernel: number;
@@ -78,6 +78,7 @@ export interface Channel {
   weights: number[];
   products: number[];
   sum: number;
+  whole?: number[];
 }
 
 export interface ChannelPage {
@@ -130,10 +131,11 @@ export interface ConvolutionForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "convolution";
   channels: Channel[];
+  taps: number[] | null;
   page: ChannelPage | null;
   rest: Rest | null;
   bias: number;
@@ -148,7 +150,7 @@ export interface DenseForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "dense";
   terms: Term[];
@@ -326,10 +328,11 @@ export interface FormulaForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "formula";
   inputs: number[] | null;
+  names: string[];
   given: Record<string, number>;
   lines: FormulaLine[];
   curve: [number[], number[]] | null;
@@ -346,6 +349,7 @@ export interface FrameHeader {
   prediction?: Prediction;
   several?: boolean;
   found?: Findings | null;
+  segments?: Segments;
   crowded?: boolean;
   hurried?: boolean;
   explanation?: CellExplanation;
@@ -492,7 +496,6 @@ export interface LayerHeat {
 
 export interface LayerInfo {
   name: string;
-  kind: string;
   title: string;
   label: string;
   sentence: string;
@@ -502,7 +505,10 @@ export interface LayerInfo {
   limit: number;
   signed: boolean;
   ranker: string;
-  weightShape: number[] | null;
+  unit: string | null;
+  filterShape: number[] | null;
+  madeBy: string | null;
+  ignoresPadding: boolean;
   hasBias: boolean;
   weightLimit: number;
 }
@@ -564,7 +570,7 @@ export interface Located {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
 }
 
@@ -684,7 +690,11 @@ export interface NetworkInfo {
   layers: LayerInfo[];
   classes: string[];
   classesShown: number;
+  sumsToOne: boolean;
   outputs: string[];
+  outputNames: string[];
+  segmented: [number, number, number, number] | null;
+  camLayer: string | null;
   hasData: boolean;
   heavy: boolean;
   device: string;
@@ -799,7 +809,7 @@ export interface PixelForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "pixel";
   around: number[][];
@@ -864,7 +874,7 @@ export interface PoolingForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "pooling";
   rule: "max" | "average" | "median";
@@ -1046,6 +1056,11 @@ export interface Screen {
   width: number;
 }
 
+export interface Segments {
+  classes: number[];
+  shares: number[];
+}
+
 export interface Series {
   label: string;
   points: number[][];
@@ -1178,7 +1193,7 @@ export interface SoftmaxForm {
   index: number[];
   value: number;
   sources: string[];
-  reads: number[][];
+  reads: number[][][];
   field: number[][] | null;
   form: "softmax";
   classes: number[];
@@ -1271,6 +1286,17 @@ export interface TriedExample {
   truth: string;
   answer: string;
   confidence: number;
+}
+
+export interface UnworkedForm {
+  layer: string;
+  index: number[];
+  value: number;
+  sources: string[];
+  reads: number[][][];
+  field: number[][] | null;
+  form: "unworked";
+  operation: string;
 }
 
 export interface UploadBlock {

@@ -39,7 +39,7 @@ function explanation({ explanation: cell, layers, classes = [], parts = Number.P
   const styleOf = (source, value) => tint("activation", levelOf(value, source.limit));
   const context = {
     layer,
-    sources: layer.inputs.map(named),
+    sources: cell.sources.map(named),
     classes,
     kernel: 0,
     styleOf,

@@ -1,6 +1,7 @@
 // Convolution: overlay, multiply, sum, and add the bias.
 
 import { heatmap } from "../figures/heatmap.js";
+import { regionOf, windowMarks } from "../figures/marks.js";
 import { button, div, el, span } from "../page/dom.js";
 import { counted } from "../text/format.js";
 import { equals, exactSum, shown, shownSum, whole, written } from "./notation.js";
@@ -12,6 +13,7 @@ import {
   indicesIn,
   inputTerm,
   ledger,
+  MOST_LISTED,
   part,
   sign,
   swatch,
@@ -24,7 +26,7 @@ import { weightDecimals } from "./weights.js";
 
 /** Each channel's window, kernel and partial sum, in small. @param {ConvolutionForm} explanation @param {Context} context @param {Channel} open @param {Digits} digits */
 function channelList({ channels, reads, page }, { layer, sources: [source], openKernel }, open, digits) {
-  const [[firstChannel, count], , [, columns]] = reads;
+  const [[firstChannel, count], , [, columns]] = reads[0];
   const rows = channels.map(({ kernel, inputs, weights, sum }) => {
     const name = firstChannel + kernel + 1;
     const attributes = {
@@ -68,12 +70,33 @@ function channelList({ channels, reads, page }, { layer, sources: [source], open
 export const openChannel = ({ channels }, chosen) =>
   channels.find(({ kernel }) => kernel === chosen) ?? channels[0];
 
+/** A transposed convolution's whole kernel. Only some of its cells land on any one output. @param {number[]} kernel @param {number[]} taps @param {Context} context */
+function stamp(kernel, taps, context) {
+  const { filterShape, weightLimit } = context.layer;
+  const [, rows, columns] = filterShape ?? [];
+  const title = taps.length > 1 ? "The kernel's cells that land here" : "The kernel's cell that lands here";
+  if (kernel.length > MOST_LISTED) {
+    const marks = taps.flatMap((tap) =>
+      windowMarks(regionOf([Math.floor(tap / columns), tap % columns]), [rows, columns]),
+    );
+    return part(title, div("tile map", heatmap(kernel, columns, "weight", weightLimit), ...marks));
+  }
+  const digits = weightDecimals(kernel, decimals(context, weightLimit));
+  const cells = kernel.map((weight, i) => {
+    if (!taps.includes(i)) return span("number unused", written(weight, digits[i]));
+    const cell = swatch(weight, digits[i], "weight", weightLimit);
+    cell.classList.add("chosen");
+    return cell;
+  });
+  return part(title, grid(columns, cells, "kernel"));
+}
+
 /** @param {ConvolutionForm} explanation @param {Context} context */
 export function convolution(explanation, context) {
-  const { channels, reads, rest, bias, value } = explanation;
+  const { channels, reads, taps, rest, bias, value } = explanation;
   const { layer, sources } = context;
   const open = openChannel(explanation, context.kernel);
-  const [[firstChannel, count], rows, columns] = reads;
+  const [[firstChannel, count], rows, columns] = reads[0];
   const [across, map, limit] = [columns[1], firstChannel + open.kernel, layer.weightLimit * sources[0].limit];
   const digits = context.digits ?? Math.max(digitsFor(limit), digitsFor(layer.limit));
   const places = indicesIn([[map, 1, 1], rows, columns]);
@@ -82,7 +105,7 @@ export function convolution(explanation, context) {
   const products = shownSum(open.products, digits);
 
   const window = part(
-    sources[0].shape[0] > 1 ? `Window on map ${map + 1}` : "Window on the input",
+    `${taps ? "Stamped by" : "Window on"} ${sources[0].shape[0] > 1 ? `map ${map + 1}` : "the input"}`,
     grid(
       across,
       open.inputs.map((input, i) => inputTerm(context, places[i], input)),
@@ -90,7 +113,7 @@ export function convolution(explanation, context) {
     ),
   );
   const kernel = part(
-    count > 1 ? "The filter's kernel for that map" : "Filter",
+    taps ? "Weights" : count > 1 ? "The filter's kernel for that map" : "Filter",
     grid(
       across,
       open.weights.map((weight, i) => swatch(weight, weightDigits[i], "weight", layer.weightLimit)),
@@ -130,6 +153,7 @@ export function convolution(explanation, context) {
         )
       : equals(open.products, digits);
   return [
+    taps && open.whole && stamp(open.whole, taps, context),
     window,
     sign("×"),
     kernel,

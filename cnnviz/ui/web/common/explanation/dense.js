@@ -11,7 +11,7 @@ import { weightDecimals } from "./weights.js";
 /** @import { Context } from "./types.js" */
 
 /** Every weight, where its input lies. Clicking one goes to that input. @param {DenseForm} explanation @param {Context} context */
-function weights({ folded }, { sources: [source], follow }) {
+function weights({ folded, index: [, ...pixel] }, { sources: [source], follow }) {
   const [count] = source.shape;
   const across = folded.source ? folded.width : Math.ceil(Math.sqrt(2 * count) / 4) * 4;
   const [, rows, columns] = folded.source ?? [1, Math.ceil(count / across), across];
@@ -20,13 +20,17 @@ function weights({ folded }, { sources: [source], follow }) {
     paint(canvas, levels, across, "weight");
     canvas.onclick = (event) => {
       const [row, column] = cellUnder(canvas, event, rows, columns);
-      follow?.(source, [Math.min((map * rows + row) * columns + column, count - 1)]);
+      follow?.(source, [Math.min((map * rows + row) * columns + column, count - 1), ...pixel]);
     };
     return el("div", { class: "tile", style: `aspect-ratio: ${columns} / ${rows}` }, canvas);
   });
   const some = folded.source && folded.source[0] > tiles.length ? ` (the first ${tiles.length})` : "";
   return part(
-    folded.source ? `Its weights, folded back into maps${some}` : `Its ${counted(count)} weights`,
+    folded.source
+      ? `Its weights, folded back into maps${some}`
+      : count > 1
+        ? `Its ${counted(count)} weights`
+        : "Its weight",
     el(
       "div",
       { class: "folded", style: `--across: ${Math.ceil(Math.sqrt(2.6 * tiles.length - 1.6))}` },
@@ -39,6 +43,7 @@ function weights({ folded }, { sources: [source], follow }) {
 /** @param {DenseForm} explanation @param {Context} context */
 export function dense(explanation, context) {
   const { terms, rest, bias, value, folded } = explanation;
+  const pixel = explanation.index.slice(1); // for a dense layer at each pixel
   const digits = decimals(context, context.layer.limit / 5);
   const products = terms.map(({ product }) => product);
   const largest = Math.max(...products.map(Math.abs)) || 1;
@@ -48,11 +53,11 @@ export function dense(explanation, context) {
   );
   const [sumDigits] = weightDecimals([bias], digits);
   const cells = [
-    span("label", "from cell"),
+    span("label", pixel.length ? "from map" : "from cell"),
     ...terms.map(({ index }) => span("heading", String(index + 1))),
     span("label", "input"),
     ...terms.map(({ index, input }) =>
-      inputTerm(context, [index], input, decimals(context, context.sources[0].limit, 1)),
+      inputTerm(context, [index, ...pixel], input, decimals(context, context.sources[0].limit, 1)),
     ),
     span("label", "× weight"),
     ...terms.map(({ weight }, i) => swatch(weight, weightDigits[i], "weight", folded.limit)),

@@ -1,14 +1,26 @@
 // A formula with the values in it, and for an activation the point on its curve.
 
 import { div, el, span, svg } from "../page/dom.js";
-import { roundedSignificant, significant } from "../text/format.js";
-import { decimals, indicesIn, inputTerm, isPadding, part, placeOf, result, sign } from "./parts.js";
+import { counted, roundedSignificant, shapeText, significant } from "../text/format.js";
+import {
+  decimals,
+  grid,
+  indicesIn,
+  inputTerm,
+  isPadding,
+  MOST_LISTED,
+  part,
+  placeOf,
+  result,
+  sign,
+} from "./parts.js";
 import { windowOf } from "./pooling.js";
 
-/** @import { FormulaForm } from "../../generated/replies.js" */
+/** @import { FormulaForm, LayerInfo } from "../../generated/replies.js" */
 /** @import { Context } from "./types.js" */
 
 const DIGITS = 4;
+const MOST_ROOMY_LINES = 3;
 const [WIDTH, HEIGHT] = [240, 124];
 
 /** @param {number[][]} curve @param {number} x @param {number} y */
@@ -39,26 +51,58 @@ function graph([xs, ys], x, y) {
   );
 }
 
-/** What the cell reads: one value from each input, or a neighbourhood. @param {FormulaForm} explanation @param {Context} context */
-function reading(explanation, context) {
-  const { inputs, reads, given } = explanation;
-  const digits = decimals(context, context.sources[0].limit, 1);
-  if (reads.some(([, count]) => count > 1))
-    return part(
-      "The cells that it reads",
-      windowOf(explanation, context, digits, [Math.floor((inputs?.length ?? 0) / 2)]),
-    );
-  const [index] = indicesIn(reads);
-  const names = context.sources.length > 1 ? Object.keys(given) : ["x"];
-  const rows = context.sources.map((source, i) =>
-    div(
-      "line roomy",
-      el("i", {}, names[i]),
-      "=",
-      inputTerm(context, index, inputs?.[i] ?? 0, digits, source),
-      span("from", isPadding(source, index) ? "the border" : `${source.label}, ${placeOf(source, index)}`),
-    ),
+/** A value that the formula names, and the cell that it comes from. @param {Context} context @param {string} name @param {number} value @param {LayerInfo} source @param {number[]} index */
+const namedInput = (context, name, value, source, index) =>
+  div(
+    "line roomy",
+    el("i", {}, name),
+    "=",
+    inputTerm(context, index, value, decimals(context, source.limit, 1), source),
+    span("from", isPadding(source, index) ? "the border" : `${source.label}, ${placeOf(source, index)}`),
   );
+
+/** Several cells of one input. Either the formula names them all, or it is about the one at its own place. @param {FormulaForm} explanation @param {Context} context */
+function neighbourhood(explanation, context) {
+  const {
+    inputs,
+    names,
+    given,
+    index,
+    reads: [region],
+  } = explanation;
+  const [source] = context.sources;
+  if (!inputs || inputs.length > MOST_LISTED) {
+    const size = region.map(([, count]) => count);
+    const count = counted(size.reduce((product, length) => product * length));
+    return part(
+      "It comes from",
+      namedInput(context, "x", given.x, source, index),
+      el(
+        "p",
+        { class: "muted" },
+        `It is one of the ${count} cells read${size.length > 1 ? ` (${shapeText(size)})` : ""}.`,
+      ),
+    );
+  }
+  const digits = decimals(context, source.limit, 1);
+  if (names.includes("x"))
+    return part("The cells that it reads", windowOf(explanation, context, digits, [names.indexOf("x")]));
+  const cells = indicesIn(region).map((place, i) =>
+    div("line", el("i", {}, names[i]), inputTerm(context, place, inputs[i], digits)),
+  );
+  return part("The cells that it reads", div("roomy", grid(region[2][1], cells, "named")));
+}
+
+/** What the cell reads: nothing, one value from each input, or a neighbourhood. @param {FormulaForm} explanation @param {Context} context */
+function reading(explanation, context) {
+  const { inputs, names, reads } = explanation;
+  if (reads.length === 0) return part("It reads nothing", el("p", {}, "No stamp lands on this cell."));
+  if (reads[0].some(([, count]) => count > 1)) return neighbourhood(explanation, context);
+  const places = reads.map((region) => region.map(([start]) => start));
+  const rows = context.sources.map((source, i) =>
+    namedInput(context, names[i], inputs?.[i] ?? 0, source, places[i]),
+  );
+  const [index] = places;
   const [, height, width] = context.sources[0].shape;
   const counting =
     explanation.index.length < index.length &&
@@ -95,6 +139,6 @@ export function formula(explanation, context) {
     sign("→"),
     curve && part("Find it on the curve", graph(curve, given.x, value)),
     curve && sign("→"),
-    part("The formula", ...rows),
+    part("The formula", ...(rows.length > MOST_ROOMY_LINES ? [div("long", ...rows)] : rows)),
   ];
 }

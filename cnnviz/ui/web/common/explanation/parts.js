@@ -9,6 +9,9 @@ import { exactSum, operand, shown, whole, written } from "./notation.js";
 /** @import { Digits } from "./notation.js" */
 /** @import { Context } from "./types.js" */
 
+/** More values than this are shown as a picture, or not at all. */
+export const MOST_LISTED = 49;
+
 /** How many decimals suit values of about this size. @param {number} limit */
 export const digitsFor = (limit) =>
   limit >= 20 ? 1 : Math.min(Math.max(Math.ceil(1.7 - Math.log10(limit)), 2), 6);
@@ -44,12 +47,10 @@ export const indicesIn = (region) =>
 /** As people count, from 1. @param {LayerInfo} layer @param {number[]} index @param {string[]} classes */
 export function placeOf(layer, index, classes = []) {
   const [first, row, column] = index.map((i) => i + 1);
-  if (index.length === 1)
-    return classes.length
-      ? `class ${classes[index[0]]}`
-      : `${layer.kind === "dense" ? "neuron" : "cell"} ${first}`;
-  const map = layer.kind === "conv" ? "filter" : layer.kind === "input" ? "channel" : "map";
-  return `${layer.shape[0] > 1 ? `${map} ${first} · ` : ""}row ${row}, column ${column}`;
+  const noun = layer.unit ?? (index.length === 1 ? "cell" : layer.name === "input" ? "channel" : "map");
+  const which = classes.length ? `class ${classes[index[0]]}` : `${noun} ${first}`;
+  if (index.length === 1) return which;
+  return `${layer.shape[0] > 1 ? `${which} · ` : ""}row ${row}, column ${column}`;
 }
 
 /** @param {LayerInfo} source @param {number[]} index */
@@ -68,8 +69,7 @@ export const paddingTerm = (ignored) =>
  * @param {Context} context @param {number[]} index @param {number} value @param {Digits} [digits] @param {LayerInfo} source
  */
 export function inputTerm(context, index, value, digits = undefined, source = context.sources[0]) {
-  if (isPadding(source, index))
-    return paddingTerm(["max_pool", "local_contrast_norm"].includes(context.layer.kind));
+  if (isPadding(source, index)) return paddingTerm(context.layer.ignoresPadding);
   const { follow } = context;
   const [text, style] = [
     operand(value, digits ?? decimals(context, source.limit)),

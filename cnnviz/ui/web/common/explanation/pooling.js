@@ -11,6 +11,7 @@ import {
   inputTerm,
   isPadding,
   ledger,
+  MOST_LISTED,
   paddingTerm,
   part,
   result,
@@ -20,29 +21,28 @@ import {
 /** @import { Located, PoolingForm } from "../../generated/replies.js" */
 /** @import { Context } from "./types.js" */
 
-const MOST_LISTED = 49;
-
 /**
  * The values that a cell reads, as numbers if they fit and otherwise as a picture.
  * @param {Located & {inputs: number[] | null, leftOut?: number[]}} explanation @param {Context} context @param {import("./notation.js").Digits} digits @param {number[]} chosen
  */
 export function windowOf({ inputs, reads, leftOut = [] }, context, digits, chosen = []) {
-  const [channels, rows, columns] = reads.map(([, count]) => count);
+  const [channels, rows = 1, columns = 1] = reads[0].map(([, count]) => count);
   if (!inputs)
     return el("p", { class: "muted" }, `${counted(channels * rows * columns)} cells: too many to list.`);
   if (inputs.length > MOST_LISTED)
     return div("tile map", heatmap(inputs, columns, "activation", context.sources[0].limit));
-  const terms = indicesIn(reads).map((index, i) => inputTerm(context, index, inputs[i], digits));
+  const terms = indicesIn(reads[0]).map((index, i) => inputTerm(context, index, inputs[i], digits));
   for (const i of leftOut) terms[i] = paddingTerm(true);
   for (const i of chosen) terms[i].classList.add("chosen");
-  return div(inputs.length <= 9 ? "roomy" : "", grid(channels > 1 ? channels : columns, terms, "inputs"));
+  const across = rows * columns > 1 ? columns : Math.ceil(channels / Math.ceil(channels / 8));
+  return div(inputs.length <= 9 ? "roomy" : "", grid(across, terms, "inputs"));
 }
 
 /** @param {PoolingForm} explanation @param {Context} context */
 export function pooling(explanation, context) {
   const { rule, inputs, order, chosen, reads, sum, value } = explanation;
   const digits = decimals(context, context.sources[0].limit, 1);
-  const count = reads[1][1] * reads[2][1];
+  const count = reads[0][1][1] * reads[0][2][1];
   const listed = inputs && order && count <= MOST_LISTED;
   const window = part("The window", windowOf(explanation, context, digits, chosen));
   const output = result(written(value, digits));
@@ -67,7 +67,7 @@ export function pooling(explanation, context) {
     ];
   }
 
-  const places = indicesIn(reads);
+  const places = indicesIn(reads[0]);
   /** @param {number} i */
   function term(i) {
     const element = inputTerm(context, places[i], inputs?.[i] ?? value, digits);

@@ -1,15 +1,15 @@
 // A cell's arithmetic, in whichever form its layer works it.
 
-import { div, span } from "../page/dom.js";
-import { significant } from "../text/format.js";
+import { div, el, span } from "../page/dom.js";
+import { shapeText, significant } from "../text/format.js";
 import { convolution } from "./convolution.js";
 import { dense } from "./dense.js";
 import { formula } from "./formula.js";
-import { grid, indicesIn, inputTerm, part, result } from "./parts.js";
+import { grid, indicesIn, inputTerm, part, result, sign } from "./parts.js";
 import { pooling } from "./pooling.js";
 import { softmax } from "./softmax.js";
 
-/** @import { CellExplanation, PixelForm } from "../../generated/replies.js" */
+/** @import { CellExplanation, PixelForm, UnworkedForm } from "../../generated/replies.js" */
 /** @import { Child } from "../page/dom.js" */
 /** @import { Context } from "./types.js" */
 
@@ -26,6 +26,20 @@ function pixel({ around, inputs, index, value }, context) {
   ];
 }
 
+/** @param {UnworkedForm} explanation @param {Context} context */
+function unworked({ operation, value }, { sources }) {
+  const inputs = sources.map(({ label, shape }) => div("line", label, span("muted", shapeText(shape))));
+  return [
+    part("It takes", ...inputs),
+    sign("→"),
+    part(
+      "The operation",
+      div("line", el("b", {}, operation), "gives", result(significant(value, 4))),
+      el("p", { class: "muted" }, "This operation has no arithmetic to show."),
+    ),
+  ];
+}
+
 /** @param {CellExplanation} explanation @param {Context} context @returns {Child[]} */
 function partsOf(explanation, context) {
   switch (explanation.form) {
@@ -39,6 +53,8 @@ function partsOf(explanation, context) {
       return softmax(explanation, context);
     case "formula":
       return formula(explanation, context);
+    case "unworked":
+      return unworked(explanation, context);
     case "pixel":
       return pixel(explanation, context);
   }

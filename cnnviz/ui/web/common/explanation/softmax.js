@@ -20,10 +20,10 @@ export function softmax(explanation, context) {
   const plain = (text, chosen) => span(chosen ? "number bare chosen" : "number bare", text);
 
   const cells = [
-    span("label", "class"),
+    span("label", index.length > 1 && !context.classes.length ? "map" : "class"),
     ...classes.map((i) => el("span", { class: "heading", title: nameOf(i) }, nameOf(i))),
     span("label", "score"),
-    ...classes.map((i, n) => inputTerm(context, [i], scores[n], context.digits ?? 3)),
+    ...classes.map((i, n) => inputTerm(context, [i, ...index.slice(1)], scores[n], context.digits ?? 3)),
     span(
       "label",
       shift

@@ -8,7 +8,7 @@ import { levelOf, pixelsOf } from "./colour.js";
 /** @import { Ramp } from "../../generated/replies.js" */
 
 /** @param {HTMLCanvasElement} canvas @param {ImageData} image */
-function show(canvas, image) {
+export function showImage(canvas, image) {
   if (canvas.width !== image.width) canvas.width = image.width;
   if (canvas.height !== image.height) canvas.height = image.height;
   // Kept off the GPU, where a hundred tiny canvases would each become a layer to composite.
@@ -20,7 +20,7 @@ export function paint(canvas, levels, width, ramp) {
   const image = new ImageData(width, Math.ceil(levels.length / width));
   const [pixels, colours] = [new Uint32Array(image.data.buffer), pixelsOf(ramp)];
   for (let i = 0; i < levels.length; i++) pixels[i] = colours[levels[i] + FULL];
-  show(canvas, image);
+  showImage(canvas, image);
 }
 
 /** One plane as grey, or three as red, green and blue. @param {HTMLCanvasElement} canvas @param {ArrayLike<number>[]} planes @param {number} width */
@@ -29,11 +29,11 @@ export function paintPhoto(canvas, planes, width) {
   for (let i = 0; i < image.data.length; i++) {
     image.data[i] = i % 4 === 3 ? 255 : (planes[(i % 4) % planes.length][i >> 2] * 255) / FULL;
   }
-  show(canvas, image);
+  showImage(canvas, image);
 }
 
 /** @param {HTMLCanvasElement} canvas */
-export const wipe = (canvas) => show(canvas, new ImageData(canvas.width, canvas.height));
+export const wipe = (canvas) => showImage(canvas, new ImageData(canvas.width, canvas.height));
 
 /** A new heat map of exact values. @param {number[]} values @param {number} width @param {Ramp} ramp @param {number} limit */
 export function heatmap(values, width, ramp, limit) {

@@ -4,6 +4,7 @@ import { cameraFace } from "../../common/controls/camera.js";
 import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/page/dom.js";
 import { percent } from "../../common/text/format.js";
 import { checkModel, refreshMenu } from "../models.js";
+import { isBackground } from "../network/segments.js";
 import { state, update, watch } from "../state.js";
 import { askingFace } from "./asking.js";
 import { galleryFace } from "./gallery.js";
@@ -63,9 +64,11 @@ function answer() {
     const several = state.frame?.several;
     const prediction = several ? undefined : state.frame?.prediction;
     const boxes = state.frame?.found?.boxes;
+    const segmented = state.frame?.segments?.classes.map((index) => state.network?.classes[index] ?? "");
     const name =
       (prediction && state.network?.classes[prediction.best]) ??
       boxes?.map(({ text }) => text).join(" ") ??
+      segmented?.find((name) => !isBackground(name)) ??
       "";
     set(element, "data-label", name);
     write(label, several ? "Several digits" : boxes?.length === 0 ? "nothing here" : name);

@@ -67,7 +67,8 @@ export function highlight(root) {
     const markCell = ({ layer: name, index, sources, reads, field }, className) => {
       const layer = layerOf(network, name);
       markRegion(layer, regionOf(index), `own ${className}`);
-      for (const source of sources) markRegion(layerOf(network, source), reads, `reads ${className}`);
+      for (const [i, region] of reads.entries())
+        markRegion(layerOf(network, sources[i]), region, `reads ${className}`);
       if (field && !sources.includes("input"))
         markRegion(layerOf(network, "input"), field, `field ${className}`);
     };
@@ -86,7 +87,7 @@ export function highlight(root) {
 
     // During the walk, the layers not yet reached stand back.
     const reached = network.layers.findIndex(({ name }) => name === explanation?.layer);
-    for (const column of all(".column"))
+    for (const column of all(walking ? ".column" : ".ahead"))
       column.classList.toggle(
         "ahead",
         walking && explanation !== null && Number(column.dataset.position) > reached,
@@ -100,7 +101,7 @@ export function highlight(root) {
     const index = String(state.explanation?.index);
     const column = all(`[data-column="${CSS.escape(layer)}"]`)[0];
     if (narrow.matches) {
-      if (layer !== followed.layer) all(".mark.own")[0]?.scrollIntoView({ block: "start" });
+      if (layer !== followed.layer) (all(".mark.own")[0] ?? column)?.scrollIntoView({ block: "start" });
     } else if (!state.hover && (layer !== followed.layer || index !== followed.index))
       column?.scrollIntoView({ block: "nearest", inline: "center" });
     followed = { layer, index };

@@ -82,7 +82,10 @@ export function inspector() {
     walkButton.ariaPressed = String(walking);
     pin.hidden = !explanation;
     back.hidden = state.trail.length === 0;
-    truth.hidden = explanation?.form !== "softmax" || !network?.classes.length;
+    truth.hidden =
+      explanation?.form !== "softmax" ||
+      !network ||
+      !classesOf(network, layerOf(network, explanation.layer)).length;
     if (!network || !explanation) {
       title.textContent = sentence.textContent = "";
       return fill(
@@ -111,10 +114,17 @@ export function inspector() {
     body.dataset.form = explanation.form;
     body.style.setProperty(
       "--rows",
-      String(explanation.form === "convolution" ? Math.max(explanation.reads[1][1], 5) : 5),
+      String(explanation.form === "convolution" ? Math.max(explanation.reads[0][1][1], 5) : 5),
     );
     refill(body, read, ...workedOut(explanation, context, state.part), made);
-    const shape = JSON.stringify([network.model, layer.name, state.edits, innerWidth, typeScale()]);
+    const shape = JSON.stringify([
+      network.model,
+      layer.name,
+      explanation.form,
+      state.edits,
+      innerWidth,
+      typeScale(),
+    ]);
     if (shape !== fitted) fit(body);
     fitted = shape;
     if (hadFocus && !body.contains(document.activeElement)) body.focus({ preventScroll: true });

@@ -38,32 +38,41 @@ function figure(title, className, { name, shape }, channel, marks, missing) {
 }
 
 /** @param {CellExplanation} explanation @param {Context} context */
-export function mapsFor(explanation, { layer, sources: [source], kernel }) {
+export function mapsFor(explanation, { layer, sources, kernel }) {
   const { index, reads } = explanation;
   /** @type {LayerView[]} */
   const missing = [];
   let [read, made] = /** @type {(HTMLElement | null)[]} */ ([null, null]);
-  if (source?.shape.length === 3) {
+  // Of maps and the gate that multiplies them, show the maps.
+  const areas = sources.map(({ shape: [, rows = 0, columns = 0] }) => rows * columns);
+  const largest = areas.indexOf(Math.max(...areas));
+  const [source, region] = [sources[largest], reads[largest]];
+  if (region?.length === 3) {
+    const [[first, count], ...window] = region;
+    const own = index[0] >= first && index[0] < first + count ? index[0] : first;
     const channel =
       explanation.form === "convolution"
-        ? reads[0][0] + openChannel(explanation, kernel).kernel
-        : reads[0][1] > 1
-          ? index[0]
-          : reads[0][0];
-    read = figure(
-      source.label,
-      "map-read",
-      source,
-      channel,
-      windowMarks(reads.slice(1), source.shape.slice(1)),
-      missing,
+        ? first + openChannel(explanation, kernel).kernel
+        : explanation.form === "dense"
+          ? explanation.terms[0].index
+          : own;
+    const size = source.shape.slice(1);
+    // A normalization reads a whole map, and is about one cell of it.
+    const isAboutOne =
+      explanation.form === "formula" &&
+      "x" in explanation.given &&
+      size[0] * size[1] > 1 &&
+      window.every(([, length], axis) => length === size[axis]);
+    const marks = [window, ...(isAboutOne && index.length === 3 ? [regionOf(index.slice(1))] : [])].flatMap(
+      (box) => windowMarks(box, size),
     );
+    read = figure(source.label, "map-read", source, channel, marks, missing);
   }
   if (index.length === 3) {
     const [[channel, ...cell], size] = [index, layer.shape.slice(1)];
     const marks = [...(state.filling ? [unfilled(cell, size)] : []), ...windowMarks(regionOf(cell), size)];
     made = figure(
-      state.filling ? "Map, so far" : source ? "Feature map" : "Input",
+      state.filling ? "Map, so far" : layer.name === "input" ? "Input" : "Feature map",
       "map-made",
       layer,
       channel,

@@ -16,7 +16,11 @@ function cellAt(event) {
   const { layer = "", channel = 0, index, across } = tile.dataset;
   const { shape } = layerOf(state.network, layer);
   if (index) return { layer, index: [Number(index)] };
-  if (!across) return { layer, index: [Number(channel), ...cellUnder(tile, event, shape[1], shape[2])] };
+  if (!across) {
+    const [row, column] = cellUnder(tile, event, shape[1], shape[2]);
+    const winner = tile.matches(".segments") ? state.frame.segments?.winners[row * shape[2] + column] : null;
+    return { layer, index: [winner ?? Number(channel), row, column] };
+  }
   const [row, column] = cellUnder(tile, event, Math.ceil(shape[0] / Number(across)), Number(across));
   const at = row * Number(across) + column;
   return at < shape[0] ? { layer, index: [at] } : null;
@@ -27,11 +31,9 @@ function choose(cell) {
   const { network, panel } = state;
   if (!network) return;
   const layer = layerOf(network, cell.layer);
-  const conv = layerOf(network, layer.scale);
   const index = cell.index?.[0] ?? 0;
-  const filter =
-    conv.kind === "conv" && layer.shape.length === 3 ? { layer: conv.name, index } : state.filter;
-  if (panel === "why" && classesOf(network, layer).length) update({ target: index });
+  const filter = layer.madeBy ? { layer: layer.madeBy, index } : state.filter;
+  if (panel === "why" && !network.segmented && classesOf(network, layer).length) update({ target: index });
   else if ((panel === "edit" || panel === "excite") && filter !== state.filter) update({ filter });
   else
     select(cell, {

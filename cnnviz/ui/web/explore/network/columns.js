@@ -18,11 +18,19 @@ import { isColourFilter, tilesInFilter } from "./layout.js";
  * @property {HTMLElement} [caption] The line under its title, if it writes that itself.
  * @property {LayerView} [view] What it needs in each frame.
  * @property {() => void} paint
+ * @property {(near: boolean) => void} [setNear] Far from the screen it holds nothing, since a network may have thousands.
  */
 
 /** @param {Plan} plan @param {HTMLElement[]} tiles */
-export const tileGrid = ({ across }, tiles) =>
-  el("div", { class: "tiles", style: `--across: ${across}` }, ...tiles);
+export const tileGrid = ({ across, shown, height }, tiles) =>
+  el(
+    "div",
+    {
+      class: "tiles",
+      style: `--across: ${across}; --down: ${Math.ceil(shown / across)}; --height: ${rem(height)}`,
+    },
+    ...tiles,
+  );
 
 /** @param {Plan} plan @param {HTMLElement} [content] */
 export const tile = ({ layer, width, height }, content) =>
@@ -51,7 +59,7 @@ export function vectorColumn(plan) {
 
 /** One heat map for each channel that a filter reads. @param {LayerInfo} layer @param {Filter} filter */
 export function kernelTiles(layer, { weights }) {
-  const [, kernels, rows, columns] = layer.weightShape ?? [];
+  const [kernels, rows, columns] = layer.filterShape ?? [];
   return range(kernels).map((kernel) => {
     const values = weights.slice(kernel * rows * columns, (kernel + 1) * rows * columns);
     const attributes = {
@@ -63,8 +71,8 @@ export function kernelTiles(layer, { weights }) {
 }
 
 /** A filter's red, green and blue kernels as one picture. @param {LayerInfo} layer @param {Filter} filter */
-export function colourTile({ weightShape, weightLimit }, { weights }) {
-  const [, , rows, columns] = weightShape ?? [];
+export function colourTile({ filterShape, weightLimit }, { weights }) {
+  const [, rows, columns] = filterShape ?? [];
   const [canvas, levels] = [el("canvas", { class: "heatmap" }), weights.map((x) => levelOf(x, weightLimit))];
   paintColourFilter(
     canvas,

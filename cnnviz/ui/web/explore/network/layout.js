@@ -3,13 +3,13 @@
 
 import { clamp, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
-import { MANY_CLASSES } from "../../generated/limits.js";
+import { MANY_CLASSES, MAX_MAPS_A_VIEW } from "../../generated/limits.js";
 
 /** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
 
 /**
  * @typedef {object} Plan One column of the picture.
- * @property {"filters" | "wires" | "maps" | "vector" | "scores" | "probabilities" | "found"} type
+ * @property {"filters" | "wires" | "maps" | "vector" | "scores" | "probabilities" | "found" | "segments"} type
  * @property {LayerInfo} layer
  * @property {number} shown How many tiles, or for a vector how many cells.
  * @property {number} across How many of them stand side by side.
@@ -20,7 +20,15 @@ import { MANY_CLASSES } from "../../generated/limits.js";
 const TILE_GAP = 4;
 const COLUMN_GAPS = [13, 4]; // comfortable, and the least
 const LETTER_WIDTH = 7;
-const FIXED_WIDTHS = { filters: 42, wires: 50, vector: 40, scores: 50, probabilities: 108, found: 170 };
+const FIXED_WIDTHS = {
+  filters: 42,
+  wires: 50,
+  vector: 40,
+  scores: 50,
+  probabilities: 108,
+  found: 170,
+  segments: 250,
+};
 const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 24, 36];
 const SCROLLING_TILE = 54;
 const TILE_GROWTH = 1.2; // on a projector, in a network too large to show whole
@@ -30,16 +38,17 @@ const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
 /** @param {NetworkInfo} network @returns {{type: Plan["type"], layer: LayerInfo}[]} */
-function columnsOf({ layers, classes, outputs, input }) {
-  const last = classes.length ? layers[layers.length - 1] : null;
+function columnsOf({ layers, task, outputNames, input }) {
+  const last = task === "classes" ? layers[layers.length - 1] : null;
   return layers.flatMap((layer) => {
     /** @type {Plan["type"][]} */
     const types = [layer.shape.length === 3 ? "maps" : "vector"];
     if (layer === last) types[0] = "probabilities";
     if (layer.name === last?.inputs[0]) types[0] = "scores";
-    if (layer === layers.at(-1) && (outputs.length || input.enlarged > 1)) types.push("found");
+    if (layer === layers.at(-1) && task === "segmentation") types.push("segments");
+    else if (layer === layers.at(-1) && (outputNames.length || input.enlarged > 1)) types.push("found");
     // A filter on the picture itself has few enough kernels to stand beside its map.
-    if (layer.kind === "conv")
+    if (layer.filterShape)
       types.unshift(layer.inputs[0] === "input" && kernelsOf(layer) <= 3 ? "filters" : "wires");
     return types.map((type) => ({ type, layer }));
   });
@@ -50,7 +59,7 @@ export const hasSkips = ({ layers }) =>
   layers.some(({ inputs }, i) => i > 0 && inputs.some((name) => name !== layers[i - 1].name));
 
 /** @param {LayerInfo} layer */
-export const kernelsOf = (layer) => layer.weightShape?.[1] ?? 0;
+export const kernelsOf = (layer) => layer.filterShape?.[0] ?? 0;
 
 /** @param {LayerInfo} layer */
 export const isColourFilter = (layer) => layer.inputs[0] === "input" && kernelsOf(layer) === 3;
@@ -92,13 +101,15 @@ function planColumns(network, height, side, mostAcross) {
     const tile = tileOf(layer, Math.min(roomiest, 16 + 14 * Math.max(...layer.shape.slice(1), 1)));
     const down = Math.max(Math.floor((height + TILE_GAP) / (tile.height + TILE_GAP)), 1);
     const across = Math.min(Math.ceil(count / down), mostAcross);
-    return { type, layer, shown: Math.min(count, down * across), across, ...tile };
+    return { type, layer, shown: Math.min(count, down * across, MAX_MAPS_A_VIEW), across, ...tile };
   });
 }
 
 /** A layer with weights is told from the others of its kind. @param {LayerInfo} layer */
-export const headingOf = (layer) =>
-  layer.weightShape && layer.kind !== "batch_norm" ? layer.label : layer.title;
+export const headingOf = (layer) => (layer.unit ? layer.label : layer.title);
+
+/** @param {string[]} outputs @param {string} name */
+export const outputTitle = (outputs, name) => `Output ${outputs.indexOf(name) + 1}`;
 
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
@@ -125,7 +136,8 @@ export const totalWidth = (plans, gap = COLUMN_GAPS[1]) =>
 export function sideBySide(network, width, height) {
   /** @param {Plan[]} plans @param {number} gap */
   const fits = (plans, gap) => totalWidth(plans, gap) <= width;
-  for (const gap of COLUMN_GAPS.slice(presenting() ? 1 : 0)) {
+  const mightFit = network.layers.length * UPRIGHT.column <= width; // trying every size takes a while
+  for (const gap of mightFit ? COLUMN_GAPS.slice(presenting() ? 1 : 0) : []) {
     for (let side = LARGEST_TILE; side >= SMALLEST_TILE; side--) {
       const plans = planColumns(network, height, side, Number.POSITIVE_INFINITY);
       // The first layer reads best as one column, each filter beside its map.

@@ -1,7 +1,7 @@
 // A layer's feature maps. They share one canvas, since a canvas each is too much to composite every frame.
 
 import { paint } from "../../common/figures/heatmap.js";
-import { el, range, set, typeScale } from "../../common/page/dom.js";
+import { el, fill, range, set, typeScale } from "../../common/page/dom.js";
 import { MAX_MAP_SIDE } from "../../generated/limits.js";
 import { layerOf, state } from "../state.js";
 import { tile, tileGrid } from "./columns.js";
@@ -12,7 +12,7 @@ import { tile, tileGrid } from "./columns.js";
 
 const MOST_CELLS = 80; // a side, in the overview. A fine screen would ask for four times the bytes
 
-/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Column & {view: LayerView}} */
+/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Required<Omit<Column, "caption">>} */
 export function mapsColumn(plan, channels) {
   const side = Math.ceil(Math.max(plan.width, plan.height) * typeScale() * devicePixelRatio);
   const view = {
@@ -21,16 +21,16 @@ export function mapsColumn(plan, channels) {
     channels,
     side: Math.min(side, channels ? MAX_MAP_SIDE : MOST_CELLS),
   };
-  const tiles = range(plan.shown).map(() => tile(plan));
+  /** @type {HTMLElement[]} */
+  let tiles = [];
   const [canvas, stack] = [el("canvas", { class: "maps" }), el("canvas")];
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const body = tileGrid(plan, tiles);
-  body.prepend(canvas);
+  const body = tileGrid(plan, []);
   /** Where each tile is on the canvas. @type {number[][]} */
   let places = [];
 
   function paintMaps() {
     const maps = state.frame?.maps.get(view);
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     for (const [i, each] of tiles.entries())
       set(each, "data-channel", String((maps?.channels ?? channels)?.[i] ?? i));
     body.classList.toggle("painted", Boolean(maps));
@@ -49,7 +49,7 @@ export function mapsColumn(plan, channels) {
       context.drawImage(stack, 0, i * height, width, height, x, y, across, down);
   }
 
-  new ResizeObserver(() => {
+  const resized = new ResizeObserver(() => {
     const whole = body.getBoundingClientRect();
     const pixels = (/** @type {number} */ length) => Math.round(length * devicePixelRatio);
     [canvas.width, canvas.height] = [pixels(whole.width), pixels(whole.height)];
@@ -57,8 +57,19 @@ export function mapsColumn(plan, channels) {
       .map((each) => each.getBoundingClientRect())
       .map(({ left, top, width, height }) => [left - whole.left, top - whole.top, width, height].map(pixels));
     paintMaps();
-  }).observe(body);
-  return { body, view, paint: paintMaps };
+  });
+
+  /** @param {boolean} near */
+  function setNear(near) {
+    tiles = near ? range(plan.shown).map(() => tile(plan)) : [];
+    fill(body, near && canvas, ...tiles);
+    if (near) resized.observe(body);
+    else {
+      resized.disconnect();
+      canvas.width = 0; // which frees its pixels
+    }
+  }
+  return { body, view, paint: paintMaps, setNear };
 }
 
 /**

@@ -1,22 +1,24 @@
 // A strip with a bar for each layer of a network too deep for the screen. Drag along it to move.
 
 import { div, el, span } from "../../common/page/dom.js";
+import { outputTitle } from "./layout.js";
 
-/** @import { LayerInfo } from "../../generated/replies.js" */
+/** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
 
 export const MINIMAP_HEIGHT = 30; // pixels, as in network.css
 
-/** @param {LayerInfo[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
-export function minimap(layers, bodies) {
+/** @param {NetworkInfo} network @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
+export function minimap({ layers, outputs }, bodies) {
   const sideOf = (/** @type {LayerInfo} */ { shape }) => Math.log2(1 + (shape[1] ?? 0));
   const largest = Math.max(...layers.map(sideOf));
   const bars = layers.map((layer) => {
-    const learns = (layer.weightShape?.length ?? 0) > 1;
     return el("div", {
-      class: learns ? "learns" : "",
+      class: outputs.length > 1 && outputs.includes(layer.name) ? "output" : layer.unit ? "learns" : "",
       style: `--height: ${25 + (75 * sideOf(layer)) / largest}%`,
     });
   });
+  const goTo = (/** @type {string} */ name) =>
+    bodies.get(name)?.scrollIntoView({ block: "nearest", inline: "center" });
   const words = span("muted");
   const slider = el("input", {
     type: "range",
@@ -28,7 +30,20 @@ export function minimap(layers, bodies) {
   slider.oninput = () => {
     const { name, label } = layers[slider.valueAsNumber];
     slider.ariaValueText = label;
-    bodies.get(name)?.scrollIntoView({ block: "nearest", inline: "center" });
+    goTo(name);
+  };
+  const outputMenu = el(
+    "select",
+    { "aria-label": "Go to an output" },
+    el("option", { value: "", hidden: true }, `${outputs.length} outputs`),
+    ...layers.map(
+      ({ name, label }) =>
+        outputs.includes(name) && el("option", { value: name }, `${outputTitle(outputs, name)}: ${label}`),
+    ),
+  );
+  outputMenu.onchange = () => {
+    goTo(outputMenu.value);
+    outputMenu.value = "";
   };
 
   const columns = layers.map(({ name }) => bodies.get(name));
@@ -45,6 +60,7 @@ export function minimap(layers, bodies) {
     { class: "minimap", "data-testid": "minimap" },
     div("bars", ...bars, slider),
     words,
+    outputs.length > 1 && outputMenu,
   );
   return {
     element,

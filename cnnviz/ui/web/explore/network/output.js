@@ -71,7 +71,7 @@ export const scoresColumn = (plan) =>
 /** @param {Plan} plan @returns {Column} */
 export function probabilitiesColumn(plan) {
   const [rows, caption, [count]] = [probabilityRows(plan), span("muted"), plan.layer.shape];
-  const total = plan.layer.kind === "softmax" ? "sums to 1" : "each from 0 to 1";
+  const total = state.network?.sumsToOne ? "sums to 1" : "each from 0 to 1";
   const usual = count > 10 ? `top ${state.network?.classesShown} of ${counted(count)}` : total;
   return {
     body: rows.body,

@@ -17,7 +17,7 @@ const MAPS_A_PAGE = 64;
 
 /** @param {LayerInfo} layer @param {Filter} filter @param {HTMLElement} readout */
 function filterCard(layer, filter, readout) {
-  const [, , rows, columns] = layer.weightShape ?? [];
+  const [, rows, columns] = layer.filterShape ?? [];
   const kernels = kernelTiles(layer, filter);
   for (const [kernel, tile] of kernels.entries()) {
     tile.onclick = () => openFilter(layer, filter.index, kernel);
@@ -63,6 +63,7 @@ export function sheet() {
   function mapsPage(layer, channels) {
     const tile = tileOf(layer, channels.length > 32 ? 88 : 120);
     maps = mapsColumn({ type: "maps", layer, shown: channels.length, across: 8, ...tile }, channels);
+    maps.setNear?.(true);
     for (const [i, each] of maps.body.querySelectorAll(".tile").entries())
       each.append(span("map-name", `Map ${channels[i] + 1}`));
     paintMaps();
@@ -85,9 +86,7 @@ export function sheet() {
 
   /** @param {LayerInfo} layer @param {boolean} filters @param {number} first */
   function show(layer, filters, first) {
-    const [total, kernels = 1, rows = 1, columns = 1] = filters
-      ? (layer.weightShape ?? [])
-      : [layer.shape[0]];
+    const [[total, ...size], [kernels, rows, columns]] = [layer.shape, layer.filterShape ?? [1, 1, 1]];
     const filtersThatFit = Math.floor(
       Math.min(MAX_FILTERS_A_PAGE, MAX_WEIGHTS_A_PAGE / (rows * columns)) / kernels,
     );
@@ -97,7 +96,7 @@ export function sheet() {
       "readout tools",
       filters && "Point at a weight for its value. Click a kernel to edit it.",
     );
-    const title = `${layer.label} · ${counted(total)} ${filters ? "filters" : "maps"} of ${shapeText((filters ? layer.weightShape : layer.shape)?.slice(1) ?? [])}`;
+    const title = `${layer.label} · ${counted(total)} ${filters ? "filters" : "maps"} of ${shapeText(filters ? [kernels, rows, columns] : size)}`;
     const words =
       filters && isColourFilter(layer)
         ? "Each filter in colour, and then its three kernels: for red, green and blue. Their results are added."

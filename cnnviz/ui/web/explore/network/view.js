@@ -1,7 +1,7 @@
 // The whole network, laid out from its description and repainted with each frame.
 
 import { legend } from "../../common/figures/heatmap.js";
-import { button, div, el, fill, rem, set, span, typeScale } from "../../common/page/dom.js";
+import { button, div, el, fill, rem, set, span, svg, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
 import { shapeText } from "../../common/text/format.js";
 import { need, state, update, watch } from "../state.js";
@@ -11,6 +11,7 @@ import {
   headingOf,
   isColourFilter,
   nameLength,
+  outputTitle,
   sideBySide,
   stacked,
   totalWidth,
@@ -19,29 +20,41 @@ import {
 import { includeChosen, mapsColumn } from "./maps.js";
 import { MINIMAP_HEIGHT, minimap } from "./minimap.js";
 import { foundColumn, probabilitiesColumn, scoresColumn } from "./output.js";
+import { segmentsColumn } from "./segments.js";
 import { wires } from "./wires.js";
 
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
 
 const [SCROLLBAR, SKIPS] = [12, 20];
+const MOST_EXPORTED = 200; // layers
 const headingAndLegend = () => (presenting() ? [36, 27] : [41, 33]); // their heights
 export const narrow = matchMedia("(max-width: 1000px)");
+
+/** Where a network has several outputs, each says so. @param {Plan["layer"]} layer */
+function outputTag({ name }) {
+  const outputs = state.network?.outputs ?? [];
+  return outputs.length > 1 && outputs.includes(name) && span("output-tag", outputTitle(outputs, name));
+}
 
 /** @param {Plan} plan @param {Column} column */
 function heading({ type, layer, shown, across }, { caption }) {
   const filters = type === "filters" || type === "wires";
+  if (type === "segments")
+    return div("heading", el("b", {}, "Answer"), span("muted", "each pixel's likeliest class"));
   if (type === "found") return div("heading", el("b", {}, "Answer"), span("muted", "read from the output"));
   const title = filters ? "Filters" : type === "scores" ? "Scores" : headingOf(layer);
-  let detail = shapeText(filters ? (layer.weightShape ?? []).slice(2) : layer.shape);
+  let detail = shapeText(filters ? (layer.filterShape ?? []).slice(1) : layer.shape);
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
   // On a phone there are no wires to show a skip connection.
   const { layers = [] } = state.network ?? {};
   const skips = layer.inputs.filter((name) => name !== (layers[layers.indexOf(layer) - 1]?.name ?? "input"));
   if (narrow.matches && !filters && skips.length) detail += ` · from ${skips.join(" and ")}`;
+  const output = !filters && outputTag(layer);
   const words = [
     el("b", {}, title),
     caption ?? span("muted", detail),
+    output,
     hidden > 0 && span("more", across > 1 ? `+${hidden} more` : `+${hidden}`),
   ];
   if (!filters && type !== "maps") return el("div", { class: "heading", title: layer.sentence }, ...words);
@@ -70,6 +83,7 @@ function buildColumns(plans) {
     if (plan.type === "scores") return scoresColumn(plan);
     if (plan.type === "probabilities") return probabilitiesColumn(plan);
     if (plan.type === "found") return foundColumn();
+    if (plan.type === "segments") return segmentsColumn(plan);
     const onclick = () => update({ sheet: { layer: plan.layer, filters: true } });
     return { body: el("div", { class: "gap", onclick }), paint() {} };
   });
@@ -104,7 +118,7 @@ export function networkView() {
   const [stage, device] = [div("stage"), div("device muted")];
   const element = el(
     "section",
-    { class: "network", "data-view": "The network", "aria-label": "The network, layer by layer" },
+    { class: "network", "aria-label": "The network, layer by layer" },
     stage,
     device,
   );
@@ -114,25 +128,43 @@ export function networkView() {
   let map = null;
   let laidOutFor = "";
 
-  /** Of a deep network, only the layers on or near the screen are asked for. @type {Set<Element>} */
+  const lines = svg("svg", { class: "wires", "aria-hidden": "true" });
+  /** Each layer's own column, by name. @type {Map<string, HTMLElement>} */
+  let bodies = new Map();
+
+  // Of a deep network, only the columns on or near the screen are filled in and asked for.
+  /** @type {Set<Element>} */
   const near = new Set();
-  function askForNear() {
-    const exporting = narrow.matches && document.querySelector("dialog.exports"); // it takes the whole scroll
+  /** @type {Set<Column>} */
+  let filled = new Set();
+
+  const askForViews = () =>
     need(
       "network",
-      columns.flatMap(({ body, view }) => (view && (exporting || near.has(body)) ? view : [])),
+      [...filled].flatMap(({ view }) => view ?? []),
     );
+
+  function fillNear() {
+    // On a phone, an export takes the whole scroll.
+    const exporting = narrow.matches && element.dataset.view && document.querySelector("dialog.exports");
+    const wanted = new Set(columns.filter(({ body }) => exporting || near.has(body)));
+    for (const column of columns)
+      if (wanted.has(column) !== filled.has(column)) column.setNear?.(wanted.has(column));
+    filled = wanted;
+    paint();
+    fill(lines, ...(narrow.matches ? [] : wires(stage, state.network?.layers ?? [], bodies, near)));
+    askForViews();
   }
   const nearby = new IntersectionObserver(
     (entries) => {
       for (const { target, isIntersecting } of entries) near[isIntersecting ? "add" : "delete"](target);
-      askForNear();
+      fillNear();
     },
     /** @type {IntersectionObserverInit} */ ({ rootMargin: "400px", scrollMargin: "400px" }),
   );
 
   function paint() {
-    for (const column of columns) column.paint();
+    for (const column of filled) column.paint();
   }
 
   function layOut() {
@@ -165,6 +197,9 @@ export function networkView() {
       ? stacked(network, width)
       : sideBySide(network, width, room - (deep ? MINIMAP_HEIGHT + SCROLLBAR : 0));
     element.classList.toggle("deep", deep);
+    // One under another, so many layers would not make a picture that anyone could open.
+    if (narrow.matches && network.layers.length > MOST_EXPORTED) delete element.dataset.view;
+    else element.dataset.view = "The network";
     element.style.setProperty("--width", rem(width));
     columns = buildColumns(plans);
     includeChosen(columns);
@@ -176,6 +211,7 @@ export function networkView() {
       .join(" ");
     fill(
       stage,
+      lines,
       ...plans.flatMap((plan, i) => {
         const column = el(
           "div",
@@ -191,10 +227,11 @@ export function networkView() {
       }),
     );
     device.textContent = `PyTorch on ${network.device}`;
-    paint();
     // A layer's own column comes after its filters', and so is the one that stays in the map.
-    const bodies = new Map(
-      plans.flatMap(({ type, layer }, i) => (type === "found" ? [] : [[layer.name, columns[i].body]])),
+    bodies = new Map(
+      plans.flatMap(({ type, layer }, i) =>
+        type === "found" || type === "segments" ? [] : [[layer.name, columns[i].body]],
+      ),
     );
     for (const { name, label } of network.layers) {
       const body = /** @type {HTMLElement} */ (bodies.get(name));
@@ -202,9 +239,8 @@ export function networkView() {
       body.dataset.column = name;
     }
     map?.remove();
-    map = deep ? minimap(network.layers, bodies) : null;
+    map = deep ? minimap(network, bodies) : null;
     if (map) element.prepend(map.element);
-    if (!narrow.matches) stage.prepend(wires(stage, network.layers, bodies));
     if (deep && !narrow.matches) {
       if (scrolled) element.scrollLeft = scrolled * element.scrollWidth;
       if (state.pinned)
@@ -216,18 +252,18 @@ export function networkView() {
       if (deep && view) nearby.observe(body);
       else near.add(body);
     }
-    askForNear();
+    fillNear();
   }
 
   watch(["network"], layOut);
-  watch(["cell", "edits", "filter", "panel"], () => includeChosen(columns) && askForNear());
+  watch(["cell", "edits", "filter", "panel"], () => includeChosen(columns) && askForViews());
   watch(["frame", "theme", "edits"], paint);
   watch(["frame", "views", "penDown"], () => {
     const { frame, views, penDown } = state;
     const waiting = frame && !penDown && views.network?.some((view) => !frame.maps.has(view));
     set(element, "aria-busy", String(Boolean(waiting)));
   });
-  addEventListener("exports-toggled", askForNear);
+  addEventListener("exports-toggled", fillNear);
   new ResizeObserver(() => requestAnimationFrame(layOut)).observe(element);
   return element;
 }

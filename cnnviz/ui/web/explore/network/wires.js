@@ -11,8 +11,9 @@ const NARROWEST = 34; // pixels; in less, the lines are only a smudge
  * @param {HTMLElement} stage
  * @param {LayerInfo[]} layers
  * @param {Map<string, HTMLElement>} bodies Each layer's column, by name.
+ * @param {Set<Element>} near The columns on or near the screen. Only those are joined, but every skip is drawn.
  */
-export function wires(stage, layers, bodies) {
+export function wires(stage, layers, bodies, near) {
   const origin = stage.getBoundingClientRect();
   const drops = [9, 15].map((pixels) => pixels * typeScale()); // of a skip connection's line
 
@@ -31,7 +32,7 @@ export function wires(stage, layers, bodies) {
     const [starts, ends] = [ports(from, "right"), ports(to, "left")];
     if (ends[0][0] - starts[0][0] < NARROWEST * typeScale()) return [];
     const reads = layers.find(({ name }) => name === layer.inputs[0])?.shape[0] ?? 1;
-    const groups = Math.min(reads / (layer.weightShape?.[1] ?? reads), starts.length, ends.length);
+    const groups = Math.min(reads / (layer.filterShape?.[0] ?? reads), starts.length, ends.length);
     const groupOf = (/** @type {number} */ i, /** @type {number} */ count) =>
       Math.floor((i * groups) / count);
     return starts.flatMap(([x0, y0], i) =>
@@ -55,17 +56,12 @@ export function wires(stage, layers, bodies) {
     return svg("path", { class: "skip", d });
   }
 
-  const paths = layers.flatMap((layer, position) =>
+  return layers.flatMap((layer, position) =>
     layer.inputs.flatMap((name) => {
       const [from, to] = [bodies.get(name), bodies.get(layer.name)];
       if (to && position > 0 && name !== layers[position - 1].name) return [skip(from, to)];
-      if (!from || !to) return [];
-      return layer.weightShape && ["conv", "dense"].includes(layer.kind) ? mesh(layer, from, to) : [];
+      if (!from || !to || !near.has(from) || !near.has(to)) return [];
+      return layer.unit ? mesh(layer, from, to) : [];
     }),
-  );
-  return svg(
-    "svg",
-    { class: "wires", viewBox: `0 0 ${origin.width} ${origin.height}`, "aria-hidden": "true" },
-    ...paths,
   );
 }

@@ -138,7 +138,7 @@ export function editor() {
   const restore = button("Restore this filter", () => change(null));
 
   const shape = () =>
-    (state.network && state.filter && layerOf(state.network, state.filter.layer).weightShape) || [];
+    (state.network && state.filter && layerOf(state.network, state.filter.layer).filterShape) || [];
   const values = () =>
     currentEdit()?.kernels[kernel] ??
     stored?.weights.slice(kernel * boxes.length, (kernel + 1) * boxes.length) ??
@@ -146,7 +146,7 @@ export function editor() {
   const setKernel = (/** @type {number[]} */ changed) =>
     change({ kernels: { ...currentEdit()?.kernels, [kernel]: changed }, off: false });
   const classics = Object.entries(CLASSICS).map(([name, classic]) =>
-    button(name, () => setKernel(centred(classic, shape()[2], shape()[3]))),
+    button(name, () => setKernel(centred(classic, shape()[1], shape()[2]))),
   );
 
   function show() {
@@ -175,7 +175,7 @@ export function editor() {
       count: 1,
     });
     if (filter !== state.filter) return;
-    const [, count, rows, columns] = shape();
+    const [count, rows, columns] = shape();
     [stored, kernel, loaded] = [filters[0], wanted, filter];
     boxes = numbered(rows * columns).map(([i]) =>
       numberBox(`Weight at row ${Math.floor(i / columns) + 1}, column ${(i % columns) + 1}`, (value) =>

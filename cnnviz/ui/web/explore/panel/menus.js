@@ -40,7 +40,7 @@ export function filterMenus() {
     const { network, filter } = state;
     if (!network || !filter) return;
     layers.show(
-      network.layers.filter(({ kind }) => kind === "conv").map(({ name, label }) => [name, label]),
+      network.layers.filter(({ filterShape }) => filterShape).map(({ name, label }) => [name, label]),
       filter.layer,
     );
     filters.show(numbered(layerOf(network, filter.layer).shape[0]), filter.index);

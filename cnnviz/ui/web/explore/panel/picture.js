@@ -13,6 +13,12 @@ export function paintPicture(canvas, { cells, width }) {
   else paint(canvas, cells[0], width, "ink");
 }
 
+/** The style for something that lies over the input. @param {number[]} footprint Its top, left, height and width, in pixels. */
+export function placeOnInput([top, left, height, width]) {
+  const [, rows = 1, columns = 1] = state.network?.input.shape ?? [];
+  return `top: ${(100 * top) / rows}%; left: ${(100 * left) / columns}%; height: ${(100 * height) / rows}%; width: ${(100 * width) / columns}%`;
+}
+
 /** @param {Heat} picture @param {Element[]} overlays */
 export function pictureTile(picture, ...overlays) {
   const canvas = el("canvas", { class: "heatmap" });

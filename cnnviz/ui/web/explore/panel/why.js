@@ -5,7 +5,7 @@ import { legend, paint } from "../../common/figures/heatmap.js";
 import { div, el, fill } from "../../common/page/dom.js";
 import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
-import { pictureTile } from "./picture.js";
+import { pictureTile, placeOnInput } from "./picture.js";
 
 /** @import { Evidence } from "../../generated/replies.js" */
 
@@ -22,10 +22,8 @@ const METHODS = {
 };
 
 /** @param {Evidence} found */
-function overlaid({ picture, evidence, footprint: [top, left, height, width] }) {
-  const [, rows = 1, columns = 1] = state.network?.input.shape ?? [];
-  const place = `top: ${(100 * top) / rows}%; left: ${(100 * left) / columns}%; height: ${(100 * height) / rows}%; width: ${(100 * width) / columns}%`;
-  const canvas = el("canvas", { class: "heatmap evidence", style: place });
+function overlaid({ picture, evidence, footprint }) {
+  const canvas = el("canvas", { class: "heatmap evidence", style: placeOnInput(footprint) });
   paint(canvas, evidence.cells[0], evidence.width, "activation");
   return pictureTile(picture, canvas);
 }
@@ -60,7 +58,7 @@ function card(method) {
     const open =
       panel === "why" &&
       connected &&
-      network?.classes.length &&
+      network?.task === "classes" &&
       !isBlank() &&
       (method !== "gradcam" || camLayer);
     work.ask(open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null);
@@ -81,8 +79,7 @@ export function why() {
   watch(["network"], () => {
     const spatial =
       state.network?.layers.filter(({ shape }) => shape.length === 3 && shape[1] * shape[2] > 1) ?? [];
-    // The usual choice: the last maps before they are pooled.
-    const camLayer = (spatial.findLast(({ kind }) => !kind.endsWith("pool")) ?? spatial.at(-1))?.name ?? "";
+    const camLayer = state.network?.camLayer ?? "";
     layers.show(
       spatial.map(({ name, label }) => [name, label]),
       camLayer,
@@ -94,5 +91,15 @@ export function why() {
     el("h3", {}, "Choose a class, or click its bar"),
     div("fields", classMenu("Class", "the answer", "target"), layers.element),
   );
-  return div("explanation spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
+  const methods = div("explanation spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
+  const whyNot = el(
+    "p",
+    { class: "empty" },
+    "These methods explain one answer for the whole picture, and a segmentation has an answer at every pixel. Click a pixel to see how its answer was computed.",
+  );
+  watch(["network"], () => {
+    methods.hidden = Boolean(state.network?.segmented);
+    whyNot.hidden = !methods.hidden;
+  });
+  return div("", methods, whyNot);
 }

@@ -1,0 +1,129 @@
+// A segmentation's answer: each pixel's class over the input, and each class's share of the pixels.
+
+import { showImage } from "../../common/figures/heatmap.js";
+import { el, range, span } from "../../common/page/dom.js";
+import { refill } from "../../common/page/morph.js";
+import { counted, percent } from "../../common/text/format.js";
+import { paintInput } from "../input/seen.js";
+import { placeOnInput } from "../panel/picture.js";
+import { state } from "../state.js";
+
+/** @import { Column } from "./columns.js" */
+/** @import { Plan } from "./layout.js" */
+
+// None is blue or orange, which mean activations, or violet, which means the selection.
+const COLOURS = [
+  [232, 40, 150],
+  [40, 185, 70],
+  [250, 220, 20],
+  [165, 15, 35],
+  [185, 240, 140],
+  [255, 180, 220],
+  [10, 90, 50],
+];
+const OTHERS = [128, 128, 128];
+const [INSIDE, BORDER] = [130, 255]; // opacities
+const BORDERS_ACROSS = 112; // a border is a pixel wide in a map of this size. A coarser map has none
+
+/** It is left clear, so that the other classes stand out. @param {string} name */
+export const isBackground = (name) => /^_*background_*$/i.test(name);
+
+/**
+ * There may be more classes than colours. A class keeps its colour for as long as it is listed.
+ * @param {number[]} listed @param {Map<number, number[]>} before
+ */
+function coloursFor(listed, before) {
+  const colours = new Map([...before].filter(([index]) => listed.includes(index)));
+  for (const index of listed.filter((index) => !colours.has(index))) {
+    const free = COLOURS.filter((colour) => ![...colours.values()].includes(colour));
+    colours.set(index, free.includes(COLOURS[index]) ? COLOURS[index] : free[0]);
+  }
+  return colours;
+}
+
+/** @param {Uint16Array} winners @param {number} width @param {(number[] | null)[]} colours For each class. */
+function tinted(winners, width, colours) {
+  const image = new ImageData(width, winners.length / width);
+  const reach = Math.round(width / BORDERS_ACROSS);
+  for (let i = 0; i < winners.length; i++) {
+    const [own, column] = [winners[i], i % width];
+    const colour = colours[own];
+    if (!colour) continue;
+    const inside =
+      winners[i - Math.min(reach, column)] === own &&
+      winners[i + Math.min(reach, width - 1 - column)] === own &&
+      (winners[i - reach * width] ?? own) === own &&
+      (winners[i + reach * width] ?? own) === own;
+    image.data.set(colour, 4 * i);
+    image.data[4 * i + 3] = inside ? INSIDE : BORDER;
+  }
+  return image;
+}
+
+/** @param {string} name @param {number} share @param {number[] | null} colour */
+const legendRow = (name, share, colour) =>
+  el(
+    "li",
+    { title: name },
+    el("span", { class: "key", style: colour && `background: rgb(${colour})` }),
+    span("class-name", name),
+    span("value", percent(share)),
+  );
+
+/** @param {Plan} plan @returns {Column} */
+export function segmentsColumn({ layer }) {
+  const { classes = [], segmented, input } = state.network ?? {};
+  const [, height, width] = input?.shape ?? [1, 1, 1];
+  const [picture, tints] = range(2).map(() => el("canvas", { class: "heatmap" }));
+  const pixels = el(
+    "div",
+    {
+      class: "segments",
+      style: placeOnInput(segmented ?? []),
+      tabindex: 0,
+      role: "group",
+      "aria-label": "Each pixel's class. Press Enter to inspect a pixel, and the arrow keys to move.",
+      "data-layer": layer.name,
+      "data-column": layer.name,
+    },
+    tints,
+  );
+  const legend = el("ul", { "aria-label": "Each class's share of the pixels" });
+  const style = `aspect-ratio: ${width} / ${height}; --aspect: ${width / height}`;
+  /** @type {Map<number, number[]>} */
+  let colours = new Map();
+
+  function paint() {
+    const segments = state.frame?.segments;
+    paintInput(picture);
+    picture.classList.toggle("faint", input?.preparation !== "photo");
+    tints.hidden = !segments;
+    if (!segments) return refill(legend);
+    const things = segments.classes.filter((index) => !isBackground(classes[index]));
+    colours = coloursFor(things.slice(0, COLOURS.length), colours);
+    const byClass = classes.map((name, index) =>
+      isBackground(name) ? null : (colours.get(index) ?? OTHERS),
+    );
+    showImage(tints, tinted(segments.winners, layer.shape[2], byClass));
+
+    const all = segments.classes.map((index, i) => ({ index, share: segments.shares[i] }));
+    const others = all.filter(({ index }) => byClass[index] === OTHERS);
+    const rest = others.reduce((sum, { share }) => sum + share, 0);
+    refill(
+      legend,
+      ...all.map(
+        ({ index, share }) => byClass[index] !== OTHERS && legendRow(classes[index], share, byClass[index]),
+      ),
+      others.length > 0 && legendRow(`${counted(others.length)} more`, rest, OTHERS),
+    );
+  }
+  return {
+    body: el(
+      "div",
+      { class: "segmentation", "data-testid": "segmentation" },
+      el("div", { class: "tile", style }, picture, pixels),
+      legend,
+    ),
+    paint,
+  };
+}

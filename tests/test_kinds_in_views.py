@@ -1,0 +1,142 @@
+"""Every view handles every layer kind, without knowing it by name."""
+
+import random
+import re
+
+import pytest
+import torch
+
+from cnnviz.figures.description import describe_layers
+from cnnviz.figures.explanation import explanation_of
+from cnnviz.figures.preview import first_filters
+from cnnviz.figures.scales import rankers
+from cnnviz.interpret.edits import Edit, edited
+from cnnviz.interpret.gradcam import usual_layer
+from cnnviz.network import Architecture, InputSpec, layers
+from cnnviz.network.layers import KINDS
+from tests.harness import ROOT
+from tests.network.cases import NAME, corners_and_others, network_of, random_case
+
+ANY_KIND = "|".join(KINDS)
+KNOWS_A_KIND = re.compile(
+    rf"""\bkind\b[^;]*?[=!]== ["'`]({ANY_KIND})["'`]"""
+    rf"""|["'`]({ANY_KIND})["'`][^;]*?(includes\(|has\(|[=!]== )[\w.]*\bkind\b"""
+    r"|\bkind\.(startsWith|endsWith|includes|match)\(|(\.test\(|switch \()[\w.]*\bkind\)"
+)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'layer.kind === "conv"',
+        '["add", "concat"].includes(x.kind)',
+        "/pool/.test(kind)",
+        'kind.endsWith("pool")',
+    ],
+)
+def test_a_comparison_with_a_kinds_name_is_noticed(line):
+    assert KNOWS_A_KIND.search(line)
+
+
+def test_no_script_knows_a_kind_by_name():
+    scripts = list((ROOT / "cnnviz/ui/web").rglob("*.js"))
+    assert scripts and [x.name for x in scripts if KNOWS_A_KIND.search(x.read_text("utf-8"))] == []
+
+
+def values_in(x, region):
+    """With None for padding."""
+    indices = torch.cartesian_prod(*(start + step * torch.arange(count) for start, count, step in region))
+    return [
+        float(x[tuple(index)]) if all(0 <= i < n for i, n in zip(index, x.shape, strict=True)) else None
+        for index in indices.view(-1, x.ndim).tolist()
+    ]
+
+
+def agree(shown, true):
+    return len(shown) == len(true) and all(
+        y is None or x == pytest.approx(y, rel=1e-5) for x, y in zip(shown, true, strict=True)
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_numbers_shown_are_those_in_the_cells_that_are_marked(kind):
+    for seed in range(6):
+        network, reference, batch = random_case(kind, seed)
+        trace, expected = network.trace(batch[0]), reference(batch)[0]
+        for index in corners_and_others(expected.shape, random.Random(seed)):
+            cell = explanation_of(trace, NAME, index)
+            assert cell["value"] == pytest.approx(float(expected[index]), abs=1e-4)
+            if cell["form"] == "unworked":
+                assert cell["reads"] == [] and cell["field"] is None
+                continue
+            regions = zip(cell["sources"], cell["reads"], strict=True)
+            read = [value for name, region in regions for value in values_in(trace[name], region)]
+            if cell["form"] == "convolution":
+                assert agree([x for channel in cell["channels"] for x in channel["inputs"]], read)
+                for channel in cell["channels"] if cell["taps"] else []:
+                    assert [channel["whole"][tap] for tap in cell["taps"]] == channel["weights"]
+            elif cell["form"] == "dense":
+                assert agree([x["input"] for x in cell["terms"]], [read[x["index"]] for x in cell["terms"]])
+            elif cell["form"] == "softmax":
+                assert agree(cell["scores"], [read[i] for i in cell["classes"]])
+            else:
+                assert agree(cell["inputs"], read)
+            if cell["form"] == "formula" and read:
+                named = {name: x for name, x in zip(cell["names"], cell["inputs"], strict=True) if name}
+                assert named and named == pytest.approx({name: cell["given"][name] for name in named})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_filters_that_are_offered_can_be_switched_off_one_by_one(kind):
+    for seed in range(4):
+        network, _, batch = random_case(kind, seed)
+        *_, layer = describe_layers(network.architecture, dict.fromkeys(network.architecture.shapes, 1), {})
+        shown = first_filters(network)
+        assert (layer["filterShape"] is not None) == bool(shown and not shown["dense"])
+        for unit in range(layer["shape"][0] if layer["filterShape"] else 0):
+            expected = network.trace(batch[0]).output.index_fill(0, torch.tensor(unit), 0)
+            off = edited(network, [Edit(NAME, unit, off=True)])
+            assert torch.allclose(off.trace(batch[0]).output, expected, atol=1e-6)
+
+
+def test_maps_are_followed_only_through_layers_that_keep_their_order():
+    architecture = network_of(
+        (1, 8, 8),
+        layers.Conv("conv", 4, 3),
+        layers.GroupNorm("norm", 2),
+        layers.ChannelShuffle("shuffle", 2),
+        layers.GlobalPool("pool"),
+        layers.Conv("gate", 4, 1),
+        layers.Multiply("gated", inputs=("gate", "shuffle")),
+    ).architecture
+    described = describe_layers(architecture, dict.fromkeys(architecture.shapes, 1), {})
+    assert [layer["madeBy"] for layer in described] == ["conv", "conv", None, None, "gate", None]
+    assert list(rankers(architecture).values()) == [
+        "input",
+        "norm",
+        "norm",
+        "gated",
+        "gated",
+        "gate",
+        "gated",
+    ]
+
+
+def test_a_dense_layers_weights_are_not_folded_into_maps_that_it_reads_part_of():
+    network = network_of(
+        (2, 3, 3), layers.Flatten("flat"), layers.Slice("half", step=2), layers.Dense("dense", 2)
+    )
+    assert explanation_of(network.trace(torch.ones(2, 3, 3)), "dense", (0,))["folded"]["source"] is None
+
+
+def test_grad_cam_starts_at_the_last_maps_that_lead_to_the_scores():
+    chain = [
+        layers.Conv("conv", 2, 3),
+        layers.ReLU("relu"),
+        layers.MaxPool("pool", 2),
+        layers.Conv("auxiliary", 2, 1),
+        layers.Flatten("flat", inputs=("pool",)),
+        layers.Dense("scores", 2),
+        layers.Softmax("softmax"),
+    ]
+    assert usual_layer(Architecture(InputSpec((1, 10, 10)), chain, ["a", "b"])) == "relu"
