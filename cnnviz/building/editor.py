@@ -10,6 +10,7 @@ from cnnviz.network.layers import FAMILIES, Layer
 
 Control = Literal["count", "number", "switch", "menu"]
 CONTROLS: dict[str, Control] = {"integer": "count", "number": "number", "boolean": "switch", "string": "menu"}
+LABELS = {"ceil": "round up", "eps": "ε"}  # where PyTorch's name is unclear
 
 
 class KindSetting(TypedDict):
@@ -28,7 +29,6 @@ class KindInfo(TypedDict):
     start: dict[str, Any] | None  # a new layer's settings. None if the editor cannot add one
     settings: list[KindSetting]
     joins: bool
-    needsMaps: bool
 
 
 def _settings(kind: type[Layer]) -> Iterator[KindSetting]:
@@ -40,7 +40,7 @@ def _settings(kind: type[Layer]) -> Iterator[KindSetting]:
         if simplest["type"] in CONTROLS:
             yield {
                 "key": key,
-                "label": schema["title"].lower(),
+                "label": LABELS.get(key, schema["title"].lower()),
                 "control": CONTROLS[simplest["type"]],
                 "choices": simplest.get("enum", []),
                 "default": schema.get("default"),
@@ -58,7 +58,6 @@ def describe_kinds() -> dict[str, KindInfo]:
             "start": kind.offered,
             "settings": list(_settings(kind)),
             "joins": kind.joins,
-            "needsMaps": kind.needs_maps,
         }
         for family, kinds in FAMILIES.items()
         for kind in kinds

@@ -30,6 +30,7 @@ class LayerInfo(TypedDict):
     unit: str | None  # "filter" or "neuron", if each map or value is a weighted sum
     filterShape: Shape | None  # one filter's kernels, rows and columns, if it has filters to show and edit
     madeBy: str | None  # the layer whose third filter, say, makes this layer's third map
+    output: int | None  # its number from 1, if it is one of several outputs
     ignoresPadding: bool
     hasBias: bool
     weightLimit: float  # where its weights' colours saturate
@@ -96,6 +97,7 @@ def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
         "unit": None,
         "filterShape": None,
         "madeBy": None,
+        "output": None,
         "ignoresPadding": False,
         "hasBias": False,
         "weightLimit": 1,
@@ -107,6 +109,7 @@ def describe_layers(
 ) -> list[LayerInfo]:
     owners, ranked_by = scale_owners(architecture), rankers(architecture)
     labels, makers = _labels(architecture), _makers(architecture)
+    outputs = {name: number for number, name in enumerate(architecture.outputs, 1)}
     signed = {layer.name for layer in architecture.layers if layer.signed}
     return [
         {
@@ -123,6 +126,7 @@ def describe_layers(
             "unit": layer.unit,
             "filterShape": _filter_shape(architecture, layer),
             "madeBy": makers.get(layer.name),
+            "output": outputs.get(layer.name) if len(outputs) > 1 else None,
             "ignoresPadding": layer.ignores_padding,
             "hasBias": f"{layer.name}.bias" in architecture.weight_shapes,
             "weightLimit": weight_limits.get(layer.name, 1),

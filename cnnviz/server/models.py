@@ -64,7 +64,6 @@ class NetworkInfo(samples.SampleGallery):
     classes: Sequence[str]  # empty unless it is a classifier or a segmentation
     classesShown: int
     sumsToOne: bool  # the classes' probabilities do
-    outputs: list[str]  # the layers that no other reads, the main one first
     outputNames: Sequence[str]  # of the last layer's cells or maps, if it gives boxes or points
     segmented: tuple[float, float, float, float] | None  # where a segmentation's output lies on the input
     camLayer: str | None  # where Grad-CAM starts
@@ -213,7 +212,6 @@ def describe(model: Model, workspace: Workspace, note: str | None = None) -> Net
         "classes": classes,
         "classesShown": shown_of(len(classes)),
         "sumsToOne": isinstance(network.layers[-1], Softmax),
-        "outputs": architecture.outputs,
         "outputNames": output_names(architecture),
         "segmented": place_on_input(architecture) if architecture.task == "segmentation" else None,
         "camLayer": usual_layer(architecture),

@@ -54,7 +54,7 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
 
     def shows(count, start):
         expect(rows).to_have_count(count)
-        expect(page.get_by_label("to the output of").locator(":checked")).to_have_text(start)
+        expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(start)
 
     shows(14, "relu1")
     press(page, "conv2")
@@ -80,3 +80,19 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
     page.reload()
     shows(11, "conv2")
     expect(page.locator('[data-name="dropout1"]')).to_have_count(0)
+
+
+def test_a_u_net_and_a_gate_are_built_by_clicking(new_page, server):
+    page = building(new_page(), server)
+    press(page, "One layer")
+    press(page, "+ Conv")
+    type_in(page, "conv1 padding", "1")
+    for name in ["+ ReLU", "+ Max pool", "Upsampling", "+ Transposed conv", "Joining", "+ Concat"]:
+        press(page, name)
+    press(page, "+ Conv")
+    type_in(page, "conv2 groups", "2")
+    for name in ["Pooling", "+ Global pool", "Activations", "+ Sigmoid", "Joining", "+ Multiply"]:
+        press(page, name)
+    expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(["relu1", "conv2"])
+    expect(page.locator('[data-name="multiply1"]')).to_contain_text("16×26×26")
+    expect(page.get_by_test_id("code")).to_contain_text("nn.Conv2d(32, 16, kernel_size=3, groups=2)")

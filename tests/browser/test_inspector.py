@@ -104,7 +104,8 @@ def test_every_kind_of_layer_shows_its_explanation(explore, home):
                 explore.point_at(kind, index, shape)
                 place = f"row {index[1] + 1}, column {index[2] + 1}$" if len(index) == 3 else ""
                 expect(explore.inspected).to_have_text(re.compile(f"^{kind} · .*{place}"))
-                output_is(explore, trace[kind][index])
+                first = explore.tiles(kind).first.get_attribute("data-channel") or 0  # the most active map
+                output_is(explore, trace[kind][int(first), *index[1:]])
                 ledgers_add_up(explore)
                 assert not re.search("NaN|undefined|null", explore.explanation.inner_text())
 

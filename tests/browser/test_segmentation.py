@@ -16,7 +16,7 @@ def test_a_segmentation_shows_each_pixels_class_and_softmax(explore, home, serve
         page.goto(f"{server.url}/?model=segmentation")
         answer = page.get_by_test_id("segmentation")
         expect(answer.locator("li")).to_have_count(3)
-        expect(page.locator(".output-tag")).to_have_text(["Output 2", "Output 1"])
+        expect(page.locator(".output-tag")).to_have_text(["Output 2: Conv 2", "Output 1: Softmax"])
         explore.draw(SEVEN)
         trace = trace_of(explore.strokes, network)
         winners = trace.output.argmax(0).numpy()

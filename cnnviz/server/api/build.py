@@ -2,16 +2,19 @@
 
 from typing import NotRequired, TypedDict
 
+from pydantic import NonNegativeInt
+
 from cnnviz import zoo
+from cnnviz.building.adding import new_layer
 from cnnviz.building.costs import Sum, costs
 from cnnviz.building.design import Design, Fields, check_size, editable_copy, place
+from cnnviz.building.editor import KindInfo, describe_kinds
 from cnnviz.building.export import pytorch_module
 from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import library
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Architecture, model_file
+from cnnviz.network import Architecture, InputSpec, model_file
 from cnnviz.network.explanation import Shape
-from cnnviz.network.layers import KINDS
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage.workspace import Workspace
@@ -24,10 +27,14 @@ class Draft(Message):
     data: Name
 
 
-class OfferedKind(TypedDict):
-    title: str
-    sentence: str
-    settings: Fields  # that a new one starts from
+class Addition(Draft):
+    kind: Name
+    after: NonNegativeInt | None  # the position of the layer that it follows, if one is chosen
+
+
+class NewLayer(TypedDict):
+    at: int
+    layer: Fields
 
 
 class OfferedPreset(TypedDict):
@@ -37,7 +44,7 @@ class OfferedPreset(TypedDict):
 
 
 class Palette(TypedDict):
-    kinds: dict[str, OfferedKind]
+    kinds: dict[str, KindInfo]
     presets: list[OfferedPreset]
 
 
@@ -67,21 +74,25 @@ class ModelDesign(TypedDict):
 
 
 def palette(asked: Message, workspace: Workspace) -> Palette:
-    kinds: dict[str, OfferedKind] = {
-        kind: {"title": KINDS[kind].title, "sentence": KINDS[kind].sentence, "settings": settings}
-        for kind, layer in KINDS.items()
-        if (settings := layer.offered) is not None
-    }
     presets = [OfferedPreset(name=name, title=x.title, design=x.design) for name, x in PRESETS.items()]
-    return {"kinds": kinds, "presets": presets}
+    return {"kinds": describe_kinds(), "presets": presets}
+
+
+def _input_and_classes(asked: Draft, workspace: Workspace) -> tuple[InputSpec, int]:
+    if origin := asked.design.origin:
+        return origin.input_at(asked.design.side), origin.classes
+    data = library.summary(asked.data, workspace)
+    return input_for(asked.design, data), len(data.classes)
+
+
+def add(asked: Addition, workspace: Workspace) -> NewLayer:
+    spec, _ = _input_and_classes(asked, workspace)
+    at, layer = new_layer(asked.design, spec.shape, asked.kind, asked.after)
+    return {"at": at, "layer": layer}
 
 
 def check(asked: Draft, workspace: Workspace) -> CheckedDesign:
-    if origin := asked.design.origin:
-        spec, classes = origin.input_at(asked.design.side), origin.classes
-    else:
-        data = library.summary(asked.data, workspace)
-        spec, classes = input_for(asked.design, data), len(data.classes)
+    spec, classes = _input_and_classes(asked, workspace)
     placed = place(asked.design, spec.shape, classes)
     rows: list[CheckedLayer] = [{"name": name, "problem": problem} for name, _, problem in placed]
     answer: CheckedDesign = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
@@ -119,6 +130,7 @@ def design(asked: Subject, workspace: Workspace) -> ModelDesign:
 
 HANDLERS: dict[str, Handler] = {
     "palette": json_handler(Message, palette),
+    "new-layer": json_handler(Addition, add),
     "check-design": json_handler(Draft, check),
     "design-of": json_handler(Subject, design),
 }

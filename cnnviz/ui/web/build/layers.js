@@ -2,6 +2,8 @@
 
 /** @import { Fields } from "../common/page/draft.js" */
 
+/** @typedef {(layer: Fields) => boolean} Joins Whether a layer ends a skip connection. */
+
 /** Each edited layer's first form. @type {WeakMap<Fields, Fields>} */
 const originals = new WeakMap();
 const original = (/** @type {Fields} */ layer) => originals.get(layer) ?? layer;
@@ -18,11 +20,11 @@ export const placeOf = (layers, layer) => layers.findIndex((each) => original(ea
 
 /**
  * A skip is stored as a count of layers back, so each count has to be made again.
- * @param {Fields[]} before @param {Fields[]} after
+ * @param {Fields[]} before @param {Fields[]} after @param {Joins} joins
  */
-function keepingSkips(before, after) {
+export function keepingSkips(before, after, joins) {
   return after.map((layer, at) => {
-    if (!before.includes(layer) || !["add", "concat"].includes(layer.kind)) return layer;
+    if (!before.includes(layer) || !joins(layer)) return layer;
     const start = before.indexOf(layer) - (layer.back ?? 2); // −1 is the input
     if (!(start >= -1 && start < before.length)) return layer;
     // If the layer that it started at has gone, it starts at what that one read.
@@ -30,13 +32,3 @@ function keepingSkips(before, after) {
     return withSettings(layer, { back: at - (source ? after.indexOf(source) : -1) });
   });
 }
-
-/** @param {Fields[]} layers @param {number} at @param {Fields} layer */
-export const inserted = (layers, at, layer) => keepingSkips(layers, layers.toSpliced(at, 0, layer));
-
-/** @param {Fields[]} layers @param {number} at */
-export const removed = (layers, at) => keepingSkips(layers, layers.toSpliced(at, 1));
-
-/** @param {Fields[]} layers @param {number} at @param {number} to */
-export const swapped = (layers, at, to) =>
-  keepingSkips(layers, layers.with(at, layers[to]).with(to, layers[at]));

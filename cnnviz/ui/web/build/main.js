@@ -164,14 +164,32 @@ function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, proble
 function adder({ design, rows }, { kinds }) {
   const full = design.layers.length >= MAX_DESIGN_LAYERS;
   const after = state.chosen !== null && rows[state.chosen];
-  const buttons = Object.entries(kinds).map(([kind, { title, sentence, settings }]) =>
-    button(`+ ${title}`, () => addLayer({ kind, ...settings }), { title: sentence, disabled: full }),
-  );
+  const offered = Object.entries(kinds).filter(([, { start }]) => start);
+  /** @param {string} family */
+  const buttons = (family) =>
+    div(
+      "kinds",
+      ...offered.map(
+        ([kind, about]) =>
+          about.family === family &&
+          button(`+ ${about.title}`, () => addLayer(kind), { title: about.sentence, disabled: full }),
+      ),
+    );
+  const [first, ...others] = new Set(offered.map(([, { family }]) => family));
+  const folded = others.map((family) => {
+    const open = family === state.family;
+    const heading = button(family, () => update({ family: open ? "" : family }), {
+      class: "plain family",
+      "aria-expanded": String(open),
+    });
+    return div("", heading, open && buttons(family));
+  });
   return el(
     "section",
     { class: "card adder" },
     el("h2", {}, after ? `Add after ${after.name}` : "Add a layer"),
-    div("kinds", ...buttons),
+    buttons(first),
+    div("families", ...folded),
     span("note", full ? `${MAX_DESIGN_LAYERS} layers is the limit.` : "Click a name to add after it."),
   );
 }

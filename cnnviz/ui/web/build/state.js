@@ -1,9 +1,11 @@
 // The Build page's state, and the edits that can be made to the design.
 
+import { post } from "../common/api/server.js";
 import { ignoreSecondClicks } from "../common/controls/clicks.js";
 import { draft } from "../common/page/draft.js";
 import { createPage } from "../common/page/page.js";
-import { inserted, placeOf, removed, swapped, withSettings } from "./layers.js";
+import { MAX_DESIGN_LAYERS } from "../generated/limits.js";
+import { keepingSkips, placeOf, withSettings } from "./layers.js";
 
 /** @import { CheckedDesign, ListedData, Palette } from "../generated/replies.js" */
 /** @import { Design, Fields } from "../common/page/draft.js" */
@@ -17,6 +19,8 @@ export const page = createPage("build", {
   /** The layer that new ones go after. */
   chosen: /** @type {number | null} */ (null),
   earlier: /** @type {Design[]} */ ([]),
+  /** The family of kinds that is open, besides the first. */
+  family: "",
 });
 export const { state, update } = page;
 
@@ -86,21 +90,39 @@ export const setLayer = (layer, settings) =>
     redesign({ layers: layers.with(at, withSettings(layers[at], settings)) }, at),
   );
 
+/** @param {Fields[]} layers @param {number | null} chosen */
+function rearrange(layers, chosen) {
+  const joins = (/** @type {Fields} */ { kind }) => Boolean(state.palette?.kinds[kind]?.joins);
+  redesign({ layers: keepingSkips(current().layers, layers, joins) }, chosen);
+}
+
 /** @param {Fields} layer */
 export const removeLayer = (layer) =>
-  editLayer(layer, (layers, at) => redesign({ layers: removed(layers, at) }, null));
+  editLayer(layer, (layers, at) => rearrange(layers.toSpliced(at, 1), null));
 
 /** @param {Fields} layer @param {number} by */
 export const moveLayer = (layer, by) =>
   editLayer(layer, (layers, at) => {
-    if (layers[at + by]) redesign({ layers: swapped(layers, at, at + by) }, at + by);
+    if (layers[at + by]) rearrange(layers.with(at, layers[at + by]).with(at + by, layers[at]), at + by);
   });
 
-/** After the chosen layer. With none chosen, one that needs maps goes before they are flattened. @param {Fields} layer */
-export function addLayer(layer) {
-  const { layers } = current();
-  const flattened = layers.findIndex(({ kind }) => kind === "flatten" || kind === "global_pool");
-  const needsMaps = /conv|pool|local|add|concat|pad/.test(layer.kind) && flattened >= 0;
-  const at = state.chosen !== null ? state.chosen + 1 : needsMaps ? flattened : layers.length;
-  redesign({ layers: inserted(layers, at, layer) }, at);
+/** The server says where it goes, and where its skip connection can start. @param {string} kind @returns {Promise<void>} */
+async function add(kind) {
+  const design = current();
+  if (design.layers.length >= MAX_DESIGN_LAYERS) return;
+  const { at, layer } = await post("new-layer", {
+    design,
+    data: draft.state.data,
+    kind,
+    after: state.chosen,
+  });
+  if (design !== current()) return add(kind); // it was edited meanwhile
+  rearrange(design.layers.toSpliced(at, 0, layer), at);
+}
+
+let adding = Promise.resolve();
+
+/** In the order of the clicks, however slow the link. @param {string} kind */
+export function addLayer(kind) {
+  adding = adding.then(() => add(kind)).catch(page.complain);
 }

@@ -5,66 +5,57 @@ import { button, div, el, span } from "../common/page/dom.js";
 import { shapeText } from "../common/text/format.js";
 import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.js";
 
-/** @import { CheckedLayer, Palette, Sum } from "../generated/replies.js" */
+/** @import { CheckedLayer, KindInfo, KindSetting, Palette, Sum } from "../generated/replies.js" */
 /** @import { Checked } from "./state.js" */
 /** @import { Fields } from "../common/page/draft.js" */
 
-const FRACTIONS = ["rate", "level", "slope", "alpha", "factor", "shift"];
-/** Settings that are offered only where a model from elsewhere brought them, with their usual values. */
-const RARE = { padding_after: null, count_padding: true, groups: 1, by_cell: false };
-/** @type {Record<string, string>} */
-const LABELS = {
-  ceil: "round up",
-  padding_after: "padding after",
-  count_padding: "count padding",
-  by_cell: "by cell",
-};
-/** @type {Record<string, string[]>} */
-const CHOICES = { rule: ["average", "max"], approximate: ["none", "tanh"] };
-
-/** @param {Fields} layer @param {number} at @param {Palette} palette @param {CheckedLayer[]} rows */
-function settings(layer, at, { kinds }, rows) {
-  const brought = Object.entries(RARE).filter(([key, usual]) => (layer[key] ?? usual) !== usual);
-  return [...Object.entries(kinds[layer.kind]?.settings ?? {}), ...brought].map(([key, usual]) => {
-    const [value, label] = [layer[key] ?? usual, LABELS[key] ?? key];
-    if (key in CHOICES) {
-      return menuField(
-        label,
-        value,
-        (choice) => setLayer(layer, { [key]: choice }),
-        CHOICES[key].map((choice) => [choice, choice]),
-      );
-    }
-    if (typeof usual === "boolean") {
-      const box = el("input", {
-        type: "checkbox",
-        checked: value,
-        "aria-label": `${rows[at].name} ${label}`,
-      });
-      box.onchange = () => setLayer(layer, { [key]: !value });
-      return el("label", { class: "note" }, box, label);
-    }
-    if (key === "back") {
-      const sources = ["input", ...rows.slice(0, at).map(({ name }) => name)].slice(0, -1);
-      /** @type {[string, string][]} */
-      const options = sources.map((name, i) => [String(at + 1 - i), name]);
-      if (!options.some(([back]) => back === String(value))) options.unshift([String(value), "choose…"]);
-      return menuField(
-        "to the output of",
-        String(value),
-        (back) => setLayer(layer, { back: Number(back) }),
-        options,
-      );
-    }
-    // A model from elsewhere may have different settings for rows and columns.
-    const pair = Array.isArray(value);
-    return numberField(label, pair ? null : value, (typed) => setLayer(layer, { [key]: typed ?? usual }), {
-      complain: page.complain,
-      whole: !FRACTIONS.includes(key),
-      placeholder: String(pair ? (value.length > 2 ? "by map" : shapeText(value)) : (layer.size ?? "")),
-      name: `${rows[at].name} ${key}`,
+/** @param {Fields} layer @param {string} name @param {KindSetting} setting @param {unknown} usual What an empty box means. */
+function settingField(layer, name, { key, label, control, choices }, usual) {
+  const value = layer[key] ?? usual;
+  const set = (/** @type {unknown} */ chosen) => setLayer(layer, { [key]: chosen ?? usual });
+  if (control === "menu")
+    return menuField(
+      label,
+      value,
+      set,
+      choices.map((choice) => [choice, choice]),
+    );
+  if (control === "switch") {
+    const box = el("input", {
+      type: "checkbox",
+      checked: value,
+      "aria-label": `${name} ${label}`,
+      onchange: () => set(!value),
     });
+    return el("label", { class: "note" }, box, label);
+  }
+  // A model from elsewhere may have different settings for rows and columns, or for each map.
+  const several = Array.isArray(value);
+  return numberField(label, several ? null : value, set, {
+    complain: page.complain,
+    whole: control === "count",
+    placeholder: String(several ? (value.length > 2 ? "by map" : shapeText(value)) : (layer.size ?? "")),
+    name: `${name} ${key}`,
   });
+}
+
+/** Where a skip connection starts. @param {Fields} layer @param {number} at @param {CheckedLayer[]} rows */
+function skipField(layer, at, rows) {
+  const sources = ["input", ...rows.slice(0, at).map(({ name }) => name)].slice(0, -1);
+  const value = String(layer.back ?? 2);
+  /** @type {[string, string][]} */
+  const options = sources.map((name, i) => [String(at + 1 - i), name]);
+  if (!options.some(([back]) => back === value)) options.unshift([value, "choose…"]);
+  return menuField("with the output of", value, (back) => setLayer(layer, { back: Number(back) }), options);
+}
+
+/** @param {Fields} layer @param {number} at @param {KindInfo} kind @param {CheckedLayer[]} rows */
+function settings(layer, at, { settings, start, joins }, rows) {
+  const shown = settings.filter((x) => x.always || (layer[x.key] ?? x.default) !== x.default);
+  return [
+    ...shown.map((x) => settingField(layer, rows[at].name, x, x.default ?? start?.[x.key] ?? null)),
+    joins && skipField(layer, at, rows),
+  ];
 }
 
 /** @param {string} label @param {Sum | undefined} sum */
@@ -122,7 +113,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
         div(
           "row",
           ...(layer
-            ? [span("kind", about?.title ?? ""), ...settings(layer, at, palette, rows)]
+            ? [span("kind", about?.title ?? ""), ...(about ? settings(layer, at, about, rows) : [])]
             : [span("note", fixed)]),
         ),
       ),

@@ -40,7 +40,7 @@ function unpack(network, views, notes, bytes) {
 
 /** A segmentation's frame ends with each pixel's class, in two bytes. @param {NetworkInfo} network @param {Int8Array} bytes */
 function winnersIn(network, bytes) {
-  const [, rows, columns] = layerOf(network, network.outputs[0]).shape;
+  const [, rows, columns] = network.layers[network.layers.length - 1].shape;
   return new Uint16Array(bytes.slice(-2 * rows * columns).buffer);
 }
 

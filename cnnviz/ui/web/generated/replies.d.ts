@@ -487,6 +487,24 @@ export interface KeptPicture {
   preview: string;
 }
 
+export interface KindInfo {
+  title: string;
+  sentence: string;
+  family: string;
+  start: Record<string, any> | null;
+  settings: KindSetting[];
+  joins: boolean;
+}
+
+export interface KindSetting {
+  key: string;
+  label: string;
+  control: "count" | "number" | "switch" | "menu";
+  choices: string[];
+  default: any;
+  always: boolean;
+}
+
 export interface LayerHeat {
   cells: number[][];
   width: number;
@@ -508,6 +526,7 @@ export interface LayerInfo {
   unit: string | null;
   filterShape: number[] | null;
   madeBy: string | null;
+  output: number | null;
   ignoresPadding: boolean;
   hasBias: boolean;
   weightLimit: number;
@@ -691,7 +710,6 @@ export interface NetworkInfo {
   classes: string[];
   classesShown: number;
   sumsToOne: boolean;
-  outputs: string[];
   outputNames: string[];
   segmented: [number, number, number, number] | null;
   camLayer: string | null;
@@ -715,16 +733,15 @@ export interface Neuron {
   dim?: boolean;
 }
 
+export interface NewLayer {
+  at: number;
+  layer: Record<string, any>;
+}
+
 export interface News {
   progress?: number;
   place?: number;
   result?: any;
-}
-
-export interface OfferedKind {
-  title: string;
-  sentence: string;
-  settings: Record<string, any>;
 }
 
 export interface OfferedPreset {
@@ -769,7 +786,7 @@ export interface PadBlock {
 }
 
 export interface Palette {
-  kinds: Record<string, OfferedKind>;
+  kinds: Record<string, KindInfo>;
   presets: OfferedPreset[];
 }
 
@@ -930,6 +947,7 @@ export interface Replies {
   "stop-retraining": null;
   "forget-training": null;
   palette: Palette;
+  "new-layer": NewLayer;
   "check-design": CheckedDesign;
   "design-of": ModelDesign;
   data: ListedData[];

@@ -106,10 +106,10 @@ function planColumns(network, height, side, mostAcross) {
 }
 
 /** A layer with weights is told from the others of its kind. @param {LayerInfo} layer */
-export const headingOf = (layer) => (layer.unit ? layer.label : layer.title);
-
-/** @param {string[]} outputs @param {string} name */
-export const outputTitle = (outputs, name) => `Output ${outputs.indexOf(name) + 1}`;
+export function headingOf({ unit, label, title, output }) {
+  const name = unit ? label : title;
+  return output ? `Output ${output}: ${name}` : name;
+}
 
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {

@@ -1,19 +1,19 @@
 // A strip with a bar for each layer of a network too deep for the screen. Drag along it to move.
 
 import { div, el, span } from "../../common/page/dom.js";
-import { outputTitle } from "./layout.js";
+import { headingOf } from "./layout.js";
 
-/** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
+/** @import { LayerInfo } from "../../generated/replies.js" */
 
 export const MINIMAP_HEIGHT = 30; // pixels, as in network.css
 
-/** @param {NetworkInfo} network @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
-export function minimap({ layers, outputs }, bodies) {
+/** @param {LayerInfo[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
+export function minimap(layers, bodies) {
   const sideOf = (/** @type {LayerInfo} */ { shape }) => Math.log2(1 + (shape[1] ?? 0));
   const largest = Math.max(...layers.map(sideOf));
   const bars = layers.map((layer) => {
     return el("div", {
-      class: outputs.length > 1 && outputs.includes(layer.name) ? "output" : layer.unit ? "learns" : "",
+      class: layer.output ? "output" : layer.unit ? "learns" : "",
       style: `--height: ${25 + (75 * sideOf(layer)) / largest}%`,
     });
   });
@@ -32,14 +32,12 @@ export function minimap({ layers, outputs }, bodies) {
     slider.ariaValueText = label;
     goTo(name);
   };
+  const outputs = layers.filter(({ output }) => output);
   const outputMenu = el(
     "select",
     { "aria-label": "Go to an output" },
     el("option", { value: "", hidden: true }, `${outputs.length} outputs`),
-    ...layers.map(
-      ({ name, label }) =>
-        outputs.includes(name) && el("option", { value: name }, `${outputTitle(outputs, name)}: ${label}`),
-    ),
+    ...outputs.map((layer) => el("option", { value: layer.name }, headingOf(layer))),
   );
   outputMenu.onchange = () => {
     goTo(outputMenu.value);
@@ -60,7 +58,7 @@ export function minimap({ layers, outputs }, bodies) {
     { class: "minimap", "data-testid": "minimap" },
     div("bars", ...bars, slider),
     words,
-    outputs.length > 1 && outputMenu,
+    outputs.length > 0 && outputMenu,
   );
   return {
     element,

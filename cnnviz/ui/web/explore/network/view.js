@@ -11,7 +11,6 @@ import {
   headingOf,
   isColourFilter,
   nameLength,
-  outputTitle,
   sideBySide,
   stacked,
   totalWidth,
@@ -31,12 +30,6 @@ const MOST_EXPORTED = 200; // layers
 const headingAndLegend = () => (presenting() ? [36, 27] : [41, 33]); // their heights
 export const narrow = matchMedia("(max-width: 1000px)");
 
-/** Where a network has several outputs, each says so. @param {Plan["layer"]} layer */
-function outputTag({ name }) {
-  const outputs = state.network?.outputs ?? [];
-  return outputs.length > 1 && outputs.includes(name) && span("output-tag", outputTitle(outputs, name));
-}
-
 /** @param {Plan} plan @param {Column} column */
 function heading({ type, layer, shown, across }, { caption }) {
   const filters = type === "filters" || type === "wires";
@@ -50,11 +43,9 @@ function heading({ type, layer, shown, across }, { caption }) {
   const { layers = [] } = state.network ?? {};
   const skips = layer.inputs.filter((name) => name !== (layers[layers.indexOf(layer) - 1]?.name ?? "input"));
   if (narrow.matches && !filters && skips.length) detail += ` · from ${skips.join(" and ")}`;
-  const output = !filters && outputTag(layer);
   const words = [
-    el("b", {}, title),
+    el("b", { class: layer.output && !filters && "output-tag" }, title),
     caption ?? span("muted", detail),
-    output,
     hidden > 0 && span("more", across > 1 ? `+${hidden} more` : `+${hidden}`),
   ];
   if (!filters && type !== "maps") return el("div", { class: "heading", title: layer.sentence }, ...words);
@@ -239,7 +230,7 @@ export function networkView() {
       body.dataset.column = name;
     }
     map?.remove();
-    map = deep ? minimap(network, bodies) : null;
+    map = deep ? minimap(network.layers, bodies) : null;
     if (map) element.prepend(map.element);
     if (deep && !narrow.matches) {
       if (scrolled) element.scrollLeft = scrolled * element.scrollWidth;
