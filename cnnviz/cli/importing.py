@@ -14,6 +14,7 @@ from cnnviz.cli.train import destination, read_data, read_design
 from cnnviz.datasets import archives, public
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import labelled, limits, opening, reading
+from cnnviz.importers.endings import classes_as_segmentation, outputs_in_words
 from cnnviz.importers.formats import advice_for
 from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
@@ -140,6 +141,10 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
         )
     network = with_bar("Checking it", finished(source, settled.answers, settled.classes))
     replace(network, title=printable(path.stem)[:200]).save(path)
+    if outputs := outputs_in_words(network.architecture):
+        say(outputs)
+    if not network.classes and (count := classes_as_segmentation(network.architecture)):
+        say(f"If it is a segmentation, name its {count} classes with --classes.")
     if unknown:
         say(f"It cannot take pictures yet. {how_to_settle(unknown)}")
     tried = settled.tried if data or (settled.tried and settled.tried.convincing) else None

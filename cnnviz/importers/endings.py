@@ -10,6 +10,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.network import INPUT, Architecture, Network
 from cnnviz.network.layers import Add, Conv, Dense, Flatten, Layer, Sigmoid, Softmax, TransposedConv, Upsample
+from cnnviz.network.layers.base import shape_text
 from cnnviz.network.layers.weighted import Weighted
 
 
@@ -102,3 +103,19 @@ def as_segmentation(network: Network) -> Network:
         layers.append(Softmax(_unused(old, "softmax")))
     architecture = Architecture(old.input, layers, numbers_as_names(count), "segmentation")
     return replace(network, architecture=architecture, weights=weights)
+
+
+def outputs_in_words(architecture: Architecture) -> str:
+    """For an import's report. A classifier with no other output needs no words."""
+    main, *others = architecture.outputs
+    shape, sentences = architecture.shapes[main], []
+    if architecture.task == "segmentation":
+        sentences.append(f"It is a segmentation: each of {shape_text(shape[1:])} pixels gets a class.")
+    elif classes_as_segmentation(architecture):
+        sentences.append(
+            f"It gives {'a map' if shape[0] == 1 else 'maps'} of {shape_text(shape[1:])} pixels."
+        )
+    if others:
+        named = ", ".join(f"“{name}” ({shape_text(architecture.shapes[name])})" for name in others[:8])
+        sentences.append(f"It also gives {named}{' and more' if others[8:] else ''}.")
+    return " ".join(sentences)

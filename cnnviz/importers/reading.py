@@ -113,9 +113,10 @@ def _read_onnx(
         if size or 0 not in convert.input_sizes(model)[1:]:
             network = convert.from_onnx(model, side_file, limits, size or (0, 0))
         elif first := next(filter(None, (at((side, side)) for side in USUAL_SIDES)), None):
-            # The size can be left to a trial, unless the layers depend on it, as "same" padding does.
+            # The size can be left to a trial, unless the layers depend on it, as a crop to fit does.
             spec, (_, height, width) = first.architecture.input, first.input_shape
-            if (larger := at((height + 1, width + 1))) and larger.layers != first.layers:
+            larger = (at((height + more, width + more)) for more in (1, 32))
+            if any(each and each.layers != first.layers for each in larger):
                 return {"kind": "size"}
             network = with_input(first, replace(spec, unknown=(*spec.unknown, "size")))
         else:

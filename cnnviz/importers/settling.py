@@ -148,12 +148,11 @@ def _names(source: Source, classes: Names, data: Labelled | None) -> list[str]:
     if source.example.task == "classes":
         count = len(source.example.classes)
         return class_names(given or (source.classes if len(source.classes) == count else ()), count)
-    if (count := classes_as_segmentation(source.example)) and not data:
-        return (
-            class_names(given or source.classes, count)
-            if given or source.example.task == "segmentation"
-            else []
-        )
+    if count := classes_as_segmentation(source.example):
+        if data:
+            raise CnnvizError("This model gives maps, so it cannot be tried on pictures with one label each.")
+        is_named = given or source.example.task == "segmentation"
+        return class_names(given or source.classes, count) if is_named else []
     if given or data:
         raise CnnvizError(
             "This model does not end in a score for each class, so it takes no class names or labels."

@@ -19,6 +19,21 @@ from tests.harness import ROOT
 from tests.importers.files import exported, saved
 from tests.importers.owners import plain_reader
 from tests.importers.students import Everything, assert_same_answers, unsettled
+from tests.importers.unets import UNETS
+
+
+def test_maps_become_a_segmentation_when_their_classes_are_named(new_page, server, home, tmp_path):
+    (tmp_path / "roads.onnx").write_bytes(exported(UNETS["bilinear"](classes=3), (1, 3, 32, 32)))
+    page = new_page()
+    page.goto(f"{server.url}/models")
+    page.get_by_label("Upload a model").set_input_files(tmp_path / "roads.onnx")
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("It gives maps of 32×32 pixels.")
+    expect(dialog.get_by_label("Try it on labelled pictures")).to_be_hidden()
+    dialog.get_by_label("If it is a segmentation, its 3 classes").fill("field, road, house")
+    dialog.get_by_role("button", name="Import").click()
+    expect(card(page, "roads")).to_contain_text("field, road, house")
+    assert cnnviz.load(home / "models/roads.safetensors", "cpu").architecture.task == "segmentation"
 
 
 def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, server, home, tmp_path):

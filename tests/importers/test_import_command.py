@@ -30,6 +30,7 @@ from tests.importers.owners import (
 )
 from tests.importers.published import settled, timm
 from tests.importers.students import Written, assert_same_answers, resnet18
+from tests.importers.unets import UNETS
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("empty_home")]
 IMAGENET = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
@@ -299,6 +300,36 @@ def test_data_that_it_cannot_read_settles_nothing(bring, tmp_path):
 def test_a_size_left_open_is_found_by_trial(bring):
     options = {"input_names": ["x"], "dynamic_axes": {"x": [0, 2, 3]}}
     assert bring(exported(plain_reader(), (1, 1, 28, 28), **options))["answers"]["size"] == "28×28"
+
+
+PHOTOS = ("--preparation", "photo", "--scaling", "0to1", "--crop", "none")
+
+
+def test_one_map_is_a_segmentation_once_it_has_class_names(bring):
+    model, x = nn.Sequential(UNETS["transposed"](classes=1), nn.Sigmoid()).eval(), torch.rand(3, 16, 18)
+    content = exported(model, (1, 3, 16, 18))
+    assert "name its 2 classes with --classes" in bring(content, *PHOTOS)["said"]
+    assert cnnviz.load(bring.out, "cpu").architecture.task == "image"
+    assert "number of names is 3" in bring(content, "--classes", "a,b,c")["error"]
+    assert "gives maps" in bring(content, "--data", "mnist")["error"]
+    assert "each of 16×18 pixels" in bring(bring.out.read_bytes(), "--classes", "field,road")["said"]
+    network = cnnviz.load(bring.out, "cpu")
+    assert (network.classes, network.architecture.input.unknown) == (("field", "road"), ())
+    assert_close(network.trace(x).output[1], model(x[None])[0, 0])
+
+
+def test_other_outputs_are_reported(bring):
+    model = Written(lambda m, x: (m.reader(x), m.conv(x)), reader=plain_reader(), conv=nn.Conv2d(1, 2, 5))
+    result = bring(exported(model, (1, 1, 28, 28)))
+    assert "It also gives “conv” (2×24×24)." in result["said"] and result["accuracy"] > 0.9
+
+
+def test_a_unet_that_pads_to_fit_is_asked_for_its_size(bring):
+    model, x = UNETS["transposed"]().eval(), torch.rand(3, 21, 30)
+    content = exported(model, (1, 3, 16, 16), input_names=["x"], dynamic_axes={"x": [0, 2, 3]})
+    assert "--size" in bring(content)["error"]
+    assert bring(content, "--size", "21x30", *PHOTOS)["unknown"] == []
+    assert_close(cnnviz.load(bring.out, "cpu").trace(x).output, model(x[None])[0].softmax(0))
 
 
 def test_timms_configuration_counts(bring, tmp_path):

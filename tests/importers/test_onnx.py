@@ -60,6 +60,12 @@ def test_a_size_left_open_is_asked_for():
     }
 
 
+def test_a_slice_that_depends_on_an_open_size_is_not_kept_for_other_sizes():
+    model = Written(lambda _, x: x[:, :, : x.size(2) // 2].relu())
+    content = exported(model, (1, 1, 8, 8), input_names=["x"], dynamic_axes={"x": [2, 3]})
+    assert read(content) == {"kind": "size"}
+
+
 def like_keras(channels, kernel, gains, matrix, bias):
     """The steps that tf2onnx writes: channels last, 'same' padding, and a dense layer in two parts."""
     nodes = [

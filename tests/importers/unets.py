@@ -1,5 +1,7 @@
 """U-Nets as students write them."""
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from torch import nn
@@ -41,10 +43,10 @@ class UNet(nn.Module):
 
 UNETS = {
     "transposed": UNet,
-    "the paper's": lambda: UNet(fit=cropped, norm=nn.Identity, padding=0),
-    "bilinear": lambda: UNet(
-        nn.Upsample(scale_factor=2, mode="bilinear", align_corners=True), norm=lambda n: nn.GroupNorm(2, n)
+    "the paper's": partial(UNet, fit=cropped, norm=nn.Identity, padding=0),
+    "bilinear": partial(
+        UNet, nn.Upsample(scale_factor=2, mode="bilinear", align_corners=True), norm=partial(nn.GroupNorm, 2)
     ),
-    "nearest": lambda: UNet(nn.Upsample(scale_factor=2), norm=nn.InstanceNorm2d),
-    "resized": lambda: UNet(nn.Identity(), resized, lambda n: nn.InstanceNorm2d(n, affine=True)),
+    "nearest": partial(UNet, nn.Upsample(scale_factor=2), norm=nn.InstanceNorm2d),
+    "resized": partial(UNet, nn.Identity(), resized, partial(nn.InstanceNorm2d, affine=True)),
 }

@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from cnnviz.figures.thumbnails import thumbnail
-from cnnviz.importers.endings import gives_one_number
+from cnnviz.importers.endings import classes_as_segmentation, gives_one_number, outputs_in_words
 from cnnviz.importers.questions import QUESTIONS, Answers
 from cnnviz.importers.report import Tried
 from cnnviz.importers.scaling import usual_scalings
@@ -46,6 +46,8 @@ class ImportForm(TypedDict):
     parameters: int
     byOrder: dict[str, str]  # the file's names for the layers that were paired by order
     oneNumber: bool
+    pixelClasses: int  # how many classes its last maps are, or could be, the scores of
+    outputs: str  # in words, unless it is a plain classifier
     classes: list[str]
     tried: TrialReport | None
     answers: Answers
@@ -69,6 +71,8 @@ def form(source: Source, stated: Answers, settled: Settled, data: list[tuple[str
         if source.given and answers.get("layout", AS_GIVEN) == AS_GIVEN
         else {},
         "oneNumber": gives_one_number(architecture),
+        "pixelClasses": classes_as_segmentation(architecture),
+        "outputs": outputs_in_words(architecture),
         "classes": settled.classes,
         "tried": _tried(settled.tried) if settled.tried else None,
         "answers": {

@@ -415,6 +415,8 @@ export interface ImportForm {
   parameters: number;
   byOrder: Record<string, string>;
   oneNumber: boolean;
+  pixelClasses: number;
+  outputs: string;
   classes: string[];
   tried: TrialReport | null;
   answers: Record<string, string>;

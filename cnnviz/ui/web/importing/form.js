@@ -186,7 +186,7 @@ export async function askAbout(dialog, staged) {
   }
 
   /** @param {ImportForm} model */
-  function trial({ data, tried, classes, oneNumber, questions }) {
+  function trial({ data, tried, classes, oneNumber, pixelClasses, questions }) {
     /** @type {Option[]} */
     const own = state.uploaded ? [[UPLOADED, state.uploaded]] : [];
     const takesPhotos = questions.some(({ name, answer }) => name === "preparation" && answer === "photo");
@@ -195,7 +195,7 @@ export async function askAbout(dialog, staged) {
     const folder = (/** @type {File[]} */ files) => sendPictures("folder", folderName(files), packed(files));
     return el(
       "section",
-      { class: "trial", hidden: classes.length === 0 && !oneNumber },
+      { class: "trial", hidden: pixelClasses > 0 || (classes.length === 0 && !oneNumber) },
       div("asked", span("", label)),
       div(
         "row",
@@ -236,8 +236,8 @@ export async function askAbout(dialog, staged) {
   }
 
   /** @param {ImportForm} model */
-  function names({ classes, oneNumber }) {
-    if (classes.length === 0 && !oneNumber)
+  function names({ classes, oneNumber, pixelClasses }) {
+    if (classes.length === 0 && !oneNumber && !pixelClasses)
       return el(
         "p",
         { class: "note" },
@@ -249,14 +249,24 @@ export async function askAbout(dialog, staged) {
       placeholder: firstFew(classes, ", "),
       ...typing("classes"),
     };
+    const area = el("textarea", attributes, typed.classes);
+    const ways = "One a line, with commas between, or as a Python list.";
+    if (oneNumber)
+      return asked(
+        "If its one number is a logit, its two classes",
+        area,
+        "First the class for low numbers, then the one for high numbers.",
+      );
+    if (classes.length === 0)
+      return asked(
+        `If it is a segmentation, its ${counted(pixelClasses)} classes`,
+        area,
+        `${ways} A single map has two: the background, then what it marks. Leave it empty to see plain maps.`,
+      );
     return asked(
-      oneNumber
-        ? "If its one number is a logit, its two classes"
-        : `Names of its ${counted(classes.length)} classes`,
-      el("textarea", attributes, typed.classes),
-      oneNumber
-        ? "First the class for low numbers, then the one for high numbers."
-        : "One a line, with commas between, or as a Python list. Leave it empty for those shown.",
+      `Names of its ${counted(classes.length)} classes`,
+      area,
+      `${ways} Leave it empty for those shown.`,
     );
   }
 

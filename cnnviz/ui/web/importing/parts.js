@@ -21,12 +21,13 @@ export const firstFew = (words, between) =>
   (words.length > MOST_NAMED ? `, and ${counted(words.length - MOST_NAMED)} more` : "");
 
 /** @param {ImportForm} model */
-export function summary({ parameters, input, layers, byOrder }) {
+export function summary({ parameters, input, layers, outputs, byOrder }) {
   const pairs = Object.entries(byOrder).map(([ours, theirs]) => span("", `${theirs} → ${ours}`));
   return div(
     "summary",
     el("b", {}, `${counted(parameters)} weights`, input && ` · takes ${shapeText(input)}`),
     el("p", { class: "note" }, firstFew(layers, " → ")),
+    outputs !== "" && el("p", {}, outputs),
     pairs.length > 0 &&
       el("p", {}, "Layers of the same shape were paired in order. Check that this is right:"),
     pairs.length > 0 && el("div", { class: "pairs note", tabindex: 0 }, ...pairs),
