@@ -24,8 +24,8 @@ from cnnviz.network.layers import KINDS, Dense, Layer, Operation, Softmax
 from cnnviz.network.layers.base import Name
 
 MAX_LAYERS = 80
-MAX_WEIGHTS = 25_000_000
-MAX_VALUES = 20_000_000  # in all the layers' outputs, for one picture
+MAX_WEIGHTS = 30_000_000  # both leave room to fine-tune ConvNeXt-Tiny
+MAX_VALUES = 30_000_000  # in all the layers' outputs, for one picture
 MIN_SIDE, MAX_SIDE = 4, 256
 
 Fields = dict[str, Any]

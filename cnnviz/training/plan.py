@@ -67,6 +67,10 @@ def outline(plan: Plan, data: Summary, start: Architecture | None) -> Outline:
     batch = examples // max(1, examples // settings.batch_size) * (1 + settings.replay)
     if batch * architecture.values > MAX_BATCH_VALUES:
         most = MAX_BATCH_VALUES // architecture.values // 2
+        if start is not None and "batch_size" not in plan.settings:  # its layers cannot be made smaller
+            return outline(
+                plan.model_copy(update={"settings": plan.settings | {"batch_size": most}}), data, start
+            )
         raise CnnvizError(
             f"Batches that large would not fit in memory. Set the batch size to {most} or less."
         )

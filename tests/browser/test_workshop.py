@@ -68,7 +68,7 @@ def test_from_a_design_to_its_mistakes_in_explore(page):
         re.compile(r"dense1\(x\).*\n.*dropout1\(x\).*\n.*relu2\(x\)")
     )
     type_in(page, "dense1 units", "1,000,000")
-    expect(page.get_by_role("alert")).to_contain_text("trains up to 25,000,000")
+    expect(page.get_by_role("alert")).to_contain_text("trains up to 30,000,000")
     press(page, "Undo")
     page.reload()
     expect(page.get_by_test_id("total")).to_have_text("27,690 weights")

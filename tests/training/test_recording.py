@@ -18,6 +18,7 @@ from cnnviz.training.plan import Plan, outline, set_up
 from cnnviz.training.record import Record
 from tests.datasets.pictures import sketch, two_classes, zipped
 from tests.datasets.test_own import from_zip
+from tests.server.test_limits import BOB
 
 MNIST, CPU = public.SOURCES["mnist"].summary, torch.device("cpu")
 
@@ -89,6 +90,21 @@ def test_fine_tuning_on_new_classes_replaces_only_the_last_layer():
 def test_a_plan_that_cannot_work_says_why(asked, reason):
     with pytest.raises(CnnvizError, match=reason):
         outline(Plan(data="mnist", **asked), MNIST, cnnviz.load("digits").architecture)
+
+
+@pytest.mark.parametrize(("name", "batch_size"), [("mobilenetv3-small", 32), ("convnext-tiny", 6)])
+def test_a_famous_network_is_fine_tuned_in_batches_that_fit(name, batch_size):
+    decided = outline(Plan(data="mnist", start=name, examples=600), MNIST, zoo.FAMOUS[name].architecture)
+    assert (decided.settings.batch_size, decided.architecture.classes) == (batch_size, MNIST.classes)
+
+
+def test_a_visitor_does_not_train_what_they_could_not_open(empty_home):
+    layers = [{"kind": "flatten"}, {"kind": "dense", "units": 35_000}]
+    plan = Plan(data="mnist", design={"layers": layers})
+    assert train.preview_plan(plan, OWNER)["parameters"] == 27_825_010
+    for ask in (train.preview_plan, train.train):
+        with pytest.raises(CnnvizError, match="limit of 26,000,000 weights"):
+            ask(plan, BOB)
 
 
 def test_batches_too_large_for_memory_are_refused_with_a_size_that_works():

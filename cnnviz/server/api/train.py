@@ -15,6 +15,7 @@ from cnnviz.figures.preview import Preview, preview
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network import Network
 from cnnviz.network.explanation import Shape
+from cnnviz.server.access.limits import size_limits
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
 from cnnviz.server.pictures import NamedPicture
@@ -24,7 +25,7 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings, defaults, inputs
 from cnnviz.training.damage import damaged_files, sound_weights
 from cnnviz.training.loop import batches_in
-from cnnviz.training.plan import Plan
+from cnnviz.training.plan import Outline, Plan
 from cnnviz.training.record import Gallery, Heading, Record
 from cnnviz.training.result import Ending, LoggedPoint, Mistakes, Result
 
@@ -102,6 +103,13 @@ def _find_inputs(plan: Plan, workspace: Workspace) -> inputs.Inputs:
     return inputs.find(plan, zoo.locate(plan.start, workspace) if plan.start else None, workspace)
 
 
+def _outline(plan: Plan, found: inputs.Inputs, workspace: Workspace) -> Outline:
+    """A visitor does not train what they could not then open."""
+    decided = found.outline(plan)
+    size_limits(workspace).check(decided.architecture)
+    return decided
+
+
 def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
     if plan.start:
         return f"{zoo.caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
@@ -112,7 +120,7 @@ def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
 def preview_plan(plan: Plan, workspace: Workspace) -> PlanPreview:
     """What the plan comes to, with every default filled in."""
     found = _find_inputs(plan, workspace)
-    decided = found.outline(plan)
+    decided = _outline(plan, found, workspace)
     architecture, settings = decided.architecture, decided.settings
     # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
     weighted = [i for i, layer in enumerate(architecture.layers) if architecture.multiply_adds_in(layer)]
@@ -134,7 +142,7 @@ def train(plan: Plan, workspace: Workspace) -> StartedRun:
     SCHEDULER.check_room(workspace)
     with Record.preparing(workspace) as prepared:
         kept = _find_inputs(plan, workspace).kept_in(prepared, workspace)
-        data, decided = kept.summary, kept.outline(plan)
+        data, decided = kept.summary, _outline(plan, kept, workspace)
         if data.name and not public.SOURCES[data.name].is_here:
             raise CnnvizError(f"Download {data.title} first.")
         record = prepared.publish(
