@@ -15,7 +15,7 @@ from cnnviz.network.layers.base import shape_text
 INPUT = "input"
 Task = Literal["classes", "boxes", "points", "image", "segmentation"]
 
-# A small file can describe a huge network. NASNet-A Large has about 1,200 layers, and 290 million values
+# A small file can describe a huge network. NASNet-A Large has 1,271 layers, and 336 million values
 # in a trace.
 MAX_LAYERS = 5000
 MAX_VALUES = 500_000_000
