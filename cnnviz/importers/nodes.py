@@ -22,11 +22,10 @@ from cnnviz.network.explanation import Region, Shape
 from cnnviz.network.layers import Layer, Operand
 from cnnviz.network.layers.base import shape_text
 from cnnviz.network.layers.operation import result_shape
-from cnnviz.network.layers.operation_shapes import MAX_AXES
+from cnnviz.network.layers.operation_shapes import EXACT_IN_32_BITS, MAX_AXES
 from cnnviz.network.layers.wiring import AXES
 
 UNNAMED = "?"  # layers are named last, when it is known which of them the output needs
-EXACT_IN_32_BITS = 2**24
 
 
 class Unsupported(CnnvizError):

@@ -49,6 +49,11 @@ def attention(m, x):
     return F.scaled_dot_product_attention(q, k, tokens)
 
 
+def spatial_transformer(m, x):
+    theta = m.linear(x.mean((2, 3)))[:, :6].view(-1, 2, 3)
+    return F.grid_sample(x, F.affine_grid(theta, x.size(), align_corners=False), align_corners=False)
+
+
 STEPS = [
     (lambda m, x: m.up(x), "transposed_conv"),
     (lambda m, x: F.interpolate(x, scale_factor=2), "upsample"),
@@ -108,7 +113,7 @@ STEPS = [
     ),
     (
         attention,
-        "pixel_dense slice slice rearrange matrix_product rescale softmax rearrange matrix_product",
+        "pixel_dense slice slice rescale rearrange matrix_product softmax rearrange matrix_product",
     ),
     (
         lambda m, x: torch.cat([F.conv2d(each, each.view(8, 4, 3, 3), groups=2) for each in x.split(1)]),
@@ -118,6 +123,11 @@ STEPS = [
         lambda m, x: F.max_pool2d(m.conv(x.reshape(-1, 1, 6, 6)), 2).view(len(x), -1),
         "convolve rescale max_pool",
     ),
+    (
+        lambda m, x: F.max_unpool2d(*F.max_pool2d(x, 2, return_indices=True), 2),
+        "max_pool place_of_largest unpool",
+    ),
+    (spatial_transformer, "global_pool flatten dense slice rearrange matrix_product sample"),
     (lambda m, x: torch.einsum("bchw,bdhw->bcd", x, x), None),
     (lambda m, x: torch.stack([F.glu(x, 1), F.selu(x[:, :4]), F.celu(x[:, 4:], 2)], 1), None),
     (lambda m, x: F.softsign(x) + F.logsigmoid(x).addcmul(x, x) + F.rms_norm(x, [6]), None),

@@ -22,6 +22,7 @@ RELEASED = """
     absolute square_root exponential logarithm softplus error_function sine cosine sign round round_down
     power add subtract multiply divide maximum minimum greater choose sum mean largest smallest variance
     length softmax running_sum join pad resize rearrange pick matrix_product convolve
+    place_of_largest unpool sample
 """
 ARGUMENTS = {
     "power": {"exponent": 2.0},
@@ -30,10 +31,13 @@ ARGUMENTS = {
     **{name: {"axis": 1} for name in ("softmax", "running_sum", "join")},
     "pad": {"before": (1, 0, 2), "after": (0, 0, 1), "value": 0.5},
     "convolve": {"stride": (1, 2), "padding": (1, 0), "dilation": (1, 1), "groups": 1},
+    "place_of_largest": {"size": (2, 3), "stride": (2, 1), "padding": (1, 0), "ceil": True},
+    "unpool": {"size": (3, 7)},
+    "sample": {"outside": "reflection", "corners": True},
     "resize": {"size": (3, 5), "mode": "bicubic", "corners": False},
     "rearrange": {"start": 1, "sizes": (4, 2), "strides": (1, 16)},
 }
-SHAPES = [(1, 2, 4, 4), (2, 4, 4), (32,), (8, 4), (4, 8), (2, 1, 4, 4), (2, 2, 2, 2, 2)]
+SHAPES = [(1, 2, 4, 4), (2, 4, 4), (32,), (8, 4), (4, 8), (2, 1, 4, 4), (1, 4, 4, 2), (2, 2, 2, 2, 2)]
 ODD = [
     0,
     1,

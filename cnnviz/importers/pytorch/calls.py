@@ -161,11 +161,47 @@ class Calls:
         dilation: Sizes = 1,
         ceil_mode: bool = False,
         return_indices: bool = False,
-    ) -> Value:
+    ) -> Value | tuple[Value, Value]:
         if _brief(dilation) != 1:
             raise Unsupported("with dilation")
-        size, steps, margin = map(_brief, (kernel_size, stride or kernel_size, padding))
-        return self.graph.max_pool(kinds.MaxPool(UNNAMED, size, steps, margin, ceil_mode), input)
+        layer = kinds.MaxPool(
+            UNNAMED, _brief(kernel_size), _brief(stride or kernel_size), _brief(padding), ceil_mode
+        )
+        pooled = self.graph.max_pool(layer, input)
+        if not return_indices:
+            return pooled
+        size, steps, margin = layer.window[:3]
+        settings = {"size": size, "stride": steps, "padding": margin, "ceil": ceil_mode}
+        return pooled, self.graph.operation("place_of_largest", [input], **settings)
+
+    def max_unpool2d(
+        self,
+        input: Value,
+        indices: Term,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        output_size: Sequence[int] | None = None,
+    ) -> Value:
+        settings = zip(
+            input.cells.shape[2:], *map(_pair, (kernel_size, stride or kernel_size, padding)), strict=True
+        )
+        usual = [(length - 1) * step + size - 2 * margin for length, size, step, margin in settings]
+        return self.graph.operation("unpool", [input, indices], size=tuple((output_size or usual)[-2:]))
+
+    def grid_sample(
+        self,
+        input: Term,
+        grid: Term,
+        mode: str = "bilinear",
+        padding_mode: str = "zeros",
+        align_corners: bool | None = None,
+    ) -> Value:
+        if mode != "bilinear":
+            raise Unsupported(f"in {mode} mode")
+        return self.graph.operation(
+            "sample", [input, grid], outside=padding_mode, corners=bool(align_corners)
+        )
 
     def avg_pool2d(
         self,
@@ -339,7 +375,17 @@ class Calls:
 
 
 # In any other call, only the first tensor may depend on the input.
-TAKE_SEVERAL = {"conv2d", "matmul", "mm", "bmm", "cat", "concat", "concatenate"}
+TAKE_SEVERAL = {
+    "conv2d",
+    "max_unpool2d",
+    "grid_sample",
+    "matmul",
+    "mm",
+    "bmm",
+    "cat",
+    "concat",
+    "concatenate",
+}
 
 
 def cell_by_cell(graph: Graph, name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Value | None:

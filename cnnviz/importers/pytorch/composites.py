@@ -63,6 +63,12 @@ def unfold(input: Tensor, kernel_size: Any, dilation: Any = 1, padding: Any = 0,
     return x[..., :: gaps[0], :: gaps[1]].permute(0, 1, 4, 5, 2, 3).flatten(1, 3).flatten(2)
 
 
+def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
+    unmoved = F.affine_grid(torch.eye(2, 3)[None], [1, *size[1:]], bool(align_corners))
+    points = F.pad(unmoved, (0, 1), value=1.0).view(1, -1, 3)
+    return (points @ theta.transpose(1, 2)).view(-1, *size[2:], 2)
+
+
 def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return torch.cat([x.unsqueeze(dim) for x in tensors], dim)
 
@@ -128,7 +134,7 @@ def scaled_dot_product_attention(
 ) -> Tensor:
     if is_causal or dropout_p:
         raise Unsupported("with dropout or a causal mask")
-    scores = query @ key.transpose(-1, -2) * (query.shape[-1] ** -0.5 if scale is None else scale)
+    scores = (query * (query.shape[-1] ** -0.5 if scale is None else scale)) @ key.transpose(-1, -2)
     if attn_mask is not None:
         scores = (
             scores + attn_mask
@@ -180,7 +186,7 @@ COMPOSITES: dict[str, Callable[..., Any]] = {
     **{
         function.__name__: function
         for function in (
-            *(conv1d, avg_pool1d, adaptive_avg_pool1d, lp_pool2d, stack),
+            *(conv1d, avg_pool1d, adaptive_avg_pool1d, lp_pool2d, affine_grid, stack),
             *(glu, selu, celu, softsign, log_sigmoid, addcmul, masked_fill),
             *(normalize, rms_norm, std, var_mean, scaled_dot_product_attention, einsum, setitem),
         )

@@ -228,7 +228,8 @@ class Recorder(WithoutDropout):
             raise Unsupported("with weights or places that depend on the picture")
         if is_move:
             return self._moved(func, args, kwargs, outputs)
-        return [getattr(self.calls, name)(*args, **kwargs)]
+        made = getattr(self.calls, name)(*args, **kwargs)
+        return made if isinstance(made, tuple) else [made]
 
     def _moved(
         self, func: Any, args: Sequence[Any], kwargs: dict[str, Any], outputs: list[Tensor]

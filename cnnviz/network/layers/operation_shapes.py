@@ -14,6 +14,7 @@ from cnnviz.network.explanation import Shape
 from cnnviz.network.layers.window import Natural, Positive, Window
 
 MAX_AXES = 8
+EXACT_IN_32_BITS = 2**24  # places are stored as floats, like every other tensor
 Axis = Annotated[int, Field(ge=0, lt=MAX_AXES)]
 Axes = Annotated[tuple[Axis, ...], Field(min_length=1, max_length=MAX_AXES)]
 Count = Annotated[int, Field(ge=0, le=2**31)]
@@ -107,3 +108,32 @@ def convolve(
     _require(x[1] == filters[1] * groups and filters[0] % groups == 0, "the filters do not fit the maps")
     window = Window((filters[2], filters[3]), stride, padding, dilation)
     return (x[0], filters[0], *window.output_size(x[2], x[3]))
+
+
+def place_of_largest(
+    x: Shape,
+    *,
+    size: tuple[Positive, Positive],
+    stride: tuple[Positive, Positive],
+    padding: tuple[Natural, Natural],
+    ceil: bool,
+) -> Shape:
+    _require(len(x) == 4 and x[2] * x[3] <= EXACT_IN_32_BITS, "it takes a batch of maps that are not huge")
+    _require(
+        2 * padding[0] <= size[0] and 2 * padding[1] <= size[1], "its padding is more than half its window"
+    )
+    return (*x[:2], *Window(size, stride, padding, ceil=ceil).output_size(x[2], x[3]))
+
+
+def unpool(x: Shape, places: Shape, *, size: tuple[Length, Length]) -> Shape:
+    _require(len(x) == 4 and x == places, "it takes a batch of maps, and a place for each value")
+    return (*x[:2], *size)
+
+
+def sample(
+    x: Shape, grid: Shape, *, outside: Literal["zeros", "border", "reflection"], corners: bool
+) -> Shape:
+    _require(
+        len(x) == len(grid) == 4 and (x[0], 2) == (grid[0], grid[3]), "it takes maps, and a grid of points"
+    )
+    return (*x[:2], *grid[1:3])

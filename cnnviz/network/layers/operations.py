@@ -90,6 +90,23 @@ def convolve(x: Tensor, filters: Tensor, **window: Any) -> Tensor:
     return F.conv2d(x, filters, **window)
 
 
+def place_of_largest(x: Tensor, *, size: Shape, stride: Shape, padding: Shape, ceil: bool) -> Tensor:
+    """Numbered in reading order within each map. Adding 0 × the values keeps the gradient's path."""
+    values, places = F.max_pool2d(x, size, stride, padding, ceil_mode=ceil, return_indices=True)
+    result: Tensor = places + 0 * values
+    return result
+
+
+def unpool(x: Tensor, places: Tensor, *, size: Shape) -> Tensor:
+    empty = x.new_zeros(*x.shape[:2], math.prod(size))
+    on_map = places.flatten(2).long().clamp(0, math.prod(size) - 1)
+    return empty.scatter(2, on_map, x.flatten(2)).view(*x.shape[:2], *size)
+
+
+def sample(x: Tensor, grid: Tensor, *, outside: str, corners: bool) -> Tensor:
+    return F.grid_sample(x, grid.nan_to_num(), padding_mode=outside, align_corners=corners)
+
+
 class Costs(NamedTuple):
     multiply_adds: int = 0
     scratch_values: int = 0
@@ -104,6 +121,10 @@ def _convolution_costs(result: Shape, x: Shape, filters: Shape, *, padding: Shap
     padded = (x[2] + 2 * padding[0]) * (x[3] + 2 * padding[1])
     windows = math.prod((*result[2:], *filters[2:]))
     return Costs(math.prod((*result, *filters[1:])), x[0] * x[1] * max(padded, windows))
+
+
+def _pooling_costs(result: Shape, x: Shape, *, size: Shape, **_: Any) -> Costs:
+    return Costs(scratch_values=math.prod((*result, *size)))
 
 
 class Listed(NamedTuple):
@@ -152,6 +173,16 @@ OPERATIONS = {
     "rearrange": Listed(rearrange, shapes.rearrange, "Move values in a regular pattern, changing none."),
     "pick": Listed(pick, shapes.pick, "Copy values from a fixed list of places, changing none."),
     "matrix_product": Listed(torch.matmul, shapes.matrix_product, "Multiply two matrices.", _product_costs),
+    "place_of_largest": Listed(
+        place_of_largest,
+        shapes.place_of_largest,
+        "Note where each window's largest value is.",
+        _pooling_costs,
+    ),
+    "unpool": Listed(
+        unpool, shapes.unpool, "Put each value back where pooling found it, with zeros between."
+    ),
+    "sample": Listed(sample, shapes.sample, "Read each map at a grid of points, blending the nearest cells."),
     "convolve": Listed(
         convolve,
         shapes.convolve,
