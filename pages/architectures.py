@@ -84,11 +84,12 @@ def totals(name: str, width: float) -> None:
     dense = [x for x in dense if architecture.multiply_adds_in(x)]
     held = words.share(sum(map(architecture.parameters_in, dense)) / parameters)
     done = words.share(sum(map(architecture.multiply_adds_in, dense)) / work)
+    layers = "layer" if len(dense) == 1 else "layers"
     with st.card(f"What {title_of(name)} costs"):
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.metric(f"Parameters, {words.file_size(4 * parameters)}", f"{parameters:,}", width="content")
             st.metric("Multiply-adds a picture", f"{work:,}", width="content")
-            st.text(f"The dense layers at its end hold {held} of its parameters, and do {done} of its work.")
+            st.text(f"{held} of its parameters and {done} of its work are in the dense {layers} at its end.")
         figure = weights_and_work(architecture, width - CARD_PADDING, screen.theme)
         kit.chart(figure, f"Each layer's share of the weights and the work in {title_of(name)}")
 

@@ -38,7 +38,7 @@ with st.container(key="class", horizontal=True, horizontal_alignment="center", v
             in_halves = f"{code[:4]} {code[4:]}" if re.fullmatch("[a-z0-9]{8}", code) else code
             st.container(key="code").text(in_halves)
         if is_loopback(urlsplit(address).hostname or ""):
-            st.warning("Phones cannot reach this address. Start it without `--host`.")
+            st.warning("Phones cannot reach this address. Start it without --host.")
         who_is_here()
         if kit.workspace() == OWNER:
             kit.link("models", "Offer the class a model")

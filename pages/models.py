@@ -19,7 +19,7 @@ from cnnviz.ui import kit, model_dialogs
 from cnnviz.ui.model_cards import Action, BrowserOrder, Card, Contents, cards, stamps
 from cnnviz.ui.page import instrument, news_from
 
-CLASS_LETTERS = 110  # of the class names on a card
+MOST_CLASSES, MOST_LETTERS = 12, 110  # of the class names on a card
 screen, workspace = kit.start(), kit.workspace()
 is_owner = workspace == OWNER
 
@@ -49,9 +49,9 @@ def action(label: str, card: Card, on_click: Callable[[Card], None]) -> None:
 
 
 def class_names(classes: tuple[str, ...]) -> str:
-    separator = "; " if any("," in name for name in classes[:12]) else ", "
-    count = min(len(classes), 12)
-    while count > 1 and len(separator.join(classes[:count])) > CLASS_LETTERS:
+    separator = "; " if any("," in name for name in classes[:MOST_CLASSES]) else ", "
+    count = min(len(classes), MOST_CLASSES)
+    while count > 1 and len(separator.join(classes[:count])) > MOST_LETTERS:
         count -= 1
     more = f" and {len(classes) - count:,} more" if count < len(classes) else ""
     return separator.join(classes[:count]) + more
@@ -74,7 +74,8 @@ def describe(card: Card, contents: Contents) -> None:
         kit.link("explore", "Explore", primary=True, model=card.name)
         if architecture.task == "classes" and architecture.parameters <= MAX_WEIGHTS:
             its_data = {"data": contents.dataset} if source and contents.dataset else {}
-            kit.link("train", "Fine-tune", False, start=card.name, **its_data)
+            kit.link("train", "Fine-tune", primary=False, start=card.name, **its_data)
+        if contents.is_editable:
             kit.link("build", "Edit its layers", model=card.name)
 
 

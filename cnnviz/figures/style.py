@@ -21,7 +21,7 @@ def translucent(colour: str, opacity: float) -> str:
 
 
 def styled(figure: go.Figure, theme: Theme, scale: float = 1) -> go.Figure:
-    """A copy in the app's colours, with its type and height multiplied by `scale`."""
+    """Give it the app's colours, and multiply its type and its height by `scale`."""
     colours, clear = CHART_COLOURS[theme], "rgba(0, 0, 0, 0)"
     font = {"family": "Inter, sans-serif", "size": FONT_SIZE * scale, "color": colours.text}
     axis = {"gridcolor": colours.line, "zeroline": False, "automargin": True, "title": {"font": font}}
@@ -32,7 +32,7 @@ def styled(figure: go.Figure, theme: Theme, scale: float = 1) -> go.Figure:
         "modebar": {"bgcolor": colours.page, "color": colours.muted, "activecolor": colours.text},
     }
     margin = {side: (figure.layout.margin[side] or 0) * scale for side in "lrtb"}
-    return go.Figure(figure).update_layout(
+    return figure.update_layout(
         template=go.layout.Template(layout=template),
         font=font,
         height=figure.layout.height * scale,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
 from cnnviz import zoo
+from cnnviz.building.design import is_editable
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.colours import Theme
 from cnnviz.figures.filters import filter_strip
@@ -34,6 +35,7 @@ class BrowserOrder(TypedDict):
 class Contents(NamedTuple):
     architecture: Architecture
     dataset: str | None
+    is_editable: bool
     filters: str | None  # a picture of the first few, as a data URL
 
 
@@ -53,7 +55,12 @@ class Card:
 def _contents(name: str, path: Path, stamp: str, theme: Theme) -> Contents:
     header = model_file.read_header(path)
     strip = filter_strip(zoo.read(name, path), theme) if path.stat().st_size <= PICTURED_BYTES else None
-    return Contents(header.architecture, header.dataset, data_url(strip) if strip else None)
+    return Contents(
+        header.architecture,
+        header.dataset,
+        is_editable(header.architecture),
+        data_url(strip) if strip else None,
+    )
 
 
 def _card(name: str, path: Path, workspace: Workspace, theme: Theme) -> Card:

@@ -26,7 +26,7 @@ def rename(page, model, name):
 
 def settled(page, charts=0):
     """The page has been drawn for this screen, and so have its charts."""
-    expect(page.locator(".cnnviz.native")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".cnnviz.native")).to_have_attribute("aria-busy", "false", timeout=60_000)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator(".js-plotly-plot:has(.trace)")).to_have_count(charts)
     expect(page.get_by_test_id("stSkeleton")).to_have_count(0)

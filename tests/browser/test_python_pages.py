@@ -2,14 +2,16 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+import cnnviz
 from cnnviz.building.presets import PRESETS
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Dense, Flatten, Softmax
-from tests.browser.native import CONTENT, LOOK_AGAIN, card, settled
+from tests.browser.native import CONTENT, LOOK_AGAIN, card, press_on, settled
 from tests.browser.test_exports import equals_the_screen
 from tests.server.test_runs import SHORT, ask, until
 
@@ -51,6 +53,7 @@ def test_exports_equal_the_screen_and_charts_grow_for_the_room(new_page, server)
 
     page.get_by_role("link", name="Guide").click()
     settled(page, charts=1)
+    equals_the_screen(page, "The whole page", CONTENT)
     heading = page.locator(".annotation-text").first
     expect(heading).to_have_css("fill", "rgb(233, 237, 244)")
     page.get_by_role("button", name="Present").click()
@@ -113,3 +116,23 @@ def test_runs_compare(new_page, server, home, runs):
     page.evaluate(LOOK_AGAIN)
     expect(page.get_by_text("A run in this link is not here")).to_be_visible()
     expect(card(page, "Their layers")).to_contain_text("They have the same layers.")
+
+
+def test_a_card_leads_to_the_import_dialog_and_to_train(new_page, server, home):
+    network = cnnviz.load("digits", "cpu")
+    old = network.architecture
+    unsure = Architecture(replace(old.input, unknown=("scaling",)), old.layers, old.classes)
+    replace(network, architecture=unsure).save(file := home / "models" / "unsure & co.safetensors")
+    try:
+        page = new_page()
+        page.goto(f"{server.url}/models")
+        press_on(page, "unsure & co", "Settle that")
+        dialog = page.get_by_role("dialog", name="How does unsure & co take its pictures?")
+        dialog.get_by_role("button", name="Cancel").click()
+        press_on(page, "unsure & co", "Rename")
+        expect(page.get_by_label("New name")).to_be_focused()
+        page.reload()  # which must not give the last order again
+        card(page, "unsure & co").get_by_role("link", name="Fine-tune").click()
+        expect(page.get_by_label("Network", exact=True)).to_have_value("model:unsure & co")
+    finally:
+        file.unlink()

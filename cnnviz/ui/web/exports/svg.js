@@ -5,7 +5,7 @@ import { background, borders, clipShape, frame, outline, pixels, rectangle, ring
 import { control } from "./controls.js";
 import { drawing, gradients, picture } from "./pictures.js";
 import { restyle, stage } from "./staging.js";
-import { lines } from "./text.js";
+import { lines, listMarker } from "./text.js";
 
 /** @import { Child } from "../common/page/dom.js" */
 
@@ -98,6 +98,7 @@ function convertView(view, widened, pageColour) {
       gradients(style, box),
       ...rings(style, box),
       ...borders(style, box),
+      listMarker(element, style, box),
       ...(cuts ? [svg("g", { "clip-path": clips[0] }, ...content)] : content),
       ...(outer ? [] : stacking.lifted.sort((a, b) => a.z - b.z).map(({ group }) => group)),
       outline(style, box),

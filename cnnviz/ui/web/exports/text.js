@@ -95,3 +95,20 @@ export function lines(node, style) {
     return shortened;
   });
 }
+
+/** A list item's bullet or number, which is not among its nodes. @param {Element} element @param {CSSStyleDeclaration} style @param {DOMRect} box */
+export function listMarker(element, style, box) {
+  if (!(element instanceof HTMLLIElement) || style.display !== "list-item") return null;
+  const size = pixels(style.fontSize);
+  const middle = box.y + (pixels(style.lineHeight) || 1.2 * size) / 2;
+  if (style.listStyleType === "disc")
+    return svg("circle", {
+      cx: box.x - 0.95 * size,
+      cy: middle,
+      r: 0.18 * size,
+      ...paint(style.color, "fill"),
+    });
+  if (style.listStyleType !== "decimal") return null;
+  const number = 1 + [...(element.parentElement?.children ?? [])].indexOf(element);
+  return text(`${number}. `, box.x, middle, style, { "text-anchor": "end" });
+}

@@ -1,6 +1,7 @@
 // The browser's part of a page that is written in Python: it holds the toolbar, and measures the screen.
 
 import { ignoreSecondClicks } from "../common/controls/clicks.js";
+import { until } from "../common/controls/player.js";
 import { adoptTheme } from "../common/figures/colour.js";
 import { clamp, div } from "../common/page/dom.js";
 import { onClicker, scrollPage } from "../common/page/presenter.js";
@@ -81,6 +82,16 @@ const app = /** @type {Element} */ (document.querySelector('[data-testid="stApp"
 new MutationObserver(() => {
   if (root.isConnected && app.getAttribute(CONNECTION) === "CONNECTED") rerun(measure());
 }).observe(app, { attributeFilter: [CONNECTION] });
+
+// Streamlit focuses a dialog itself, and adds its text box later.
+addEventListener("focusin", async ({ target }) => {
+  if (!(target instanceof Element && target.matches('[data-testid="stDialog"] [role="dialog"]'))) return;
+  const isDrawn = () => !target.isConnected || target.querySelector('input, [kind="primary"]') !== null;
+  await until(isDrawn).catch(() => {}); // one of Streamlit's own dialogs may have no such button
+  const box = target.querySelector("input");
+  box?.focus();
+  box?.select();
+});
 
 onClicker(() => root.isConnected, scrollPage);
 ignoreSecondClicks(document.body, "body:not(:has(.cnnviz.native)) *");
