@@ -18,17 +18,10 @@ from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo import published, saved
 
 
-class OneModel(Message):
+class Naming(Message):
     model: Name
-
-
-class Named(Message):
     name: Name
     overwrite: bool = False
-
-
-class Naming(OneModel, Named):
-    pass
 
 
 class SavedModel(TypedDict):

@@ -18,7 +18,7 @@ const TITLE_LETTERS = 28;
 /** @param {string} key */
 function toggle(key) {
   const others = state.compared.filter((other) => other !== key);
-  update({ compared: state.compared.includes(key) ? others : [...others, key] });
+  update({ compared: state.compared.includes(key) ? others : [...others, key].slice(-MOST_COMPARED) });
 }
 
 /** With none ticked, that page starts with the latest two. */

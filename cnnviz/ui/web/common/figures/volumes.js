@@ -28,8 +28,9 @@ function solid(size, cell, longest) {
   );
 }
 
-/** @param {Volume[]} all One with no size does not fit. @param {number[][]} sizes All that share the scale. */
-export function volumes(all, sizes = all.flatMap(({ size }) => (size ? [size] : []))) {
+/** @param {Volume[]} all One with no size does not fit. */
+export function volumes(all) {
+  const sizes = all.flatMap(({ size }) => (size ? [size] : []));
   const cell = (HEIGHT - 4) / Math.max(...sizes.map(([, rows = 0, columns = 0]) => rows + SLANT * columns));
   const longest = Math.max(...sizes.map((size) => (size.length === 1 ? size[0] : 1)));
   const placeOf = (/** @type {string} */ name) => all.findIndex((volume) => volume.name === name);

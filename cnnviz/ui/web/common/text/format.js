@@ -43,10 +43,6 @@ export const counted = (count) => count.toLocaleString("en");
 /** @param {number[]} shape */
 export const shapeText = (shape) => shape.join("×");
 
-/** @param {number} bytes */
-export const fileSize = (bytes) =>
-  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${significant(bytes / 1e6, 3)} MB`;
-
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 100) return `${significant(seconds, 2)} s`;
