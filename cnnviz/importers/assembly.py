@@ -17,6 +17,7 @@ from cnnviz.network import INPUT, Architecture, InputSpec, Network
 from cnnviz.network import layers as kinds
 
 TOLERANCE = 1e-3  # of a layer's largest value. The order of a sum alone changes the sixth digit
+ROUNDING = 1e-5  # of a mean's largest input. A mean of centred values is nothing but rounding
 
 
 def ancestry(*ends: Node) -> list[Node]:
@@ -69,6 +70,13 @@ def _ending(graph: Graph, output: Value) -> Node:
     return graph.softmax(graph.reshape(x, (1, -1)), 1).node
 
 
+def _is_a_mean(node: Node) -> bool:
+    layer = node.layer
+    return isinstance(layer, kinds.GlobalPool) or (
+        isinstance(layer, kinds.Operation) and layer.operation == "mean"
+    )
+
+
 def _named(nodes: Sequence[Node], labels: Mapping[Node, str | None]) -> dict[Node, str]:
     """By the original's names where there are any, and otherwise by kind: relu1, relu2."""
     names, taken = {nodes[0]: INPUT}, {INPUT}
@@ -110,6 +118,8 @@ class Assembled:
             if not theirs.isfinite().all():
                 raise CnnvizError(f"The model's own numbers are not all finite at “{name}”.")
             allowed = TOLERANCE * theirs.masked_fill(theirs == LOWEST, 0).abs().max() + 1e-7
+            if _is_a_mean(value.node):
+                allowed += ROUNDING * trace[self.names[value.node.inputs[0]]].abs().max()
             if ours.shape != theirs.shape or not (ours - theirs).abs().max() <= allowed:
                 raise CnnvizError(
                     f"cnnviz's copy differs from the original at “{name}”, so it is not shown. The model "

@@ -39,7 +39,19 @@ def split(*constants, **settings):
     return onnx_model(MAPS, nodes, 18, **stored)
 
 
+def like_keras_upsampling():
+    nodes = [
+        *(("Unsqueeze", "x two", "a", {}), ("Tile", "a rows", "b", {}), ("Reshape", "b tall", "c", {})),
+        *(("Unsqueeze", "c three", "d", {}), ("Tile", "d columns", "e", {}), ("Reshape", "e large", "y", {})),
+    ]
+    repeats = {"rows": [1, 1, 2, 1, 1], "columns": [1, 1, 1, 2, 1]}
+    return onnx_model(
+        CHANNELS_LAST, nodes, two=[2], three=[3], tall=[1, 10, 6, 3], large=[1, 10, 12, 3], **repeats
+    )
+
+
 STEPS = {
+    "tiles of channels last": like_keras_upsampling(),
     "transposed conv": step(
         "ConvTranspose",
         normal(4, 2, 3, 2),

@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from cnnviz import CnnvizError
 from cnnviz.importers.onnx.steps import Operators
 from tests.importers.files import exported, onnx_model, read
+from tests.importers.onnx_steps import like_keras_upsampling
 from tests.importers.students import (
     Everything,
     Tutorial,
@@ -116,6 +117,25 @@ def test_kerass_gelu_with_a_transpose_in_the_middle():
     ]
     model = onnx_model([1, 3, 5, 6], nodes, half=np.float32(0.5), root=np.float32(0.5**0.5))
     assert [layer.kind for layer in read(model.SerializeToString()).layers] == ["gelu"]
+
+
+def test_kerass_upsampling_is_one_layer():
+    model, x = like_keras_upsampling(), torch.randn(3, 5, 6)
+    network = read(model.SerializeToString())
+    assert [layer.kind for layer in network.layers] == ["upsample"]
+    assert_close(network.trace(x).output, x.repeat_interleave(2, 1).repeat_interleave(2, 2))
+
+
+def test_a_mean_that_is_only_rounding_is_no_difference():
+    """Keras's norms take the mean of what they have already centred."""
+
+    def forward(_, x):
+        centred = 100 * x - (100 * x).mean((2, 3), keepdim=True)
+        return centred - centred.mean((1, 2), keepdim=True).mean(3, keepdim=True)
+
+    x = torch.randn(3, 20, 20)
+    network = read(exported(Written(forward), (1, 3, 20, 20)))
+    assert_close(network.trace(x).output, forward(None, x[None])[0], atol=1e-3, rtol=0)
 
 
 def test_a_mistake_in_the_importer_is_caught(monkeypatch):

@@ -37,6 +37,7 @@ def test_a_path_in_the_file_is_never_opened(where, tmp_path, monkeypatch):
 
 
 HUGE = 10**6
+SMALL = limits.Limits(10**6, 10**5, 10**5, 10**7, 1)
 
 
 def one_step(kind, inputs, shape=(1, 1, 8, 8), settings=None, **constants):
@@ -103,6 +104,12 @@ def test_a_pool_with_a_long_stride_lays_out_only_its_own_windows():
     assert peak < 100e6  # all the windows down the rows would take 1 GB
 
 
+def test_too_many_weights_are_refused_by_that_limit():
+    model = one_step("MatMul", "x w", [1, 1, 20, 20], w=torch.ones(20, 20_000))
+    with pytest.raises(CnnvizError, match=r"limit of 100,000 weights\."):
+        convert.from_onnx(model, None, SMALL)
+
+
 def test_a_file_of_countless_parts_is_not_parsed(monkeypatch):
     monkeypatch.setattr(tensors, "MOST_FIELDS", 1000)
     with pytest.raises(CnnvizError, match="1,000 parts"):
@@ -146,7 +153,6 @@ def test_odd_settings_give_a_network_or_a_clear_error():
 
 
 ODD = [-(2**63), -9, -1, 0, 0, 1, 1, 2, 2, 3, 5, 4096, 2**31, 2**40, 2**63 - 1]
-SMALL = limits.Limits(10**6, 10**5, 10**5, 10**7, 1)
 
 
 def test_odd_numbers_in_any_step_take_no_memory_beyond_the_limits():

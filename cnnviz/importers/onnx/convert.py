@@ -27,6 +27,7 @@ from cnnviz.importers.onnx.tensors import Array
 from cnnviz.importers.weights.layouts import Size
 from cnnviz.network import Network
 from cnnviz.network.layers import Conv
+from cnnviz.network.layers.operation_shapes import MAX_AXES
 
 MOST_STEPS = 10_000
 OLDEST_OPSET = 7
@@ -77,6 +78,9 @@ def from_onnx(
     opset = max((x.version for x in model.opset_import if x.domain in ("", "ai.onnx")), default=0)
     if opset < OLDEST_OPSET:
         raise CnnvizError(f"It uses ONNX opset {opset}. Export it with {OLDEST_OPSET} or later.")
+    weights = {x.input[1] for x in model.graph.node if x.op_type in names.WEIGHTED and len(x.input) > 1}
+    count = sum(math.prod(x.dims[:MAX_AXES]) for x in model.graph.initializer if x.name in weights)
+    check_count(count, limits.weights, "weights")  # before any of the slow work
     try:
         if side_file is not None:
             tensors.check_side_file(model, side_file)

@@ -12,8 +12,10 @@ from torch import Tensor
 from cnnviz.importers import arithmetic
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.limits import check_count
-from cnnviz.importers.nodes import Unsupported, Value
+from cnnviz.importers.nodes import UNNAMED, Unsupported, Value
 from cnnviz.importers.onnx.tensors import numbers
+from cnnviz.network.layers import Upsample
+from cnnviz.network.layers.window import brief
 
 
 class Moves:
@@ -69,7 +71,26 @@ class Moves:
 
     def Tile(self, x: Value, repeats: Tensor) -> Value:
         self._check_size(x.cells.numel() * math.prod(numbers(repeats)))
-        return self.graph.moved(x, x.cells.tile(numbers(repeats)))
+        return self._upsampled(x, numbers(repeats)) or self.graph.moved(x, x.cells.tile(numbers(repeats)))
+
+    def _upsampled(self, x: Value, repeats: list[int]) -> Value | None:
+        """Keras upsamples by tiling a new axis after the rows, and then one after the columns."""
+        tiled = [axis for axis, count in enumerate(repeats) if count != 1]
+        if len(tiled) != 1 or len(repeats) != 5 or x.cells.ndim != 5 or len(x.node.shape) != 3:
+            return None
+        axis, count, node = tiled[0], repeats[tiled[0]], self.graph.plain(x).node
+        steps, width = x.cells.diff(dim=axis - 1), node.shape[2]
+        if x.cells.shape[axis] != 1 or not ((steps == width).all() or (steps == 1).all()):
+            return None
+        copies = torch.arange(count, dtype=torch.int32).view(-1, *[1] * (4 - axis))
+        if (steps == width).all():
+            cells = (x.cells // width * count + copies) * width + x.cells % width
+            return Value(self.graph.node(Upsample(UNNAMED, (count, 1)), [node]), cells)
+        rows = 1
+        if isinstance(node.layer, Upsample) and node.layer == Upsample(UNNAMED, (count, 1)):  # its first half
+            rows, node = count, node.inputs[0]
+        layer = Upsample(UNNAMED, brief((rows, count)))
+        return Value(self.graph.node(layer, [node]), x.cells * count + copies)
 
     def DepthToSpace(self, x: Value, blocksize: int, mode: str = "DCR") -> Value:
         """PyTorch's pixel shuffle is the mode CRD, in which each map's block of channels lies together."""
