@@ -11,7 +11,7 @@ from cnnviz.figures.explanation import explanation_of
 from cnnviz.figures.preview import first_filters
 from cnnviz.figures.scales import rankers
 from cnnviz.interpret.edits import Edit, edited
-from cnnviz.interpret.gradcam import usual_layer
+from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.network import Architecture, InputSpec, layers
 from cnnviz.network.layers import KINDS
 from tests.harness import ROOT
@@ -129,14 +129,19 @@ def test_a_dense_layers_weights_are_not_folded_into_maps_that_it_reads_part_of()
     assert explanation_of(network.trace(torch.ones(2, 3, 3)), "dense", (0,))["folded"]["source"] is None
 
 
-def test_grad_cam_starts_at_the_last_maps_that_lead_to_the_scores():
+def test_grad_cam_takes_maps_that_lie_over_the_picture_and_lead_to_the_scores():
     chain = [
         layers.Conv("conv", 2, 3),
         layers.ReLU("relu"),
         layers.MaxPool("pool", 2),
         layers.Conv("auxiliary", 2, 1),
-        layers.Flatten("flat", inputs=("pool",)),
+        layers.Operation(
+            "table", "running_sum", (layers.Operand((32,)),), (1, 2, 16), {"axis": 0}, inputs=("pool",)
+        ),
+        layers.Tanh("tanh"),
+        layers.Flatten("flat"),
         layers.Dense("scores", 2),
         layers.Softmax("softmax"),
     ]
-    assert usual_layer(Architecture(InputSpec((1, 10, 10)), chain, ["a", "b"])) == "relu"
+    architecture = Architecture(InputSpec((1, 10, 10)), chain, ["a", "b"])
+    assert cam_layers(architecture) == ["conv", "relu", "pool"] and usual_layer(architecture) == "relu"

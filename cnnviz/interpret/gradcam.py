@@ -6,24 +6,39 @@ import torch
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Architecture, Network
-from cnnviz.network.layers import Layer
+from cnnviz.network import INPUT, Architecture, Network
+from cnnviz.network.layers.weighted import Filtering
+
+
+def cam_layers(architecture: Architecture) -> list[str]:
+    """The layers that lead to the answer, and whose maps lie over the picture.
+
+    Attention, say, rearranges maps into tables. A convolution shows that they are maps again.
+    """
+    leading, over_the_picture = {architecture.layers[-1].name}, {INPUT}
+    for layer in reversed(architecture.layers):
+        if layer.name in leading:
+            leading.update(layer.inputs)
+    for layer in architecture.layers:
+        keeps_places = layer.reads_exactly(architecture.shapes_into(layer))
+        if isinstance(layer, Filtering) or (keeps_places and over_the_picture.intersection(layer.inputs)):
+            over_the_picture.add(layer.name)
+    suited = (leading & over_the_picture) - {INPUT}
+    return [
+        name for name, shape in architecture.shapes.items() if name in suited and math.prod(shape[1:]) > 1
+    ]
 
 
 def usual_layer(architecture: Architecture) -> str | None:
-    """The last maps on the way to the scores, before they are pooled."""
-    shapes = architecture.shapes
+    """The last of those, before the maps are pooled."""
 
-    def is_pooled(layer: Layer) -> bool:
-        return layer.keeps_maps and math.prod(shapes[layer.name]) < math.prod(architecture.shape_into(layer))
+    def is_pooled(name: str) -> bool:
+        layer = architecture.layer(name)
+        return layer.keeps_maps and math.prod(architecture.shapes[name]) < math.prod(
+            architecture.shape_into(layer)
+        )
 
-    on_the_way, maps = {architecture.layers[-1].name}, []
-    for layer in reversed(architecture.layers):
-        if layer.name in on_the_way:
-            on_the_way.update(layer.inputs)
-            if min(shapes[layer.name][1:], default=1) > 1:
-                maps.append(layer)
-    return next((layer.name for layer in sorted(maps, key=is_pooled)), None)
+    return min(reversed(cam_layers(architecture)), key=is_pooled, default=None)
 
 
 def grad_cam(network: Network, x: Tensor, target: int, layer: str) -> Tensor:

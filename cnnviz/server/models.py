@@ -17,7 +17,7 @@ from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
 from cnnviz.interpret.data import has_data
-from cnnviz.interpret.gradcam import usual_layer
+from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.network import Architecture, InputSpec, Network, model_file
 from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device, fastest_layout
@@ -66,7 +66,8 @@ class NetworkInfo(samples.SampleGallery):
     sumsToOne: bool  # the classes' probabilities do
     outputNames: Sequence[str]  # of the last layer's cells or maps, if it gives boxes or points
     segmented: tuple[float, float, float, float] | None  # where a segmentation's output lies on the input
-    camLayer: str | None  # where Grad-CAM starts
+    camLayers: list[str]  # where Grad-CAM can be taken
+    camLayer: str | None  # and where it is at first
     hasData: bool
     heavy: bool  # a pass takes long enough to notice
     device: str
@@ -214,6 +215,7 @@ def describe(model: Model, workspace: Workspace, note: str | None = None) -> Net
         "sumsToOne": isinstance(network.layers[-1], Softmax),
         "outputNames": output_names(architecture),
         "segmented": place_on_input(architecture) if architecture.task == "segmentation" else None,
+        "camLayers": cam_layers(architecture),
         "camLayer": usual_layer(architecture),
         "hasData": has_data(network),
         "heavy": model.work > HEAVY,

@@ -3,8 +3,10 @@ import pytest
 from playwright.sync_api import expect
 
 import cnnviz
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Tanh
 from tests.browser.explore import Explore, colours_of, eventually
-from tests.models import MARKUP, build
+from tests.models import MARKUP, build, saved
 from tests.sketches import SEVEN, trace_of
 
 BOXES = "elements => elements.map(element => element.getBoundingClientRect().toJSON())"
@@ -95,3 +97,15 @@ def test_class_names_are_shown_whole(new_page, server, width):
     names = explore.page.locator(".probabilities .name")
     expect(names.nth(1)).to_have_text("automobile")
     assert names.evaluate_all("names => names.every(name => name.scrollWidth <= name.clientWidth)")
+
+
+def test_a_very_deep_network_holds_only_the_maps_near_the_screen(explore, home, server):
+    page = explore.page
+    layers = [Tanh(f"tanh{number}") for number in range(1200)]  # more than one request may name
+    architecture = Architecture(InputSpec((1, 8, 8), "handwriting"), layers, task="image")
+    with saved(Network.untrained(architecture), home, "deep"):
+        page.goto(f"{server.url}/?model=deep&layer=tanh1100")
+        expect(explore.tiles("tanh1100").locator(".mark.own")).to_be_in_viewport()
+        expect(page.locator(".network")).to_have_attribute("aria-busy", "false")
+        assert 10 < page.locator(".network .painted .tile").count() < 100
+        expect(explore.tiles("tanh0")).to_have_count(0)

@@ -714,6 +714,7 @@ export interface NetworkInfo {
   sumsToOne: boolean;
   outputNames: string[];
   segmented: [number, number, number, number] | null;
+  camLayers: string[];
   camLayer: string | null;
   hasData: boolean;
   heavy: boolean;

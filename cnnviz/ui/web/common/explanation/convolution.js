@@ -105,7 +105,7 @@ export function convolution(explanation, context) {
   const products = shownSum(open.products, digits);
 
   const window = part(
-    `${taps ? "Stamped by" : "Window on"} ${sources[0].shape[0] > 1 ? `map ${map + 1}` : "the input"}`,
+    `${taps ? "From" : "Window on"} ${sources[0].shape[0] > 1 ? `map ${map + 1}` : "the input"}`,
     grid(
       across,
       open.inputs.map((input, i) => inputTerm(context, places[i], input)),

@@ -101,7 +101,7 @@ export function highlight(root) {
     const index = String(state.explanation?.index);
     const column = all(`[data-column="${CSS.escape(layer)}"]`)[0];
     if (narrow.matches) {
-      if (layer !== followed.layer) (all(".mark.own")[0] ?? column)?.scrollIntoView({ block: "start" });
+      if (layer !== followed.layer) (all(".mark.own").at(-1) ?? column)?.scrollIntoView({ block: "start" });
     } else if (!state.hover && (layer !== followed.layer || index !== followed.index))
       column?.scrollIntoView({ block: "nearest", inline: "center" });
     followed = { layer, index };

@@ -107,8 +107,8 @@ function planColumns(network, height, side, mostAcross) {
 
 /** A layer with weights is told from the others of its kind. @param {LayerInfo} layer */
 export function headingOf({ unit, label, title, output }) {
-  const name = unit ? label : title;
-  return output ? `Output ${output}: ${name}` : name;
+  if (output) return `Output ${output}: ${label}`;
+  return unit ? label : title;
 }
 
 /** @param {Plan} plan */

@@ -22,7 +22,7 @@ const COLOURS = [
   [10, 90, 50],
 ];
 const OTHERS = [128, 128, 128];
-const [INSIDE, BORDER] = [130, 255]; // opacities
+const OPACITY = { photo: 110, ink: 220, border: 255 }; // dark ink would turn a light tint to mud
 const BORDERS_ACROSS = 112; // a border is a pixel wide in a map of this size. A coarser map has none
 
 /** It is left clear, so that the other classes stand out. @param {string} name */
@@ -41,8 +41,8 @@ function coloursFor(listed, before) {
   return colours;
 }
 
-/** @param {Uint16Array} winners @param {number} width @param {(number[] | null)[]} colours For each class. */
-function tinted(winners, width, colours) {
+/** @param {Uint16Array} winners @param {number} width @param {(number[] | null)[]} colours For each class. @param {number} opacity */
+function tinted(winners, width, colours, opacity) {
   const image = new ImageData(width, winners.length / width);
   const reach = Math.round(width / BORDERS_ACROSS);
   for (let i = 0; i < winners.length; i++) {
@@ -55,7 +55,7 @@ function tinted(winners, width, colours) {
       (winners[i - reach * width] ?? own) === own &&
       (winners[i + reach * width] ?? own) === own;
     image.data.set(colour, 4 * i);
-    image.data[4 * i + 3] = inside ? INSIDE : BORDER;
+    image.data[4 * i + 3] = inside ? opacity : OPACITY.border;
   }
   return image;
 }
@@ -90,13 +90,13 @@ export function segmentsColumn({ layer }) {
   );
   const legend = el("ul", { "aria-label": "Each class's share of the pixels" });
   const style = `aspect-ratio: ${width} / ${height}; --aspect: ${width / height}`;
+  const opacity = input?.preparation === "photo" ? OPACITY.photo : OPACITY.ink;
   /** @type {Map<number, number[]>} */
   let colours = new Map();
 
   function paint() {
     const segments = state.frame?.segments;
     paintInput(picture);
-    picture.classList.toggle("faint", input?.preparation !== "photo");
     tints.hidden = !segments;
     if (!segments) return refill(legend);
     const things = segments.classes.filter((index) => !isBackground(classes[index]));
@@ -104,7 +104,7 @@ export function segmentsColumn({ layer }) {
     const byClass = classes.map((name, index) =>
       isBackground(name) ? null : (colours.get(index) ?? OTHERS),
     );
-    showImage(tints, tinted(segments.winners, layer.shape[2], byClass));
+    showImage(tints, tinted(segments.winners, layer.shape[2], byClass, opacity));
 
     const all = segments.classes.map((index, i) => ({ index, share: segments.shares[i] }));
     const others = all.filter(({ index }) => byClass[index] === OTHERS);

@@ -5,6 +5,7 @@ import { svg, typeScale } from "../../common/page/dom.js";
 /** @import { LayerInfo } from "../../generated/replies.js" */
 
 const FAN = 8; // lines that stand for a whole vector
+const MOST_PORTS = 16; // more lines would run together
 const NARROWEST = 34; // pixels; in less, the lines are only a smudge
 
 /**
@@ -24,7 +25,10 @@ export function wires(stage, layers, bodies, near) {
     const heights = body.classList.contains("strip")
       ? Array.from({ length: FAN }, (_, i) => boxes[0].top + ((i + 0.5) * boxes[0].height) / FAN)
       : boxes.map((box) => box.top + box.height / 2);
-    return [...new Set(heights)].map((y) => [x, y - origin.top]);
+    const rows = [...new Set(heights)];
+    return rows
+      .filter((_, i) => i % Math.ceil(rows.length / MOST_PORTS) === 0)
+      .map((y) => [x, y - origin.top]);
   }
 
   /** @param {LayerInfo} layer @param {HTMLElement} from @param {HTMLElement} to */

@@ -77,8 +77,8 @@ function card(method) {
 export function why() {
   const layers = menu("Grad-CAM at", (camLayer) => update({ camLayer }));
   watch(["network"], () => {
-    const spatial =
-      state.network?.layers.filter(({ shape }) => shape.length === 3 && shape[1] * shape[2] > 1) ?? [];
+    const suited = new Set(state.network?.camLayers);
+    const spatial = state.network?.layers.filter(({ name }) => suited.has(name)) ?? [];
     const camLayer = state.network?.camLayer ?? "";
     layers.show(
       spatial.map(({ name, label }) => [name, label]),
