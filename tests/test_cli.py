@@ -7,7 +7,7 @@ import torch
 import cnnviz
 from cnnviz.cli import main
 from tests.harness import CNNVIZ, ROOT
-from tests.models import build
+from tests.models import build, segmentation
 from tests.recipes.test_detecting import PAGES, written
 from tests.sketches import FOUR, SEVEN, png
 
@@ -126,3 +126,9 @@ def test_predict_expands_the_home_folder(name, tmp_path, monkeypatch, capsys):
 def test_predict_suggests_a_pattern_for_a_folder(tmp_path, capsys):
     assert main(["predict", "--json", str(tmp_path)]) == 1
     assert json.loads(capsys.readouterr().out)["error"].endswith(f"use {tmp_path / '*'}")
+
+
+def test_predict_says_where_to_look_at_a_segmentation(tmp_path, capsys):
+    segmentation().save(tmp_path / "parts.safetensors")
+    assert main(["predict", "x.png", "--model", str(tmp_path / "parts.safetensors")]) == 1
+    assert "a class at each pixel. Open it in Explore" in capsys.readouterr().err
