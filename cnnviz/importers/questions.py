@@ -99,6 +99,11 @@ QUESTIONS = {
     "ending": Question(
         "It ends in", {"softmax": "A softmax", "sigmoid": "A sigmoid for each class"}, "softmax"
     ),
+    "segmentation": Question(
+        "Its last maps are",
+        {"yes": "Scores for each pixel's class", "no": "Something else, with no softmax"},
+        "yes",
+    ),
     "size": Question("Size of its input", {}, None, lambda text: size_text(size_from(text)), "224"),
     "preparation": Question("It looks at", {"handwriting": "Handwriting, as in MNIST", "photo": "Photos"}),
     "scaling": Question(

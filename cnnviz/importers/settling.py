@@ -50,7 +50,7 @@ def settle(
 ) -> Work[Settled]:
     _check(source, stated)
     source = _as_hints(source, data) if data else source
-    known, names, tried = source.known | stated, _names(source, classes, data), None
+    known, names, tried = source.known | stated, _names(source, stated, classes, data), None
     fitting = source.shapes(known, data.size if data else (28, 28))
     if data or (source.example.task == "classes" and _may_read_digits(names, known)):
         trial = _trial(source, names, data)
@@ -106,7 +106,7 @@ def finished(source: Source, answers: Answers, classes: Names) -> Work[Network]:
     unknown = ["activations" if name in ABOUT_LAYERS else name for name in open_questions]
     if "preparation" in unknown and "crop" not in answers:
         unknown.append("crop")
-    names, asked = _names(source, classes, None), [*source.questions(answers), "size", "layout"]
+    names, asked = _names(source, answers, classes, None), [*source.questions(answers), "size", "layout"]
     if "preparation" in unknown:
         asked += [*ABOUT_PHOTOS, *ABOUT_HANDWRITING]
     relevant = {name: answer for name, answer in answers.items() if name in asked}
@@ -140,7 +140,7 @@ def _built(source: Source, answers: Answers, classifies: bool) -> tuple[Network,
     return network, source.spec(network)
 
 
-def _names(source: Source, classes: Names, data: Labelled | None) -> list[str]:
+def _names(source: Source, answers: Answers, classes: Names, data: Labelled | None) -> list[str]:
     """Numbers, if nothing names them. One bare number, or bare maps, are scores only if given classes."""
     given = classes.strip() if isinstance(classes, str) else classes
     if gives_one_number(source.example):
@@ -151,6 +151,8 @@ def _names(source: Source, classes: Names, data: Labelled | None) -> list[str]:
     if count := classes_as_segmentation(source.example):
         if data:
             raise CnnvizError("This model gives maps, so it cannot be tried on pictures with one label each.")
+        if answers.get("segmentation") == "no":
+            return []
         is_named = given or source.example.task == "segmentation"
         return class_names(given or source.classes, count) if is_named else []
     if given or data:

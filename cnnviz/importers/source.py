@@ -78,6 +78,7 @@ class Source:
             "order": is_chain and (pools or bool(self.chain and self.chain.norms)),
             "dense_order": is_chain and bool(self.chain and self.chain.norms.keys() & self.chain.denses),
             "ending": example.task == "classes",
+            "segmentation": example.task == "segmentation",
             "size": "size" not in self.known,
             "crop": preparation == "photo",
             "resampling": preparation == "photo",
@@ -152,6 +153,8 @@ class Source:
             architecture = variants.with_pooling(architecture, answers["pooling"])
         if answers.get("ending") == "sigmoid" and architecture.task == "classes":
             architecture = variants.with_sigmoids(architecture)
+        if answers.get("segmentation") == "no" and architecture.task == "segmentation":
+            architecture = Architecture(architecture.input, architecture.layers[:-1], task="image")
         self.limits.check(architecture)
         try:
             return Network(architecture, {ours: self.weights[key] for ours, key in keys.items()}, self.title)

@@ -184,6 +184,9 @@ def test_a_u_net_is_a_segmentation_with_a_softmax_at_each_pixel():
     assert_close(trace.output, expected)
     assert trace.explain("softmax", (2, 5, 9)).value == pytest.approx(float(expected[2, 5, 9].detach()))
     assert network.trace(torch.rand(3, 24, 32)).output.shape == (4, 24, 32)
+    heat_maps = from_torch(model, x, segmentation=False)
+    assert (heat_maps.architecture.task, heat_maps.classes) == ("image", ())
+    assert_close(heat_maps.trace(x[1]).output, model(x)[1])
     with pytest.raises(CnnvizError, match="4 classes"):
         from_torch(model, x, classes="a, b")
 
