@@ -12,7 +12,8 @@ from cnnviz.figures.preview import first_filters
 from cnnviz.figures.scales import rankers
 from cnnviz.interpret.edits import Edit, edited
 from cnnviz.interpret.gradcam import cam_layers, usual_layer
-from cnnviz.network import Architecture, InputSpec, layers
+from cnnviz.interpret.path import cell_on_path
+from cnnviz.network import Architecture, InputSpec, Network, layers
 from cnnviz.network.layers import KINDS
 from tests.harness import ROOT
 from tests.network.cases import NAME, corners_and_others, network_of, random_case
@@ -145,3 +146,9 @@ def test_grad_cam_takes_maps_that_lie_over_the_picture_and_lead_to_the_scores():
     ]
     architecture = Architecture(InputSpec((1, 10, 10)), chain, ["a", "b"])
     assert cam_layers(architecture) == ["conv", "relu", "pool"] and usual_layer(architecture) == "relu"
+
+
+def test_the_thread_through_a_segmentation_starts_off_the_background():
+    architecture = Architecture(InputSpec((3, 1, 3)), [layers.Softmax("softmax")], "abc", "segmentation")
+    scores = torch.tensor([[[9.0, 9, 0]], [[0, 0, 0]], [[0, 0, 1]]])
+    assert cell_on_path(Network.untrained(architecture).trace(scores), "softmax") == (2, 0, 2)

@@ -11,12 +11,21 @@ def _peak(values: Tensor) -> Index:
     return tuple(map(int, np.unravel_index(int(values.argmax()), values.shape)))
 
 
+def _start(trace: Trace) -> Index:
+    """The strongest output, but not in a segmentation's commonest class, which is usually the background."""
+    if trace.architecture.task != "segmentation":
+        return _peak(trace.output)
+    winners = trace.output.max(0).indices
+    is_commonest = winners == winners.flatten().bincount().argmax()
+    return _peak(trace.output if is_commonest.all() else trace.output.masked_fill(is_commonest, 0))
+
+
 def cell_on_path(trace: Trace, wanted: str) -> Index:
     """Where the thread passes through a layer or, if it goes round that layer, its largest value."""
     architecture = trace.architecture
     if wanted != INPUT:
         architecture.layer(wanted)  # raises if there is none
-    name, index = architecture.layers[-1].name, _peak(trace.output)
+    name, index = architecture.layers[-1].name, _start(trace)
     while name not in (wanted, INPUT):
         reads = architecture.reads(architecture.layer(name), index)
         explanation = trace.explain(name, index)

@@ -103,8 +103,8 @@ def test_a_pinned_or_edited_map_is_among_those_shown(new_page, server):
     page = explore.page
     explore.choose_model("objects")
     layers = explore.limits("objects")
-    *_, conv = (name for name, layer in layers.items() if layer["kind"] == "conv")
-    relu = next(name for name in list(layers)[list(layers).index(conv) :] if layers[name]["kind"] == "relu")
+    *_, conv = (name for name, layer in layers.items() if layer["filterShape"])
+    relu = next(name for name in list(layers)[list(layers).index(conv) :] if layers[name]["title"] == "ReLU")
 
     def shown(layer):
         explore.tiles(layer).first.scroll_into_view_if_needed()
@@ -147,7 +147,7 @@ def test_a_tall_figure_takes_the_room_of_the_words(new_page, server, size, link)
 def test_a_deep_network_keeps_its_pin_in_view_and_a_clicker_works_from_any_tab(new_page, server):
     explore = Explore(new_page(1280, 720), server.url)
     page = explore.page
-    *_, conv = (name for name, layer in explore.limits("objects").items() if layer["kind"] == "conv")
+    *_, conv = (name for name, layer in explore.limits("objects").items() if layer["filterShape"])
     page.goto(f"{server.url}/?model=objects&layer={conv}")
     mark = page.locator(".network .mark.own")
     expect(mark).to_be_in_viewport()
