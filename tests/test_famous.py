@@ -5,7 +5,6 @@ import io
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -17,10 +16,10 @@ from cnnviz import zoo
 from cnnviz.building.costs import costs
 from cnnviz.cli import main
 from cnnviz.datasets import photos
-from cnnviz.inputs import prepare
+from cnnviz.inputs import prepare, read_picture
 from cnnviz.storage import downloads
 from cnnviz.zoo import published
-from cnnviz.zoo.famous import FAMOUS, MEAN, STD
+from cnnviz.zoo.famous import FAMOUS
 from tests.file_server import serving
 from tests.importers.published import settled, timm, torchvision
 
@@ -94,17 +93,11 @@ def test_downloaded_weights_give_the_originals_scores(name, empty_home, monkeypa
 def test_each_prepares_photos_as_timm_does(name):
     about = timm.get_pretrained_cfg(published.PUBLISHED[name].remote.name.removesuffix(".safetensors"))
     transform = timm.data.create_transform(**timm.data.resolve_data_config(pretrained_cfg=about.to_dict()))
-    expected = transform(Image.open(photos.FOLDER / "coffee.jpg"))
-    x = prepare(photos.picture("coffee"), FAMOUS[name].architecture.input)
-    assert (x - expected).abs().mean() < 0.001
-
-
-def test_resnet_keeps_the_middle_95_percent():
-    picture = photos.picture("coffee")
-    resized = picture.preview().resize((236, 236), Image.Resampling.BICUBIC)
-    expected = (np.asarray(resized)[6:-6, 6:-6] / 255 - MEAN) / STD
-    x = prepare(picture, FAMOUS["resnet18"].architecture.input).permute(1, 2, 0).numpy()
-    assert np.abs(x - expected).mean() < 0.02  # with no crop, it is 0.3
+    for size in [(256, 256), (500, 375), (333, 500), (481, 427), (150, 97)]:
+        photo, file = Image.open(photos.FOLDER / "coffee.jpg").resize(size), io.BytesIO()
+        photo.save(file, "png")
+        x = prepare(read_picture(io.BytesIO(file.getvalue())), FAMOUS[name].architecture.input)
+        assert (x - transform(photo)).abs().mean() < 0.003  # a sixth of a level, from rounding to bytes
 
 
 def test_a_network_without_weights_says_so(empty_home):

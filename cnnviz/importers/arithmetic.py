@@ -170,7 +170,8 @@ def _layer_scale(graph: Graph, x: Value, factor: Tensor) -> Value | None:
 
 def rescale(graph: Graph, x: Value, factor: Tensor, shift: Tensor) -> Value:
     """x × factor + shift, merged with the layer before where it can be."""
-    if graph.plain(x).node.layer and factor.numel() + shift.numel() > 2:
+    x = graph.plain(x)
+    if x.node.layer and factor.numel() + shift.numel() > 2:
         x = graph.flattened_if_row(x)
     node, factor, shift = x.node, _constant_over(graph, x, factor), _constant_over(graph, x, shift)
     if isinstance(node.layer, kinds.Rescale):  # as in (x − mean) ÷ std

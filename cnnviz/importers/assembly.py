@@ -47,9 +47,9 @@ def _gives_scores(output: Value) -> bool:
     return output.cells.numel() in (1, *output.cells.shape)
 
 
-def _in_order(graph: Graph, output: Value) -> Value:
+def _in_order(graph: Graph, x: Value) -> Value:
     """The output as the original has it, except that channels come first."""
-    x = replace(output, logged=False)
+    x = graph.plain(x)
     if _gives_scores(x):
         return value_of(graph.ordered(x))
     if x.cells.ndim == 4 and len(x.cells) == 1:
@@ -60,7 +60,7 @@ def _in_order(graph: Graph, output: Value) -> Value:
 
 def _ending(graph: Graph, output: Value) -> Node:
     """Bare scores get a softmax."""
-    x = _in_order(graph, output)
+    x = _in_order(graph, replace(output, logged=False))
     if (
         not _gives_scores(output)
         or x.cells.numel() == 1
@@ -156,3 +156,10 @@ def assemble(graph: Graph, outputs: Mapping[Value, str | None]) -> Assembled:
     }
     sigmoids = isinstance(layers[-1], kinds.Sigmoid) and _gives_scores(output)
     return Assembled(Network(architecture, weights), names, sigmoids)
+
+
+def at_one_size(network: Network) -> Network:
+    """Marked so that it refuses any other size of input."""
+    old = network.architecture
+    architecture = Architecture(replace(old.input, one_size=True), old.layers, old.classes, old.task)
+    return replace(network, architecture=architecture)

@@ -9,7 +9,7 @@ import torch
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.network import INPUT, Architecture, Network
-from cnnviz.network.layers import Add, Conv, Dense, Flatten, Layer, Sigmoid, Softmax, TransposedConv, Upsample
+from cnnviz.network.layers import Add, Conv, Dense, Flatten, Layer, Sigmoid, Softmax, Upsample
 from cnnviz.network.layers.base import shape_text
 from cnnviz.network.layers.weighted import Weighted
 
@@ -76,7 +76,7 @@ def looks_like_segmentation(architecture: Architecture) -> bool:
     maps, rows, _ = architecture.shapes[last.name]
     if isinstance(last, Softmax):
         return maps > 1
-    enlarges = any(isinstance(layer, Upsample | TransposedConv) for layer in architecture.layers)
+    enlarges = any(1 < shape[1] <= 0.75 * rows for shape in architecture.shapes.values() if shape[1:])
     return (
         enlarges
         and _are_bare_scores(architecture, last.name)

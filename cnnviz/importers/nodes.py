@@ -177,9 +177,13 @@ class Nodes:
     # Getting cells into the order that a layer needs
 
     def plain(self, x: Value) -> Value:
-        if x.logged:
-            raise Unsupported("after a log-softmax, which must come last")
-        return x
+        """At a model's end a log-softmax is shown as the softmax. Anywhere else it is a step of its own."""
+        if not x.logged:
+            return x
+        scores = x.node.inputs[0]
+        return Value(
+            self.operation_node("log_softmax", [(scores, scores.shape)], scores.shape, axis=0), x.cells
+        )
 
     def rearranged(self, node: Node, cells: Tensor, shape: Shape) -> Node:
         """A node of this shape that holds these of another's cells, in reading order."""
@@ -203,14 +207,15 @@ class Nodes:
 
     def ordered(self, x: Value) -> Node:
         """A node whose reading order is the tensor's."""
-        if self.plain(x).in_order:
+        if (x := self.plain(x)).in_order:
             return x.node
         return self.rearranged(x.node, x.cells, numbering.as_layer_shape(x.cells.shape))
 
     def flattened_if_row(self, x: Value, always: bool = False) -> Value:
         """With a flatten layer, if maps are now used as a vector."""
+        x = self.plain(x)
         is_row = x.cells.ndim <= 2 and x.cells.shape[-1:] in ((), (x.cells.numel(),))
-        if len(self.plain(x).node.shape) == 1 or not (always or is_row):
+        if len(x.node.shape) == 1 or not (always or is_row):
             return x
         if x.node not in self._flattened:
             self._flattened[x.node] = replace(self.node(kinds.Flatten(UNNAMED), [x.node]), name=None)
@@ -222,9 +227,15 @@ class Nodes:
             raise Unsupported(f"on {shape_text(x.cells.shape)} values, which are not one picture's maps")
         return self.rearranged(self.plain(x).node, x.cells, tuple(x.cells.shape[-3:]))
 
+    def as_layer(self, x: Value) -> Value:
+        """Maps whose cells are really moved now, and not when a later layer needs them."""
+        node = self.as_maps(x)
+        return x if node is x.node else value_of(replace(node, name=self.name), x.cells.shape)
+
     def with_channels_on(self, x: Value, axis: int) -> Value:
         """The same tensor, in a node that has a map for each step along this axis."""
-        if numbering.has_channels_on(self.plain(x).cells, axis, x.node.shape):
+        x = self.plain(x)
+        if numbering.has_channels_on(x.cells, axis, x.node.shape):
             return x
         cells = x.cells.movedim(axis, 0)
         shape = (len(cells), *numbering.as_map_size(cells.shape[1:]))
@@ -239,7 +250,8 @@ class Nodes:
 
     def beside(self, x: Value, other: Value) -> tuple[Node, Shape]:
         """A node that holds `other`, and the shape in which it broadcasts over the cells of `x`'s node."""
-        if self.plain(other).node.shape == x.node.shape and torch.equal(x.cells, other.cells):
+        other = self.plain(other)
+        if other.node.shape == x.node.shape and torch.equal(x.cells, other.cells):
             return other.node, x.node.shape
         cells = numbering.squeezed(self.spread(x, other.cells))
         if other.node.shape == (len(cells),) == (cells.numel(),) and numbering.is_in_order(cells):

@@ -153,7 +153,7 @@ def _names(source: Source, answers: Answers, classes: Names, data: Labelled | No
             raise CnnvizError("This model gives maps, so it cannot be tried on pictures with one label each.")
         if answers.get("segmentation") == "no":
             return []
-        is_named = given or source.example.task == "segmentation"
+        is_named = given or "segmentation" in answers or source.example.task == "segmentation"
         return class_names(given or source.classes, count) if is_named else []
     if given or data:
         raise CnnvizError(

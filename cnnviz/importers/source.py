@@ -167,7 +167,7 @@ class Source:
         return (
             spec
             if self.whole or not self.questions({})
-            else InputSpec(spec.shape, "photo", levels=spec.levels, as_is=True)
+            else InputSpec(spec.shape, "photo", levels=spec.levels, as_is=True, one_size=spec.one_size)
         )
 
 

@@ -103,6 +103,18 @@ def _scene(source: Drawing | Picture, height: int, width: int) -> Grey:
     return np.zeros((height, width), np.float32)
 
 
+def _centre_crop(size: tuple[int, int], side: int, crop: float) -> tuple[float, float, float, float]:
+    """The box that torchvision's Resize and CenterCrop keep, with their rounding, which changes answers."""
+    shorter = int(side / crop + 1e-6)
+    edges = []
+    for length in size:
+        resized_length = shorter * length // min(size)
+        start = round((resized_length - side) / 2)
+        edges.append([edge * length / resized_length for edge in (start, start + side)])
+    (left, right), (top, bottom) = edges
+    return left, top, right, bottom
+
+
 def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
     """Stretch, or resize and crop to the centre. A drawing becomes dark ink on white."""
     channels, height, width = spec.picture_shape
@@ -112,6 +124,8 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
     method = Image.Resampling[spec.resampling.upper()]
     if spec.stretched:
         fitted = image.resize((width, height), method)
+    elif spec.crop < 1 and height == width:
+        fitted = image.resize((width, height), method, _centre_crop(image.size, width, spec.crop))
     else:
         fitted = ImageOps.fit(image, (width, height), method, bleed=(1 - spec.crop) / 2)
     return np.ascontiguousarray(np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1) / 255, np.float32)

@@ -127,7 +127,7 @@ class Architecture:
         if shape == self.input.shape:
             return self
         wrong = f"This network takes a {shape_text(self.input.shape)} input, not {shape_text(shape)}."
-        if len(shape) != 3 or shape[0] != self.input.shape[0] or 0 in shape:
+        if len(shape) != 3 or shape[0] != self.input.shape[0] or 0 in shape or self.input.one_size:
             raise CnnvizError(wrong)
         spec = replace(self.input, shape=(shape[0], shape[1], shape[2]), border=0, transposed=False)
         resized = Architecture(spec, self.layers, self.classes, self.task)

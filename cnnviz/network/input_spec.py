@@ -42,6 +42,7 @@ class InputSpec:
     on_black: bool = False  # its photos were of things on black, so one on white is inverted to match
     bgr: bool = False  # blue comes first, as in OpenCV
     as_is: bool = False  # a picture that already has the input's size and form is not prepared again
+    one_size: bool = False  # its layers were worked out for this size, and would be wrong at another
     unknown: tuple[Unknown, ...] = ()  # what there was no evidence for. Those settings only hold a place
 
     def __post_init__(self) -> None:

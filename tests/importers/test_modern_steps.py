@@ -105,7 +105,7 @@ STEPS = [
     (lambda m, x: F.normalize(x), "length maximum divide"),
     (
         lambda m, x: (x - x.mean(1, keepdim=True)) / x.std(1, keepdim=True),
-        "mean subtract variance square_root divide",
+        "mean subtract deviation divide",
     ),
     (
         lambda m, x: F.softplus(x**3).cumsum(2).sum(3) * x.amin(3),
@@ -128,6 +128,8 @@ STEPS = [
         "max_pool place_of_largest unpool",
     ),
     (spatial_transformer, "global_pool flatten dense slice rearrange matrix_product sample"),
+    (lambda m, x: x.log_softmax(1) * x.var(1, keepdim=True), "variance log_softmax multiply"),
+    (lambda m, x: F.pixel_shuffle(x, 2).tanh(), "rearrange tanh"),
     (lambda m, x: torch.einsum("bchw,bdhw->bcd", x, x), None),
     (lambda m, x: torch.stack([F.glu(x, 1), F.selu(x[:, :4]), F.celu(x[:, 4:], 2)], 1), None),
     (lambda m, x: F.softsign(x) + F.logsigmoid(x).addcmul(x, x) + F.rms_norm(x, [6]), None),
@@ -239,3 +241,50 @@ def test_a_published_model_opens_with_arithmetic_for_every_layer(source, name, s
     assert_close(network.trace(x[3])[network.architecture.scores], theirs[0], atol=1e-3, rtol=1e-3)
     assert network.architecture.parameters == sum(weights.numel() for weights in model.parameters())
     assert "operation" not in {layer.kind for layer in network.layers}
+
+
+@pytest.mark.parametrize(
+    ("step", "takes_any_size"),
+    [
+        (lambda x: F.interpolate(F.max_pool2d(x, 2), scale_factor=2) + x, True),
+        (lambda x: F.adaptive_avg_pool2d(x, 1).flatten(1), True),
+        (lambda x: F.avg_pool2d(x, x.size(2)).flatten(1), False),
+        (lambda x: F.interpolate(F.max_pool2d(x, 2), x.shape[2:]), False),
+        (lambda x: F.interpolate(x, scale_factor=0.5), False),
+        (lambda x: x[:, :, 2:-2, 2:-2], False),
+    ],
+)
+def test_another_size_of_input_gives_the_originals_values_or_is_refused(step, takes_any_size, tmp_path):
+    model = Written(lambda m, x: step(m.conv(x)), conv=nn.Conv2d(1, 3, 3, padding=1))
+    network, x = reloaded(from_torch(model, torch.rand(2, 1, 16, 16)), tmp_path), torch.rand(1, 1, 28, 22)
+    if takes_any_size:
+        expected = model(x)[0]
+        assert_close(network.trace(x[0]).output, expected.softmax(0) if expected.ndim == 1 else expected)
+    else:
+        with pytest.raises(CnnvizError, match="takes a 1×16×16 input"):
+            network.trace(x[0])
+
+
+def test_a_second_heads_log_softmax_stays_one():
+    model = Written(
+        lambda m, x: (m.a(x.flatten(1)), m.b(x.flatten(1)).log_softmax(1)),
+        a=nn.Linear(4, 2),
+        b=nn.Linear(4, 3),
+    )
+    x = torch.rand(2, 1, 2, 2)
+    assert_close(from_torch(model, x).trace(x[0]).outputs["log_softmax1"], model(x)[1][0])
+
+
+def test_a_deviation_of_zero_has_a_finite_gradient():
+    model = Written(lambda m, x: m.conv(x).std(1, keepdim=True), conv=nn.Conv2d(1, 3, 1, bias=False))
+    network, blank = from_torch(model, torch.rand(2, 1, 4, 4)), torch.zeros(1, 1, 4, 4, requires_grad=True)
+    assert torch.autograd.grad(network.forward(blank)["deviation1"].sum(), blank)[0].isfinite().all()
+
+
+def test_a_segnet_is_a_segmentation_and_three_maps_are_one_if_their_owner_says_so():
+    def forward(m, x):
+        return m.head(F.max_unpool2d(*F.max_pool2d(m.conv(x), 2, return_indices=True), 2))
+
+    x, segnet = torch.rand(1, 3, 16, 16), Written(forward, conv=nn.Conv2d(3, 4, 1), head=nn.Conv2d(4, 5, 1))
+    assert from_torch(segnet, x).architecture.task == "segmentation"
+    assert from_torch(UNet(3), x, segmentation=True).classes == ("0", "1", "2")

@@ -15,20 +15,20 @@ from cnnviz.network import Network, model_file
 from cnnviz.network.layers.operation import result_shape
 from cnnviz.network.layers.operations import OPERATIONS
 
-pytestmark = pytest.mark.filterwarnings("ignore:var")  # of a single value
+pytestmark = pytest.mark.filterwarnings("ignore:(var|std)")  # of a single value
 
 # These names are in users' files. More may be added, but none may go.
 RELEASED = """
     absolute square_root exponential logarithm softplus error_function sine cosine sign round round_down
     power add subtract multiply divide maximum minimum greater choose sum mean largest smallest variance
     length softmax running_sum join pad resize rearrange pick matrix_product convolve
-    place_of_largest unpool sample
+    place_of_largest unpool sample deviation log_softmax
 """
 ARGUMENTS = {
     "power": {"exponent": 2.0},
     **{name: {"axes": (1, 2)} for name in ("sum", "mean", "largest", "smallest", "length")},
-    "variance": {"axes": (1,), "correction": 1},
-    **{name: {"axis": 1} for name in ("softmax", "running_sum", "join")},
+    **{name: {"axes": (1,), "correction": 1} for name in ("variance", "deviation")},
+    **{name: {"axis": 1} for name in ("softmax", "log_softmax", "running_sum", "join")},
     "pad": {"before": (1, 0, 2), "after": (0, 0, 1), "value": 0.5},
     "convolve": {"stride": (1, 2), "padding": (1, 0), "dilation": (1, 1), "groups": 1},
     "place_of_largest": {"size": (2, 3), "stride": (2, 1), "padding": (1, 0), "ceil": True},

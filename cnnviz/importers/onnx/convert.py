@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError, first_problem, is_out_of_memory
 from cnnviz.importers import arithmetic
-from cnnviz.importers.assembly import assemble
+from cnnviz.importers.assembly import assemble, at_one_size
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.limits import Budget, Limits, check_count
 from cnnviz.importers.nodes import Unsupported, Value
@@ -26,7 +26,7 @@ from cnnviz.importers.onnx.steps import CELL_BY_CELL, TAKE_SEVERAL, Operators
 from cnnviz.importers.onnx.tensors import Array
 from cnnviz.importers.weights.layouts import Size
 from cnnviz.network import Network
-from cnnviz.network.layers import Conv
+from cnnviz.network.layers import AvgPool, Conv, MaxPool, Slice, Upsample
 from cnnviz.network.layers.operation_shapes import MAX_AXES
 
 MOST_STEPS = 10_000
@@ -148,12 +148,14 @@ class Reading:
         assembled = assemble(self.graph, self._outputs())
         observed = ((x, torch.from_numpy(self.arrays[name].copy())) for name, x in self.values.items())
         assembled.check(self.picture, observed)
-        return assembled.network
+        return at_one_size(assembled.network) if _has_sizes_written_in(assembled.copy) else assembled.network
 
     def _outputs(self) -> dict[Value, str | None]:
         """Names are kept where they tell outputs apart. The older exporter numbers those that have none."""
         found = [x.name for x in self.model.graph.output if x.name in self.values]
-        return {self.values[x]: None if len(found) == 1 or x.isdigit() else str(x) for x in found}
+        return {
+            self.values[x]: None if len(found) == 1 or x.isdigit() or "::" in x else str(x) for x in found
+        }
 
     def _take(self, node: onnx.NodeProto) -> None:
         kind, outputs = node.op_type, node.output[: None if node.op_type == "Split" else 1]
@@ -246,6 +248,19 @@ class Reading:
             return result
         self.norms.steps.setdefault(result, step)
         return [result]
+
+
+def _has_sizes_written_in(network: Network) -> bool:
+    """An exporter turns a size that was read off a tensor into a number, which is wrong for another input."""
+    for layer in network.layers:
+        pools_all = isinstance(layer, AvgPool | MaxPool) and 1 in network.architecture.shapes[layer.name][1:]
+        if (
+            pools_all
+            or isinstance(layer, Upsample)
+            or (isinstance(layer, Slice) and layer.axis != "channels")
+        ):
+            return True
+    return False
 
 
 def _as_tensor(array: Array | None, name: str) -> Tensor | None:

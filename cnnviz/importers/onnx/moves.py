@@ -97,7 +97,7 @@ class Moves:
         cells = x.cells
         if mode == "DCR":
             cells = torch.unflatten(cells, 1, (blocksize**2, -1)).transpose(1, 2).flatten(1, 2)
-        return self.graph.moved(x, torch.pixel_shuffle(cells, blocksize))
+        return self.graph.as_layer(self.graph.moved(x, torch.pixel_shuffle(cells, blocksize)))
 
     def SpaceToDepth(self, x: Value, blocksize: int) -> Value:
         by_map = torch.unflatten(torch.pixel_unshuffle(x.cells, blocksize), 1, (-1, blocksize**2))

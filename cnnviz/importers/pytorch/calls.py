@@ -278,6 +278,18 @@ class Calls:
             input, "variance", _axes(dim), keepdim, correction=correction if unbiased else 0
         )
 
+    def std(
+        self,
+        input: Value,
+        dim: Sizes | None = None,
+        unbiased: bool = True,
+        keepdim: bool = False,
+        correction: int = 1,
+    ) -> Value:
+        return self.graph.reduce(
+            input, "deviation", _axes(dim), keepdim, correction=correction if unbiased else 0
+        )
+
     def norm(
         self,
         input: Value,

@@ -115,8 +115,8 @@ def rms_norm(
     return scaled if weight is None else scaled * weight
 
 
-def std(input: Tensor, *settings: Any, **keywords: Any) -> Tensor:
-    return input.var(*settings, **keywords).sqrt()
+def std_mean(input: Tensor, dim: Any = None, keepdim: bool = False, **keywords: Any) -> tuple[Tensor, Tensor]:
+    return input.std(dim, keepdim=keepdim, **keywords), input.mean(dim, keepdim=keepdim)
 
 
 def var_mean(input: Tensor, dim: Any = None, keepdim: bool = False, **keywords: Any) -> tuple[Tensor, Tensor]:
@@ -188,7 +188,7 @@ COMPOSITES: dict[str, Callable[..., Any]] = {
         for function in (
             *(conv1d, avg_pool1d, adaptive_avg_pool1d, lp_pool2d, affine_grid, stack),
             *(glu, selu, celu, softsign, log_sigmoid, addcmul, masked_fill),
-            *(normalize, rms_norm, std, var_mean, scaled_dot_product_attention, einsum, setitem),
+            *(normalize, rms_norm, std_mean, var_mean, scaled_dot_product_attention, einsum, setitem),
         )
     },
     "im2col": unfold,

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import evidence, limits
-from cnnviz.importers.assembly import assemble
+from cnnviz.importers.assembly import Assembled, assemble, at_one_size
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.nodes import Value
+from cnnviz.importers.numbering import numbered
 from cnnviz.importers.pytorch.copying import private_copy
 from cnnviz.importers.pytorch.recorder import Recorder, Refused, WithoutDropout, labels_in, tensors_in
 from cnnviz.importers.questions import Answers, stated
@@ -150,4 +151,36 @@ def _converted(model: nn.Module, examples: Tensor) -> Network:
             "cnnviz shows it with dropout off.",
             stacklevel=3,
         )
-    return assembled.network
+    agrees = _agrees_at_other_sizes(model, batch, assembled, outputs)
+    return assembled.network if agrees else at_one_size(assembled.network)
+
+
+def _agrees_at_other_sizes(
+    model: nn.Module, batch: Tensor, assembled: Assembled, outputs: dict[int, Value]
+) -> bool:
+    """A size that the model reads off a tensor, as in `avg_pool2d(x, x.size(2))`, is fixed in the copy."""
+    channels, height, width = assembled.copy.input_shape
+    is_channels_last = batch.ndim == 4 and batch.shape[1:] != (channels, height, width)
+    if any(x.node not in assembled.names for x in outputs.values()):  # it was replaced by an operation
+        return False
+    for more in (0, 1):  # a size that halves as the example's does, and then an odd one
+        shape = (channels, height + 32 + more, width + 64 + more)
+        try:
+            shapes = assembled.copy.architecture.resized(shape).shapes
+        except CnnvizError:
+            return bool(more)  # a U-Net, say, refuses odd sizes by itself
+        other = batch.mean() + torch.randn(len(batch), *shape, generator=torch.Generator().manual_seed(0))
+        if (theirs := _outputs_for(model, other.movedim(1, -1) if is_channels_last else other)) is None:
+            return False
+        firsts = [
+            (
+                replace(value, cells=numbered(shapes[assembled.names[value.node]])),
+                theirs[position].reshape(len(other), -1)[0],
+            )
+            for position, value in outputs.items()
+        ]
+        try:
+            assembled.check(other[0], firsts)
+        except CnnvizError:
+            return False
+    return True

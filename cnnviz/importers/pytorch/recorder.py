@@ -141,6 +141,8 @@ class Recorder(WithoutDropout):
         ]
         if not tensors or name in NEW_CONSTANTS:
             return func(*args, **kwargs)
+        if name == "data":  # the same tensor, but PyTorch then counts what is changed in place through it
+            func = Tensor.detach
         if name == "setitem" and (known := self.known.get(id(args[0]))):
             # `x[:, :4] += y` has already changed x through a view, but only where it is now written over.
             self.known[id(args[0])] = known._replace(version=args[0]._version)
@@ -221,6 +223,8 @@ class Recorder(WithoutDropout):
             return [found]
         is_move = name in RESHAPES | COPIES | EXPANSIONS | MOVES
         if not (is_move or hasattr(Calls, name)):
+            if name.startswith(("rand", "bernoulli")):
+                raise Unsupported("because it is random. Draw random numbers only `if self.training`")
             return []
         if name not in TAKE_SEVERAL and (
             len(sources) > 1 or sources[0] is not (args or [kwargs.get("input")])[0]
@@ -242,6 +246,8 @@ class Recorder(WithoutDropout):
         if self.batch_size > 1 and output.shape[:1] != (self.batch_size,):
             raise Unsupported("when it mixes the pictures of a batch")
         shape = (1, *output.shape[1:]) if self.batch_size > 1 else output.shape or (1,)
+        if name in ("pixel_shuffle", "pixel_unshuffle"):  # students look for these as layers
+            return [self.graph.as_layer(self.graph.moved(x, func(x.cells, *args[1:], **kwargs)))]
         if name in MOVES:
             return [self.graph.moved(x, cells) for cells in tensors_in(func(x.cells, *args[1:], **kwargs))]
         return [self.graph.expand(x, shape) if name in EXPANSIONS else self.graph.reshape(x, shape)]

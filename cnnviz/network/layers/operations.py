@@ -50,6 +50,11 @@ def variance(x: Tensor, *, axes: Axes, correction: int) -> Tensor:
     return x.var(axes, correction=correction, keepdim=True)
 
 
+def deviation(x: Tensor, *, axes: Axes, correction: int) -> Tensor:
+    """Unlike the square root of the variance, it has a finite slope where all the values are equal."""
+    return x.std(axes, correction=correction, keepdim=True)
+
+
 def length(x: Tensor, *, axes: Axes) -> Tensor:
     result: Tensor = torch.linalg.vector_norm(x, dim=axes, keepdim=True)
     return result
@@ -57,6 +62,10 @@ def length(x: Tensor, *, axes: Axes) -> Tensor:
 
 def softmax(x: Tensor, *, axis: int) -> Tensor:
     return x.softmax(axis)
+
+
+def log_softmax(x: Tensor, *, axis: int) -> Tensor:
+    return x.log_softmax(axis)
 
 
 def running_sum(x: Tensor, *, axis: int) -> Tensor:
@@ -164,8 +173,10 @@ OPERATIONS = {
     "largest": Listed(largest, shapes.reduced, "Keep the largest value along some axes."),
     "smallest": Listed(smallest, shapes.reduced, "Keep the smallest value along some axes."),
     "variance": Listed(variance, shapes.variance, "Take the variance along some axes."),
+    "deviation": Listed(deviation, shapes.variance, "Take the standard deviation along some axes."),
     "length": Listed(length, shapes.reduced, "Take the square root of the sum of squares along some axes."),
     "softmax": Listed(softmax, shapes.along, "Take a softmax along one axis, as attention does."),
+    "log_softmax": Listed(log_softmax, shapes.along, "Take the logarithm of a softmax along one axis."),
     "running_sum": Listed(running_sum, shapes.along, "Keep a running total along one axis."),
     "join": Listed(join, shapes.join, "Put tensors end to end along one axis."),
     "pad": Listed(pad, shapes.pad, "Put a border of one value round a tensor."),

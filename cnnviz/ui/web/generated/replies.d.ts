@@ -443,6 +443,7 @@ export interface InputSpec {
   on_black: boolean;
   bgr: boolean;
   as_is: boolean;
+  one_size: boolean;
   unknown: ("preparation" | "scaling" | "crop" | "size" | "transposed" | "activations")[];
 }
 
