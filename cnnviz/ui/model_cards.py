@@ -45,6 +45,7 @@ class Card:
     group: str
     shares_name: bool  # with one of cnnviz's own networks
     is_folder: bool
+    stamp: str  # of its file, when the card was drawn
     size: int | None = None  # in bytes. A folder, or a link to nothing, has none
     saved: float = 0
     contents: Contents | None = None
@@ -65,12 +66,14 @@ def _contents(name: str, path: Path, stamp: str, theme: Theme) -> Contents:
 
 def _card(name: str, path: Path, workspace: Workspace, theme: Theme) -> Card:
     is_folder = os.path.isdir(path) and not path.is_symlink()  # noqa: PTH112 (is_dir can raise)
-    card = Card(name, group_of(name), name == zoo.namesake(path.stem, workspace), is_folder)
+    card = Card(
+        name, group_of(name), name == zoo.namesake(path.stem, workspace), is_folder, files.stamp(path)
+    )
     with suppress(OSError):
         if path.is_file():
             card.size, card.saved = path.stat().st_size, path.stat().st_mtime
     try:
-        card.contents = _contents(name, path, files.stamp(path), theme)
+        card.contents = _contents(name, path, card.stamp, theme)
     except CnnvizError as error:
         card.problem = str(error)
     return card

@@ -8,30 +8,44 @@ from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.storage.workspace import OWNER
 from cnnviz.ui import kit
-from cnnviz.ui.model_cards import Card
+from cnnviz.ui.model_cards import Card, stamps
 from cnnviz.zoo import saved
 
 
-def _confirm(label: str, change: Callable[[bool], object], button: Callable[..., bool] = st.button) -> bool:
-    """A dialog's buttons. `change` is told whether it may overwrite. True if another model is in its way."""
+def _check_unchanged(card: Card) -> None:
+    stamp = stamps(kit.workspace()).get(card.name)
+    if stamp != card.stamp:
+        what = "renamed or deleted" if stamp is None else "replaced"
+        raise CnnvizError(f"“{card.name}” has just been {what}, so nothing was done. Cancel to see the list.")
+
+
+def _confirm(
+    card: Card, label: str, change: Callable[[bool], object], button: Callable[..., bool] = st.button
+) -> None:
+    """A dialog's buttons. `change` is told whether it may overwrite."""
     with st.container(horizontal=True, horizontal_alignment="right", key="answers"):
         confirmed = button(label, type="primary")  # first, since Enter presses a form's first button
         if button("Cancel"):
             st.rerun()
-    overwrite = st.session_state.get("overwrite", False)
-    if confirmed or overwrite:
-        with kit.errors_shown():
-            try:
-                change(overwrite)
-            except Question as question:
-                st.warning(kit.error_text(question))
-                return True
-            st.rerun()  # which closes the dialog
-    return False
-
-
-def _offer_to_replace() -> None:
-    st.container(horizontal_alignment="right").button("Replace", key="overwrite")
+    replace = st.session_state.get("replace", False)
+    if not (confirmed or replace):
+        return
+    with kit.errors_shown():
+        _check_unchanged(card)
+        try:
+            change(False)
+        except Question as question:
+            # Replace answers only the question that was shown: about that name, and the files as they were.
+            asking = (str(question), stamps(kit.workspace()))
+            if not replace or asking != st.session_state.get("asked"):
+                st.session_state.asked = asking
+                again = "The name or the models have changed since you were asked. " if replace else ""
+                st.warning(again + kit.error_text(question))
+                with st.container(horizontal_alignment="right"):
+                    button("Replace", key="replace")
+                return
+            change(True)
+        st.rerun()  # which closes the dialog
 
 
 def _check_lecturer() -> None:
@@ -50,9 +64,7 @@ def rename(card: Card) -> None:
         def change(overwrite: bool) -> None:
             saved.rename(card.name, name, kit.workspace(), overwrite)
 
-        is_taken = _confirm("Rename", change, st.form_submit_button)
-    if is_taken:
-        _offer_to_replace()
+        _confirm(card, "Rename", change, st.form_submit_button)  # each button sends the name as it stands
 
 
 @st.dialog("Delete", on_dismiss="rerun")
@@ -60,7 +72,7 @@ def delete(card: Card) -> None:
     folder = " It is a folder, and all that is in it goes too." if card.is_folder else ""
     after = "It can be downloaded again." if card.name in zoo.PUBLISHED else "This cannot be undone."
     st.text(f"Delete “{card.name}”?{folder} {after}")
-    _confirm("Delete", lambda _: saved.delete(card.name, kit.workspace()))
+    _confirm(card, "Delete", lambda _: saved.delete(card.name, kit.workspace()))
 
 
 @st.dialog("Offer to the class", on_dismiss="rerun")
@@ -70,8 +82,7 @@ def offer(card: Card) -> None:
         saved.offer(zoo.locate(card.name, OWNER), overwrite)
 
     st.text(f"Offer “{card.name}”? Everyone can then open a copy of it, and nobody can change that.")
-    if _confirm("Offer", change):
-        _offer_to_replace()
+    _confirm(card, "Offer", change)
 
 
 @st.dialog("Withdraw", on_dismiss="rerun")
@@ -81,4 +92,4 @@ def withdraw(card: Card) -> None:
         saved.withdraw(card.name)
 
     st.text(f"Withdraw “{card.name}”? The class's copy is deleted.")
-    _confirm("Withdraw", change)
+    _confirm(card, "Withdraw", change)

@@ -10,7 +10,7 @@ import cnnviz
 from cnnviz.inputs import Drawing, prepare
 from cnnviz.zoo import BUNDLED
 from tests.browser.explore import Explore
-from tests.browser.native import LOOK_AGAIN, answer, card, press_on, settled
+from tests.browser.native import LOOK_AGAIN, answer, card, press_on, rename, settled
 from tests.harness import CLASSROOM, Server
 from tests.sketches import SEVEN
 
@@ -93,6 +93,44 @@ def test_the_models_page_shows_the_model_in_the_way_and_deletes_a_damaged_one(ne
     answer(page, "Replace")
     expect(card(page, "second")).to_contain_text("30,322 weights")
     expect(card(page, "first")).to_have_count(0)
+
+
+def test_a_dialog_changes_only_the_models_that_it_asked_about(new_page, server, models):
+    def put(name, model):
+        shutil.copy(BUNDLED[model], models / "new")
+        (models / "new").replace(models / f"{name}.safetensors")
+
+    for name in ("plain", "trained", "other"):
+        put(name, "digits")
+    page = new_page()
+    dialog = page.get_by_role("dialog")
+    page.goto(f"{server.url}/models")
+    rename(page, "plain", "other")
+    expect(dialog).to_contain_text("“other”. Replace it?")
+    page.get_by_label("New name").fill("trained")
+    answer(page, "Replace")
+    expect(dialog).to_contain_text("“trained”. Replace it?")
+    page.get_by_label("New name").fill("something new")
+    answer(page, "Replace")
+    expect(card(page, "something new")).to_be_visible()
+    assert all((models / f"{name}.safetensors").exists() for name in ("trained", "other"))
+
+    rename(page, "something new", "trained")
+    expect(dialog).to_contain_text("Replace it?")
+    put("trained", "lenet5")
+    answer(page, "Replace")
+    expect(dialog).to_contain_text("changed since you were asked")
+    answer(page, "Cancel")
+    expect(card(page, "trained")).to_contain_text("61,706 weights")
+
+    press_on(page, "other", "Delete")
+    expect(dialog).to_contain_text("cannot be undone")
+    put("other", "lenet5")
+    answer(page, "Delete")
+    expect(dialog).to_contain_text("has just been replaced")
+    (models / "other.safetensors").unlink()
+    answer(page, "Delete")
+    expect(dialog).to_contain_text("has just been renamed or deleted")
 
 
 def test_download_on_a_model_that_has_gone_says_so_and_saves_nothing(new_page, server, models):
