@@ -1,5 +1,6 @@
 """The famous networks, layer by layer: one, or two side by side. The address says which."""
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from cnnviz import zoo
@@ -7,15 +8,16 @@ from cnnviz.building.costs import Sum, costs
 from cnnviz.building.design import is_editable
 from cnnviz.figures import words
 from cnnviz.figures.charts import weights_and_work
-from cnnviz.figures.volumes import volumes
-from cnnviz.network import INPUT, Architecture
+from cnnviz.figures.volumes import drawn_layers, volumes
+from cnnviz.network import INPUT
 from cnnviz.ui import kit
 from cnnviz.zoo import FAMOUS
 
 CARD_PADDING = 30
 HEADINGS = ("Output", "Weights + biases", "Multiply-adds", "Receptive field")
 screen = kit.start()
-is_phone = screen.width < kit.PHONE_WIDTH
+# The figures are the same for everyone with such a screen, and scripts share a core with everyone's pen.
+shared = st.cache_resource(max_entries=64, show_spinner=False, hash_funcs={kit.Screen: repr})
 
 
 def title_of(name: str) -> str:
@@ -57,12 +59,34 @@ def choose_networks() -> list[str]:
     return [network, against] if against else [network]
 
 
-def portrait(name: str, beside: list[Architecture]) -> None:
+@shared
+def volumes_figure(name: str, beside: list[str], screen: kit.Screen) -> go.Figure:
+    others = [FAMOUS[other].architecture for other in beside]
+    figure = volumes(FAMOUS[name].architecture, others, screen.width - CARD_PADDING, screen.theme)
+    return kit.fitted(figure, screen)
+
+
+@shared
+def shares_figure(name: str, width: float, screen: kit.Screen) -> go.Figure:
+    return kit.fitted(weights_and_work(FAMOUS[name].architecture, width - CARD_PADDING, screen.theme), screen)
+
+
+@st.fragment  # so that a click draws only this again
+def clickable_volumes(name: str, beside: list[str]) -> None:
+    figure = volumes_figure(name, beside, screen)
+    place = kit.clicked_point(figure, f"The output of each layer of {title_of(name)}")
+    if place is not None:
+        layer = list(drawn_layers(FAMOUS[name].architecture))[place]
+        with st.container(key=f"clicked-{name}"):
+            st.table([layer_rows(name)[layer]], border="horizontal", alt=f"The arithmetic of {layer}")
+
+
+def portrait(name: str, beside: list[str]) -> None:
     famous = FAMOUS[name]
     card = st.card(famous.title, caption=famous.origin)
     with card:
         st.text(famous.story)
-        with st.container(horizontal=True) if is_phone else card.header_extras:
+        with st.container(horizontal=True) if screen.is_phone else card.header_extras:
             if editable := is_editable(famous.architecture):
                 kit.link("build", "Edit its layers", model=name)
             if zoo.is_to_download(name):
@@ -72,8 +96,7 @@ def portrait(name: str, beside: list[Architecture]) -> None:
                 kit.link("explore", "Explore it", primary=True, model=name)
             elif not editable:
                 st.caption("Its weights were never published in this form.", width="content")
-        figure = volumes(famous.architecture, beside, screen.width - CARD_PADDING, screen.theme)
-        kit.chart(figure, f"The output of each layer of {famous.title}")
+        clickable_volumes(name, beside)
 
 
 def totals(name: str, width: float) -> None:
@@ -90,8 +113,8 @@ def totals(name: str, width: float) -> None:
             st.metric(f"Parameters, {words.file_size(4 * parameters)}", f"{parameters:,}", width="content")
             st.metric("Multiply-adds a picture", f"{work:,}", width="content")
             st.text(f"{held} of its parameters and {done} of its work are in the dense {layers} at its end.")
-        figure = weights_and_work(architecture, width - CARD_PADDING, screen.theme)
-        kit.chart(figure, f"Each layer's share of the weights and the work in {title_of(name)}")
+        figure = shares_figure(name, width, screen)
+        kit.fitted_chart(figure, f"Each layer's share of the weights and the work in {title_of(name)}")
 
 
 def cell(cost: Sum) -> str:
@@ -107,29 +130,42 @@ def in_lines(row: dict[str, str]) -> str:
     return "  \n".join([row["Layer"], *lines])
 
 
-def layer_table(name: str) -> None:
+@shared
+def layer_rows(name: str) -> dict[str, dict[str, str]]:
     architecture = FAMOUS[name].architecture
     found, before = costs(architecture), INPUT
     first = {"Output": f"**{words.size(architecture.input.shape)}**"}
-    table = [{"Layer": f"**{INPUT}**", **dict.fromkeys(HEADINGS, ""), **first}]
+    rows = {INPUT: {"Layer": f"**{INPUT}**", **dict.fromkeys(HEADINGS, ""), **first}}
     for layer in architecture.layers:
         skips = ", ".join(source for source in layer.inputs if source != before)
         kind = f"{layer.title}, from {skips}" if skips else layer.title
         cells = dict(zip(HEADINGS, map(cell, found[layer.name]), strict=True))
-        table.append({"Layer": f"**{layer.name}** :gray[{kind}]", **cells})
+        rows[layer.name] = {"Layer": f"**{layer.name}** :gray[{kind}]", **cells}
         before = layer.name
+    return rows
+
+
+def layer_table(name: str) -> None:
+    table = list(layer_rows(name).values())
     with st.card(f"{title_of(name)}, layer by layer", height="content"):
-        if is_phone:  # there is no room for columns
+        if screen.is_phone:  # there is no room for columns
             table = [{"Layer": in_lines(row)} for row in table]
-        st.table(table, border="horizontal", hide_header=is_phone, alt=f"The layers of {title_of(name)}")
+        st.table(
+            table, border="horizontal", hide_header=screen.is_phone, alt=f"The layers of {title_of(name)}"
+        )
 
 
 shown = choose_networks()
 for name in shown:
-    portrait(name, beside=[FAMOUS[other].architecture for other in shown])
+    portrait(name, beside=shown)
 st.caption(
     "Maps' heights and widths are to one scale. Their depth, and a vector's height, go with the square root "
-    "of the count. Teal layers learn. Point at a layer for its costs, or drag to zoom."
+    "of the count. Teal layers learn."
+    + (
+        ""
+        if screen.is_phone
+        else " Point at a layer for its costs, click for their arithmetic, or drag to zoom."
+    )
 )
 columns = len(shown) if screen.width > 1000 else 1
 with st.grid(columns):

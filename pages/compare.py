@@ -1,5 +1,7 @@
 """Training runs side by side. The address says which, and the Train page links here."""
 
+import math
+
 import streamlit as st
 
 from cnnviz.figures import words
@@ -10,6 +12,8 @@ from cnnviz.ui import kit
 from cnnviz.ui.ended_runs import MOST_COMPARED, EndedRun, ended_runs
 
 STATUS_COLOURS = {"finished": "green", "stopped": "orange"}  # any other is red
+SAMPLED = "On a fixed sample of the validation pictures"
+COLUMN_WIDTH = 85  # the least that a table's column can be read in
 screen, workspace = kit.start(), kit.workspace()
 
 
@@ -36,20 +40,36 @@ def choose(runs: dict[str, EndedRun]) -> list[EndedRun]:
 def charts(runs: list[EndedRun]) -> None:
     def curves(measure: str) -> list[Curve]:
         return [
-            Curve(run.title, run.status, [x["step"] for x in run.points], [x[measure] for x in run.points])
+            Curve(
+                run.heading.number,
+                run.title,
+                run.status,
+                [x["step"] for x in run.points],
+                [x[measure] for x in run.points],
+            )
             for run in runs
         ]
 
     classes = max(len(run.heading.data.classes) for run in runs)
     with st.grid(2, min_column_width=round(420 * screen.scale)):
-        with st.card("Validation loss"):
+        with st.card("Validation loss", caption=SAMPLED):
             kit.chart(
                 loss_curves(curves("validation_loss"), classes, screen.theme), "Validation loss by step"
             )
-        with st.card("Validation accuracy"):
+        with st.card("Validation accuracy", caption=SAMPLED):
             kit.chart(
                 accuracy_curves(curves("validation_accuracy"), screen.theme), "Validation accuracy by step"
             )
+
+
+def side_by_side(columns: dict[str, list[str]], description: str, what: list[str] | None = None) -> None:
+    """A column for each run, in several tables if the screen is too narrow for one."""
+    titles, first = list(columns), {"What": what} if what else {}
+    room = max(screen.width // COLUMN_WIDTH - 1, 2)
+    tables = math.ceil(len(titles) / room)
+    for number in range(tables):
+        some = titles[number * len(titles) // tables : (number + 1) * len(titles) // tables]
+        st.table(first | {title: columns[title] for title in some}, border="horizontal", alt=description)
 
 
 def outcome(run: EndedRun) -> dict[str, str]:
@@ -82,15 +102,17 @@ def choices(run: EndedRun) -> dict[str, str]:
 def differences(runs: list[EndedRun]) -> None:
     outcomes, chosen = [outcome(run) for run in runs], [choices(run) for run in runs]
     differing = [name for name in chosen[0] if len({each[name] for each in chosen}) > 1]
-    table = {"What": [*outcomes[0], *differing]}
+    table = {}
     for run, own_outcome, own_choices in zip(runs, outcomes, chosen, strict=True):
         table[run.title] = [*own_outcome.values(), *(own_choices[name] for name in differing)]
     with st.card("What differs", key="differences"):
-        st.table(table, border="horizontal", alt="The runs' results, and the choices that differ")
+        side_by_side(table, "The runs' results, and the choices that differ", [*outcomes[0], *differing])
         for run in runs:
             if run.message and run.status not in STATUS_COLOURS:
                 st.caption(f"**{run.title}.** {kit.plain(run.message)}")
         st.caption(
+            "These accuracies are of the weights that each run kept, on all the validation or test pictures. "
+            "A curve uses a sample, so its last point can differ. "
             "Choose between runs by validation. "
             "Chosen by its test accuracy, the best would look better than it is."
         )
@@ -105,12 +127,12 @@ def layers(runs: list[EndedRun]) -> None:
         if all(len(set(row)) == 1 for row in rows):
             st.text("They have the same layers.")
             return
-        table = []
+        table: dict[str, list[str]] = {title: [] for title in networks}
         for row in rows:
             style = ":gray[{}]" if len(set(row)) == 1 else "**{}**"
-            cells = [style.format(kit.plain(layer)) if layer else "–" for layer in row]
-            table.append(dict(zip(networks, cells, strict=True)))
-        st.table(table, border="horizontal", alt="The runs' layers")
+            for title, layer in zip(networks, row, strict=True):
+                table[title].append(style.format(kit.plain(layer)) if layer else "–")
+        side_by_side(table, "The runs' layers")
         st.caption("Layers that differ are in bold. A setting that is not listed has its usual value.")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import plotly.graph_objects as go
@@ -11,11 +11,12 @@ from cnnviz.figures.colours import CHART_COLOURS, Theme
 from cnnviz.figures.style import label
 
 HEIGHT = 320
-DASHES = ("solid", "dash", "dot")  # so that colour alone does not tell the runs apart
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")  # so that more than colour tells the runs apart
 ENDINGS = {"finished": "circle", "diverged": "x"}  # any other run was cut short, and ends in a square
 
 
 class Curve(NamedTuple):
+    number: int  # the run's, from 1. It decides the look, whichever runs are beside it
     name: str
     status: str
     steps: list[int]
@@ -31,7 +32,7 @@ def _values_to_fit(curves: Sequence[Curve]) -> list[float]:
 def loss_curves(curves: Sequence[Curve], classes: int, theme: Theme) -> go.Figure:
     guessing = math.log(max(classes, 2))  # the loss of giving every class the same probability
     highest = min(max(_values_to_fit(curves), default=guessing), 2 * guessing)
-    return _chart(curves, 0, 1.05 * highest or 1, ".3~r", theme)
+    return _chart(curves, 0, 1.05 * highest or 1, "{:.3g}".format, theme)
 
 
 def accuracy_curves(curves: Sequence[Curve], theme: Theme) -> go.Figure:
@@ -42,16 +43,30 @@ def accuracy_curves(curves: Sequence[Curve], theme: Theme) -> go.Figure:
         later.append(curve._replace(values=curve.values[start:]))
     values = _values_to_fit(later) or [0, 1]
     margin = max(0.05 * (max(values) - min(values)), 0.005)
-    figure = _chart(curves, max(min(values) - margin, 0), min(max(values) + margin, 1), ".2%", theme)
+    figure = _chart(
+        curves, max(min(values) - margin, 0), min(max(values) + margin, 1), "{:.2%}".format, theme
+    )
     return figure.update_yaxes(tickformat=".1~%")
 
 
-def _chart(curves: Sequence[Curve], low: float, high: float, number_format: str, theme: Theme) -> go.Figure:
+def _looks(curves: Sequence[Curve], palette: Sequence[str]) -> list[tuple[str, str]]:
+    """Each run's colour and dash. They come round again after 30 runs, and then the later run gives way."""
+    looks: list[tuple[str, str]] = []
+    for curve in curves:
+        places = range(curve.number - 1, curve.number + len(looks))
+        choices = [(palette[place % len(palette)], DASHES[place % len(DASHES)]) for place in places]
+        looks.append(next((look for look in choices if look not in looks), choices[0]))
+    return looks
+
+
+def _chart(
+    curves: Sequence[Curve], low: float, high: float, in_words: Callable[[float], str], theme: Theme
+) -> go.Figure:
     figure, palette = go.Figure(), CHART_COLOURS[theme].series
-    for number, curve in enumerate(curves):
+    for curve, (colour, dash) in zip(curves, _looks(curves, palette), strict=True):
         if not curve.values:
             continue
-        colour, last = palette[number % len(palette)], curve.values[-1]
+        last = curve.values[-1]
         notes = [] if curve.status == "finished" else [curve.status]
         if not low <= last <= high:
             notes.append("above the chart" if last > high else "below the chart")
@@ -63,8 +78,9 @@ def _chart(curves: Sequence[Curve], low: float, high: float, number_format: str,
             name=f"{name} ({', '.join(notes)})" if notes else name,
             legendgroup=name,
             mode="lines",
-            line={"color": colour, "width": 2.25, "dash": DASHES[number % len(DASHES)]},
-            hovertemplate=hover + f"%{{y:{number_format}}}",
+            line={"color": colour, "width": 2.25, "dash": dash},
+            customdata=[in_words(value) for value in curve.values],
+            hovertemplate=hover + "%{customdata}",
         )
         # A run that ends off the chart is marked at the edge that it left by.
         figure.add_scatter(
@@ -75,8 +91,7 @@ def _chart(curves: Sequence[Curve], low: float, high: float, number_format: str,
             mode="markers",
             marker={"color": colour, "size": 9, "symbol": ENDINGS.get(curve.status, "square")},
             cliponaxis=False,
-            customdata=[last],
-            hovertemplate=hover + f"%{{customdata:{number_format}}}, {curve.status}",
+            hovertemplate=hover + f"{in_words(last)}, {curve.status}",
         )
     figure.update_xaxes(title="step", showgrid=False, rangemode="nonnegative", tickformat=",")
     figure.update_yaxes(range=[low, high], ticklabelstandoff=6)

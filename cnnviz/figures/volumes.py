@@ -165,7 +165,10 @@ def _lines(lines: list[list[Point]], colour: str) -> go.Scatter:
 def volumes(
     architecture: Architecture, beside: Sequence[Architecture], width: float, theme: Theme
 ) -> go.Figure:
-    """Each layer's output, at a scale that is shared with the networks `beside` it."""
+    """Each layer's output, at a scale that is shared with the networks `beside` it.
+
+    The points that can be clicked are in the order of `drawn_layers`.
+    """
     colours, drawn = CHART_COLOURS[theme], drawn_layers(architecture)
     all_shapes = [shape for each in (architecture, *beside) for shape in each.shapes.values()]
     placed, skips = [_volume(name, architecture, all_shapes) for name in drawn], _skips(drawn)
@@ -206,9 +209,12 @@ def volumes(
         y=[volume.y for volume in placed],
         hovertext=[volume.details for volume in placed],
         mode="markers",
-        marker={"opacity": 0},  # they are there only to be hovered
+        marker={"opacity": 0, "size": 28, "color": colours.text},  # they are there to be hovered and clicked
+        selected={"marker": {"opacity": 0.25}},
         hoverinfo="text",
     )
+    figure.update_traces(unselected={"marker": {"opacity": 1}, "textfont": {"color": colours.text}})
+    figure.data[-1].unselected.marker.opacity = 0
     figure.update_xaxes(visible=False, range=[0, width])
     figure.update_yaxes(visible=False, range=[height, 0])
     return figure.update_layout(height=height, showlegend=False, hovermode="closest", hoverdistance=60)

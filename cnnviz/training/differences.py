@@ -36,13 +36,20 @@ def _in_words(layer: Layer, places: dict[str, int]) -> str:
     return f"{layer.title}: {', '.join(parts)}" if parts else layer.title
 
 
+def _kinds(architecture: Architecture) -> list[str]:
+    """The last layer with weights and those after it are marked, so they line up only with other endings."""
+    layers = architecture.layers
+    last = max((place for place, x in enumerate(layers) if architecture.parameters_in(x)), default=0)
+    return [x.kind if place < last else f"ending {x.kind}" for place, x in enumerate(layers)]
+
+
 def layers_side_by_side(architectures: Sequence[Architecture]) -> list[Row]:
     """Layers of one kind share a row, as lines do in a diff, so one more layer does not shift the rest."""
     rows: list[tuple[str, Row]] = []  # each with its kind
     for column, architecture in enumerate(architectures):
         places = {name: place for place, name in enumerate(architecture.shapes)}
         layers = [(INPUT, f"Input: {shape_text(architecture.input.shape)}")]
-        layers += [(layer.kind, _in_words(layer, places)) for layer in architecture.layers]
+        layers += zip(_kinds(architecture), (_in_words(x, places) for x in architecture.layers), strict=True)
         matcher = SequenceMatcher(None, [kind for kind, _ in rows], [kind for kind, _ in layers], False)
         merged: list[tuple[str, Row]] = []
         for change, row_start, row_end, start, end in matcher.get_opcodes():

@@ -22,6 +22,13 @@ PHONE_WIDTH = 700
 REFRESH_SECONDS = 10
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 MIN_WIDTH, MAX_WIDTH = 200, 2000  # of a page
+# No autoscale, by button or by double click: each figure has chosen its ranges, and goes back to those.
+CHART_CONFIG = {
+    "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
+    "doubleClick": "reset",
+    "displaylogo": False,
+    "showTips": False,
+}
 
 
 class Screen(BaseModel):
@@ -30,6 +37,10 @@ class Screen(BaseModel):
     theme: Theme = "light"
     scale: Annotated[float, Field(ge=0.5, le=10)] = 1  # of the type, which is larger while presenting
     width: Annotated[int, Field(ge=MIN_WIDTH, le=MAX_WIDTH)] = 1400  # of the page, in pixels ÷ scale
+
+    @property
+    def is_phone(self) -> bool:
+        return self.width < PHONE_WIDTH
 
 
 def start() -> Screen:
@@ -85,14 +96,38 @@ def errors_shown() -> Iterator[None]:
         st.error(error_text(error))
 
 
+def fitted(figure: go.Figure, screen: Screen) -> go.Figure:
+    """Give it that screen's theme and size of type. On a phone a finger scrolls the page, and cannot zoom."""
+    return styled(figure, screen.theme, screen.scale).update_layout(
+        dragmode=False if screen.is_phone else "zoom"
+    )
+
+
 def chart(figure: go.Figure, description: str) -> None:
-    """A Plotly chart in the page's theme and size of type. The description is for screen readers."""
-    figure = styled(figure, screen().theme, screen().scale)
-    if screen().width < PHONE_WIDTH:
-        figure.update_layout(dragmode=False)  # so that a finger scrolls the page
-    tools = [["zoom2d", "pan2d", "autoScale2d", "resetScale2d"]]
-    config = {"modeBarButtons": tools, "displaylogo": False, "showTips": False}
-    st.plotly_chart(figure, theme=None, config=config, alt=description, key=description)
+    """A Plotly chart that suits the screen. The description is for screen readers."""
+    fitted_chart(fitted(figure, screen()), description)
+
+
+def fitted_chart(figure: go.Figure, description: str) -> None:
+    """The figure is left as it is, so it may come from a cache."""
+    st.plotly_chart(figure, theme=None, config=CHART_CONFIG, alt=description, key=description)
+
+
+def clicked_point(figure: go.Figure, description: str) -> int | None:
+    """Show a fitted figure, and return the place in its trace of the point that is selected."""
+    if screen().is_phone:  # Streamlit would have a finger drag the chart instead of the page
+        fitted_chart(figure, description)
+        return None
+    points = st.plotly_chart(
+        figure,
+        theme=None,
+        config=CHART_CONFIG,
+        alt=description,
+        key=description,
+        on_select="rerun",
+        selection_mode="points",
+    )["selection"]["points"]
+    return points[-1]["point_index"] if points else None
 
 
 def link(page: str, label: str, primary: bool = False, **query: str) -> None:

@@ -23,6 +23,15 @@ NAMES = [
     "$x$ *y* `z` &lt; \\",
 ]
 RANGE = "plot => plot.layout.yaxis.range"
+CUT_OFF = """element => {
+  const own = element.getBoundingClientRect();
+  for (let box = element.parentElement; !box.matches(".stMain"); box = box.parentElement) {
+    const { top, bottom, right } = box.getBoundingClientRect();
+    const overflows = own.top < top - 1 || own.bottom > bottom + 1 || own.right > right + 1;
+    if (overflows && getComputedStyle(box).overflow !== "visible") return box.outerHTML.slice(0, 200);
+  }
+  return null;
+}"""
 
 
 def test_two_famous_networks_side_by_side_and_a_small_one_in_the_editor(new_page, server):
@@ -35,6 +44,10 @@ def test_two_famous_networks_side_by_side_and_a_small_one_in_the_editor(new_page
     expect(card(page, "VGG-16").locator(".hovertext")).to_contain_text(
         re.compile("conv1_1.*1,792 parameters")
     )
+    card(page, "VGG-16").locator(".trace").last.locator(".point").nth(1).click(force=True)
+    expect(card(page, "VGG-16").get_by_role("row").last).to_contain_text(re.compile("conv1_1.*1,792 = 64"))
+    expect(card(page, "VGG-16").get_by_role("row").last).to_be_in_viewport()
+    assert page.get_by_role("link", name="Edit its layers").evaluate(CUT_OFF) is None
 
     page.get_by_role("radio", name="ResNet-18").click()
     expect(page).to_have_url(re.compile("network=resnet18&against=tiny-cifar"))
@@ -71,6 +84,9 @@ def test_names_stay_text_on_a_card(new_page, server, home):
         page.goto(f"{server.url}/models")
         settled(page)
         expect(card(page, file.stem)).to_contain_text(", ".join(NAMES))
+        dashes = card(page, file.stem).get_by_test_id("stCaptionContainer").get_by_text("-", exact=True)
+        widths = [dash.bounding_box()["width"] for dash in dashes.all()]
+        assert len(widths) >= 3 and max(widths) - min(widths) < 1  # the first is not part of an arrow
         equals_the_screen(page, file.stem, '.stCard:has-text("1. _a_")')
     finally:
         file.unlink()
@@ -105,12 +121,31 @@ def test_runs_compare(new_page, server, home, runs):
     assert low == 0 and 2 < high < 2.6  # guessing among ten digits loses 2.3
     equals_the_screen(page, "The whole page", CONTENT)
 
+    expect(card(page, "Validation accuracy")).to_contain_text("sample of the validation pictures")
+
     box = loss.bounding_box()
+    page.mouse.dblclick(box["x"] + 300, box["y"] + 150)
+    page.wait_for_timeout(500)  # or Plotly would take the drag for a third click
+    assert loss.evaluate(RANGE) == [low, high]
     page.mouse.move(box["x"] + 200, box["y"] + 120)
     page.mouse.down()
     page.mouse.move(box["x"] + 400, box["y"] + 220, steps=5)
     page.mouse.up()
     page.wait_for_function(f"plot => ({RANGE})(plot)[0] > 0", arg=loss.element_handle())
+    zoomed = loss.evaluate(RANGE)
+    page.evaluate(LOOK_AGAIN)
+    settled(page, charts=2)
+    page.get_by_role("button", name="Present").click()
+    expect(loss.locator(".xtitle")).not_to_have_css("font-size", "12.5px")
+    page.wait_for_function(f"plot => ({RANGE})(plot)[0] === {zoomed[0]}", arg=loss.element_handle())
+    loss.locator(".nsewdrag").dblclick(force=True)
+    page.wait_for_function(f"plot => ({RANGE})(plot)[1] === {high}", arg=loss.element_handle())
+
+    phone = new_page(320, 800)
+    phone.goto(page.url)
+    settled(phone, charts=2)
+    headings = phone.get_by_role("columnheader").filter(has_text="Run")
+    assert [column.evaluate(CUT_OFF) for column in headings.all()] == [None] * 6
 
     shutil.rmtree(home / "runs" / runs[1])
     page.evaluate(LOOK_AGAIN)

@@ -18,7 +18,7 @@ from cnnviz.network.layers import Conv
 from cnnviz.zoo import FAMOUS
 
 STEPS = [1, 50, 100]
-DIVERGED = Curve("Run 2", "diverged", [1, 2], [2.3, 1e6])
+DIVERGED = Curve(2, "Run 2", "diverged", [1, 2], [2.3, 1.93e14])
 
 
 def test_the_bars_are_lenets_published_counts_at_one_scale():
@@ -58,24 +58,34 @@ def test_names_stay_text_in_every_chart():
     for figure in (
         volumes(architecture, [], 800, "light"),
         weights_and_work(architecture, 800, "light"),
-        loss_curves([Curve(name, "finished", STEPS, [2, 1, 0.5])], 10, "light"),
+        loss_curves([Curve(1, name, "finished", STEPS, [2, 1, 0.5])], 10, "light"),
     ):
         assert "<a " not in str(figure.to_dict()) and "&lt;a href" in str(figure.to_dict())
 
 
 def test_a_diverged_run_leaves_the_scale_to_the_others_and_is_marked_at_the_edge():
-    sound = Curve("Run 1", "stopped", STEPS, [0.4, 0.2, 0.1])
+    sound = Curve(1, "Run 1", "stopped", STEPS, [0.4, 0.2, 0.1])
     figure = loss_curves([sound, DIVERGED], 10, "light")
     assert figure.layout.yaxis.range == loss_curves([sound], 10, "light").layout.yaxis.range
     assert [line.name for line in figure.data[::2]] == [
         "Run 1 (stopped)",
         "Run 2 (diverged, above the chart)",
     ]
-    assert figure.data[2].y == (2.3, 1e6) and figure.data[3].y == figure.layout.yaxis.range[1:]
+    assert figure.data[2].y == (2.3, 1.93e14) and figure.data[3].y == figure.layout.yaxis.range[1:]
+    assert figure.data[3].hovertemplate.endswith("1.93e+14, diverged")
     assert loss_curves([DIVERGED], 10, "light").layout.yaxis.range[1] < 3 * math.log(10)
 
     good, bad = sound._replace(values=[0.1, 0.97, 0.99]), DIVERGED._replace(values=[0.1, 0.1])
     assert accuracy_curves([good, bad], "light").layout.yaxis.range == pytest.approx((0.965, 0.995))
+
+
+def test_a_run_keeps_its_look_whichever_are_beside_it_and_no_two_look_alike():
+    def looks(*numbers):
+        figure = loss_curves([DIVERGED._replace(number=number) for number in numbers], 10, "light")
+        return [(trace.line.color, trace.line.dash) for trace in figure.data[::2]]
+
+    assert looks(1, 2, 3, 7)[2:] == looks(3, 7)
+    assert len(set(looks(1, 2, 7, 31, 32, 61))) == 6
 
 
 def test_a_filters_cells_have_the_weight_ramps_colours():

@@ -1,5 +1,5 @@
 from cnnviz.network import Architecture, InputSpec
-from cnnviz.network.layers import Add, Conv, MaxPool, ReLU
+from cnnviz.network.layers import Add, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.training.differences import layers_side_by_side
 
 
@@ -21,6 +21,17 @@ def test_an_added_layer_and_a_changed_setting_each_take_one_row():
         [None, "ReLU", "ReLU"],
         ["Max pool", "Max pool", None],
     ]
+
+
+def test_an_output_layer_lines_up_with_the_other_output_and_not_with_a_hidden_layer():
+    def classifier(*hidden):
+        return Architecture(
+            InputSpec((1, 12, 12)), [Flatten("a"), *hidden, Dense("scores", 2), Softmax("p")], ["x", "y"]
+        )
+
+    rows = layers_side_by_side([classifier(), classifier(Dense("b", 32), ReLU("c"))])
+    assert [row[0] is None for row in rows] == [False, False, True, True, False, False]
+    assert rows[4][0] == rows[4][1]
 
 
 def test_wiring_is_a_difference():

@@ -137,6 +137,7 @@ export function drawing(source, box) {
       scaleStroke(original, copies[i], pixels(style.strokeWidth));
   }
   copy.removeAttribute("opacity"); // the group around it has that
+  copy.setAttribute("style", `font-variant-ligatures: ${getComputedStyle(source).fontVariantLigatures}`);
   for (const [name, value] of Object.entries(frame(box))) copy.setAttribute(name, String(value));
   return copy;
 }

@@ -21,7 +21,7 @@ export function text(words, x, middle, style, attributes = {}) {
     "font-style": style.fontStyle,
     "letter-spacing": pixels(style.letterSpacing) || null,
     "text-decoration": style.textDecorationLine !== "none" && style.textDecorationLine,
-    style: `white-space: pre; font-variant-numeric: ${style.fontVariantNumeric}`,
+    style: `white-space: pre; font-variant-numeric: ${style.fontVariantNumeric}; font-variant-ligatures: ${style.fontVariantLigatures}`,
   };
   return svg("text", { ...own, ...paint(style.color, "fill"), ...attributes }, writable(words));
 }

@@ -6,6 +6,7 @@ import { adoptTheme } from "../common/figures/colour.js";
 import { clamp, div } from "../common/page/dom.js";
 import { onClicker, scrollPage } from "../common/page/presenter.js";
 import { MAX_PAGE_WIDTH, MIN_PAGE_WIDTH } from "../generated/limits.js";
+import { keepZooms } from "./zoom.js";
 
 /** @import { Screen } from "../generated/replies.js" */
 
@@ -56,7 +57,10 @@ function followScreen() {
  * @param {typeof rerun} tellPython
  */
 export function mount(parent, { ramps, screen }, tellPython) {
-  if (root.parentNode !== parent) parent.append(root);
+  if (root.parentNode !== parent) {
+    parent.append(root);
+    keepZooms(root, content());
+  }
   theme = adoptTheme(root, ramps);
   drawnFor = JSON.stringify(screen);
   rerun = tellPython;
