@@ -21,6 +21,8 @@ PARTS = {
     "prelu": lambda: nn.PReLU(8),
     "up": lambda: nn.ConvTranspose2d(8, 4, 3, 2, 1, 1, groups=2),
     "mirror": lambda: nn.Conv2d(8, 8, 3, padding=1, padding_mode="reflect"),
+    "heads": lambda: nn.MultiheadAttention(8, 2, batch_first=True),
+    "encoder": lambda: nn.TransformerEncoderLayer(8, 2, 16, dropout=0.0, batch_first=True),
     "row": lambda: nn.Conv1d(1, 1, 3, padding=1),
 }
 
@@ -130,6 +132,8 @@ STEPS = [
     (spatial_transformer, "global_pool flatten dense slice rearrange matrix_product sample"),
     (lambda m, x: x.log_softmax(1) * x.var(1, keepdim=True), "variance log_softmax multiply"),
     (lambda m, x: F.pixel_shuffle(x, 2).tanh(), "rearrange tanh"),
+    (lambda m, x: m.heads(*[x.flatten(2).mT] * 3)[0], None),
+    (lambda m, x: m.encoder(x.flatten(2).mT), None),
     (lambda m, x: torch.einsum("bchw,bdhw->bcd", x, x), None),
     (lambda m, x: torch.stack([F.glu(x, 1), F.selu(x[:, :4]), F.celu(x[:, 4:], 2)], 1), None),
     (lambda m, x: F.softsign(x) + F.logsigmoid(x).addcmul(x, x) + F.rms_norm(x, [6]), None),

@@ -3,8 +3,10 @@
 The parameters have PyTorch's names. Each result is checked against the real function's.
 """
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -144,6 +146,29 @@ def scaled_dot_product_attention(
     return scores.softmax(-1) @ value
 
 
+def multi_head_attention_forward(*args: Any, **kwargs: Any) -> tuple[Tensor, Tensor | None]:
+    """What nn.MultiheadAttention calls, on tensors of tokens × batch × channels."""
+    call = inspect.signature(F.multi_head_attention_forward).bind(*args, **kwargs)
+    call.apply_defaults()
+    given = SimpleNamespace(**call.arguments)
+    rare = (given.bias_k, given.key_padding_mask, given.attn_mask, given.static_k, given.q_proj_weight)
+    if given.add_zero_attn or given.query.ndim != 3 or any(x is not None for x in rare):
+        raise Unsupported("with masks, extra keys, or keys of another width")
+    tokens, batch, _ = given.query.shape
+    inputs, weights = (given.query, given.key, given.value), given.in_proj_weight.chunk(3)
+    biases = [None] * 3 if given.in_proj_bias is None else given.in_proj_bias.chunk(3)
+    queries, keys, values = (
+        F.linear(x, weight, bias).reshape(len(x), batch, given.num_heads, -1).permute(1, 2, 0, 3)
+        for x, weight, bias in zip(inputs, weights, biases, strict=True)
+    )
+    shares = ((queries * queries.shape[-1] ** -0.5) @ keys.transpose(-1, -2)).softmax(-1)
+    mixed = (shares @ values).permute(2, 0, 1, 3).reshape(tokens, batch, -1)
+    output = F.linear(mixed, given.out_proj_weight, given.out_proj_bias)
+    if not given.need_weights:
+        return output, None
+    return output, shares.mean(1) if given.average_attn_weights else shares
+
+
 def einsum(equation: str, *operands: Any) -> Tensor:
     """Of two tensors, as a matrix product."""
     x, y = operands[0] if len(operands) == 1 else operands
@@ -189,6 +214,7 @@ COMPOSITES: dict[str, Callable[..., Any]] = {
             *(conv1d, avg_pool1d, adaptive_avg_pool1d, lp_pool2d, affine_grid, stack),
             *(glu, selu, celu, softsign, log_sigmoid, addcmul, masked_fill),
             *(normalize, rms_norm, std_mean, var_mean, scaled_dot_product_attention, einsum, setitem),
+            multi_head_attention_forward,
         )
     },
     "im2col": unfold,
