@@ -131,3 +131,12 @@ def test_without_a_data_set_the_rest_still_works(explore):
     expect(explore.page.get_by_test_id("patches")).to_be_hidden()
     explore.press("Edit filters")
     expect(explore.page.get_by_text("Accuracy on the test set")).to_be_hidden()
+
+
+def test_the_editor_opens_on_the_filter_of_a_cell_that_a_link_pins(explore, server):
+    page = explore.page
+    page.goto(f"{server.url}/?layer=relu2&cell=3,4,5&tab=edit")
+    expect(page.get_by_label("Layer", exact=True).first).to_have_value("conv2")
+    expect(page.get_by_label("Filter", exact=True).first).to_have_value("3")
+    explore.press("Switch this map off")
+    expect(page.locator('[data-layer="conv2"][data-channel="3"] .badge')).to_have_text("off")

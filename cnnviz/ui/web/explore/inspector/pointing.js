@@ -5,7 +5,7 @@ import { cellUnder } from "../../common/figures/heatmap.js";
 import { div, el, onPointerMove, span } from "../../common/page/dom.js";
 import { significant } from "../../common/text/format.js";
 import { classesOf, layerOf, meaningOf, state, update, watch } from "../state.js";
-import { isSame, select } from "./selection.js";
+import { filterOf, isSame, select } from "./selection.js";
 
 /** @import { Cell } from "../state.js" */
 
@@ -32,12 +32,11 @@ function choose(cell) {
   if (!network) return;
   const layer = layerOf(network, cell.layer);
   const index = cell.index?.[0] ?? 0;
-  const filter = layer.madeBy ? { layer: layer.madeBy, index } : state.filter;
+  const filter = filterOf(cell);
   if (panel === "why" && !network.segmented && classesOf(network, layer).length) update({ target: index });
-  else if ((panel === "edit" || panel === "excite") && filter !== state.filter) update({ filter });
+  else if ((panel === "edit" || panel === "excite") && filter) update({ filter });
   else
     select(cell, {
-      filter,
       panel: "arithmetic",
       pinned: !(panel === "arithmetic" && state.pinned && isSame(cell, state.cell)),
     });

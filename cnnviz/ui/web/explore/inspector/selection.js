@@ -1,7 +1,7 @@
 // Which cell is being inspected, and how that moves.
 
 import { clamp } from "../../common/page/dom.js";
-import { layerOf, state, update } from "../state.js";
+import { layerOf, state, update, watch } from "../state.js";
 
 /** @import { Cell } from "../state.js" */
 
@@ -23,6 +23,19 @@ export function select(cell, more = {}) {
     ...more,
   });
 }
+
+/** The filter that made a cell's map, if one did. @param {Cell} cell */
+export function filterOf({ layer, index }) {
+  const maker = state.network && layerOf(state.network, layer).madeBy;
+  return maker ? { layer: maker, index: index?.[0] ?? 0 } : null;
+}
+
+// However a cell comes to be pinned, the tabs about filters open on the one that made it.
+watch(["cell", "pinned"], () => {
+  const filter = state.pinned && state.cell && filterOf(state.cell);
+  if (filter && (filter.layer !== state.filter?.layer || filter.index !== state.filter.index))
+    update({ filter });
+});
 
 /** Go to the cell that made a term, remembering the way back. @param {Cell} cell */
 export const follow = (cell) =>
