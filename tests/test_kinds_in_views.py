@@ -1,11 +1,13 @@
 """Every view handles every layer kind, without knowing it by name."""
 
+import itertools
 import random
 import re
 
 import pytest
 import torch
 
+from cnnviz import from_torch
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.explanation import explanation_of
 from cnnviz.figures.preview import first_filters
@@ -15,6 +17,7 @@ from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.network import Architecture, InputSpec, Network, layers
 from cnnviz.network.layers import KINDS
+from cnnviz.server.scenes import why_not_finite
 from tests.harness import ROOT
 from tests.network.cases import NAME, corners_and_others, network_of, random_case
 
@@ -152,3 +155,36 @@ def test_the_thread_through_a_segmentation_starts_off_the_background():
     architecture = Architecture(InputSpec((3, 1, 3)), [layers.Softmax("softmax")], "abc", "segmentation")
     scores = torch.tensor([[[9.0, 9, 0]], [[0, 0, 0]], [[0, 0, 1]]])
     assert cell_on_path(Network.untrained(architecture).trace(scores), "softmax") == (2, 0, 2)
+
+
+def test_a_branch_that_the_thread_goes_round_is_one_thread_too():
+    torch.manual_seed(0)
+    branch = [layers.MaxPool("pool", 2), layers.Conv("conv", 2, 3, padding=1), layers.Upsample("up")]
+    network = network_of((1, 16, 16), layers.Tanh("skip"), *branch, layers.Concat("c", inputs=("up", "skip")))
+    network = network.with_weights({"conv.weight": -torch.rand(2, 1, 3, 3), "conv.bias": torch.zeros(2)})
+    trace = network.trace(torch.rand(1, 16, 16))
+    cells = {name: cell_on_path(trace, name) for name in trace}
+    assert cells["c"] == (2, *cells["skip"][1:]) and cells["skip"] == cells["input"]
+    assert trace["up"][cells["up"]] == trace["up"].max()
+    for name in ("up", "conv"):
+        [(source, region)] = network.architecture.reads(network.architecture.layer(name), cells[name])
+        assert cells[source] in itertools.product(*region)
+
+
+class OverItsMean(torch.nn.Module):
+    def forward(self, x):
+        return torch.relu(x / x.mean((2, 3), keepdim=True)) * x
+
+
+@pytest.mark.parametrize(
+    ("pixels", "words"),
+    [
+        ([0, 0], "“Divide” gives NaN"),
+        ([1, -1], "“Divide” gives infinity"),
+        ([3e38, 0], "“Multiply” gives infinity"),
+    ],
+)
+def test_the_first_layer_that_is_not_finite_is_named(pixels, words):
+    network = from_torch(OverItsMean(), torch.ones(1, 1, 1, 2), mean=0, std=1, preparation="photo", crop=1)
+    assert why_not_finite(network.trace(torch.ones(1, 1, 2))) is None
+    assert words in why_not_finite(network.trace(torch.tensor([[pixels]]).float()))

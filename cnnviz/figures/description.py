@@ -51,7 +51,8 @@ def unflattened(architecture: Architecture, layer: Layer) -> Shape:
     return architecture.shape_into(source if isinstance(source, Flatten) else layer)
 
 
-def _labels(architecture: Architecture) -> dict[str, str]:
+def labels_of(architecture: Architecture) -> dict[str, str]:
+    """What the pages call each layer."""
     layers = architecture.layers
     totals, so_far = Counter(layer.own_title for layer in layers), Counter[str]()
     labels = {}
@@ -108,7 +109,7 @@ def describe_layers(
     architecture: Architecture, limits: dict[str, float], weight_limits: dict[str, float]
 ) -> list[LayerInfo]:
     owners, ranked_by = scale_owners(architecture), rankers(architecture)
-    labels, makers = _labels(architecture), _makers(architecture)
+    labels, makers = labels_of(architecture), _makers(architecture)
     outputs = {name: number for number, name in enumerate(architecture.outputs, 1)}
     signed = {layer.name for layer in architecture.layers if layer.signed}
     return [

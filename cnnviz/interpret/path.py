@@ -1,5 +1,7 @@
 """One thread through a trace: from the strongest output back to a pixel, by the largest term each time."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from torch import Tensor
 
@@ -20,22 +22,20 @@ def _start(trace: Trace) -> Index:
     return _peak(trace.output if is_commonest.all() else trace.output.masked_fill(is_commonest, 0))
 
 
-def cell_on_path(trace: Trace, wanted: str) -> Index:
-    """Where the thread passes through a layer or, if it goes round that layer, its largest value."""
+def _thread(trace: Trace, name: str, index: Index) -> Iterator[tuple[str, Index]]:
+    """A cell, the cell that gave its largest term, and so on, as far back as they are known."""
     architecture = trace.architecture
-    if wanted != INPUT:
-        architecture.layer(wanted)  # raises if there is none
-    name, index = architecture.layers[-1].name, _start(trace)
-    while name not in (wanted, INPUT):
+    yield name, index
+    while name != INPUT:
         reads = architecture.reads(architecture.layer(name), index)
         explanation = trace.explain(name, index)
         if not reads or isinstance(explanation, Unworked):
-            return _peak(trace[wanted])
+            return
         # Of several inputs, follow the last of the largest, so that maps are preferred to their gate.
         name, region = max(reversed(reads), key=lambda read: trace[read[0]].numel())
         real = on_map(trace[name], region)
         if not real.any():
-            return _peak(trace[wanted])
+            return
         is_own_place = len(index) == len(region) and all(
             i in axis for i, axis in zip(index, region, strict=True)
         )
@@ -45,4 +45,25 @@ def cell_on_path(trace: Trace, wanted: str) -> Index:
             )
             strongest = _peak(terms.masked_fill(~real, -np.inf))
             index = tuple(axis[i] for axis, i in zip(region, strongest, strict=True))
-    return index if name == wanted else _peak(trace[wanted])
+        yield name, index
+
+
+def cell_on_path(trace: Trace, wanted: str) -> Index:
+    """Where a thread passes through a layer. The main thread starts at the answer.
+
+    A branch that it goes round has a thread of its own, from the strongest cell of the branch's last layer
+    back to where it meets another thread.
+    """
+    layers = trace.architecture.layers
+    if wanted != INPUT:
+        trace.architecture.layer(wanted)  # raises if there is none
+    threaded = set[str]()
+    for last in (layer.name for layer in reversed(layers) if layer.name not in threaded):
+        start = _start(trace) if last == layers[-1].name else _peak(trace[last])
+        for name, index in _thread(trace, last, start):
+            if name == wanted:
+                return index
+            if name in threaded:
+                break
+            threaded.add(name)
+    return _peak(trace[INPUT])  # no thread reaches it

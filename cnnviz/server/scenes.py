@@ -12,6 +12,7 @@ from cnnviz import zoo
 from cnnviz.datasets import data_file
 from cnnviz.datasets.dataset import as_input
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.description import labels_of
 from cnnviz.figures.thumbnails import as_image
 from cnnviz.importers.shown_example import example_of
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
@@ -26,7 +27,6 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Gallery, Record
 from cnnviz.zoo import shown
 
-TOO_LARGE = "This network's numbers grow too large to hold."
 MAX_SIDE_AS_IS = 128
 _FROM_A_RUN = re.compile(r"(run:\w+)/(samples|mistakes)/([0-9]{1,9})")
 _gallery = lru_cache(maxsize=2)(data_file.read)  # a run's galleries never change
@@ -78,13 +78,26 @@ def distorted_input(scene: Scene, architecture: Architecture, workspace: Workspa
     return x if x is None or scene.distortion == NONE else distorted(x, architecture.input, scene.distortion)
 
 
+def why_not_finite(trace: Trace) -> str | None:
+    """If an output holds infinity or NaN, words for the layer where that began."""
+    if all(np.isfinite(output.numpy()).all() for output in trace.outputs.values()):
+        return None
+    name = next(layer.name for layer in trace.architecture.layers if not trace[layer.name].isfinite().all())
+    what = (
+        "infinity: a number too large to hold, or what 1 ÷ 0 or the logarithm of 0 comes to"
+        if trace[name].isinf().any()
+        else "NaN, which means “not a number”: what 0 ÷ 0 or the square root of −1 comes to"
+    )
+    return f"For this input, the layer “{labels_of(trace.architecture)[name]}” gives {what}."
+
+
 def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | None:
     """None where there is no ink."""
     if (x := distorted_input(scene, network.architecture, workspace)) is None:
         return None
     trace = network.trace(x)
-    if not trace.output.isfinite().all():
-        raise CnnvizError(TOO_LARGE)
+    if why := why_not_finite(trace):
+        raise CnnvizError(why)
     return trace
 
 

@@ -12,7 +12,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import levels
 from cnnviz.network import INPUT, Trace
 from cnnviz.server.models import Model
-from cnnviz.server.scenes import TOO_LARGE
+from cnnviz.server.scenes import why_not_finite
 
 MAX_BATCH = 16  # capped, so that the first request does not wait for a long queue
 
@@ -49,7 +49,6 @@ def _run(model: Model) -> None:
         outputs = {name: output.cpu().contiguous() for name, output in model.quickest.forward(batch).items()}
         coloured = {name: levels(output, model.limits[name]) for name, output in outputs.items()}
         coloured[INPUT] = levels(architecture.input.denormalize(outputs[INPUT]), 1)
-        finite = outputs[network.layers[-1].name].flatten(1).isfinite().all(1).tolist()
     except Exception as error:
         for _, answer in waiting:
             answer.set_exception(error)
@@ -57,9 +56,9 @@ def _run(model: Model) -> None:
     rows = {name: output.unbind() for name, output in outputs.items()}
     for i, (_, answer) in enumerate(waiting):
         own = Trace(architecture, network.weights_of, {name: each[i] for name, each in rows.items()})
-        if finite[i]:
+        if why := why_not_finite(own):
+            answer.set_exception(CnnvizError(why))
+        else:
             answer.set_result(
                 TraceResult(own, {name: each[i] for name, each in coloured.items()}, len(waiting))
             )
-        else:
-            answer.set_exception(CnnvizError(TOO_LARGE))
