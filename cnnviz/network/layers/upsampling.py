@@ -33,7 +33,8 @@ class TransposedConv(Filtering):
     kind = "transposed_conv"
     title = "Transposed conv"
     sentence = (
-        "Each input cell stamps the filter on the output, times its own value. Overlapping stamps add up."
+        "Each input stamps the filter, times its value, and stamps add up. "
+        "Later inputs reach a cell by earlier weights, so those appear reversed."
     )
     needs_maps = True
     offered = {"filters": 16, "size": 2, "stride": 2, "padding": 0, "output_padding": 0}
@@ -172,7 +173,10 @@ class Upsample(Layer):
     def own_sentence(self) -> str:
         if self.mode == "nearest":
             return "Resize each map. A new cell copies the old cell that it lies on."
-        return "Resize each map. A new cell blends the old cells round it, with more of the nearer ones."
+        return (
+            "A new cell blends the old cells round it. "
+            "“across” and “down” are how far it lies from the first old cell towards the next."
+        )
 
     def _size(self, shape: Sequence[int]) -> tuple[int, int]:
         rows, columns = pair(self.scale)
