@@ -142,6 +142,10 @@ function scrubber({ key, snapshots, heading }) {
   );
 }
 
+/** A long name breaks between its words. @param {string} name */
+const layerName = (name) =>
+  el("span", { class: "note" }, ...(name.match(/[^_.]+[_.]?|./g) ?? []).flatMap((word) => [word, el("wbr")]));
+
 /** @param {RunDetails | null} run */
 export function snapshot(run) {
   if (!state.snapshot) return null;
@@ -183,7 +187,7 @@ export function snapshot(run) {
             div(
               "maps",
               tiles(heat, "activation"),
-              div("", span("note", heat.layer), legend("activation", heat.limit, false)),
+              div("", layerName(heat.layer), legend("activation", heat.limit, false)),
             ),
           ),
         ),
