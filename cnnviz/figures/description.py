@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
+from cnnviz.figures.encoding import TOP_CLASSES
 from cnnviz.figures.scales import rankers, scale_owners
 from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
@@ -31,6 +32,7 @@ class LayerInfo(TypedDict):
     filterShape: Shape | None  # one filter's kernels, rows and columns, if it has filters to show and edit
     madeBy: str | None  # the layer whose third filter, say, makes this layer's third map
     output: int | None  # its number from 1, if it is one of several outputs
+    listed: bool  # its values are shown as numbers
     ignoresPadding: bool
     hasBias: bool
     weightLimit: float  # where its weights' colours saturate
@@ -39,6 +41,12 @@ class LayerInfo(TypedDict):
 def class_names(architecture: Architecture) -> Sequence[str]:
     """Of the scores and the probabilities, if the network ends in those."""
     return architecture.classes if architecture.task in ("classes", "segmentation") else ()
+
+
+def listed_outputs(architecture: Architecture) -> list[str]:
+    """The outputs beside the main one that are short enough to show as numbers."""
+    shapes = architecture.shapes
+    return [x for x in architecture.outputs[1:] if len(shapes[x]) == 1 and shapes[x][0] <= TOP_CLASSES]
 
 
 def unflattened(architecture: Architecture, layer: Layer) -> Shape:
@@ -99,6 +107,7 @@ def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
         "filterShape": None,
         "madeBy": None,
         "output": None,
+        "listed": False,
         "ignoresPadding": False,
         "hasBias": False,
         "weightLimit": 1,
@@ -111,6 +120,7 @@ def describe_layers(
     owners, ranked_by = scale_owners(architecture), rankers(architecture)
     labels, makers = labels_of(architecture), _makers(architecture)
     outputs = {name: number for number, name in enumerate(architecture.outputs, 1)}
+    listed = listed_outputs(architecture)
     signed = {layer.name for layer in architecture.layers if layer.signed}
     return [
         {
@@ -128,6 +138,7 @@ def describe_layers(
             "filterShape": _filter_shape(architecture, layer),
             "madeBy": makers.get(layer.name),
             "output": outputs.get(layer.name) if len(outputs) > 1 else None,
+            "listed": layer.name in listed,
             "ignoresPadding": layer.ignores_padding,
             "hasBias": f"{layer.name}.bias" in architecture.weight_shapes,
             "weightLimit": weight_limits.get(layer.name, 1),

@@ -50,6 +50,7 @@ class FrameHeader(TypedDict, total=False):
     several: bool  # there are several digits, so the prediction is no answer
     found: Findings | None
     segments: Segments  # each pixel's class follows the maps
+    listed: dict[str, list[float]]  # the values of the short outputs beside the main one
     crowded: bool
     hurried: bool  # the server is busy, and leaves the explanation until the pen lifts
     explanation: CellExplanation

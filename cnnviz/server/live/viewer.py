@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import anyio
 
+from cnnviz.figures.description import listed_outputs
 from cnnviz.figures.encoding import numbers
 from cnnviz.figures.explanation import explanation_of, located
 from cnnviz.figures.segments import segments
@@ -85,6 +86,8 @@ class Viewer:
         else:
             header["found"] = frames.found(trace)
             header["crowded"] = scenes.is_crowded(request.scene, trace.architecture, self.workspace)
+        if listed := listed_outputs(trace.architecture):
+            header["listed"] = {name: numbers(trace[name]) for name in listed}
         if request.cell and request.moving and result.batch_size > 1:
             header["hurried"] = True  # the server is busy, so the explanation waits until the pen lifts
         elif cell := request.cell:

@@ -132,6 +132,7 @@ function nextExchange() {
         several,
         found,
         segments,
+        listed: header.listed,
       };
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
       const same = kept && JSON.stringify(explanation) === JSON.stringify(state.explanation);

@@ -29,6 +29,7 @@ import { createStore } from "../common/page/store.js";
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
  * @property {Findings | null} [found] If it does not classify.
+ * @property {Record<string, number[]>} [listed] The values of the short outputs beside the main one.
  * @property {Segments & {winners: Uint16Array}} [segments] A segmentation's answer, with each pixel's class.
  */
 

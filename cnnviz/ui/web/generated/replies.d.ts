@@ -350,6 +350,7 @@ export interface FrameHeader {
   several?: boolean;
   found?: Findings | null;
   segments?: Segments;
+  listed?: Record<string, number[]>;
   crowded?: boolean;
   hurried?: boolean;
   explanation?: CellExplanation;
@@ -530,6 +531,7 @@ export interface LayerInfo {
   filterShape: number[] | null;
   madeBy: string | null;
   output: number | null;
+  listed: boolean;
   ignoresPadding: boolean;
   hasBias: boolean;
   weightLimit: number;

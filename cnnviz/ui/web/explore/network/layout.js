@@ -9,7 +9,7 @@ import { MANY_CLASSES, MAX_MAPS_A_VIEW } from "../../generated/limits.js";
 
 /**
  * @typedef {object} Plan One column of the picture.
- * @property {"filters" | "wires" | "maps" | "vector" | "scores" | "probabilities" | "found" | "segments"} type
+ * @property {"filters" | "wires" | "maps" | "vector" | "listed" | "scores" | "probabilities" | "found" | "segments"} type
  * @property {LayerInfo} layer
  * @property {number} shown How many tiles, or for a vector how many cells.
  * @property {number} across How many of them stand side by side.
@@ -20,10 +20,12 @@ import { MANY_CLASSES, MAX_MAPS_A_VIEW } from "../../generated/limits.js";
 const TILE_GAP = 4;
 const COLUMN_GAPS = [13, 4]; // comfortable, and the least
 const LETTER_WIDTH = 7;
+const TAG_PADDING = 16; // round the heading of one of several outputs
 const FIXED_WIDTHS = {
   filters: 42,
   wires: 50,
   vector: 40,
+  listed: 50,
   scores: 50,
   probabilities: 108,
   found: 170,
@@ -43,6 +45,7 @@ function columnsOf({ layers, task, outputNames, input }) {
   return layers.flatMap((layer) => {
     /** @type {Plan["type"][]} */
     const types = [layer.shape.length === 3 ? "maps" : "vector"];
+    if (layer.listed) types[0] = "listed";
     if (layer === last) types[0] = "probabilities";
     if (layer.name === last?.inputs[0]) types[0] = "scores";
     if (layer === layers.at(-1) && task === "segmentation") types.push("segments");
@@ -113,12 +116,14 @@ export function headingOf({ unit, label, title, output }) {
 
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
-  if (type === "probabilities") return width;
   if (presenting() && (type === "vector" || type === "wires")) return UPRIGHT.column;
-  const heading = LETTER_WIDTH * Math.max(headingOf(layer).length, layer.shape.join("×").length);
+  const heading =
+    LETTER_WIDTH * Math.max(headingOf(layer).length, layer.shape.join("×").length) +
+    (layer.output ? TAG_PADDING : 0);
+  if (type === "probabilities") return layer.output ? Math.max(width, heading) : width;
   if (type === "maps")
     return Math.max(across * (width + TILE_GAP) + (across > 1 ? 0 : -TILE_GAP), heading, 52);
-  if (type === "vector") return Math.max(heading, FIXED_WIDTHS.vector);
+  if (type === "vector" || type === "listed") return Math.max(heading, FIXED_WIDTHS[type]);
   if (type === "filters")
     return Math.max(across * tilesInFilter(layer) * (0.72 * width + 2), FIXED_WIDTHS.filters);
   return FIXED_WIDTHS[type];

@@ -7,8 +7,8 @@ import { headingOf } from "./layout.js";
 
 export const MINIMAP_HEIGHT = 30; // pixels, as in network.css
 
-/** @param {LayerInfo[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. */
-export function minimap(layers, bodies) {
+/** @param {LayerInfo[]} layers @param {Map<string, HTMLElement>} bodies Each layer's column, by name. @param {HTMLElement} scroller */
+export function minimap(layers, bodies, scroller) {
   const sideOf = (/** @type {LayerInfo} */ { shape }) => Math.log2(1 + (shape[1] ?? 0));
   const largest = Math.max(...layers.map(sideOf));
   const bars = layers.map((layer) => {
@@ -45,13 +45,20 @@ export function minimap(layers, bodies) {
   };
 
   const columns = layers.map(({ name }) => bodies.get(name));
+  // On a wide screen the answer stays in view, and hides the layers that scroll under it.
+  const last = scroller.querySelector(".column:last-of-type");
+  const answer = last && getComputedStyle(last).position === "sticky" ? last : null;
+  const uncovered = answer ? { root: scroller, rootMargin: `0px -${answer.clientWidth}px 0px 0px` } : {};
   const watcher = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries)
-      bars[columns.indexOf(/** @type {HTMLElement} */ (target))].classList.toggle("seen-now", isIntersecting);
+      bars[columns.indexOf(/** @type {HTMLElement} */ (target))].classList.toggle(
+        "seen-now",
+        isIntersecting || Boolean(answer?.contains(target)),
+      );
     const seen = bars.flatMap((bar, i) => (bar.classList.contains("seen-now") ? i + 1 : []));
     if (seen.at(-1) === bars.length && seen.at(-2) !== bars.length - 1) seen.pop(); // the answer stays in view
     words.textContent = seen.length ? `${seen[0]} to ${seen.at(-1)} of ${layers.length} layers` : "";
-  });
+  }, uncovered);
   for (const column of columns) if (column) watcher.observe(column);
   const element = el(
     "div",

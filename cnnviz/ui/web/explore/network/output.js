@@ -56,15 +56,36 @@ function short(score, digits) {
   return fixed(score, Math.abs(score) >= 100 ? 0 : digits);
 }
 
+/** @param {HTMLElement} row @param {number | undefined} value @param {number} limit Of its colour scale. */
+function paintNumber(row, value, limit) {
+  write(
+    /** @type {HTMLElement} */ (row.firstChild),
+    value === undefined ? "" : short(value, limit < 1 ? 2 : 1),
+  );
+  set(row, "style", tint("activation", levelOf(value ?? 0, limit)));
+}
+
+/** A short output beside the main one. @param {Plan} plan @returns {Column} */
+export function listedColumn({ layer }) {
+  const rows = range(layer.shape[0]).map((i) =>
+    el("div", { "data-layer": layer.name, "data-index": String(i), "data-name": String(i + 1) }, span("")),
+  );
+  return {
+    body: el("div", { class: "classes scores listed", style: `--rows: ${rows.length}` }, ...rows),
+    paint() {
+      for (const [i, row] of rows.entries())
+        paintNumber(row, state.frame?.listed?.[layer.name][i], layer.limit);
+    },
+  };
+}
+
 /** @param {Plan} plan */
 export const scoresColumn = (plan) =>
   classColumn(plan, 8, (row, i) => {
-    const value = row.appendChild(span(""));
+    row.append(span(""));
     return (name, prediction) => {
-      const score = prediction?.scores[i];
       set(row, "data-name", name);
-      write(value, score === undefined ? "" : short(score, plan.layer.limit < 1 ? 2 : 1));
-      set(row, "style", tint("activation", levelOf(score ?? 0, plan.layer.limit)));
+      paintNumber(row, prediction?.scores[i], plan.layer.limit);
     };
   });
 

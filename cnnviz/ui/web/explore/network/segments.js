@@ -22,7 +22,8 @@ const COLOURS = [
   [10, 90, 50],
 ];
 const OTHERS = [128, 128, 128];
-const OPACITY = { photo: 110, ink: 220, border: 255 }; // dark ink would turn a light tint to mud
+// Dark ink would turn a light tint to mud. But a drawing's largest class is usually its paper, so that one is faint.
+const OPACITY = { photo: 110, ink: 195, paper: 50, border: 255 };
 const BORDERS_ACROSS = 112; // a border is a pixel wide in a map of this size. A coarser map has none
 
 /** It is left clear, so that the other classes stand out. @param {string} name */
@@ -41,8 +42,8 @@ function coloursFor(listed, before) {
   return colours;
 }
 
-/** @param {Uint16Array} winners @param {number} width @param {(number[] | null)[]} colours For each class. @param {number} opacity */
-function tinted(winners, width, colours, opacity) {
+/** @param {Uint16Array} winners @param {number} width @param {(number[] | null)[]} colours For each class. @param {number[]} opacities Likewise. */
+function tinted(winners, width, colours, opacities) {
   const image = new ImageData(width, winners.length / width);
   const reach = Math.round(width / BORDERS_ACROSS);
   for (let i = 0; i < winners.length; i++) {
@@ -55,7 +56,7 @@ function tinted(winners, width, colours, opacity) {
       (winners[i - reach * width] ?? own) === own &&
       (winners[i + reach * width] ?? own) === own;
     image.data.set(colour, 4 * i);
-    image.data[4 * i + 3] = inside ? opacity : OPACITY.border;
+    image.data[4 * i + 3] = inside ? opacities[own] : OPACITY.border;
   }
   return image;
 }
@@ -90,7 +91,6 @@ export function segmentsColumn({ layer }) {
   );
   const legend = el("ul", { "aria-label": "Each class's share of the pixels" });
   const style = `aspect-ratio: ${width} / ${height}; --aspect: ${width / height}`;
-  const opacity = input?.preparation === "photo" ? OPACITY.photo : OPACITY.ink;
   /** @type {Map<number, number[]>} */
   let colours = new Map();
 
@@ -104,7 +104,11 @@ export function segmentsColumn({ layer }) {
     const byClass = classes.map((name, index) =>
       isBackground(name) ? null : (colours.get(index) ?? OTHERS),
     );
-    showImage(tints, tinted(segments.winners, layer.shape[2], byClass, opacity));
+    const opacities = classes.map((_, index) => {
+      if (input?.preparation === "photo") return OPACITY.photo;
+      return index === segments.classes[0] ? OPACITY.paper : OPACITY.ink;
+    });
+    showImage(tints, tinted(segments.winners, layer.shape[2], byClass, opacities));
 
     const all = segments.classes.map((index, i) => ({ index, share: segments.shares[i] }));
     const others = all.filter(({ index }) => byClass[index] === OTHERS);

@@ -18,7 +18,7 @@ import {
 } from "./layout.js";
 import { includeChosen, mapsColumn } from "./maps.js";
 import { MINIMAP_HEIGHT, minimap } from "./minimap.js";
-import { foundColumn, probabilitiesColumn, scoresColumn } from "./output.js";
+import { foundColumn, listedColumn, probabilitiesColumn, scoresColumn } from "./output.js";
 import { segmentsColumn } from "./segments.js";
 import { wires } from "./wires.js";
 
@@ -71,6 +71,7 @@ function buildColumns(plans) {
     if (own && plan.type === "maps") return own;
     if (own && plan.type === "filters") return filtersColumn(plan, own.view);
     if (plan.type === "vector") return vectorColumn(plan);
+    if (plan.type === "listed") return listedColumn(plan);
     if (plan.type === "scores") return scoresColumn(plan);
     if (plan.type === "probabilities") return probabilitiesColumn(plan);
     if (plan.type === "found") return foundColumn();
@@ -83,7 +84,7 @@ function buildColumns(plans) {
 /** The legend that follows column `i`, if that is the last of a run that shares a scale. @param {Plan[]} plans @param {number} i */
 function legendAfter(plans, i) {
   const scaleOf = (/** @type {Plan | undefined} */ plan) =>
-    plan && ["maps", "vector", "scores"].includes(plan.type) ? plan.layer.scale : null;
+    plan && ["maps", "vector", "listed", "scores"].includes(plan.type) ? plan.layer.scale : null;
   const { type, layer } = plans[i];
   if (type !== "filters" && (scaleOf(plans[i]) === null || scaleOf(plans[i]) === scaleOf(plans[i + 1])))
     return null;
@@ -230,7 +231,7 @@ export function networkView() {
       body.dataset.column = name;
     }
     map?.remove();
-    map = deep ? minimap(network.layers, bodies) : null;
+    map = deep ? minimap(network.layers, bodies, element) : null;
     if (map) element.prepend(map.element);
     if (deep && !narrow.matches) {
       if (scrolled) element.scrollLeft = scrolled * element.scrollWidth;
