@@ -114,11 +114,14 @@ export function headingOf({ unit, label, title, output }) {
   return unit ? label : title;
 }
 
+/** An m or a w is half as wide again. @param {string} text */
+const lettersIn = (text) => text.length + (text.match(/[mw]/gi)?.length ?? 0) / 2;
+
 /** @param {Plan} plan */
 export function widthOf({ type, layer, across, width }) {
   if (presenting() && (type === "vector" || type === "wires")) return UPRIGHT.column;
   const heading =
-    LETTER_WIDTH * Math.max(headingOf(layer).length, layer.shape.join("×").length) +
+    LETTER_WIDTH * Math.max(lettersIn(headingOf(layer)), layer.shape.join("×").length) +
     (layer.output ? TAG_PADDING : 0);
   if (type === "probabilities") return layer.output ? Math.max(width, heading) : width;
   if (type === "maps")
