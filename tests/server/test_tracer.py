@@ -14,6 +14,7 @@ from cnnviz.server.live.tracer import Tracer, executor_for
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene, Stale
 from cnnviz.storage.workspace import OWNER, Workspace
+from tests.harness import awaited
 from tests.sketches import FOUR, SEVEN, png
 
 EDITS = [{"layer": "conv1", "filter": 0, "off": True}]
@@ -27,7 +28,7 @@ def cache(empty_home, monkeypatch):
 
 
 def traced(by, **given):
-    return asyncio.run(tracing(by, **given))
+    return awaited(tracing(by, **given))
 
 
 def tracing(by, model="digits", **given):
@@ -60,7 +61,7 @@ def test_those_who_wait_together_share_a_batch_unless_they_have_edits():
         asked = [{"strokes": SEVEN}, {"strokes": FOUR}, {"strokes": SEVEN, "edits": EDITS}]
         return await asyncio.gather(*(tracing(Tracer(OWNER), **each) for each in asked))
 
-    seven, four, changed = asyncio.run(together())
+    seven, four, changed = awaited(together())
     assert [x.batch_size for x in (seven, four, changed)] == [2, 2, 1]
     assert [int(x.trace.output.argmax()) for x in (seven, four)] == [7, 4]
     assert seven.trace["conv1"][0].any() and not changed.trace["conv1"][0].any()
@@ -94,7 +95,7 @@ def test_a_sample_is_shared_with_everyone_and_an_upload_only_with_its_owner():
     mine, also_mine, theirs = Tracer(OWNER), Tracer(OWNER), Tracer(Workspace("a" * 32))
     sample = {"model": "objects", "picture": "photo:cat"}
     assert traced(mine, **sample).trace is traced(theirs, **sample).trace
-    upload = asyncio.run(pictures.receive(chunks(), OWNER))["id"]
+    upload = awaited(pictures.receive(chunks(), OWNER))["id"]
     assert traced(mine, picture=upload).trace is traced(also_mine, picture=upload).trace
     with pytest.raises(Stale):
         traced(theirs, picture=upload)
