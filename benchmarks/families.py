@@ -30,12 +30,12 @@ LEAST_CONVOLUTIONS = 3  # larger than 1×1. A transformer that only cuts its pat
 class Subject(NamedTuple):
     source: str
     name: str
-    family: str
+    family: str | None = None  # timm's
 
     @property
     def is_kept_back(self) -> bool:
         """A quarter of the families, which are not looked at while the importer is worked on."""
-        return self.source == "timm" and zlib.crc32(self.family.encode()) % 4 == 0
+        return self.family is not None and zlib.crc32(self.family.encode()) % 4 == 0
 
 
 def convolutional_size(source: str, name: str) -> int | None:
@@ -53,7 +53,7 @@ def subjects(source: str) -> Iterator[Subject]:
         for module in (torchvision.models, torchvision.models.segmentation):
             for name in torchvision.models.list_models(module):
                 if convolutional_size(source, name):
-                    yield Subject(source, name, name)
+                    yield Subject(source, name)
         return
     for family in timm.list_modules():
         names = {name.split(".")[0] for name in timm.list_models(module=family, pretrained=True)}
@@ -101,8 +101,8 @@ def main() -> None:
     for source in args.source or ["torchvision", "timm"]:
         print(f"{source:36} layers operations difference  bare ms  trace ms  ratio")
         opened: dict[bool, list[bool]] = {False: [], True: []}
-        for subject in [Subject(source, name, name) for name in args.names] or subjects(source):
-            if subject.is_kept_back and not (args.kept_back or args.names):
+        for subject in [Subject(source, name) for name in args.names] or subjects(source):
+            if subject.is_kept_back and not args.kept_back:
                 continue
             try:
                 row, opens = tried(subject, args.rounds), True
