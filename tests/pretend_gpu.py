@@ -41,7 +41,8 @@ def check_mps(name, arguments):
 
 def as_cuda_rounds(name, arguments):
     """TF32 keeps 10 of a factor's 23 bits."""
-    setting = {"convolution": torch.backends.cudnn.conv, "addmm": torch.backends.cuda.matmul}.get(name)
+    conv, matmul = torch.backends.cudnn.conv, torch.backends.cuda.matmul
+    setting = {"convolution": conv, "convolution_backward": conv, "addmm": matmul}.get(name)
     if setting is None or setting.fp32_precision != "tf32":
         return arguments
     return tree_map_only(Tensor, lambda x: (x.view(torch.int32) & -(2**13)).view(torch.float32), arguments)
@@ -138,6 +139,7 @@ def pretend_gpu(kind, count=1, broken=None):
             (torch.backends.mps, "is_available", cache(lambda: kind == "mps")),
             (torch.cuda, "device_count", lambda: gpus),
             (torch.cuda, "get_device_name", lambda device: "Pretend"),
+            (torch.cuda, "synchronize", lambda device: None),
         ]:
             stack.enter_context(patch.object(owner, name, value))
         with Placing():

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.network import INPUT, Architecture, Network
+from cnnviz.network.devices import full_precision
 from cnnviz.network.layers.weighted import Filtering
 
 
@@ -47,6 +48,7 @@ def grad_cam(network: Network, x: Tensor, target: int, layer: str) -> Tensor:
         raise CnnvizError(f"Grad-CAM needs a layer of feature maps, and “{layer}” is not one.")
     outputs = network.forward(x[None].to(network.device).requires_grad_())
     score, maps = outputs[network.architecture.scores][0, target], outputs[layer]
-    (gradient,) = torch.autograd.grad(score, maps, materialize_grads=True)
+    with full_precision(network.device):
+        (gradient,) = torch.autograd.grad(score, maps, materialize_grads=True)
     importance = gradient.mean((2, 3), keepdim=True)
     return (importance * maps).sum(1).relu()[0].detach().cpu()

@@ -5,8 +5,8 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from cnnviz.errors import CnnvizError
 
 # The general settings come first. One that only follows them then needs no change, and goes on following.
 _PRECISIONS: list[Any] = [torch.backends, cudnn, cudnn.conv, cuda.matmul]  # type: ignore[attr-defined]
-_precision_lock = threading.RLock()
+_settings_lock = threading.RLock()  # the settings belong to the whole process, so threads take turns
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -63,17 +63,24 @@ def _problem_with(device: torch.device) -> str | None:
 
 
 @contextmanager
-def full_precision() -> Iterator[None]:
-    """Switch CUDA's TF32 off for a while. It keeps three decimal digits, so the terms shown would not add up.
-
-    The settings belong to the whole process, so threads take turns, and the caller's are put back.
-    """
-    with _precision_lock, ExitStack() as restore:
-        for setting in _PRECISIONS:
-            if (theirs := setting.fp32_precision) != "ieee":
-                restore.callback(setattr, setting, "fp32_precision", theirs)
-                setting.fp32_precision = "ieee"
+def _cuda_settings(name: str, value: object, owners: list[Any]) -> Iterator[None]:
+    """Change one of PyTorch's settings for a while, and then put the caller's back."""
+    with _settings_lock, ExitStack() as restore:
+        for owner in owners:
+            if (theirs := getattr(owner, name)) != value:
+                restore.callback(setattr, owner, name, theirs)
+                setattr(owner, name, value)
         yield
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[None]:
+    """Switch CUDA's TF32 off. It keeps three decimal digits, so the terms shown would not add up."""
+    return _cuda_settings("fp32_precision", "ieee", _PRECISIONS) if device.type == "cuda" else nullcontext()
+
+
+def repeatable(device: torch.device) -> AbstractContextManager[None]:
+    """Have cuDNN add up a gradient's terms in a fixed order, so that a seed gives the same weights."""
+    return _cuda_settings("deterministic", True, [cudnn]) if device.type == "cuda" else nullcontext()
 
 
 def fastest_layout(device: torch.device) -> torch.memory_format:
@@ -84,6 +91,15 @@ def fastest_layout(device: torch.device) -> torch.memory_format:
 def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     """Copy to a device. A plain copy to CUDA would first wait for all the work queued there."""
     return tensor.to(device, non_blocking=device.type == "cuda")
+
+
+def fetch(tensors: Mapping[str, torch.Tensor], device: torch.device) -> dict[str, torch.Tensor]:
+    """Copy from a device to the CPU. From CUDA, it is several times faster to wait once for them all."""
+    at_once = device.type == "cuda"
+    copies = {name: tensor.to("cpu", non_blocking=at_once) for name, tensor in tensors.items()}
+    if at_once:
+        torch.cuda.synchronize(device)
+    return copies
 
 
 def describe_device(device: torch.device) -> str:

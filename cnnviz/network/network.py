@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Container, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from torch import Tensor
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
 from cnnviz.network.architecture import INPUT, Architecture, shape_text
-from cnnviz.network.devices import full_precision
+from cnnviz.network.devices import fetch, full_precision
 from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import Layer
 from cnnviz.network.printing import table
@@ -122,7 +121,7 @@ class Network:
         which for batch norm means updating its running statistics, so train on cloned weights.
         """
         outputs = {INPUT: batch}
-        with full_precision() if batch.is_cuda else nullcontext():
+        with full_precision(self.device):
             for layer in self.layers:
                 inputs = [outputs[name] for name in layer.inputs]
                 if batch.is_mps:  # there, batch norm's gradient is wrong in any other layout
@@ -137,5 +136,5 @@ class Network:
         """Run one prepared C×H×W tensor, and keep every layer's output."""
         x = torch.as_tensor(x).to(self.device, torch.float32, copy=True)
         architecture = self.architecture.resized(tuple(x.shape))
-        outputs = {name: output[0].cpu() for name, output in self.forward(x[None]).items()}
-        return Trace(architecture, self.weights_of, outputs)
+        outputs = {name: output[0] for name, output in self.forward(x[None]).items()}
+        return Trace(architecture, self.weights_of, fetch(outputs, self.device))

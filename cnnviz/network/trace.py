@@ -64,6 +64,6 @@ class Trace(Mapping[str, Tensor]):
         layer, index = self.architecture.layer(name), tuple(map(int, index))
         self.architecture.check_cell(name, index)
         inputs = [self[source] for source in layer.inputs]
-        weights = {key: tensor.detach().cpu() for key, tensor in self._weights_of(layer).items()}
+        weights = {key: tensor.detach() for key, tensor in self._weights_of(layer).items()}
         regions = layer.reads(index, self.architecture.shapes_into(layer))
         return layer.explain(Cell(index, float(self[name][index]), inputs, weights, regions))

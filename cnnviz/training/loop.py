@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples, as_pixels
 from cnnviz.network import Network
-from cnnviz.network.devices import fastest_layout, send
+from cnnviz.network.devices import fastest_layout, repeatable, send
 from cnnviz.network.layers import Sigmoid, Softmax
 from cnnviz.training.augmentation import AUGMENTATIONS, Augment
 from cnnviz.training.muon import Muon
@@ -72,10 +72,11 @@ def train(
             rows = torch.cat([new, hardest.popleft()]) if len(hardest) == REPLAY_AFTER else new
             pixels = augment(as_pixels(images[rows], spec.picture_shape), generator)
             x, y = spec.from_pixels(pixels), labels[rows]
-            with torch.autocast("cuda", torch.bfloat16, enabled=mixed):
+            with repeatable(device), torch.autocast("cuda", torch.bfloat16, enabled=mixed):
                 scores = network.forward(x, learning, until=last)[last].float()
             losses = loss(scores, y)
-            losses.mean().backward()
+            with repeatable(device):
+                losses.mean().backward()
             for optimizer in optimizers:
                 for group in optimizer.param_groups:
                     group["lr"] = settings.learning_rate_at(step, steps)

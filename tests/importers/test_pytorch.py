@@ -131,6 +131,7 @@ def test_other_shapes_of_example_and_wrappers():
     assert from_torch(model, (torch.rand(6, 1, 8, 8), torch.zeros(6))).input_shape == (1, 8, 8)
     with torch.inference_mode():
         network = from_torch(nn.DataParallel(model := Tutorial()), torch.rand(1, 28, 28).numpy())
+        model.cpu()  # DataParallel moves it to a lone GPU
     assert network.layers[0].name == "conv1"
     assert_same_answers(network, model, (1, 28, 28))
 

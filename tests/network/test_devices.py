@@ -1,14 +1,20 @@
+from contextlib import nullcontext
+from dataclasses import asdict
+
 import pytest
 import torch
 import torch.nn.functional as F
+from torch.utils._pytree import tree_leaves
 
 import cnnviz
 from cnnviz.cli import main
 from cnnviz.errors import CnnvizError
+from cnnviz.interpret.gradcam import grad_cam
+from cnnviz.interpret.saliency import saliency
 from cnnviz.network import Network, choose_device
 from cnnviz.network.layers import KINDS
 from tests.network.cases import NAME, random_case
-from tests.pretend_gpu import pretend_gpu
+from tests.pretend_gpu import Move, pretend_gpu
 
 NO_CODE = "CUDA error: no kernel image is available for execution on the device"
 
@@ -90,6 +96,47 @@ def test_on_cuda_the_terms_add_up_and_tf32_is_left_as_it_was(flags, allowed):
         own = F.conv2d(x.to("cuda"), network.weights["conv1.weight"], network.weights["conv1.bias"]).cpu()
     assert [each.allow_tf32 for each in flags] == [allowed] * 2
     assert torch.allclose(own, trace["conv1"], atol=1e-5) != allowed  # the caller's own work still rounds
+
+
+@pytest.fixture(params=["pretend", pytest.param("real", marks=pytest.mark.gpu)])
+def cuda(request):
+    if request.param == "real" and not torch.cuda.is_available():
+        pytest.skip("no CUDA")
+    with pretend_gpu("cuda") if request.param == "pretend" else nullcontext():
+        yield torch.device("cuda")
+
+
+def test_on_cuda_the_gradients_shown_are_not_rounded(flags, cuda):
+    for each in flags:
+        each.allow_tf32 = True
+    # Wide enough for cuDNN to use TF32, and smooth, so that no ReLU or pool can fall the other way.
+    nn = torch.nn
+    torch.manual_seed(0)
+    blocks = (part for _ in range(3) for part in (nn.LazyConv2d(64, 3), nn.Tanh()))
+    model, x = nn.Sequential(*blocks, nn.Flatten(), nn.LazyLinear(3)), torch.randn(3, 32, 32)
+    model(x[None])
+    network = cnnviz.from_torch(model, x[None])
+    for method in (lambda n: saliency(n, x, 1).abs(), lambda n: grad_cam(n, x, 1, n.layers[1].name)):
+        right = method(network)
+        assert (method(network.to(cuda)) - right).norm() < 2e-5 * right.norm()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_on_cuda_every_explanation_is_on_the_cpu(kind, cuda):
+    network, _, batch = random_case(kind, 0)
+    trace = network.to(cuda).trace(batch[0])
+    parts = tree_leaves(asdict(trace.explain(NAME, (0,) * trace[NAME].ndim)))
+    assert all(x.is_cpu for x in [*parts, *trace.values()] if isinstance(x, torch.Tensor))
+
+
+def test_explaining_a_unit_copies_only_its_own_weights(monkeypatch):
+    copied, move = [], Move.apply
+    with pretend_gpu("cuda"):
+        network = cnnviz.load()
+        trace = network.trace(torch.rand(1, 28, 28))
+        monkeypatch.setattr(Move, "apply", lambda x: copied.append(x.numel()) or move(x))
+        trace.explain("dense1", (3,))
+    assert copied == [network.weights["dense1.weight"].shape[1]]
 
 
 @pytest.mark.parametrize("kind", KINDS)

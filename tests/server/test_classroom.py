@@ -25,8 +25,9 @@ from tests.server.test_runs import ENDLESS, SHORT, children
 from tests.sketches import FOUR, SEVEN, png, trace_of
 
 # Runs in the server and its workers. While a file named "full" is in the home, nothing can be saved.
-FULL_DISK = """
+SMALL_MACHINE = """
 import errno, os
+os.cpu_count = lambda: 2  # so that runs take turns
 fsync = os.fsync
 def unless_full(descriptor):
     if os.path.exists(os.path.join(os.environ["CNNVIZ_HOME"], "full")):
@@ -42,7 +43,7 @@ def shared_home(home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
     (folder / "models").mkdir()
     shutil.copy(home / "models" / "every-kind.safetensors", folder / "models" / "private.safetensors")
-    (folder / "sitecustomize.py").write_text(FULL_DISK)
+    (folder / "sitecustomize.py").write_text(SMALL_MACHINE)
     return folder
 
 

@@ -5,19 +5,22 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
+from cnnviz.network import Network
 from cnnviz.server import analyses, models
 from cnnviz.server.api import explore
 from cnnviz.server.messages import Filters, Subject, Why
 from cnnviz.server.placement import CPU, PLACEMENT
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
+from cnnviz.zoo import famous
 from tests.harness import CNNVIZ, ROOT, Server
 from tests.models import build
 from tests.pretend_gpu import pretend_gpu
 from tests.server.client import live, look, post
 from tests.server.test_runs import ask, until
-from tests.sketches import SEVEN
+from tests.sketches import SEVEN, trace_of
 
 BY_STREAMLIT = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port={port}"]
 
@@ -108,6 +111,23 @@ def test_with_cuda_only_a_large_network_goes_there(empty_home, monkeypatch):
         asked = Why(model="wide", strokes=SEVEN, method="gradcam", layer="relu2")
         assert finish(analyses.why(asked, large, OWNER))["evidence"]
     assert PLACEMENT.training.type == "cuda"
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+def test_a_real_cuda_server_shows_the_cpus_numbers_and_trains(tmp_path):
+    network = Network.untrained(famous.resnet18())
+    network.save(tmp_path / "models" / "large.safetensors")
+    scores = network.architecture.scores
+    with Server(tmp_path, env={"CNNVIZ_DEVICE": "auto"}) as server, live(server) as socket:
+        assert ask(server, "describe", model="large")["device"].endswith("(CUDA)")
+        frame, _ = look(socket, more={"cell": {"layer": scores, "index": [7]}}, model="large", strokes=SEVEN)
+        right = float(trace_of(SEVEN, network)[scores][7])
+        assert frame["explanation"]["value"] == pytest.approx(right, abs=1e-5)
+        run = ask(server, "train", data="mnist", start="digits", examples=64, settings={"epochs": 1})["run"]
+        result = until(server, run, "finished")["result"]
+        assert result["device"].endswith("(CUDA)") and result["test"]["accuracy"] > 0.9
+        assert "Traceback" not in server.output, server.output
 
 
 def test_under_streamlit_a_missing_device_is_one_line(tmp_path):

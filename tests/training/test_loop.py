@@ -157,3 +157,22 @@ def test_a_gpu_learns_what_the_cpu_learns_and_the_model_comes_back(mixed, monkey
     gpu.network.save(tmp_path / "m.safetensors")
     again = evaluate(Network.read(tmp_path / "m.safetensors"), digits(2000, "validation"))
     assert again.accuracy == pytest.approx(gpu.test.accuracy, abs=0.002)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+def test_on_cuda_a_seed_fixes_the_weights_and_no_step_waits():
+    settings = Settings(epochs=2, optimizer="muon", augmentation="warp", replay=0.2)
+
+    def trained():
+        steps = train(untrained().to("cuda"), digits(8000), settings)
+        next(steps)  # the data is copied first
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            *_, last = steps
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+        return dict(last.network.weights)
+
+    torch.testing.assert_close(trained(), trained(), rtol=0, atol=0)
+    assert not torch.backends.cudnn.deterministic

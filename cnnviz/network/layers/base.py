@@ -41,7 +41,7 @@ class Cell:
     index: Index
     value: float
     inputs: Sequence[Tensor]
-    weights: Weights
+    weights: Weights  # on the network's device, since a whole layer's can take 400 MB to copy
     regions: Reads
 
     @property

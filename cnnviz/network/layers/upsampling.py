@@ -132,7 +132,7 @@ class TransposedConv(Filtering):
 
     def explain(self, cell: Cell) -> Stamped:
         shape, unit = cell.inputs[0].shape, cell.index[0]
-        kernels = self.kernels(cell.weights["weight"], unit).clone()
+        kernels = self.kernels(cell.weights["weight"], unit).to("cpu", copy=True)
         rows, columns = (
             [tap for _, tap in self._stamps(axis, range(position, position + 1), shape[1 + axis])]
             for axis, position in enumerate(cell.index[1:])

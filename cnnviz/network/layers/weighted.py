@@ -54,7 +54,7 @@ class Weighted(Layer):
 
     def explain(self, cell: Cell) -> WeightedSum:
         inputs = cell.read
-        weights = cell.weights["weight"][cell.index[0]].reshape(inputs.shape).clone()
+        weights = cell.weights["weight"][cell.index[0]].reshape(inputs.shape).to("cpu", copy=True)
         return WeightedSum(cell.value, inputs, weights, self._bias_of(cell))
 
     def places(self, shapes: Shapes) -> Shape:
