@@ -1,7 +1,7 @@
 """Which of torchvision's and timm's models open, and how long a trace takes beside a bare pass.
 
 Each is imported with `from_torch`, which checks every layer, and is then saved, loaded and compared again.
-Run it with `python -m benchmarks.families [--source timm] [--kept-back] [NAME…]`.
+Run it with `python -m benchmarks.families [--source timm] [--kept-back] [--device D] [NAME…]`.
 """
 
 import argparse
@@ -69,14 +69,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 @torch.no_grad()
-def tried(subject: Subject, rounds: int) -> str:
+def tried(subject: Subject, rounds: int, device: str) -> str:
     model = made(subject.source, subject.name)
     side = model.pretrained_cfg["input_size"][1] if subject.source == "timm" else SIDE
     batch = torch.randn(2, 3, *[299 if subject.name == "inception_v3" else side] * 2)
     model, x = settled(model, batch), batch[1]
     with tempfile.TemporaryDirectory() as folder:
         cnnviz.from_torch(model, batch[:1]).save(path := Path(folder, "model.safetensors"))
-        network = cnnviz.load(path, "cpu")
+        network = cnnviz.load(path, device)
     theirs, ours = next(tensors_in(model(x[None])))[0], network.trace(x)[network.architecture.scores]
     difference = float((theirs - ours).abs().max() / theirs.abs().max())
     if not difference < 1e-3:
@@ -84,7 +84,9 @@ def tried(subject: Subject, rounds: int) -> str:
     operations = sum(isinstance(layer, Operation) for layer in network.layers)
     row = f"{len(network.layers):6} {operations:10} {difference:10.0e}"
     if rounds:
-        times = [(seconds(lambda: model(x[None])), seconds(lambda: network.trace(x))) for _ in range(rounds)]
+        model.to(device)
+        passes = (lambda: next(tensors_in(model(x[None].to(device)))).cpu(), lambda: network.trace(x))
+        times = [[seconds(each) for each in passes] for _ in range(rounds)]
         bare, traced = (statistics.median(column) for column in zip(*times, strict=True))
         row += f" {1000 * bare:8.1f} {1000 * traced:9.1f} {traced / bare:6.2f}"
     return row
@@ -96,6 +98,7 @@ def main() -> None:
     parser.add_argument("--source", choices=["torchvision", "timm"], action="append")
     parser.add_argument("--kept-back", action="store_true", help="also the families that are kept back")
     parser.add_argument("--rounds", type=int, default=5, help="of timing")
+    parser.add_argument("--device", default="cpu")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     for source in args.source or ["torchvision", "timm"]:
@@ -105,7 +108,7 @@ def main() -> None:
             if subject.is_kept_back and not args.kept_back:
                 continue
             try:
-                row, opens = tried(subject, args.rounds), True
+                row, opens = tried(subject, args.rounds, args.device), True
             except cnnviz.CnnvizError as error:
                 row, opens = f"refused: {error}", False
             opened[subject.is_kept_back].append(opens)
