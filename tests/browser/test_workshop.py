@@ -192,6 +192,17 @@ def test_uploaded_pictures(page, form, tmp_path):
     expect(page.locator(".gradients .bars > :not(.track, .amount)")).to_have_text(["conv4", "scores"])
 
 
+def test_freeze_never_offers_the_last_networks_layers(page):
+    choices, held = page.get_by_label("Freeze").locator("option"), []
+    expect(page.locator(".form")).to_contain_text("weights, on")
+    page.route("**/cnnviz/preview-plan", lambda route: held.append(route))
+    with page.expect_request("**/cnnviz/preview-plan"):
+        page.get_by_label("Network", exact=True).select_option("model:objects")
+    expect(choices).to_have_text(["No layers"])
+    page.unroute("**/cnnviz/preview-plan")  # which lets the held request go
+    expect(choices.last).to_have_text("Up to conv4")
+
+
 def test_objects_opens_on_a_photo_with_its_planes_and_colour_filters(new_page, server):
     explore, network = Explore(new_page(), server.url), cnnviz.load("objects", "cpu")
     explore.choose_model("objects")

@@ -167,6 +167,8 @@ async function lookAtSnapshot() {
 }
 
 const telling = (/** @type {() => Promise<void>} */ look) => () => look().catch(page.complain);
+// Until the new preview comes, the Freeze menu would offer the last network's layers.
+watch(["network"], () => state.preview && update({ preview: { ...state.preview, freezable: [] } }));
 watch(["data", "network", "freeze", "examples", "chosen"], previewPlan);
 watch(["data"], telling(lookAtData));
 watch(["run", "step", "sample", "preview"], telling(lookAtSnapshot));
