@@ -115,7 +115,8 @@ def test_runs_compare(new_page, server, home, runs):
     expect(card(page, "Their layers").locator("strong")).to_have_text(
         [f"Conv: filters {filters}, size 5" for filters in (8, 12, 8)]
     )
-    loss = card(page, "Validation loss").locator(".js-plotly-plot")
+    # For a moment, Streamlit keeps a chart beside the one that replaces it.
+    loss = card(page, "Validation loss").locator('[data-stale="false"] .js-plotly-plot')
     expect(loss).to_contain_text("(diverged")
     low, high = loss.evaluate(RANGE)
     assert low == 0 and 2 < high < 2.6  # guessing among ten digits loses 2.3

@@ -7,7 +7,7 @@ import { until } from "../common/controls/player.js";
  * @typedef {HTMLElement & {
  *   data: {x: unknown, y: unknown}[],
  *   layout: Record<string, {range?: number[], autorange?: unknown}>,
- *   on: (event: string, listener: () => void) => void,
+ *   on: (event: string, listener: (changes: object) => void) => void,
  * }} Plot
  */
 
@@ -31,12 +31,18 @@ async function follow(plot) {
   const description = plot.closest(".stPlotlyChart")?.getAttribute("aria-label");
   const points = JSON.stringify(plot.data.map(({ x, y }) => [x, y])); // a zoom means nothing among others
   const unzoomed = JSON.stringify(rangesOf(plot));
-  plot.on("plotly_relayout", () => {
+  plot.on("plotly_relayout", (changes) => {
+    if (!Object.keys(changes).some((key) => key.includes("range"))) return; // it was only resized
     if (JSON.stringify(rangesOf(plot)) === unzoomed) zooms.delete(description);
     else zooms.set(description, { points, ranges: rangesOf(plot) });
   });
-  const zoom = zooms.get(description);
-  if (zoom?.points === points) Reflect.get(window, "Plotly").relayout(plot, structuredClone(zoom.ranges));
+  function restore() {
+    const zoom = zooms.get(description);
+    if (zoom?.points === points && JSON.stringify(rangesOf(plot)) !== JSON.stringify(zoom.ranges))
+      Reflect.get(window, "Plotly").relayout(plot, structuredClone(zoom.ranges));
+  }
+  plot.on("plotly_react", restore); // Streamlit draws a new chart again once it knows its size
+  restore();
 }
 
 /** Follow the charts in `content` for as long as `root` is on the page. @param {Element} root @param {Element} content */
