@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from cnnviz.network import Architecture
-from cnnviz.network.geometry import Layout, layout_into, layouts_of, receptive_field
+from cnnviz.network.geometry import Layout, field_of_box, layout_into, layouts_of
 from cnnviz.network.layers import Layer
-from cnnviz.network.layers.base import shape_text
+from cnnviz.network.layers.base import one_cell, shape_text
 from cnnviz.network.layers.weighted import Weighted
 from cnnviz.network.layers.window import Windowed, rows_by_columns
 
@@ -74,9 +74,9 @@ def _field(architecture: Architecture, layer: Layer, layouts: dict[str, Layout])
 
 
 def _uneven_field(architecture: Architecture, layer: Layer) -> str:
-    """After upsampling, say, cells see different amounts, so the middle one stands for them all."""
+    """After upsampling, say, cells see different amounts, so the middle place of every map stands for all."""
     while len(architecture.shapes[layer.name]) == 1:  # flattened, so ask the maps that it came from
         layer = architecture.layer(layer.inputs[0])
-    middle = tuple(length // 2 for length in architecture.shapes[layer.name])
-    box = receptive_field(architecture, layer.name, middle)
+    maps, rows, columns = architecture.shapes[layer.name]
+    box = field_of_box(architecture, layer.name, (range(maps), *one_cell((rows // 2, columns // 2))))
     return f"about {len(box[1])}×{len(box[2])}" if box else "varies"

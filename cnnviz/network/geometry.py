@@ -13,7 +13,12 @@ def receptive_field(architecture: Architecture, name: str, index: Index) -> Regi
 
     None if it sees only padding, or if the way there leads through an operation whose reads are not known.
     """
-    boxes: dict[str, Region | None] = {name: one_cell(index)}
+    return field_of_box(architecture, name, one_cell(index))
+
+
+def field_of_box(architecture: Architecture, name: str, cells: Region) -> Region | None:
+    """The same, for a box of cells together."""
+    boxes: dict[str, Region | None] = {name: cells}
     for layer in reversed(architecture.layers):
         if (box := boxes.get(layer.name)) is None:
             continue

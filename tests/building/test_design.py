@@ -169,3 +169,14 @@ def test_a_u_net_fits_and_its_fields_are_where_the_gradient_reaches():
     x = torch.zeros(1, *SPEC.shape, requires_grad=True)
     network.forward(x)["transposed_conv1"][0, 2, 16, 16].backward()
     assert int(x.grad[0, 0].any(1).sum()) == 8 and found["transposed_conv1"].field.result == "about 8×8"
+
+
+@pytest.mark.parametrize("maps", [2, 12])
+def test_a_concats_field_is_that_of_all_its_maps(maps):
+    layers = [conv(4, 3, padding=1), {"kind": "avg_pool"}, conv(maps, 3, padding=1), {"kind": "upsample"}]
+    design = Design(layers=[*layers, {"kind": "concat", "back": 4}, FLATTEN])
+    network = Network.untrained(architecture_of(design, SPEC, CLASSES))
+    x = torch.zeros(1, *SPEC.shape, requires_grad=True)
+    network.forward(x)["concat1"][0, :, 16, 16].sum().backward()
+    side = int(x.grad[0, 0].any(1).sum())
+    assert costs(network.architecture)["concat1"].field.result == f"about {side}×{side}"
