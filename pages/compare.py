@@ -13,6 +13,7 @@ from cnnviz.ui.ended_runs import MOST_COMPARED, EndedRun, ended_runs
 
 STATUS_COLOURS = {"finished": "green", "stopped": "orange"}  # any other is red
 SAMPLED = "On a fixed sample of the validation pictures"
+HARDER_DIGITS = " MNIST's validation digits are of its messier kind, so they score below its test digits."
 COLUMN_WIDTH = 85  # the least that a table's column can be read in
 screen, workspace = kit.start(), kit.workspace()
 
@@ -115,6 +116,7 @@ def differences(runs: list[EndedRun]) -> None:
             "A curve uses a sample, so its last point can differ. "
             "Choose between runs by validation. "
             "Chosen by its test accuracy, the best would look better than it is."
+            + (HARDER_DIGITS if any(run.heading.data.name == "mnist" for run in runs) else "")
         )
 
 
@@ -133,7 +135,10 @@ def layers(runs: list[EndedRun]) -> None:
             for title, layer in zip(networks, row, strict=True):
                 table[title].append(style.format(kit.plain(layer)) if layer else "–")
         side_by_side(table, "The runs' layers")
-        st.caption("Layers that differ are in bold. A setting that is not listed has its usual value.")
+        st.caption(
+            "Layers that differ are in bold. A setting that is not listed has its usual value. "
+            "“From 3 back” is the third layer above, not counting dashes."
+        )
 
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -94,6 +94,8 @@ def _chart(
             hovertemplate=hover + f"{in_words(last)}, {curve.status}",
         )
     figure.update_xaxes(title="step", showgrid=False, rangemode="nonnegative", tickformat=",")
+    if max((step for curve in curves for step in curve.steps), default=0) < 10:
+        figure.update_xaxes(dtick=1)  # there is no step 1.2
     figure.update_yaxes(range=[low, high], ticklabelstandoff=6)
     legend = {"orientation": "h", "x": 0, "y": 1.04, "yanchor": "bottom", "tracegroupgap": 0}
     return figure.update_layout(

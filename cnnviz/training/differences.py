@@ -24,16 +24,16 @@ def _setting(value: object) -> str:
 
 def _in_words(layer: Layer, places: dict[str, int]) -> str:
     """Its kind, the settings that are not the usual ones, and its wiring. Its name makes no difference."""
-    parts = []
-    for field in dataclasses.fields(layer):
-        usual = field.default.default if isinstance(field.default, FieldInfo) else field.default
-        value = _setting(getattr(layer, field.name))
-        if field.name not in ("name", "inputs") and value != _setting(usual):
-            parts.append(f"{field.name.replace('_', ' ')} {value}")
+    usual = {
+        field.name: _setting(field.default.default if isinstance(field.default, FieldInfo) else field.default)
+        for field in dataclasses.fields(layer)
+    }
+    settings = {name: _setting(value) for name, value in layer.own_settings.items()}
+    parts = [f"{name.replace('_', ' ')} {text}" for name, text in settings.items() if text != usual.get(name)]
     back = [places[layer.name] - places[source] for source in layer.inputs]
     if back != [1]:
         parts.append(f"from {' and '.join(map(str, back))} back")
-    return f"{layer.title}: {', '.join(parts)}" if parts else layer.title
+    return f"{layer.own_title}: {', '.join(parts)}" if parts else layer.own_title
 
 
 def _kinds(architecture: Architecture) -> list[str]:

@@ -1,3 +1,7 @@
+import torch
+from torch import nn
+
+import cnnviz
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.layers import Add, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.training.differences import layers_side_by_side
@@ -37,3 +41,12 @@ def test_an_output_layer_lines_up_with_the_other_output_and_not_with_a_hidden_la
 def test_wiring_is_a_difference():
     short, long = (network(ReLU("a"), ReLU("b"), Add("c", inputs=("b", x))) for x in ("a", "input"))
     assert layers_side_by_side([short, long])[-1] == ["Add: from 1 and 2 back", "Add: from 1 and 3 back"]
+
+
+def test_an_operation_and_a_resize_read_plainly():
+    model = nn.Sequential(nn.Conv2d(1, 4, 1), nn.PixelShuffle(2), nn.Upsample(30), nn.Conv2d(1, 1, 1))
+    imported = cnnviz.from_torch(model, torch.rand(1, 1, 12, 12)).architecture
+    assert [row[0] for row in layers_side_by_side([imported])][2:4] == [
+        "Rearrange: start 0, sizes 12×2×12×2, strides 12×288×1×144, output 1×24×24",
+        "Upsample: output 30",
+    ]

@@ -98,6 +98,12 @@ class Layer(ABC):
         """What this one does, where its settings make the kind's sentence untrue."""
         return self.sentence
 
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        """The settings that tell it from others of its title."""
+        names = (field.name for field in dataclasses.fields(self))
+        return {name: getattr(self, name) for name in names if name not in ("name", "inputs")}
+
     # Shapes
 
     def fit(self, shapes: Shapes) -> Shape:

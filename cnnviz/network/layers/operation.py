@@ -84,6 +84,10 @@ class Operation(Layer):
         return OPERATIONS[self.operation].sentence
 
     @property
+    def own_settings(self) -> dict[str, Any]:
+        return {**self.arguments, "output": shape_text(self.output)}
+
+    @property
     def _input_operands(self) -> list[Shape]:
         return [operand.shape for operand in self.operands if not operand.constant]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch.nn.functional as F
@@ -32,10 +32,7 @@ class TransposedConv(Filtering):
 
     kind = "transposed_conv"
     title = "Transposed conv"
-    sentence = (
-        "Each input stamps the filter, times its value, and stamps add up. "
-        "Later inputs reach a cell by earlier weights, so those appear reversed."
-    )
+    sentence = "Each input stamps the filter, and stamps add up. So a cell meets the weights reversed."
     needs_maps = True
     offered = {"filters": 16, "size": 2, "stride": 2, "padding": 0, "output_padding": 0}
 
@@ -173,10 +170,12 @@ class Upsample(Layer):
     def own_sentence(self) -> str:
         if self.mode == "nearest":
             return "Resize each map. A new cell copies the old cell that it lies on."
-        return (
-            "A new cell blends the old cells round it. "
-            "“across” and “down” are how far it lies from the first old cell towards the next."
-        )
+        return "A new cell blends the old ones round it. “across” and “down” say where it lies."
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        unused = "scale" if self.output else "output"
+        return {name: value for name, value in super().own_settings.items() if name != unused}
 
     def _size(self, shape: Sequence[int]) -> tuple[int, int]:
         rows, columns = pair(self.scale)
