@@ -234,3 +234,18 @@ def test_a_page_that_could_not_load_catches_up_when_the_server_is_back(new_page,
     page.unroute_all()
     expect(page.locator(".form")).to_be_visible()
     expect(page.get_by_test_id("notice")).to_be_hidden()
+
+
+def test_streamlits_own_advice_does_not_show_over_an_open_dialog(new_page, tmp_path):
+    cnnviz.load("digits", "cpu").save(tmp_path / "models" / "mine.safetensors")
+    page = new_page()
+    with Server(tmp_path) as server:
+        page.goto(f"{server.url}/models")
+        press_on(page, "mine", "Rename")
+        page.get_by_label("New name").fill("other")
+        page.evaluate("""() => new MutationObserver(() => {
+            window.advised ||= document.body.textContent.includes("Connection error");
+        }).observe(document.body, {childList: true, subtree: true})""")
+    page.wait_for_function("window.advised", timeout=60_000)
+    expect(page.get_by_text("Connection error")).to_have_count(0)
+    expect(page.get_by_text("Reconnecting to the server")).to_be_visible()

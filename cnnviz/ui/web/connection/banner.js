@@ -46,14 +46,15 @@ watchConnection(["server", "closed"], () => {
   if (!banner.isConnected) (streamlit() ?? document.body).append(banner); // which has the theme and the font
 });
 
+/** Streamlit's own dialog about it would block the page, and gives advice meant for developers. */
+function closeStreamlitsDialog() {
+  for (const dialog of document.querySelectorAll('[data-testid="stDialog"]'))
+    if (dialog.textContent?.includes("Connection error"))
+      dialog.querySelector('[aria-label="Close"]')?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+}
+new MutationObserver(closeStreamlitsDialog).observe(document.body, { childList: true });
+
 // A page that asks the server for nothing hears of trouble only from Streamlit's socket.
 setInterval(() => {
   if (streamlit()?.getAttribute("data-test-connection-state") === "PINGING_SERVER") checkConnection();
 }, WATCH_MS);
-
-// Streamlit's own dialog about it would block the page, and gives advice meant for developers.
-new MutationObserver(() => {
-  const dialog = document.querySelector('[data-testid="stDialog"]');
-  if (dialog?.textContent?.includes("Connection error"))
-    dialog.querySelector('[aria-label="Close"]')?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-}).observe(document.body, { childList: true });
