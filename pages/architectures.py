@@ -137,8 +137,7 @@ def layer_rows(name: str) -> dict[str, dict[str, str]]:
     first = {"Output": f"**{words.size(architecture.input.shape)}**"}
     rows = {INPUT: {"Layer": f"**{INPUT}**", **dict.fromkeys(HEADINGS, ""), **first}}
     for layer in architecture.layers:
-        skips = ", ".join(source for source in layer.inputs if source != before)
-        kind = f"{layer.title}, from {skips}" if skips else layer.title
+        kind = layer.title + ("" if layer.inputs == (before,) else f", from {' and '.join(layer.inputs)}")
         cells = dict(zip(HEADINGS, map(cell, found[layer.name]), strict=True))
         rows[layer.name] = {"Layer": f"**{layer.name}** :gray[{kind}]", **cells}
         before = layer.name

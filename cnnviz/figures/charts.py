@@ -24,7 +24,7 @@ class Bars(NamedTuple):
 def _back_to_back(names: list[str], weights: Bars, other: Bars, width: float, theme: Theme) -> go.Figure:
     """Weights run to the left and the other bars to the right, with the layers' names between them."""
     colours, figure = CHART_COLOURS[theme], go.Figure()
-    middle = min(LETTER_WIDTH * max(map(len, names)) + 16, width / 2)
+    middle = min(LETTER_WIDTH * max(map(len, names)) + 16, 0.56 * width)
     side = (width - middle) / 2
     rows = list(range(len(names)))
     for axis, bars, colour in (("x", weights, colours.weight), ("x2", other, colours.activation)):

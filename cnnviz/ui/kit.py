@@ -110,7 +110,8 @@ def chart(figure: go.Figure, description: str) -> None:
 
 def fitted_chart(figure: go.Figure, description: str) -> None:
     """The figure is left as it is, so it may come from a cache."""
-    st.plotly_chart(figure, theme=None, config=CHART_CONFIG, alt=description, key=description)
+    config = CHART_CONFIG | ({"displayModeBar": False} if screen().is_phone else {})  # it cannot zoom there
+    st.plotly_chart(figure, theme=None, config=config, alt=description, key=description)
 
 
 def clicked_point(figure: go.Figure, description: str) -> int | None:

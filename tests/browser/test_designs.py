@@ -4,7 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Add, BatchNorm, Conv, Dense, Flatten, ReLU, Softmax
 from tests.browser.test_workshop import press, type_in
+from tests.models import saved
 
 
 def building(page, server, query=""):
@@ -96,3 +99,34 @@ def test_a_u_net_and_a_gate_are_built_by_clicking(new_page, server):
     expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(["relu1", "conv2"])
     expect(page.locator('[data-name="multiply1"]')).to_contain_text("16×26×26")
     expect(page.get_by_test_id("code")).to_contain_text("nn.Conv2d(32, 16, kernel_size=3, groups=2)")
+
+
+def imported():
+    layers = [
+        *(
+            Conv("a", 2, (4, 4), stride=(4, 4)),
+            BatchNorm("b", eps=1e-6),
+            ReLU("c"),
+            Conv("d", 2, 1),
+            ReLU("e"),
+        ),
+        *(Add("f", inputs=("e", "c")), Flatten("g"), Dense("scores", 2), Softmax("p")),
+    ]
+    return Network.untrained(Architecture(InputSpec((1, 28, 28)), layers, ["x", "y"]))
+
+
+def test_an_imported_models_settings_are_shown_whole(new_page, server, home):
+    with saved(imported(), home, "imported"):
+        page = building(new_page(), server, "?model=imported")
+        expect(page.get_by_label("a size")).to_have_value("4")
+        expect(page.get_by_label("a stride")).to_have_attribute("placeholder", "1")
+        expect(page.get_by_label("b eps")).to_have_value("0.000001")
+        assert page.get_by_label("b eps").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_on_a_phone_both_ends_of_a_skip_name_its_start(new_page, server, home):
+    with saved(imported(), home, "imported"):
+        page = new_page(390, 844)
+        page.goto(f"{server.url}/?model=imported")
+        expect(page.locator(".heading", has_text="from ReLU 2 and ReLU 1")).to_have_count(1)
+        expect(page.locator(".heading b").get_by_text("ReLU 1", exact=True)).to_have_count(1)

@@ -9,6 +9,8 @@ import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.j
 /** @import { Checked } from "./state.js" */
 /** @import { Fields } from "../common/page/draft.js" */
 
+const severalText = (/** @type {number[]} */ values) => (values.length > 2 ? "by map" : shapeText(values));
+
 /** @param {Fields} layer @param {string} name @param {KindSetting} setting @param {unknown} usual What an empty box means. */
 function settingField(layer, name, { key, label, control, choices }, usual) {
   const value = layer[key] ?? usual;
@@ -30,13 +32,17 @@ function settingField(layer, name, { key, label, control, choices }, usual) {
     return el("label", { class: "note" }, box, label);
   }
   // A model from elsewhere may have different settings for rows and columns, or for each map.
-  const several = Array.isArray(value);
-  return numberField(label, several ? null : value, set, {
+  const values = [value].flat();
+  const several = new Set(values).size > 1;
+  const field = numberField(label, several ? null : values[0], set, {
     complain: page.complain,
     whole: control === "count",
-    placeholder: String(several ? (value.length > 2 ? "by map" : shapeText(value)) : (layer.size ?? "")),
+    placeholder: several ? severalText(values) : severalText([usual ?? layer.size ?? []].flat()),
     name: `${name} ${key}`,
   });
+  // Cut short, 0.000001 would read as 0.
+  field.style.setProperty("--letters", String((several ? severalText(values) : `${values[0] ?? ""}`).length));
+  return field;
 }
 
 /** Where a skip connection starts. @param {Fields} layer @param {number} at @param {CheckedLayer[]} rows */

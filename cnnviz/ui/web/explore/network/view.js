@@ -36,13 +36,18 @@ function heading({ type, layer, shown, across }, { caption }) {
   if (type === "segments")
     return div("heading", el("b", {}, "Answer"), span("muted", "each pixel's likeliest class"));
   if (type === "found") return div("heading", el("b", {}, "Answer"), span("muted", "read from the output"));
-  const title = filters ? "Filters" : type === "scores" ? "Scores" : headingOf(layer);
+  let title = filters ? "Filters" : type === "scores" ? "Scores" : headingOf(layer);
   let detail = shapeText(filters ? (layer.filterShape ?? []).slice(1) : layer.shape);
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
-  // On a phone there are no wires to show a skip connection.
-  const { layers = [] } = state.network ?? {};
-  const skips = layer.inputs.filter((name) => name !== (layers[layers.indexOf(layer) - 1]?.name ?? "input"));
-  if (narrow.matches && !filters && skips.length) detail += ` · from ${skips.join(" and ")}`;
+  // On a phone there are no wires to show a skip connection, so both of its ends name where it starts.
+  if (narrow.matches && !filters) {
+    const { layers = [] } = state.network ?? {};
+    const at = layers.indexOf(layer);
+    const labelOf = (/** @type {string} */ name) => layers.find((x) => x.name === name)?.label ?? "Input";
+    if (layer.inputs.some((name) => name !== (layers[at - 1]?.name ?? "input")))
+      detail += ` · from ${layer.inputs.map(labelOf).join(" and ")}`;
+    if (layers.some((x, i) => i > at + 1 && x.inputs.includes(layer.name))) title = layer.label;
+  }
   const words = [
     el("b", { class: layer.output && !filters && "output-tag" }, title),
     caption ?? span("muted", detail),
