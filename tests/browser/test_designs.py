@@ -5,7 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from cnnviz.network import Architecture, InputSpec, Network
-from cnnviz.network.layers import Add, BatchNorm, Conv, Dense, Flatten, ReLU, Softmax
+from cnnviz.network.layers import Add, BatchNorm, Conv, Dense, Flatten, ReLU, Softmax, Upsample
+from cnnviz.zoo.famous import mobilenetv3_small
 from tests.browser.test_workshop import press, type_in
 from tests.models import saved
 
@@ -110,7 +111,13 @@ def imported():
             Conv("d", 2, 1),
             ReLU("e"),
         ),
-        *(Add("f", inputs=("e", "c")), Flatten("g"), Dense("scores", 2), Softmax("p")),
+        *(
+            Add("f", inputs=("e", "c")),
+            Upsample("u", output=9),
+            Flatten("g"),
+            Dense("scores", 2),
+            Softmax("p"),
+        ),
     ]
     return Network.untrained(Architecture(InputSpec((1, 28, 28)), layers, ["x", "y"]))
 
@@ -122,11 +129,25 @@ def test_an_imported_models_settings_are_shown_whole(new_page, server, home):
         expect(page.get_by_label("a stride")).to_have_attribute("placeholder", "1")
         expect(page.get_by_label("b eps")).to_have_value("0.000001")
         assert page.get_by_label("b eps").evaluate("box => box.scrollWidth <= box.clientWidth")
+        expect(page.get_by_label("u scale")).to_have_count(0)  # it has no effect beside a fixed output
+        type_in(page, "b eps", "")
+        expect(page.get_by_label("b eps")).to_have_value("0.00001")
+        type_in(page, "u output", "")
+        expect(page.get_by_label("u scale")).to_have_value("2")
+        expect(page.get_by_label("u output")).to_have_value("")
 
 
 def test_on_a_phone_both_ends_of_a_skip_name_its_start(new_page, server, home):
     with saved(imported(), home, "imported"):
         page = new_page(390, 844)
         page.goto(f"{server.url}/?model=imported")
-        expect(page.locator(".heading", has_text="from ReLU 2 and ReLU 1")).to_have_count(1)
+        expect(page.locator(".heading", has_text="from the layer above and ReLU 1")).to_have_count(1)
         expect(page.locator(".heading b").get_by_text("ReLU 1", exact=True)).to_have_count(1)
+
+    with saved(Network.untrained(mobilenetv3_small()), home, "deep"):
+        page.goto(f"{server.url}/?model=deep")
+        expect(page.locator(".heading", has_text="· from").first).to_be_attached()
+        edges = page.locator(".heading > *").evaluate_all(
+            "all => all.map(x => x.getBoundingClientRect().right)"
+        )
+        assert max(edges) <= 390

@@ -15,7 +15,7 @@ def test_an_added_layer_and_a_changed_setting_each_take_one_row():
     rows = layers_side_by_side(
         [
             network(Conv("a", 4, 3), MaxPool("b")),
-            network(Conv("x", 4, (3, 3)), ReLU("y"), MaxPool("z")),
+            network(Conv("x", 4, (3, 3)), ReLU("y"), MaxPool("z", (2, 2), (2, 2))),
             network(Conv("a", 8, 3, bias=False), ReLU("b")),
         ]
     )

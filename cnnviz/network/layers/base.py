@@ -100,7 +100,7 @@ class Layer(ABC):
 
     @property
     def own_settings(self) -> dict[str, Any]:
-        """The settings that tell it from others of its title."""
+        """The settings that have an effect on it."""
         names = (field.name for field in dataclasses.fields(self))
         return {name: getattr(self, name) for name in names if name not in ("name", "inputs")}
 

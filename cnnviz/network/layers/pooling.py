@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import torch
 import torch.nn.functional as F
@@ -44,6 +44,11 @@ class Pool(Windowed):
 
     rule: ClassVar[Rule]
     keeps_scale = True
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        is_usual = self.window.stride == self.window.size
+        return super().own_settings | {"stride": None if is_usual else self.stride}
 
     @property
     def window(self) -> Window:

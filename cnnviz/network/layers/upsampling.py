@@ -174,8 +174,7 @@ class Upsample(Layer):
 
     @property
     def own_settings(self) -> dict[str, Any]:
-        unused = "scale" if self.output else "output"
-        return {name: value for name, value in super().own_settings.items() if name != unused}
+        return {name: x for name, x in super().own_settings.items() if not (name == "scale" and self.output)}
 
     def _size(self, shape: Sequence[int]) -> tuple[int, int]:
         rows, columns = pair(self.scale)

@@ -52,6 +52,7 @@ class CheckedLayer(TypedDict):
     name: str
     problem: str | None  # why it does not fit. If it does, it has the rest
     inputs: NotRequired[tuple[str, ...]]
+    settings: NotRequired[list[str]]  # those that have an effect
     size: NotRequired[Shape]
     shape: NotRequired[Sum]
     parameters: NotRequired[Sum]
@@ -106,7 +107,8 @@ def check(asked: Draft, workspace: Workspace) -> CheckedDesign:
         for row, (name, layer, _) in zip(rows, placed, strict=True):
             if layer:
                 cost = found[name]
-                row |= {"inputs": layer.inputs, "size": architecture.shapes[name]}
+                row |= {"inputs": layer.inputs, "settings": list(layer.own_settings)}
+                row |= {"size": architecture.shapes[name]}
                 row |= {"shape": cost.shape, "parameters": cost.parameters, "field": cost.field}
         answer |= {"parameters": architecture.parameters, "multiplyAdds": architecture.multiply_adds}
         check_size(architecture)

@@ -9,6 +9,9 @@ import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.j
 /** @import { Checked } from "./state.js" */
 /** @import { Fields } from "../common/page/draft.js" */
 
+/** Rare settings that have been shown. One that is set back to its default keeps its box. */
+const unusual = new Set();
+
 const severalText = (/** @type {number[]} */ values) => (values.length > 2 ? "by map" : shapeText(values));
 
 /** @param {Fields} layer @param {string} name @param {KindSetting} setting @param {unknown} usual What an empty box means. */
@@ -57,9 +60,13 @@ function skipField(layer, at, rows) {
 
 /** @param {Fields} layer @param {number} at @param {KindInfo} kind @param {CheckedLayer[]} rows */
 function settings(layer, at, { settings, start, joins }, rows) {
-  const shown = settings.filter((x) => x.always || (layer[x.key] ?? x.default) !== x.default);
+  const { name, settings: used } = rows[at];
+  for (const x of settings) if ((layer[x.key] ?? x.default) !== x.default) unusual.add(`${name} ${x.key}`);
+  const shown = settings.filter(
+    ({ key, always }) => (always || unusual.has(`${name} ${key}`)) && (used?.includes(key) ?? true),
+  );
   return [
-    ...shown.map((x) => settingField(layer, rows[at].name, x, x.default ?? start?.[x.key] ?? null)),
+    ...shown.map((x) => settingField(layer, name, x, x.default ?? start?.[x.key] ?? null)),
     joins && skipField(layer, at, rows),
   ];
 }

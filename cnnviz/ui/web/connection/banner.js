@@ -49,7 +49,7 @@ watchConnection(["server", "closed"], () => {
 /** Streamlit's own dialog about it would block the page, and gives advice meant for developers. */
 function closeStreamlitsDialog() {
   for (const dialog of document.querySelectorAll('[data-testid="stDialog"]'))
-    if (dialog.textContent?.includes("Connection error"))
+    if (dialog.textContent?.startsWith("Connection error"))
       dialog.querySelector('[aria-label="Close"]')?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
 }
 new MutationObserver(closeStreamlitsDialog).observe(document.body, { childList: true });

@@ -120,6 +120,7 @@ export interface CheckedLayer {
   name: string;
   problem: string | null;
   inputs?: string[];
+  settings?: string[];
   size?: number[];
   shape?: Sum;
   parameters?: Sum;

@@ -43,8 +43,10 @@ function heading({ type, layer, shown, across }, { caption }) {
   if (narrow.matches && !filters) {
     const { layers = [] } = state.network ?? {};
     const at = layers.indexOf(layer);
-    const labelOf = (/** @type {string} */ name) => layers.find((x) => x.name === name)?.label ?? "Input";
-    if (layer.inputs.some((name) => name !== (layers[at - 1]?.name ?? "input")))
+    const above = layers[at - 1]?.name ?? "input";
+    const labelOf = (/** @type {string} */ name) =>
+      name === above ? "the layer above" : (layers.find((x) => x.name === name)?.label ?? "Input");
+    if (layer.inputs.some((name) => name !== above))
       detail += ` · from ${layer.inputs.map(labelOf).join(" and ")}`;
     if (layers.some((x, i) => i > at + 1 && x.inputs.includes(layer.name))) title = layer.label;
   }
