@@ -72,10 +72,10 @@ def train(
             rows = torch.cat([new, hardest.popleft()]) if len(hardest) == REPLAY_AFTER else new
             pixels = augment(as_pixels(images[rows], spec.picture_shape), generator)
             x, y = spec.from_pixels(pixels), labels[rows]
-            with repeatable(device), torch.autocast("cuda", torch.bfloat16, enabled=mixed):
-                scores = network.forward(x, learning, until=last)[last].float()
-            losses = loss(scores, y)
             with repeatable(device):
+                with torch.autocast("cuda", torch.bfloat16, enabled=mixed):
+                    scores = network.forward(x, learning, until=last)[last].float()
+                losses = loss(scores, y)
                 losses.mean().backward()
             for optimizer in optimizers:
                 for group in optimizer.param_groups:

@@ -12,7 +12,7 @@ import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.j
 /** Rare settings that have been shown. One that is set back to its default keeps its box. */
 const unusual = new Set();
 
-const severalText = (/** @type {number[]} */ values) => (values.length > 2 ? "by map" : shapeText(values));
+const valuesText = (/** @type {number[]} */ values) => (values.length > 2 ? "by map" : shapeText(values));
 
 /** @param {Fields} layer @param {string} name @param {KindSetting} setting @param {unknown} usual What an empty box means. */
 function settingField(layer, name, { key, label, control, choices }, usual) {
@@ -37,14 +37,14 @@ function settingField(layer, name, { key, label, control, choices }, usual) {
   // A model from elsewhere may have different settings for rows and columns, or for each map.
   const values = [value].flat();
   const several = new Set(values).size > 1;
+  const text = several ? valuesText(values) : String(values[0] ?? "");
   const field = numberField(label, several ? null : values[0], set, {
     complain: page.complain,
     whole: control === "count",
-    placeholder: several ? severalText(values) : severalText([usual ?? layer.size ?? []].flat()),
+    placeholder: several ? text : valuesText([usual ?? layer.size ?? []].flat()),
     name: `${name} ${key}`,
   });
-  // Cut short, 0.000001 would read as 0.
-  field.style.setProperty("--letters", String((several ? severalText(values) : `${values[0] ?? ""}`).length));
+  field.style.setProperty("--letters", String(text.length)); // cut short, 0.000001 would read as 0
   return field;
 }
 

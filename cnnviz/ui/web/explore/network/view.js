@@ -30,6 +30,19 @@ const MOST_EXPORTED = 200; // layers
 const headingAndLegend = () => (presenting() ? [36, 27] : [41, 33]); // their heights
 export const narrow = matchMedia("(max-width: 1000px)");
 
+/** Whether a skip connection starts at a layer and, if one ends there, what it reads. @param {Plan["layer"]} layer */
+function skipsAt(layer) {
+  const { layers = [] } = state.network ?? {};
+  const at = layers.indexOf(layer);
+  const above = layers[at - 1]?.name ?? "input";
+  const labelOf = (/** @type {string} */ name) =>
+    name === above ? "the layer above" : (layers.find((x) => x.name === name)?.label ?? "Input");
+  return {
+    startsOne: layers.some((x, i) => i > at + 1 && x.inputs.includes(layer.name)),
+    from: layer.inputs.some((name) => name !== above) ? layer.inputs.map(labelOf) : [],
+  };
+}
+
 /** @param {Plan} plan @param {Column} column */
 function heading({ type, layer, shown, across }, { caption }) {
   const filters = type === "filters" || type === "wires";
@@ -41,14 +54,9 @@ function heading({ type, layer, shown, across }, { caption }) {
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
   // On a phone there are no wires to show a skip connection, so both of its ends name where it starts.
   if (narrow.matches && !filters) {
-    const { layers = [] } = state.network ?? {};
-    const at = layers.indexOf(layer);
-    const above = layers[at - 1]?.name ?? "input";
-    const labelOf = (/** @type {string} */ name) =>
-      name === above ? "the layer above" : (layers.find((x) => x.name === name)?.label ?? "Input");
-    if (layer.inputs.some((name) => name !== above))
-      detail += ` · from ${layer.inputs.map(labelOf).join(" and ")}`;
-    if (layers.some((x, i) => i > at + 1 && x.inputs.includes(layer.name))) title = layer.label;
+    const { startsOne, from } = skipsAt(layer);
+    if (startsOne) title = layer.label;
+    if (from.length) detail += ` · from ${from.join(" and ")}`;
   }
   const words = [
     el("b", { class: layer.output && !filters && "output-tag" }, title),
