@@ -249,3 +249,15 @@ def test_streamlits_own_advice_does_not_show_over_an_open_dialog(new_page, tmp_p
     page.wait_for_function("window.advised", timeout=60_000)
     expect(page.get_by_text("Connection error")).to_have_count(0)
     expect(page.get_by_text("Reconnecting to the server")).to_be_visible()
+
+
+def test_a_model_named_like_streamlits_dialog_can_be_deleted(new_page, server, models):
+    cnnviz.load("digits", "cpu").save(path := models / "Connection error.safetensors")
+    page = new_page()
+    page.goto(f"{server.url}/models")
+    press_on(page, "Connection error", "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("Connection error")
+    page.evaluate("document.body.append('')")  # any change to the body makes the page look at its dialogs
+    answer(page, "Delete")
+    expect(card(page, "Connection error")).to_have_count(0)
+    assert not path.exists()
