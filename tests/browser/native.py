@@ -10,8 +10,9 @@ def card(page, title):
     return page.get_by_role("group", name=title, exact=True)
 
 
-def press_on(page, title, label):
-    card(page, title).get_by_role("button", name=label, exact=True).click()
+def press_on(page, title, label, role="button"):
+    """While cards shift along, each still holds stale parts of the one that was in its place."""
+    card(page, title).locator('[data-stale="false"]').get_by_role(role, name=label, exact=True).click()
 
 
 def answer(page, label):

@@ -14,6 +14,7 @@ from cnnviz.network.layers import Conv, Tanh
 from tests.browser.explore import Explore
 from tests.browser.test_presenting import GO
 from tests.browser.test_workshop import has_status, train
+from tests.harness import Server
 
 MARGIN = 12
 # As the page is while it is measured, and with nothing floating over it.
@@ -144,13 +145,15 @@ def test_lessons(new_page, server):
         equals_the_screen(page, "The whole page", ".cnnviz")
 
 
-def test_a_finished_run(new_page, server):
-    page = new_page(1440, 2400)
-    page.goto(f"{server.url}/train")
-    train(page, Pictures_used="640", Epochs="1")
-    has_status(page, "finished")
-    expect(page.locator(".confusion")).to_be_visible()
-    equals_the_screen(page, "The whole page", ".cnnviz")
+def test_a_finished_run(new_page, tmp_path):
+    # With other tests' runs the list would scroll, and an export unrolls it.
+    with Server(tmp_path) as server:
+        page = new_page(1440, 2400)
+        page.goto(f"{server.url}/train")
+        train(page, Pictures_used="640", Epochs="1")
+        has_status(page, "finished")
+        expect(page.locator(".confusion")).to_be_visible()
+        equals_the_screen(page, "The whole page", ".cnnviz")
 
 
 def test_a_gif_holds_still_and_leaves_the_page_as_it_was(new_page, server):

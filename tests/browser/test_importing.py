@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 import cnnviz
 from cnnviz.datasets.sample_drawings import DIGITS
 from tests.browser.explore import draw_on, eventually, number
-from tests.browser.native import card
+from tests.browser.native import card, press_on
 from tests.harness import ROOT
 from tests.importers.files import exported, saved
 from tests.importers.owners import plain_reader
@@ -66,7 +66,7 @@ def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, s
     assert network.architecture.input.std == (0.2, 0.3, 0.4)
     assert_same_answers(network, model, (3, 21, 25))
 
-    card(page, "pets").get_by_role("link", name="Explore").click()
+    press_on(page, "pets", "Explore", "link")
     expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", re.compile(".+"))
     page.get_by_role("button", name="Step through the network").click()
     explanation = page.get_by_test_id("explanation")

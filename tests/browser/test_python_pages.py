@@ -168,7 +168,7 @@ def test_a_card_leads_to_the_import_dialog_and_to_train(new_page, server, home):
         press_on(page, "unsure & co", "Rename")
         expect(page.get_by_label("New name")).to_be_focused()
         page.reload()  # which must not give the last order again
-        card(page, "unsure & co").get_by_role("link", name="Fine-tune").click()
+        press_on(page, "unsure & co", "Fine-tune", "link")
         expect(page.get_by_label("Network", exact=True)).to_have_value("model:unsure & co")
     finally:
         file.unlink()

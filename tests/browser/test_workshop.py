@@ -142,7 +142,7 @@ def test_teaching_a_model_a_misread_drawing_then_keeping_it(page, home):
     page.get_by_label("Upload a model").set_input_files(download.value.path())
     page.get_by_role("dialog").get_by_label("Keep it as").fill("back again")
     press(page, "Import")
-    card(page, "back again").get_by_role("link", name="Explore").click()
+    press_on(page, "back again", "Explore", "link")
     expect(page.locator(".network")).to_have_attribute("data-model", "back again")
     assert cnnviz.load(home / "models/wide.safetensors").input_shape == (3, 128, 128)
 
