@@ -36,7 +36,7 @@ class Server:
         self.cwd = cwd
 
     def __enter__(self):
-        self.log = tempfile.TemporaryFile("a+")
+        self.log = tempfile.NamedTemporaryFile()
         self.process = subprocess.Popen(
             self.command, cwd=self.cwd, env=self.env, stdout=self.log, stderr=self.log
         )
@@ -57,8 +57,8 @@ class Server:
 
     @property
     def output(self):
-        self.log.seek(0)
-        return self.log.read()
+        """Read by name: the server shares `log`'s position, and would write wherever a seek left it."""
+        return Path(self.log.name).read_text(errors="replace")
 
 
 def chromium_on_path():

@@ -14,6 +14,7 @@ PIXELS = """canvases => canvases.map(canvas =>
 
 UNDER_TILES = """(tiles, [rows, columns]) => tiles.flatMap(tile => {
     const canvas = tile.parentElement.querySelector("canvas");
+    if (!canvas?.width) return []; // it gets its size a frame after it is put in the page
     const [own, whole] = [tile.getBoundingClientRect(), canvas.getBoundingClientRect()];
     const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
     return Array.from({length: rows * columns}, (_, i) => {

@@ -83,6 +83,8 @@ def webkit(home):
         return answer.json()["value"]
 
     screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1200x24"]
+    # With no GPU behind the screen, WebKit's compositor thread can crash.
+    screen += ["env", "WEBKIT_DISABLE_COMPOSITING_MODE=1"]
     with _running([*screen, "WebKitWebDriver", f"--port={port}"], port, home):
         session = post("session", {"capabilities": {}})["sessionId"]
         yield Browser(lambda name, parameters: post(f"session/{session}/{paths[name]}", parameters), home)
