@@ -124,7 +124,9 @@ class FrameRequest(Message):
     cell: CellRequest | None = None  # to work out in full
     hover: CellRequest | None = None  # only to locate
     moving: bool = False  # the pen is down, so a busy server may leave the explanation until it lifts
-    extra: Literal["probes", "changes"] | None = None
+    extra: Literal["changes"] | None = None
+    map_layers: Annotated[list[Name], Field(max_length=40)] | None = None  # whose data maps are on screen
+    maps_for: NonNegativeInt | None = None  # show the maps that matter most to this class
 
 
 class Why(Scene):

@@ -4,14 +4,9 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.figures.scales import limit_of
 from cnnviz.interpret.data import accuracy_on_test_set
-from cnnviz.interpret.gradcam import grad_cam
-from cnnviz.interpret.occlusion import occlusion
-from cnnviz.interpret.saliency import saliency
-from cnnviz.interpret.top_patches import top_patches
 from cnnviz.work import finish
-from tests.browser.explore import Explore, colours_of, eventually, number
+from tests.browser.explore import Explore, colours_of, number
 from tests.sketches import SEVEN, trace_of
 
 
@@ -81,54 +76,10 @@ def test_shifting_the_input_shifts_the_maps_and_changes_the_scores_less(explore,
     assert changes[-2] < changes[0]
 
 
-def test_evidence_is_for_the_class_and_layer_chosen(explore, digits):
-    x = trace_of(explore.strokes)["input"]
-    explore.press("Why?")
-    expect(explore.page.locator('[data-method="gradcam"] h2')).to_have_text("Grad-CAM for 3")
-    explore.page.get_by_label("Grad-CAM at").select_option("pool1")
-    explore.tiles("softmax").nth(8).click()
-    maps = {
-        "gradcam": grad_cam(digits, x, 8, "pool1"),
-        "saliency": saliency(digits, x, 8),
-        "occlusion": finish(occlusion(digits, x, 8)),
-    }
-
-    def check():
-        for method, values in maps.items():
-            painted = explore.pixels(explore.page.locator(f'[data-method="{method}"] .evidence'))
-            expected = colours_of(values / limit_of(values), "activation")
-            assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2
-
-    expect(explore.page.locator(".evidence")).to_have_count(3)
-    eventually(check)
-
-
-def test_probes_show_progress_and_then_follow_the_pen(explore):
-    explore.press("Probes")
-    explore.page.wait_for_function("[...document.querySelectorAll('progress')].some(bar => bar.value > 0)")
-    explore.draw(SEVEN, lift=False)
-    explore.reads("7")
-    last = explore.page.locator(".probe", has_text="ReLU 3")
-    expect(last).to_have_attribute("data-answer", "7", timeout=60_000)
-    assert 98 < number(last.locator(".note").inner_text().split()[-1]) < 100
-
-
-def test_a_filter_shows_its_nine_patches_and_its_ideal_input(explore, digits):
-    explore.press("What excites it")
-    explore.tiles("conv2").nth(2).click()
-    expected = [f"{patch.value:.2f}".replace("-", "−") for patch in finish(top_patches(digits, "conv2", 2))]
-    expect(explore.page.get_by_test_id("patches").locator("span")).to_have_text(expected)
-    expect(explore.page.get_by_test_id("ideal").locator("canvas")).to_have_attribute("width", "14")
-
-
 def test_without_a_data_set_the_rest_still_works(explore):
     explore.choose_model("every-kind")
-    expect(explore.page.get_by_role("button", name="Probes")).to_be_hidden()
-    explore.press("Why?")
-    expect(explore.page.locator(".evidence")).to_have_count(3)
-    explore.press("What excites it")
-    expect(explore.page.get_by_test_id("ideal").locator("canvas")).to_be_visible()
-    expect(explore.page.get_by_test_id("patches")).to_be_hidden()
+    explore.press("Data map")
+    expect(explore.page.get_by_test_id("why-not")).to_contain_text("data set")
     explore.press("Edit filters")
     expect(explore.page.get_by_text("Accuracy on the test set")).to_be_hidden()
 

@@ -82,5 +82,5 @@ def test_a_job_streams_its_progress_and_frames_are_answered_meanwhile(server):
         live(server) as socket,
     ):
         assert 0 < json.loads(next(job.iter_lines(chunk_size=1)))["progress"] < 1
-        header, _ = look(socket, more={"extra": "probes"}, strokes=SEVEN, edits=[edit])
-        assert header["prediction"]["best"] == 7 and "probes" not in header
+        header, _ = look(socket, more={"mapLayers": []}, strokes=SEVEN, edits=[edit])
+        assert header["prediction"]["best"] == 7 and not header["onMap"]["probes"]

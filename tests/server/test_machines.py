@@ -8,8 +8,9 @@ import pytest
 import torch
 
 from cnnviz.network import Network
-from cnnviz.server import analyses, models
+from cnnviz.server import models
 from cnnviz.server.api import explore
+from cnnviz.server.api.why import why
 from cnnviz.server.messages import Filters, Subject, Why
 from cnnviz.server.placement import CPU, PLACEMENT
 from cnnviz.storage.workspace import OWNER
@@ -109,7 +110,7 @@ def test_with_cuda_only_a_large_network_goes_there(empty_home, monkeypatch):
         assert [models.describe(x, OWNER)["device"] for x in (small, large)] == ["CPU", "Pretend (CUDA)"]
         assert explore.filters(Filters(model="wide", layer="conv1", first=0, count=2), OWNER)["filters"]
         asked = Why(model="wide", strokes=SEVEN, method="gradcam", layer="relu2")
-        assert finish(analyses.why(asked, large, OWNER))["evidence"]
+        assert finish(why(asked, large, OWNER))["evidence"]
     assert PLACEMENT.training.type == "cuda"
 
 

@@ -13,7 +13,7 @@ from cnnviz.inputs import MAX_FILE_BYTES
 from cnnviz.interpret.edits import conv_with_filter, edited
 from cnnviz.server import analyses, jobs, models, pictures
 from cnnviz.server.handlers import Handler, chunks, json_handler
-from cnnviz.server.messages import Filters, Message, OneFilter, Subject, Why
+from cnnviz.server.messages import Filters, Message, Subject
 from cnnviz.server.model_changes import ModelChange, change_to
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
@@ -89,8 +89,4 @@ HANDLERS: dict[str, Handler] = {
     "model-change": json_handler(Subject, model_change),
     "filters": json_handler(Filters, filters),
     "accuracy": job(Subject, analyses.accuracy),
-    "probes": job(Subject, analyses.probes),
-    "why": job(Why, analyses.why),
-    "patches": job(OneFilter, analyses.patches),
-    "ideal": job(OneFilter, analyses.ideal),
 }

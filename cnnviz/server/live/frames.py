@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import Literal, Required, TypedDict
 
@@ -19,8 +19,9 @@ from cnnviz.figures.segments import Segments
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
+from cnnviz.server.api.data_map import OnMap
 from cnnviz.server.live.batches import TraceResult
-from cnnviz.server.messages import LayerView
+from cnnviz.server.messages import FrameRequest, LayerView
 from cnnviz.server.models import Model
 
 MAX_CELLS = 4_000_000
@@ -55,7 +56,7 @@ class FrameHeader(TypedDict, total=False):
     hurried: bool  # the server is busy, and leaves the explanation until the pen lifts
     explanation: CellExplanation
     hover: Located
-    probes: dict[str, list[float]]
+    onMap: OnMap
     changes: dict[str, float]
 
 
@@ -127,7 +128,7 @@ def including(ranked: list[int], wanted: list[int]) -> list[int]:
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
-def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple[list[ViewNote], bytes]:
+def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list[ViewNote], bytes]:
     """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
 
     trace = result.trace
@@ -146,7 +147,7 @@ def maps(result: TraceResult, views: Sequence[LayerView], model: Model) -> tuple
         return including(most_active, view.including)
 
     notes, cells = list[ViewNote](), bytearray()
-    for view in views:
+    for view in request.views:
         if view.layer not in trace:
             raise CnnvizError(f"There is no layer named “{view.layer}”.")
         if (whole := result.levels.get(view.layer)) is not None and _is_whole(

@@ -11,10 +11,10 @@ from cnnviz.figures.explanation import explanation_of, located
 from cnnviz.figures.segments import segments
 from cnnviz.interpret.distortion import NONE, changes
 from cnnviz.interpret.path import cell_on_path
-from cnnviz.interpret.probes import read_out
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Index
-from cnnviz.server import analyses, models, scenes
+from cnnviz.server import models, scenes
+from cnnviz.server.api.data_map import on_map
 from cnnviz.server.executors import FRAMES, run_in
 from cnnviz.server.live import frames
 from cnnviz.server.live.batches import TraceResult
@@ -73,7 +73,7 @@ class Viewer:
     def frame(
         self, request: FrameRequest, model: models.Model, result: TraceResult, plain: TraceResult | None
     ) -> bytes:
-        trace, (notes, cells) = result.trace, frames.maps(result, request.views, model)
+        trace, (notes, cells) = result.trace, frames.maps(result, request, model)
         header: frames.FrameHeader = {"views": notes}
         if trace.architecture.task == "classes":
             header["prediction"] = frames.prediction(trace)
@@ -96,8 +96,8 @@ class Viewer:
             )
         if request.hover:
             header["hover"] = located(trace, request.hover.layer, index_of(request.hover, trace))
-        if request.extra == "probes" and (probes := analyses.fitted_probes(request.scene, model)):
-            header["probes"] = {name: numbers(p) for name, p in read_out(probes, trace).items()}
+        if request.map_layers is not None:
+            header["onMap"] = on_map(request, model, trace)
         if plain:
             header["changes"] = changes(plain.trace, trace)
         return frames.pack(header, cells)

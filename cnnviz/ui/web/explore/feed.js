@@ -86,14 +86,16 @@ const sceneKey = () => JSON.stringify([scene(), state.penDown]);
 
 /** What the open tab needs besides the maps. */
 function questions() {
-  const { panel, cell, hover, kernel, trueClass, probeAccuracies } = state;
+  const { panel, cell, hover, kernel, trueClass, mapLayers, mapsFor } = state;
   const worked = panel === "arithmetic" && cell ? { ...cell, kernel, trueClass } : null;
   return {
     // On a phone the panel is far from the pad.
     cell: state.penDown && narrow.matches && !state.pinned ? null : worked,
     moving: state.penDown,
     hover: isSame(hover, worked) ? null : hover,
-    extra: panel === "distort" ? "changes" : panel === "probes" && probeAccuracies ? "probes" : null,
+    extra: panel === "distort" ? "changes" : null,
+    mapLayers: panel === "probes" ? mapLayers : null,
+    mapsFor,
   };
 }
 
@@ -122,7 +124,7 @@ function nextExchange() {
         found,
         explanation = null,
         hover: pointed = null,
-        probes = null,
+        onMap = null,
         changes = null,
       } = header;
       const segments = header.segments && { ...header.segments, winners: winnersIn(network, bytes) };
@@ -143,7 +145,7 @@ function nextExchange() {
         hurried,
         explanation: same || hurried ? state.explanation : explanation,
         pointed,
-        probes,
+        onMap,
         changes,
       });
       if (explanation && cell === state.cell && !cell?.index)
@@ -162,10 +164,7 @@ function fail({ error, stale }, source) {
 
 export function startFeed() {
   const ask = openChannel("live", nextExchange, (connected) => update({ connected }));
-  watch(
-    [...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "probeAccuracies"],
-    ask,
-  );
+  watch([...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "mapLayers"], ask);
   watch(["source"], () => !state.source.picture && state.network !== state.described && resize());
   watch([...SCENE, "connected"], () => {
     // The last frame is about another drawing now, and no new one is coming.

@@ -12,7 +12,7 @@ import { comeBack, followModels } from "./models.js";
 import { sheet } from "./network/sheet.js";
 import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
-import { copyLink, followLink, numbers } from "./sharing.js";
+import { arriveAtLinks, copyLink, followLink, numbers } from "./sharing.js";
 import { complain, padHeight, state, update, watch } from "./state.js";
 
 /** @import { Ramps } from "../common/figures/colour.js" */
@@ -38,9 +38,11 @@ function build() {
     messages.element,
     listenForPointing(root),
   );
+  arriveAtLinks();
   highlight(root);
   releaseFocus(root);
-  watch(["network", "waiting", "hurried"], () => {
+  watch(["network", "waiting", "hurried", "enlarged"], () => {
+    root.classList.toggle("enlarged", state.enlarged);
     root.classList.toggle("wide-pad", padHeight() < 1);
     const kernels = state.network?.layers.map(({ filterShape }) => filterShape?.[1] ?? 0) ?? [];
     root.style.setProperty("--kernel-rows", String(Math.min(Math.max(0, ...kernels), TALLEST_KERNEL)));

@@ -64,9 +64,7 @@ async function open() {
     update({
       ...NO_ANSWERS,
       // A new `filter` has the tabs fetch its weights again.
-      ...(keeps
-        ? { probeAccuracies: null, filter: state.filter && { ...state.filter } }
-        : firstChoices(network)),
+      ...(keeps ? { mapLayers: null, filter: state.filter && { ...state.filter } } : firstChoices(network)),
       model: network.model,
       opened: { model: network.model, stamp: network.stamp },
       network,

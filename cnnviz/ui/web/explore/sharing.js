@@ -3,12 +3,14 @@
 import { post, ROOT } from "../common/api/server.js";
 import { button, div, el } from "../common/page/dom.js";
 import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/page/links.js";
-import { sampleOnPad } from "./input/gallery.js";
+import { openSample, sampleOnPad } from "./input/gallery.js";
 import { lend, replaceSource, undo } from "./input/history.js";
-import { isDistorted, scene, state, UNDISTORTED, update } from "./state.js";
+import { select } from "./inspector/selection.js";
+import { isDistorted, layerOf, scene, state, UNDISTORTED, update, watch } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
 const INPUT_KEYS = ["ink", "sample", "example", "given", "off"];
+const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite"]);
 const LESSONS_PICTURE = "It cannot carry the lesson's picture. To share that, copy the lesson's address.";
 
 /** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */
@@ -35,7 +37,15 @@ export async function followLink() {
   else if (state.source.lent) undo(); // it was for another lesson
   update({
     model,
-    link: { layer: link.get("layer"), tab: link.get("tab"), index, sample: link.get("sample"), turn },
+    link: {
+      layer: link.get("layer"),
+      block: link.get("block"),
+      mapsFor: link.get("maps"),
+      tab: link.get("tab"),
+      index,
+      sample: link.get("sample"),
+      turn,
+    },
   });
   const handed = await takeHanded(link);
   if (handed) {
@@ -54,6 +64,22 @@ export async function followLink() {
     ? post("shown-example", { model: link.get("model") })
     : post("run-pictures", { run, gallery, indices: [Number(number)] }));
   if (picture) replaceSource({ strokes: [], picture });
+}
+
+/** Go where a link points, once its network has arrived. */
+export function arriveAtLinks() {
+  watch(["network", "link"], () => {
+    const { network, model, link } = state;
+    if (!link || network?.model !== model) return;
+    update({ link: null, panel: LINKED_TABS.find((tab) => tab === link.tab) ?? "arithmetic" });
+    if (link.sample) openSample(link.sample, link.turn);
+    if (!link.layer || !["input", ...network.layers.map(({ name }) => name)].includes(link.layer)) return;
+    const { shape } = layerOf(network, link.layer);
+    const exists =
+      link.index?.length === shape.length &&
+      link.index.every((i, axis) => Number.isInteger(i) && i >= 0 && i < shape[axis]);
+    select({ layer: link.layer, index: exists ? link.index : undefined }, { pinned: true });
+  });
 }
 
 /** The link's query, and the words for what had to be left out of it. */

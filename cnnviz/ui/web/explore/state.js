@@ -2,7 +2,7 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, Prediction, Segments } from "../generated/replies.js" */
+/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, Prediction, Segments } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
@@ -45,7 +45,7 @@ export const NO_ANSWERS = {
   frame: /** @type {Frame | null} */ (null),
   explanation: /** @type {CellExplanation | null} */ (null),
   pointed: /** @type {Located | null} */ (null),
-  probes: /** @type {Record<string, number[]> | null} */ (null),
+  onMap: /** @type {OnMap | null} */ (null),
   changes: /** @type {Record<string, number> | null} */ (null),
 };
 
@@ -69,7 +69,12 @@ export const NO_CHOICES = {
   filter: /** @type {{layer: string, index: number, kernel?: number} | null} */ (null),
   edits: /** @type {Edit[]} */ ([]),
   distortion: UNDISTORTED,
-  probeAccuracies: /** @type {Record<string, number> | null} */ (null),
+  /** The layers whose data maps are on screen. A new array asks for the input's place on them again. */
+  mapLayers: /** @type {string[] | null} */ (null),
+  /** The name of the block that is open, in a folded network. */
+  block: /** @type {string | null} */ (null),
+  /** Wide layers show the maps that matter most to this class, in place of the most varied. */
+  mapsFor: /** @type {number | null} */ (null),
 };
 
 const initial = {
@@ -95,12 +100,14 @@ const initial = {
   /** The server is busy, so the explanation is of an earlier moment until the pen lifts. */
   hurried: false,
   /** Where a link asked to go, until the network has arrived. */
-  link: /** @type {{layer: string | null, tab: string | null, index?: number[], sample: string | null, turn?: number} | null} */ (
+  link: /** @type {{layer: string | null, block: string | null, mapsFor: string | null, tab: string | null, index?: number[], sample: string | null, turn?: number} | null} */ (
     null
   ),
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, LayerView[]>} */ ({}),
   panel: /** @type {"arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ ("arithmetic"),
+  /** The panel takes the network's place. */
+  enlarged: false,
   ...NO_ANSWERS,
   ...NO_CHOICES,
   connected: true,

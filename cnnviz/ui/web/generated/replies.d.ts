@@ -356,7 +356,7 @@ export interface FrameHeader {
   hurried?: boolean;
   explanation?: CellExplanation;
   hover?: Located;
-  probes?: Record<string, number[]>;
+  onMap?: OnMap;
   changes?: Record<string, number>;
 }
 
@@ -456,10 +456,10 @@ export interface Invitation {
 
 export interface JobResults {
   accuracy: number;
-  probes: Record<string, number>;
   why: Evidence | null;
   patches: Excitement[];
   ideal: Excitement;
+  probes: Record<string, number>;
   "download-data": null;
   "upload-data": UploadedData;
   "download-model": null;
@@ -755,6 +755,10 @@ export interface OfferedPreset {
   name: string;
   title: string;
   design: Design;
+}
+
+export interface OnMap {
+  probes: Record<string, number[]>;
 }
 
 export interface Origin {

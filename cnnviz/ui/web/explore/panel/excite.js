@@ -36,6 +36,14 @@ function patchRow(route, title, doing) {
   return element;
 }
 
+/** Why this tab cannot work, if it cannot. */
+export function whyNoFeatures() {
+  const { filter, edits } = state;
+  if (!filter) return "This model has no filters.";
+  const off = edits.some((edit) => edit.off && edit.layer === filter.layer && edit.filter === filter.index);
+  return off ? "This map is switched off, so nothing excites it." : "";
+}
+
 export function excite() {
   return div(
     "explanation spread excite",

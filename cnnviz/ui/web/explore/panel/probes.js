@@ -26,30 +26,36 @@ function card(title, probabilities, note) {
   );
 }
 
+/** Why this tab cannot work, if it cannot. */
+export const whyNoMap = () =>
+  state.network?.hasData ? "" : "This needs the model's data set, which is not here.";
+
 export function probes() {
   const cards = div("probes");
+  /** @type {Record<string, number> | null} */
+  let probeAccuracies = null;
+  /** @param {typeof probeAccuracies} accuracies */
+  function take(accuracies) {
+    probeAccuracies = accuracies;
+    update({ mapLayers: accuracies && [] });
+  }
   const work = job(
     "probes",
     "Fitting a probe to each layer…",
-    (accuracies, current) => current && update({ probeAccuracies: accuracies }),
+    (accuracies, current) => current && take(accuracies),
   );
   const request = () =>
     state.panel === "probes" && state.network?.hasData && state.connected ? subject() : null;
-  watch(
-    ["network", "edits", "panel", "connected"],
-    () => work.ask(request()) && update({ probeAccuracies: null }),
-  );
+  watch(["network", "edits", "panel", "connected"], () => work.ask(request()) && take(null));
 
-  watch(["probes", "probeAccuracies"], () => {
-    const { network, probeAccuracies, probes: answers, frame } = state;
-    if (!network || !probeAccuracies) return fill(cards);
-    const probed = ["input", ...network.layers.map(({ name }) => name)].filter(
-      (name) => name in probeAccuracies,
-    );
+  watch(["onMap", "mapLayers"], () => {
+    const [{ network, frame }, answers, accuracies] = [state, state.onMap?.probes, probeAccuracies];
+    if (!network || !accuracies) return fill(cards);
+    const probed = ["input", ...network.layers.map(({ name }) => name)].filter((name) => name in accuracies);
     fill(
       cards,
       ...probed.map((name) =>
-        card(layerOf(network, name).label, answers?.[name], `test ${fixed(100 * probeAccuracies[name], 1)}%`),
+        card(layerOf(network, name).label, answers?.[name], `test ${fixed(100 * accuracies[name], 1)}%`),
       ),
       card("The network", answers ? frame?.prediction?.probabilities : undefined, "its own answer"),
     );

@@ -3,7 +3,7 @@
 import { job } from "../../common/api/jobs.js";
 import { legend, paint } from "../../common/figures/heatmap.js";
 import { div, el, fill } from "../../common/page/dom.js";
-import { isBlank, SCENE, scene, state, update, watch } from "../state.js";
+import { cannotBeRead, isBlank, SCENE, scene, state, UNSETTLED, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
 import { pictureTile, placeOnInput } from "./picture.js";
 
@@ -72,6 +72,13 @@ function card(method) {
     figure,
     div("about", title, el("p", { class: "muted" }, meaning), work.status, scale),
   );
+}
+
+/** Why this tab cannot work, if it cannot. */
+export function whyNoEvidence() {
+  if (!state.network?.classes.length)
+    return "This shows the evidence for a class, and this model has no classes.";
+  return cannotBeRead() ? UNSETTLED : isBlank() ? "Draw something first." : "";
 }
 
 export function why() {

@@ -5,25 +5,13 @@ import torch.nn.functional as F
 import cnnviz
 from cnnviz.datasets import mnist
 from cnnviz.interpret.ideal_input import ideal_input
-from cnnviz.interpret.probes import fit_probes, read_out
 from cnnviz.interpret.top_patches import top_patches
 from cnnviz.work import finish
-from tests.sketches import SEVEN, trace_of
 
 
 @pytest.fixture(scope="module")
 def digits():
     return cnnviz.load("digits", "cpu")
-
-
-def test_probes_report_their_true_accuracy_and_improve_with_depth(digits):
-    probes = finish(fit_probes(digits))
-    images, labels = mnist.load("test")
-    answers = probes["input"].scores(images[:, None] / 255).argmax(1)
-    assert probes["input"].accuracy == pytest.approx(float((answers == labels).double().mean()), abs=2e-4)
-    # A convolution alone is linear, so it cannot do much better than the pixels. Its ReLU can.
-    assert 0.89 < probes["conv1"].accuracy < 0.935 < probes["relu1"].accuracy < probes["relu3"].accuracy
-    assert read_out(probes, trace_of(SEVEN))["relu3"].argmax() == 7
 
 
 def test_top_patches_are_the_strongest_and_give_their_value(digits):

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import cnnviz
+from cnnviz.figures.scales import limit_of
+from cnnviz.interpret.gradcam import grad_cam
+from cnnviz.interpret.occlusion import occlusion
+from cnnviz.interpret.saliency import saliency
+from cnnviz.work import finish
+from tests.browser.explore import colours_of, eventually
+from tests.sketches import trace_of
+
+
+@pytest.fixture
+def digits():
+    return cnnviz.load("digits", "cpu")
+
+
+def test_evidence_is_for_the_class_and_layer_chosen(explore, digits):
+    x = trace_of(explore.strokes)["input"]
+    explore.press("Why?")
+    expect(explore.page.locator('[data-method="gradcam"] h2')).to_have_text("Grad-CAM for 3")
+    explore.page.get_by_label("Grad-CAM at").select_option("pool1")
+    explore.tiles("softmax").nth(8).click()
+    maps = {
+        "gradcam": grad_cam(digits, x, 8, "pool1"),
+        "saliency": saliency(digits, x, 8),
+        "occlusion": finish(occlusion(digits, x, 8)),
+    }
+
+    def check():
+        for method, values in maps.items():
+            painted = explore.pixels(explore.page.locator(f'[data-method="{method}"] .evidence'))
+            expected = colours_of(values / limit_of(values), "activation")
+            assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2
+
+    expect(explore.page.locator(".evidence")).to_have_count(3)
+    eventually(check)
