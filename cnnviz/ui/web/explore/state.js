@@ -92,6 +92,8 @@ const initial = {
   steps: { crop: true, centre: true, evenWidth: true },
   tab: /** @type {"draw" | "upload" | "camera" | "samples"} */ ("draw"),
   penDown: false,
+  /** The network reads the camera, in place of `source`. */
+  live: false,
   /** The layer whose maps or filters are opened out. */
   sheet: /** @type {{layer: LayerInfo, filters: boolean} | null} */ (null),
   reading: false,
@@ -105,7 +107,9 @@ const initial = {
   ),
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, LayerView[]>} */ ({}),
-  panel: /** @type {"arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ ("arithmetic"),
+  panel: /** @type {"welcome" | "tour" | "arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ (
+    "arithmetic"
+  ),
   /** The panel takes the network's place. */
   enlarged: false,
   ...NO_ANSWERS,
