@@ -3,7 +3,6 @@
 The browser is told what a kind says of itself, and never its name, so a new kind needs no JavaScript.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict
 
@@ -11,10 +10,9 @@ from cnnviz.figures.encoding import TOP_CLASSES
 from cnnviz.figures.scales import rankers, scale_owners
 from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
+from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import Flatten, Layer
 from cnnviz.network.layers.weighted import Filtering
-
-DEEP = 30  # layers
 
 
 class LayerInfo(TypedDict):
@@ -27,7 +25,7 @@ class LayerInfo(TypedDict):
     scale: str  # the layer whose colour scale it shares
     limit: float  # where that scale saturates
     signed: bool  # false if nothing on that scale can be below zero
-    ranker: str  # the layer whose activity says which of its maps to show
+    ranker: str  # the layer whose values say which of its maps to show
     unit: str | None  # "filter" or "neuron", if each map or value is a weighted sum
     filterShape: Shape | None  # one filter's kernels, rows and columns, if it has filters to show and edit
     madeBy: str | None  # the layer whose third filter, say, makes this layer's third map
@@ -57,19 +55,6 @@ def unflattened(architecture: Architecture, layer: Layer) -> Shape:
         if not (source.keeps_scale and source.keeps_maps):
             break
     return architecture.shape_into(source if isinstance(source, Flatten) else layer)
-
-
-def labels_of(architecture: Architecture) -> dict[str, str]:
-    """What the pages call each layer."""
-    layers = architecture.layers
-    totals, so_far = Counter(layer.own_title for layer in layers), Counter[str]()
-    labels = {}
-    for layer in layers:
-        title = layer.own_title
-        so_far[title] += 1
-        numbered = f"{title} {so_far[title]}" if totals[title] > 1 else title
-        labels[layer.name] = layer.name if len(layers) > DEEP else numbered  # "Conv 17" would say less
-    return labels | ({architecture.scores: "Scores"} if class_names(architecture) else {})
 
 
 def _makers(architecture: Architecture) -> dict[str, str]:

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.blocks import BlockInfo, describe_blocks
 from cnnviz.figures.description import LayerInfo, class_names, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.scales import activation_limits, limit_of, rankers
@@ -61,6 +62,7 @@ class NetworkInfo(samples.SampleGallery):
     inputLayer: LayerInfo
     pen: float  # the line's width, as a share of the pad's
     layers: list[LayerInfo]
+    blocks: list[BlockInfo]  # none, unless it is deep
     classes: Sequence[str]  # empty unless it is a classifier or a segmentation
     classesShown: int
     sumsToOne: bool  # the classes' probabilities do
@@ -210,6 +212,7 @@ def describe(model: Model, workspace: Workspace, note: str | None = None) -> Net
         "inputLayer": describe_input(architecture),
         "pen": pen_for(architecture.input),
         "layers": describe_layers(architecture, model.limits, model.weight_limits),
+        "blocks": describe_blocks(architecture),
         "classes": classes,
         "classesShown": shown_of(len(classes)),
         "sumsToOne": isinstance(network.layers[-1], Softmax),

@@ -10,7 +10,7 @@ import { isDistorted, layerOf, scene, state, UNDISTORTED, update, watch } from "
 
 /** The keys of a link that say what the network is given. */
 const INPUT_KEYS = ["ink", "sample", "example", "given", "off"];
-const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite"]);
+const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite", "tour"]);
 const LESSONS_PICTURE = "It cannot carry the lesson's picture. To share that, copy the lesson's address.";
 
 /** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */
@@ -91,7 +91,7 @@ function shared() {
     model: isPublic ? network?.model : "digits",
     layer: isPublic && pinned && cell?.layer,
     cell: isPublic && pinned && cell?.index?.join(","),
-    tab: panel !== "arithmetic" && panel,
+    tab: LINKED_TABS.find((tab) => tab === panel),
     sample,
     turn: sample && source.turn,
     off: Object.entries(steps)

@@ -38,6 +38,15 @@ export interface Blank {
 
 export type Block = GroupBlock | TextBlock | SignBlock | ReadoutBlock | MatrixBlock | EditableBlock | PictureBlock | WipeBlock | TableBlock | BarsBlock | PlotBlock | ChartBlock | DiagramBlock | NerveBlock | ExplanationBlock | SliderBlock | ButtonsBlock | UploadBlock | PadBlock | RetrainBlock | LinkBlock;
 
+export interface BlockInfo {
+  name: string;
+  label: string;
+  sentence: string;
+  output: string;
+  layers: string[];
+  parts: BlockInfo[];
+}
+
 export interface Box {
   box: number[];
   text?: string;
@@ -713,6 +722,7 @@ export interface NetworkInfo {
   inputLayer: LayerInfo;
   pen: number;
   layers: LayerInfo[];
+  blocks: BlockInfo[];
   classes: string[];
   classesShown: number;
   sumsToOne: boolean;
