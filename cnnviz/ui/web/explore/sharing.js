@@ -71,7 +71,8 @@ export function arriveAtLinks() {
   watch(["network", "link"], () => {
     const { network, model, link } = state;
     if (!link || network?.model !== model) return;
-    update({ link: null, panel: LINKED_TABS.find((tab) => tab === link.tab) ?? "arithmetic" });
+    const usual = state.panel === "welcome" && !link.layer && !link.tab ? "welcome" : "arithmetic";
+    update({ link: null, panel: LINKED_TABS.find((tab) => tab === link.tab) ?? usual });
     if (link.sample) openSample(link.sample, link.turn);
     if (!link.layer || !["input", ...network.layers.map(({ name }) => name)].includes(link.layer)) return;
     const { shape } = layerOf(network, link.layer);
