@@ -4,28 +4,30 @@ A probe is one dense layer and a softmax, fitted to a layer's outputs. The netwo
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cnnviz.interpret.data import batch_size, examples_of, passes
+from cnnviz.datasets.dataset import TRAIN, Dataset, Examples
+from cnnviz.interpret.data import affordable, dataset_of, flattened, passes_over
 from cnnviz.network import Network, Trace
-from cnnviz.network.layers import AdaptivePool, Dropout, Flatten
-from cnnviz.work import Work
+from cnnviz.network.layers import Dropout, Flatten
+from cnnviz.work import Work, between
 
-TRAINING_IMAGES = 20_000
+TRAINING_IMAGES, TEST_IMAGES = 20_000, 10_000
+MULTIPLICATIONS = 2e12  # a slow network gets fewer images
+MAX_EPOCHS = 10  # over a small data set
+MIN_STEPS, MAX_BATCH = 100, 128
 MAX_FEATURES = 16_384  # larger layers are averaged down first
 RATE = 0.4  # divided by √features, so that a step moves the scores about as far in every layer
 FITTING = 0.7  # its share of the time; testing takes the rest
 
 
 def features(output: Tensor) -> Tensor:
-    if output.ndim == 4 and output[0].numel() > MAX_FEATURES:
-        side = max(math.isqrt(MAX_FEATURES // output.shape[1]), 1)
-        output = AdaptivePool("smaller", side).forward([output], {}, training=False)
-    return output.flatten(1)
+    return flattened(output, MAX_FEATURES)
 
 
 @dataclass
@@ -34,11 +36,11 @@ class Probe:
     spread: Tensor
     weight: Tensor
     bias: Tensor
-    accuracy: float = 0.0  # on the test set
+    accuracy: float = 0.0
+    tested: int = 0  # how many test images that is over
 
     @classmethod
-    def starting_from(cls, output: Tensor, classes: int) -> "Probe":
-        x = features(output)
+    def starting_from(cls, x: Tensor, classes: int) -> "Probe":
         weight, bias = x.new_zeros(classes, x.shape[1]), x.new_zeros(classes)
         spread = (x - x.mean(0)).square().mean().sqrt().clamp(min=1e-6)
         return cls(x.mean(0), spread, weight.requires_grad_(), bias.requires_grad_())
@@ -49,36 +51,55 @@ class Probe:
 
 
 def probed_layers(network: Network) -> list[str]:
-    """The input, and each layer before the scores that does more than pass values on."""
+    """The input, and each layer up to the scores that does more than pass values on."""
     passing_on = {layer.name for layer in network.layers if isinstance(layer, Flatten | Dropout)}
     names = list(network.architecture.shapes)
-    return [name for name in names[: names.index(network.architecture.scores)] if name not in passing_on]
+    return [name for name in names[: names.index(network.architecture.scores) + 1] if name not in passing_on]
 
 
-def fit_probes(network: Network) -> Work[dict[str, Probe]]:
-    """One pass of logistic regression over training images, and then a score on the test set."""
-    _, outputs, _ = next(passes(network, "train"))
-    probes = {
-        name: Probe.starting_from(outputs[name], len(network.classes)) for name in probed_layers(network)
-    }
+def _features_of(network: Network, examples: Examples, layers: Sequence[str]) -> Work[dict[str, Tensor]]:
+    parts = []
+    for done, outputs, _ in passes_over(network, examples):
+        parts.append({name: features(outputs[name]) for name in layers})
+        yield done
+    return parts[0] if len(parts) == 1 else {name: torch.cat([x[name] for x in parts]) for name in layers}
+
+
+def _batches(network: Network, data: Dataset) -> tuple[Tensor, ...]:
+    """The rows for each step, shuffled, since people's own data comes sorted by class."""
+    rows, generator = (data.splits == TRAIN).nonzero().flatten(), torch.Generator().manual_seed(0)
+    count = min(affordable(network, MULTIPLICATIONS, TRAINING_IMAGES), MAX_EPOCHS * len(rows))
+    epochs = [torch.randperm(len(rows), generator=generator) for _ in range(math.ceil(count / len(rows)))]
+    return torch.split(rows[torch.cat(epochs)[:count]], min(max(count // MIN_STEPS, 4), MAX_BATCH))
+
+
+def fit_probes(
+    network: Network, data: Dataset | None = None, layers: Sequence[str] = ()
+) -> Work[dict[str, Probe]]:
+    """Logistic regression on training images, and then a score on test images."""
+    data, layers = data or dataset_of(network), layers or probed_layers(network)
+    batches = _batches(network, data)
+    first = yield from between(0, 0, _features_of(network, data.examples[torch.cat(batches)[:32]], layers))
+    probes = {name: Probe.starting_from(x, len(network.classes)) for name, x in first.items()}
     optimizer = torch.optim.Adam(
         {"params": [probe.weight, probe.bias], "lr": RATE / math.sqrt(len(probe.mean))}
         for probe in probes.values()
     )
-    steps = math.ceil(TRAINING_IMAGES / batch_size(network))
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
-    for done, outputs, labels in passes(network, "train", TRAINING_IMAGES):
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
+    for step, rows in enumerate(batches):
+        batch, (start, end) = data.examples[rows], (FITTING * at / len(batches) for at in (step, step + 1))
+        outputs = yield from between(start, end, _features_of(network, batch, layers))
         optimizer.zero_grad()
         for name, probe in probes.items():
-            F.cross_entropy(probe.scores(outputs[name]), labels).backward()
+            F.cross_entropy(probe.scores(outputs[name]), batch.labels.to(network.device)).backward()
         optimizer.step()
         schedule.step()
-        yield FITTING * done
 
-    tested = len(examples_of(network, "test"))
-    for done, outputs, labels in passes(network, "test"):
+    test = data["test"].sample(affordable(network, MULTIPLICATIONS / 2, TEST_IMAGES))
+    for done, outputs, labels in passes_over(network, test):
         for name, probe in probes.items():
-            probe.accuracy += int((probe.scores(outputs[name]).argmax(1) == labels).sum()) / tested
+            probe.accuracy += int((probe.scores(outputs[name]).argmax(1) == labels).sum()) / len(test)
+            probe.tested += len(labels)
         yield FITTING + (1 - FITTING) * done
     return probes
 

@@ -10,10 +10,8 @@ from torch import Tensor
 
 from cnnviz import zoo
 from cnnviz.datasets import data_file
-from cnnviz.datasets.dataset import as_input
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.description import labels_of
-from cnnviz.figures.thumbnails import as_image
 from cnnviz.importers.shown_example import example_of
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
 from cnnviz.inputs import scene as layout
@@ -21,7 +19,7 @@ from cnnviz.interpret.distortion import NONE, distorted
 from cnnviz.network import Architecture, InputSpec, Network, Trace
 from cnnviz.recipes.counting import DETECTOR, classifies_digits, has_several_digits
 from cnnviz.recipes.reading import page_input, reads_pages
-from cnnviz.server import pictures, samples
+from cnnviz.server import map_data, pictures, samples
 from cnnviz.server.messages import Input, Scene
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Gallery, Record
@@ -60,6 +58,8 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
         return (
             page_input(upload, architecture)[0] if reads_pages(architecture) else prepare(upload, spec, steps)
         )
+    if scene.picture and scene.picture.startswith(map_data.PREFIX):
+        return map_data.input_of(scene.picture, spec, steps, workspace)
     if scene.picture and scene.picture.startswith(shown.PREFIX):
         return example_of(scene.picture, workspace).as_input(spec, steps)
     if not (named := _FROM_A_RUN.fullmatch(scene.picture or "")):
@@ -67,10 +67,7 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
     kept = _gallery(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
     if (index := int(named[3])) >= len(kept.examples):
         raise CnnvizError("That run has no such picture.")
-    image = kept.examples.images[index]
-    if kept.preparation == spec.preparation:  # preparing it a second time could change the answer
-        return as_input(image[None], spec)[0]
-    return prepare(Picture.from_array(np.asarray(as_image(image, kept.preparation))), spec, steps)
+    return map_data.example_as_input(kept.examples.images[index], kept.preparation, spec, steps)
 
 
 def distorted_input(scene: Scene, architecture: Architecture, workspace: Workspace) -> Tensor | None:

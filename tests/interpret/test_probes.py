@@ -2,6 +2,7 @@ import pytest
 
 import cnnviz
 from cnnviz.datasets import mnist
+from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from cnnviz.interpret.probes import fit_probes, read_out
 from cnnviz.work import finish
 from tests.sketches import SEVEN, trace_of
@@ -20,3 +21,11 @@ def test_probes_report_their_true_accuracy_and_improve_with_depth(digits):
     # A convolution alone is linear, so it cannot do much better than the pixels. Its ReLU can.
     assert 0.89 < probes["conv1"].accuracy < 0.935 < probes["relu1"].accuracy < probes["relu3"].accuracy
     assert read_out(probes, trace_of(SEVEN))["relu3"].argmax() == 7
+
+
+def test_a_small_data_set_that_is_sorted_by_class_is_enough(digits):
+    images, labels = mnist.load("test")
+    examples = Examples(images[:, None], labels).sample(300)
+    data = Dataset("Few", digits.classes, "handwriting", examples, hold_out(examples.labels))
+    (probe,) = finish(fit_probes(digits, data, ["relu3"])).values()
+    assert probe.tested == len(data["test"]) and probe.accuracy > 0.9

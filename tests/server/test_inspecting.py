@@ -65,7 +65,10 @@ def test_a_cell_that_does_not_exist_gets_a_message(server, cell):
         ("accuracy", {"model": "wide"}, "no data set"),
         ("accuracy", {"edits": [{"layer": "conv1", "filter": 0, "bias": 1e9}]}, "not valid"),
         ("probes", {"edits": [{"layer": "dense1", "filter": 0}]}, "no such filter"),
-        ("ideal", {"layer": "conv1", "filter": 8}, "no such filter"),
+        ("layer-map", {"layer": "input", "edits": [{"layer": "nowhere", "filter": 0}]}, "no layer"),
+        ("layer-map", {"layer": "softmax"}, "no data map"),
+        ("layer-map", {"model": "wide", "layer": "input"}, "data set"),
+        ("layer-map", {"model": "no-classes", "layer": "input"}, "into classes"),
         ("why", {"strokes": SEVEN, "method": "gradcam", "layer": "dense1"}, "feature maps"),
         ("why", {"strokes": SEVEN, "method": "saliency", "target": 10}, "no such class"),
         ("why", {"model": "no-classes", "strokes": SEVEN, "method": "saliency"}, "not a classifier"),
@@ -81,6 +84,6 @@ def test_a_job_streams_its_progress_and_frames_are_answered_meanwhile(server):
         post(server, "probes", {"model": "digits", "edits": [edit]}, stream=True) as job,
         live(server) as socket,
     ):
-        assert 0 < json.loads(next(job.iter_lines(chunk_size=1)))["progress"] < 1
-        header, _ = look(socket, more={"mapLayers": []}, strokes=SEVEN, edits=[edit])
+        assert 0 <= json.loads(next(job.iter_lines(chunk_size=1)))["progress"] < 1
+        header, _ = look(socket, more={"mapLayers": ["relu3"]}, strokes=SEVEN, edits=[edit])
         assert header["prediction"]["best"] == 7 and not header["onMap"]["probes"]

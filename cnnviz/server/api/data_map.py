@@ -1,31 +1,251 @@
 """The data map's requests, and its part of each frame."""
 
-from typing import TypedDict
+import base64
+import io
+from collections.abc import Hashable
+from typing import NamedTuple, TypedDict
 
-from cnnviz.figures.encoding import numbers
-from cnnviz.interpret.probes import fit_probes, read_out
-from cnnviz.network import Trace
-from cnnviz.server import analyses
+from pydantic import NonNegativeInt
+
+from cnnviz import zoo
+from cnnviz.datasets import library, public
+from cnnviz.datasets.dataset import Examples
+from cnnviz.errors import CnnvizError
+from cnnviz.figures.thumbnails import thumbnail
+from cnnviz.interpret.data import affordable
+from cnnviz.interpret.data_map import MAX_VALUES, DataMap, cluster_of, make_map, mapped_layers, stages_of
+from cnnviz.interpret.edits import Edit, conv_with_filter, edited
+from cnnviz.interpret.probes import Probe, fit_probes, read_out
+from cnnviz.network import INPUT, Trace
+from cnnviz.server import map_data, models
 from cnnviz.server.api.explore import job
-from cnnviz.server.handlers import Handler
-from cnnviz.server.messages import FrameRequest, Subject
+from cnnviz.server.handlers import Handler, json_handler
+from cnnviz.server.map_data import MapData
+from cnnviz.server.memory import Cache
+from cnnviz.server.messages import FrameRequest, Name, Subject
 from cnnviz.server.models import Model
+from cnnviz.server.pictures import NamedPicture
+from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace
-from cnnviz.work import Work
+from cnnviz.work import Work, between
+
+MULTIPLICATIONS = 6e11  # for one map. A slow network gets fewer points
+NEAREST = 8
+
+# A key holds all that its result depends on. Own data goes only with own models, whose keys are private.
+_maps: Cache[DataMap] = Cache(400 * 10**6, idle=3600)
+_probes: Cache[dict[str, Probe]] = Cache(100 * 10**6, idle=3600)
+_versions: Cache[str] = Cache(10_000, idle=3600)  # of each model's data, so that a frame reads no files
+
+
+class OneLayer(Subject):
+    layer: Name
+
+
+class OnePoint(Subject):
+    version: Name
+    point: NonNegativeInt
+
+
+class MapPlan(TypedDict):
+    version: str
+    title: str
+    onlyTest: bool
+    labels: list[int]  # each point's class
+    layers: list[str]
+    stages: list[str]  # of those, the ones to show first
+    maxValues: int  # a larger layer is averaged down
+
+
+class NoMap(TypedDict):
+    whyNot: str
+    download: str | None  # the data set that would mend it
+
+
+class ContactSheet(TypedDict):
+    url: str
+    tile: tuple[int, int]
+
+
+class LayerMap(TypedDict):
+    version: str
+    points: list[tuple[float, float]]
+    clusters: list[tuple[float, float] | None]  # where each class's name goes
+
+
+class ProbeScores(TypedDict):
+    accuracies: dict[str, float]
+    tested: int
+
+
+class Place(TypedDict):
+    point: tuple[float, float]
+    nearest: list[int]
+    distances: list[float]
+    furtherThan: float
+
+
+class ProbeAnswer(TypedDict):
+    best: int
+    probability: float
 
 
 class OnMap(TypedDict):
-    probes: dict[str, list[float]]
+    version: str | None  # None if the server no longer has all of the maps asked for
+    places: dict[str, Place]
+    probes: dict[str, ProbeAnswer]
 
 
-def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[dict[str, float]]:
-    fitted = yield from analyses.remembered(model, asked, fit_probes)
-    return {name: probe.accuracy for name, probe in fitted.items()}
+class Shown(NamedTuple):
+    data: MapData
+    examples: Examples  # one for each point
+
+
+def _why_no_data(model: Model, workspace: Workspace) -> NoMap | None:
+    network = model.network
+    if network.architecture.task != "classes":
+        return {"whyNot": "A data map needs a model that sorts pictures into classes.", "download": None}
+    if (key := map_data.key_for(model.name, network, workspace)) is None:
+        advice = (
+            "Try digits, lenet5, objects or a model that you have trained."
+            if zoo.is_public(model.name)
+            else "On the Train page, add a data set that has the same classes in the same order."
+        )
+        return {"whyNot": f"A map needs this model's data set, which is not here. {advice}", "download": None}
+    if (source := public.SOURCES.get(key)) and not source.is_here:
+        size = round(source.size / 10**6)
+        return {"whyNot": f"A map needs {source.summary.title}, a download of {size} MB.", "download": key}
+    return None
+
+
+def _shown(model: Model, workspace: Workspace) -> Shown:
+    if missing := _why_no_data(model, workspace):
+        raise CnnvizError(missing["whyNot"])
+    data = map_data.load(map_data.key_for(model.name, model.network, workspace) or "", workspace)
+    _versions.put(model.key, data.version, 1)
+    return Shown(data, data.examples.sample(affordable(model.network, MULTIPLICATIONS, map_data.MAX_POINTS)))
+
+
+def plan(asked: Subject, workspace: Workspace) -> MapPlan | NoMap:
+    model = models.get(asked, workspace)
+    if missing := _why_no_data(model, workspace):
+        return missing
+    data, examples = _shown(model, workspace)
+    return {
+        "version": data.version,
+        "title": data.summary.title,
+        "onlyTest": data.only_test,
+        "labels": examples.labels.tolist(),
+        "layers": mapped_layers(model.network),
+        "stages": stages_of(model.network),
+        "maxValues": MAX_VALUES,
+    }
+
+
+def sheet(asked: Subject, workspace: Workspace) -> ContactSheet:
+    data, examples = _shown(models.get(asked, workspace), workspace)
+    (image, tile), file = map_data.contact_sheet(examples, data.summary.preparation), io.BytesIO()
+    kind = "jpeg" if data.summary.preparation == "photo" else "png"
+    image.save(file, kind, quality=90, subsampling=0)
+    return {"url": f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}", "tile": tile}
+
+
+def picture(asked: OnePoint, workspace: Workspace) -> NamedPicture:
+    data, examples = _shown(models.get(asked, workspace), workspace)
+    if asked.version != data.version or asked.point >= len(examples):
+        raise CnnvizError("The data set has no such picture now.")
+    image = examples.images[asked.point]
+    return {
+        "id": data.id_of(image),
+        "name": data.summary.classes[examples.labels[asked.point]],
+        "preview": thumbnail(image, data.summary.preparation),
+    }
+
+
+def _reaching(model: Model, edits: list[Edit], layer: str) -> list[Edit]:
+    """An edit changes no map before its own layer's."""
+    if not edits:
+        return edits
+    order = {name: i for i, name in enumerate(model.network.architecture.shapes)}
+    return [edit for edit in edits if order[edit.layer] <= order.get(layer, 0)]
+
+
+def _key(model: Model, version: str | None, edits: list[Edit], layer: str = "") -> Hashable:
+    return model.key, version, repr(edits), layer
+
+
+def _map(model: Model, shown: Shown, edits: list[Edit], layer: str) -> Work[DataMap]:
+    def make() -> Work[DataMap]:
+        # An edited layer starts from its own plain map, and any other from the last stage before it.
+        names, start = mapped_layers(model.network), None
+        earlier = [name for name in stages_of(model.network) if names.index(name) < names.index(layer)]
+        if layer != INPUT:
+            before = yield from between(0, 0, _map(model, shown, [], layer if edits else earlier[-1]))
+            start = before.points
+        return (yield from make_map(edited(model.network, edits), shown.examples, layer, start))
+
+    return once(_maps, _key(model, shown.data.version, edits, layer), make, lambda made: made.neighbours.size)
+
+
+def layer_map(asked: OneLayer, model: Model, workspace: Workspace) -> Work[LayerMap]:
+    shown = _shown(model, workspace)
+    if asked.layer not in mapped_layers(model.network):
+        raise CnnvizError(f"There is no data map for a layer named “{asked.layer}”.")
+    for edit in asked.edits:
+        conv_with_filter(model.network.architecture, edit.layer, edit.filter)
+    made = yield from _map(model, shown, _reaching(model, asked.edits, asked.layer), asked.layer)
+    labels = shown.examples.labels.numpy()
+    return {
+        "version": shown.data.version,
+        "points": [(round(x, 4), round(y, 4)) for x, y in made.points.tolist()],
+        "clusters": [cluster_of(made.points, labels == label) for label in range(len(model.network.classes))],
+    }
+
+
+def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScores]:
+    data = _shown(model, workspace).data
+
+    def fit() -> Work[dict[str, Probe]]:
+        network = edited(model.network, asked.edits)
+        return (yield from fit_probes(network, library.load(data.key, workspace), mapped_layers(network)))
+
+    def size(fitted: dict[str, Probe]) -> int:
+        return sum(2 * probe.weight.nbytes for probe in fitted.values())  # with its gradient
+
+    fitted = yield from once(_probes, _key(model, data.version, asked.edits), fit, size)
+    accuracies = {name: probe.accuracy for name, probe in fitted.items()}
+    return {"accuracies": accuracies, "tested": fitted[INPUT].tested}
 
 
 def on_map(request: FrameRequest, model: Model, trace: Trace) -> OnMap:
-    fitted = analyses.kept(model, request.scene, fit_probes) or {}
-    return {"probes": {name: numbers(p) for name, p in read_out(fitted, trace).items()}}
+    """Only from what is in memory, since for a small network this runs on the event loop."""
+    version, edits = _versions.get(model.key), request.scene.edits
+    layers = dict.fromkeys(request.map_layers or [])
+    answer: OnMap = {"version": version, "places": {}, "probes": {}}
+    if trace.architecture.input.shape != model.network.input_shape:  # a lesson's input, at its own size
+        return answer
+    for layer in layers:
+        if (made := _maps.get(_key(model, version, _reaching(model, edits, layer), layer))) is None:
+            answer["version"] = None
+            continue
+        point, nearest, distances, further_than = made.locate(trace[layer])
+        answer["places"][layer] = {
+            "point": (round(point[0], 4), round(point[1], 4)),
+            "nearest": nearest[:NEAREST],
+            "distances": [float(f"{distance:.4g}") for distance in distances[:NEAREST]],
+            "furtherThan": round(further_than, 4),
+        }
+    fitted = _probes.get(_key(model, version, edits)) or {}
+    for layer, chances in read_out({name: fitted[name] for name in layers if name in fitted}, trace).items():
+        best = int(chances.numpy().argmax())
+        answer["probes"][layer] = {"best": best, "probability": round(float(chances.numpy()[best]), 5)}
+    return answer
 
 
-HANDLERS: dict[str, Handler] = {"probes": job(Subject, probes)}
+HANDLERS: dict[str, Handler] = {
+    "map-plan": json_handler(Subject, plan),
+    "map-sheet": json_handler(Subject, sheet),
+    "map-picture": json_handler(OnePoint, picture),
+    "layer-map": job(OneLayer, layer_map),
+    "probes": job(Subject, probes),
+}

@@ -136,6 +136,11 @@ export interface CheckedLayer {
   field?: Sum;
 }
 
+export interface ContactSheet {
+  url: string;
+  tile: [number, number];
+}
+
 export interface ConvolutionForm {
   layer: string;
   index: number[];
@@ -468,7 +473,8 @@ export interface JobResults {
   why: Evidence | null;
   patches: Excitement[];
   ideal: Excitement;
-  probes: Record<string, number>;
+  "layer-map": LayerMap;
+  probes: ProbeScores;
   "download-data": null;
   "upload-data": UploadedData;
   "download-model": null;
@@ -547,6 +553,12 @@ export interface LayerInfo {
   weightLimit: number;
 }
 
+export interface LayerMap {
+  version: string;
+  points: [number, number][];
+  clusters: ([number, number] | null)[];
+}
+
 export interface LessonCard {
   path: string;
   title: string;
@@ -619,6 +631,16 @@ export interface LoggedPoint {
   validation_accuracy: number;
   gradients: Record<string, number>;
   steps: number;
+}
+
+export interface MapPlan {
+  version: string;
+  title: string;
+  onlyTest: boolean;
+  labels: number[];
+  layers: string[];
+  stages: string[];
+  maxValues: number;
 }
 
 export interface MatrixBlock {
@@ -761,6 +783,11 @@ export interface News {
   result?: any;
 }
 
+export interface NoMap {
+  whyNot: string;
+  download: string | null;
+}
+
 export interface OfferedPreset {
   name: string;
   title: string;
@@ -768,7 +795,9 @@ export interface OfferedPreset {
 }
 
 export interface OnMap {
-  probes: Record<string, number[]>;
+  version: string | null;
+  places: Record<string, Place>;
+  probes: Record<string, ProbeAnswer>;
 }
 
 export interface Origin {
@@ -854,6 +883,13 @@ export interface PixelForm {
   inputs: number[];
 }
 
+export interface Place {
+  point: [number, number];
+  nearest: number[];
+  distances: number[];
+  furtherThan: number;
+}
+
 export interface Plan {
   data: string;
   extra: string | null;
@@ -931,6 +967,16 @@ export interface Prediction {
   probabilities: number[];
 }
 
+export interface ProbeAnswer {
+  best: number;
+  probability: number;
+}
+
+export interface ProbeScores {
+  accuracies: Record<string, number>;
+  tested: number;
+}
+
 export type Ramp = "activation" | "weight" | "ink";
 
 export interface ReadoutBlock {
@@ -963,6 +1009,9 @@ export interface Replies {
   describe: NetworkInfo;
   "model-change": ModelChange | null;
   filters: FilterPage;
+  "map-plan": MapPlan | NoMap;
+  "map-sheet": ContactSheet;
+  "map-picture": NamedPicture;
   course: Course;
   retrain: null;
   "stop-retraining": null;

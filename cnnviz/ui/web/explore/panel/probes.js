@@ -1,66 +1,93 @@
-// The tab of probes: what the network would answer if it stopped at each layer.
+// The Data map tab: a row of maps or, enlarged, one large map under a strip of every layer's.
 
-import { job } from "../../common/api/jobs.js";
-import { div, el, fill, span } from "../../common/page/dom.js";
-import { fixed, percent } from "../../common/text/format.js";
-import { layerOf, state, subject, update, watch } from "../state.js";
+import { button, div, fill, range, span, typeScale, write } from "../../common/page/dom.js";
+import { card, step } from "../data-map/cards.js";
+import { followMaps, made, updateMade, watchMade } from "../data-map/maps.js";
+import { caption, howToRead, noMap } from "../data-map/notes.js";
+import { state, UNSETTLED, update, watch } from "../state.js";
 
-/** @param {string} title @param {number[] | undefined} probabilities @param {string} note */
-function card(title, probabilities, note) {
-  const classes = state.network?.classes ?? [];
-  const best = probabilities?.indexOf(Math.max(...probabilities)) ?? -1;
-  const bars = classes.map((name, i) => {
-    const bar = el("div", { class: "bar", style: `height: ${100 * (probabilities?.[i] ?? 0)}%` });
-    return div("", div("track", bar), span(i === best ? "" : "muted", name));
-  });
-  const answer = probabilities
-    ? [el("b", {}, classes[best]), span("muted", percent(probabilities[best]))]
-    : [];
-  return el(
-    "div",
-    { class: "probe", "data-answer": classes[best] },
-    el("h2", {}, title),
-    div("verdict", ...answer),
-    div("bars", ...bars),
-    span("muted note", note),
-  );
+const CARD_PIXELS = 290; // the least width of a map with its nearest pictures
+const wide = matchMedia("(min-width: 1001px)"); // there is room to enlarge the panel
+
+/** Why this tab cannot work, if it cannot. Whether there is data, only the server knows. */
+export function whyNoMap() {
+  if (state.network?.task !== "classes")
+    return "A data map shows pictures coming apart into classes, so it needs a classifier, such as digits.";
+  return state.network.input.unknown.length ? UNSETTLED : "";
 }
 
-/** Why this tab cannot work, if it cannot. */
-export const whyNoMap = () =>
-  state.network?.hasData ? "" : "This needs the model's data set, which is not here.";
-
 export function probes() {
-  const cards = div("probes");
-  /** @type {Record<string, number> | null} */
-  let probeAccuracies = null;
-  /** @param {typeof probeAccuracies} accuracies */
-  function take(accuracies) {
-    probeAccuracies = accuracies;
-    update({ mapLayers: accuracies && [] });
+  /** The layers that were picked: for each small card, and last for the large one. @type {Map<object, string>} */
+  const picked = new Map();
+  /** @param {number} neighbours */
+  function newCard(neighbours) {
+    const own = card((layer) => pick(own, layer), neighbours);
+    return own;
   }
-  const work = job(
-    "probes",
-    "Fitting a probe to each layer…",
-    (accuracies, current) => current && take(accuracies),
-  );
-  const request = () =>
-    state.panel === "probes" && state.network?.hasData && state.connected ? subject() : null;
-  watch(["network", "edits", "panel", "connected"], () => work.ask(request()) && take(null));
+  const [small, large] = [range(4).map(() => newCard(4)), newCard(8)];
+  const [strip, row, notes, source] = [div("map-strip"), div("map-row"), howToRead(), span("")];
+  const more = button("How to read it", () => update({ enlarged: true }), { class: "plain link" });
+  const warning = ". Neighbours on a map are alike, but gaps and cluster sizes mean little.";
+  const foot = div("map-foot", span("muted", source, warning), more, ...followMaps());
+  const body = div("data-map", strip, row, foot);
+  /** @type {ReturnType<typeof card>[]} */
+  let cards = [];
+  /** @type {ReturnType<typeof step>[]} */
+  let steps = [];
+  let room = 1;
 
-  watch(["onMap", "mapLayers"], () => {
-    const [{ network, frame }, answers, accuracies] = [state, state.onMap?.probes, probeAccuracies];
-    if (!network || !accuracies) return fill(cards);
-    const probed = ["input", ...network.layers.map(({ name }) => name)].filter((name) => name in accuracies);
-    fill(
-      cards,
-      ...probed.map((name) =>
-        card(layerOf(network, name).label, answers?.[name], `test ${fixed(100 * accuracies[name], 1)}%`),
-      ),
-      card("The network", answers ? frame?.prediction?.probabilities : undefined, "its own answer"),
-    );
+  /** @param {object} card @param {string} layer */
+  function pick(card, layer) {
+    picked.set(card, layer);
+    arrange();
+  }
+
+  function arrange() {
+    const [stages, all] = [made.plan?.stages ?? [], state.enlarged && wide.matches];
+    const wanted = all ? [large] : small.slice(0, Math.min(room, stages.length));
+    if (wanted.length !== cards.length || wanted[0] !== cards[0])
+      fill(row, ...wanted.map(({ element }) => element));
+    cards = wanted;
+    body.classList.toggle("whole", all);
+    if (notes.parentNode !== (all ? large.side : body)) (all ? large.side : body).append(notes);
+    // A card on its own goes on to each stage as it is made.
+    const usual = (/** @type {number} */ i) =>
+      cards.length > 1
+        ? stages[Math.round((i * (stages.length - 1)) / (cards.length - 1))]
+        : (stages.findLast((layer) => made.maps[layer]) ?? stages[0]);
+    const featured = made.plan ? cards.map((each, i) => picked.get(each) ?? usual(i)) : [];
+    if (all !== made.all || String(featured) !== String(made.featured)) updateMade({ featured, all });
+    show();
+  }
+
+  function show() {
+    if (state.panel !== "probes" || !made.plan) return;
+    for (const [i, each] of cards.entries()) each.show(made.featured[i]);
+    if (made.all) for (const each of steps) each.show(made.featured[0]);
+  }
+
+  watchMade(["plan"], () => {
+    picked.clear();
+    steps = (made.plan?.layers ?? []).map((name) => step(name, (layer) => pick(large, layer)));
+    fill(strip, ...steps.map(({ element }) => element));
+    write(source, caption());
   });
-  const words =
-    "A probe is not part of the network. It is one dense layer and a softmax, fitted to a layer afterwards: what would the answer be if we stopped here?";
-  return div("explanation stack", el("h3", {}, words), work.status, cards);
+  const waiting = div("empty", "Finding the model's pictures…");
+  watchMade(["plan", "missing", "maps"], () => {
+    body.hidden = !made.plan;
+    waiting.hidden = Boolean(made.plan || made.missing);
+    arrange();
+  });
+  watchMade(["scores", "sheet"], show);
+  watch(["enlarged", "panel"], arrange);
+  watch(["onMap", "theme", "penDown"], show);
+
+  const element = div("map-tab", noMap(), waiting, body);
+  new ResizeObserver(([{ contentRect }]) => {
+    if (!contentRect.width) return;
+    if (!(state.enlarged && wide.matches))
+      room = wide.matches ? Math.max(Math.floor(contentRect.width / (CARD_PIXELS * typeScale())), 1) : 1;
+    requestAnimationFrame(arrange);
+  }).observe(element);
+  return element;
 }

@@ -1,0 +1,147 @@
+// A layer's map with what it says about the input: in full as a card, or small as a step in the strip.
+
+import { button, div, el, fill, range, set, span, write } from "../../common/page/dom.js";
+import { counted, fixed, percent } from "../../common/text/format.js";
+import { layerOf, state } from "../state.js";
+import { made, openPoint } from "./maps.js";
+import { classOf, paintThumbnail } from "./marks.js";
+import { picking } from "./picking.js";
+import { ALONE, FAR, plot } from "./plot.js";
+
+/** @import { Place } from "../../generated/replies.js" */
+
+/** @param {string} layer */
+const labelOf = (layer) => (state.network ? layerOf(state.network, layer).label : "");
+
+/** What is known of a layer just now. @param {string} layer */
+function factsOf(layer) {
+  const own = (/** @type {any} */ table) => (table && Object.hasOwn(table, layer) ? table[layer] : undefined);
+  const [map, accuracy] = [made.maps[layer], own(made.scores?.accuracies)];
+  const probe = accuracy === undefined || state.frame?.several ? undefined : own(state.onMap?.probes);
+  return {
+    map,
+    place: /** @type {Place | undefined} */ (map && own(state.onMap?.places)),
+    accuracy: accuracy === undefined ? "" : `${fixed(100 * accuracy, 1)}%`,
+    answer: probe ? (state.network?.classes[probe.best] ?? "") : "",
+    chance: probe ? percent(probe.probability) : "",
+  };
+}
+
+/** @param {Place} place */
+function verdictOn({ furtherThan }) {
+  const share = furtherThan === 1 ? "all" : `${Math.floor(100 * furtherThan + 1e-9)}% of`;
+  const headline =
+    furtherThan >= ALONE ? "Near nothing" : furtherThan >= FAR ? "Far out" : "Near real pictures";
+  return [headline, `Further out than ${share} real ones`];
+}
+
+/** One of the input's nearest pictures. @param {(point: number) => void} pointAt */
+function neighbour(pointAt) {
+  const [picture, name, distance] = [
+    el("canvas", { class: "heatmap" }),
+    span("name"),
+    span("muted distance"),
+  ];
+  let [point, painted] = [-1, /** @type {unknown[]} */ ([])];
+  const element = button(picture, () => openPoint(point), {
+    class: "plain neighbour",
+    onpointerenter: () => pointAt(point),
+    onpointerleave: () => pointAt(-1),
+  });
+  element.append(name, distance);
+  return {
+    element,
+    /** @param {number | undefined} newPoint @param {number | undefined} away */
+    show(newPoint = -1, away = undefined) {
+      point = newPoint;
+      element.classList.toggle("unfilled", point < 0);
+      write(distance, away === undefined ? "" : fixed(away, away < 100 ? 1 : 0));
+      const wanted = [point, made.sheet, state.theme];
+      if (point < 0 || wanted.every((each, i) => each === painted[i])) return;
+      painted = wanted;
+      paintThumbnail(picture, point);
+      write(name, classOf(point));
+      element.title = element.ariaLabel = `Open this picture of ${classOf(point)}`;
+    },
+  };
+}
+
+/** @param {(layer: string) => void} choose @param {number} count Of nearest pictures. */
+export function card(choose, count) {
+  let layer = "";
+  const map = plot(true);
+  const pointAt = picking(map, () => factsOf(layer).place?.nearest[0]);
+  const menu = el("select", { "aria-label": "Layer of this map", onchange: () => choose(menu.value) });
+  const neighbours = range(count).map(() => neighbour(pointAt));
+  const [headline, detail] = [el("b"), span("muted")];
+  const [answer, chance, accuracy] = [el("b"), span("muted"), span("muted note")];
+  const probe = div("probe", div("says", span("", "Probe says"), answer, chance), accuracy);
+  const side = div(
+    "beside",
+    menu,
+    span("muted about", "The nearest real pictures, each with its class and distance"),
+    el(
+      "div",
+      { class: "neighbours", role: "group", "aria-label": "The nearest real pictures" },
+      ...neighbours.map(({ element }) => element),
+    ),
+    div("verdict", headline, detail),
+    probe,
+  );
+  const element = div("map-card", map.element, side);
+  /** @type {unknown} */
+  let listed = null;
+  return {
+    element,
+    side,
+    /** @param {string} newLayer */
+    show(newLayer) {
+      if (listed !== made.plan || layer !== newLayer) {
+        [listed, layer] = [made.plan, newLayer];
+        fill(menu, ...(made.plan?.layers ?? []).map((value) => el("option", { value }, labelOf(value))));
+        menu.value = element.dataset.map = layer;
+        map.element.ariaLabel = `Map of ${labelOf(layer)}. Arrow keys go from picture to picture, and Enter opens one.`;
+        pointAt(-1);
+      }
+      const facts = factsOf(layer);
+      const { place } = facts;
+      map.show(facts.map, place);
+      set(element, "data-ready", String(Boolean(facts.map)));
+      element.classList.toggle("alone", (place?.furtherThan ?? 0) >= ALONE);
+      for (const [i, each] of neighbours.entries()) each.show(place?.nearest[i], place?.distances[i]);
+      const [first, second] = place
+        ? verdictOn(place)
+        : ["", facts.map ? "Your input's nearest pictures come here." : ""];
+      write(headline, first);
+      write(detail, second);
+      probe.classList.toggle("unfilled", !facts.accuracy);
+      set(probe, "data-answer", facts.answer);
+      write(answer, facts.answer || "…");
+      write(chance, facts.chance);
+      write(accuracy, `Right for ${facts.accuracy} of tests`);
+      set(probe, "title", `Scored on ${counted(made.scores?.tested ?? 0)} test pictures`);
+    },
+  };
+}
+
+/** @param {string} layer @param {(layer: string) => void} choose */
+export function step(layer, choose) {
+  const [map, answer, accuracy] = [plot(false), span("name"), span("muted")];
+  const element = button(span("name", labelOf(layer)), () => choose(layer), {
+    class: "plain map-step",
+    title: labelOf(layer),
+    "data-map": layer,
+  });
+  element.append(map.element, div("says", answer, accuracy));
+  return {
+    element,
+    /** @param {string} chosen */
+    show(chosen) {
+      const facts = factsOf(layer);
+      map.show(facts.map, facts.place);
+      set(element, "aria-pressed", String(layer === chosen));
+      write(answer, facts.answer && `says ${facts.answer}`);
+      write(accuracy, facts.accuracy && `${facts.accuracy} right`);
+    },
+  };
+}

@@ -1,0 +1,72 @@
+// The words around the data maps: how to read one, and why there is none.
+
+import { job } from "../../common/api/jobs.js";
+import { button, div, el, fill, span, write } from "../../common/page/dom.js";
+import { counted } from "../../common/text/format.js";
+import { state } from "../state.js";
+import { made, refreshPlan, watchMade } from "./maps.js";
+import { mark } from "./marks.js";
+
+const LISTED = 30; // classes in the key
+
+/** @param {string} subject @param {string} words */
+const note = (subject, words) => el("p", {}, el("b", {}, subject), " ", words);
+
+/** What the points are. */
+export function caption() {
+  const { plan } = made;
+  if (!plan) return "";
+  const which = plan.onlyTest ? "test pictures" : "pictures (training ones too)";
+  return `${counted(plan.labels.length)} ${which} from ${plan.title}`;
+}
+
+export function howToRead() {
+  const element = div("map-notes");
+  watchMade(["plan"], () => {
+    const classes = state.network?.classes ?? [];
+    const key = classes.slice(0, LISTED).map((name, label) => span("", mark(label), name));
+    fill(
+      element,
+      div(
+        "class-key",
+        ...key,
+        classes.length > LISTED && span("muted", `and ${classes.length - LISTED} more`),
+      ),
+      note(
+        "Each point is a real picture.",
+        "Those that the layer gives similar values lie together. Click one to open it. Undo brings your drawing back.",
+      ),
+      note(
+        "The map distorts.",
+        "It is made by t-SNE, which keeps neighbours together and little else. The gaps between clusters and their sizes mean little, and the axes nothing.",
+      ),
+      note(
+        "The dot is your input.",
+        `It sits among its nearest pictures, however far off they are. Nearness is not measured on the map: it is the straight-line distance between the layer's values (averaged down, if there are over ${counted(made.plan?.maxValues ?? 0)}). “Further out” compares that with how far real pictures are from their own nearest. Past 95% the dot turns hollow.`,
+      ),
+      note(
+        "A probe is not part of the network.",
+        "It is one dense layer and a softmax, fitted afterwards: what would the answer be if we stopped here? Under each small map are its answer, and the share of test pictures that it gets right.",
+      ),
+    );
+  });
+  return element;
+}
+
+/** In place of the maps, with a way to mend it. */
+export function noMap() {
+  const words = el("p", { "data-testid": "no-map" });
+  const download = job("download-data", "Downloading…", refreshPlan);
+  const mend = button("", () => {
+    download.ask(null); // so that a download that failed is tried again
+    if (made.missing?.download) download.ask({ data: made.missing.download });
+    else refreshPlan();
+  });
+  const element = div("empty no-map", words, mend, download.status);
+  watchMade(["missing"], () => {
+    element.hidden = !made.missing;
+    write(words, made.missing?.whyNot ?? "");
+    write(mend, made.missing?.download ? "Download it" : "Look again");
+  });
+  return element;
+}
