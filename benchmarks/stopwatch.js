@@ -77,6 +77,9 @@ Object.assign(window, {
   },
 });
 
+// The pen is timed with the arithmetic open, which is the slower case.
+sessionStorage.setItem("cnnviz-arithmetic", "asked");
+
 const opening = new MutationObserver(() => {
   if (!document.querySelector('[data-label="3"]')) return;
   opening.disconnect();

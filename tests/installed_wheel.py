@@ -31,4 +31,6 @@ def test_the_wheel_runs_the_whole_app(tmp_path):
         explore.draw(SEVEN)
         explore.reads("7")
         page.goto(f"{server.url}/guide")
-        expect(page.locator(".js-plotly-plot")).to_be_visible()
+        expect(page.get_by_test_id("changed")).to_contain_text("784 numbers", timeout=30_000)
+        page.goto(f"{server.url}/architectures")
+        expect(page.locator(".js-plotly-plot").first).to_be_visible(timeout=30_000)

@@ -1,6 +1,5 @@
 """Bar charts of what each of a network's layers costs."""
 
-import math
 from typing import NamedTuple
 
 import plotly.graph_objects as go
@@ -86,22 +85,6 @@ def weights_and_work(architecture: Architecture, width: float, theme: Theme) -> 
         [layer.name for layer in layers],
         shares("Where the weights sit", "parameters", weights, architecture.parameters),
         shares("Where the work is done", "multiply-adds", work, architecture.multiply_adds),
-        width,
-        theme,
-    )
-
-
-def weights_and_values(architecture: Architecture, width: float, theme: Theme) -> go.Figure:
-    """Where a network keeps its weights, against where it computes its values."""
-    layers = architecture.layers
-
-    def counted(title: str, unit: str, counts: list[int]) -> Bars:
-        return Bars(title, unit, counts, [f"{count:,}" if count else "" for count in counts], max(counts))
-
-    return _back_to_back(
-        [layer.name for layer in layers],
-        counted("Weights learnt", "weights", [architecture.parameters_in(layer) for layer in layers]),
-        counted("Values computed", "values", [math.prod(architecture.shapes[x.name]) for x in layers]),
         width,
         theme,
     )

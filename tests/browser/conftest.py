@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.explore import Explore
+from tests.browser.explore import ASK_FOR_ARITHMETIC, Explore
 from tests.harness import launch_chromium
 
 expect.set_options(timeout=20_000)
@@ -32,11 +32,13 @@ def new_page(browser, warm):
     def own(url):
         return url.split("/")[2].split(":")[0] in ("localhost", "127.0.0.1", "classroom.test")
 
-    def opened(width=1440, height=900, **options):
+    def opened(width=1440, height=900, newcomer=False, **options):
         if options or warm.pages:
             contexts.append(browser.new_context(**options))
         page = (contexts[-1] if options or warm.pages else warm).new_page()
         page.set_viewport_size({"width": width, "height": height})
+        if not newcomer:
+            page.add_init_script(ASK_FOR_ARITHMETIC)
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
         page.on("request", lambda r: r.url.startswith("http") and not own(r.url) and problems.append(r.url))

@@ -9,6 +9,9 @@ from playwright.sync_api import expect
 
 from cnnviz.figures.colours import RAMPS
 
+# Explore then opens on the Arithmetic tab, as it does for someone who has been there, and not on the welcome.
+ASK_FOR_ARITHMETIC = "location.protocol === 'http:' && sessionStorage.setItem('cnnviz-arithmetic', 'asked')"
+
 PIXELS = """canvases => canvases.map(canvas =>
     [...canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data])"""
 

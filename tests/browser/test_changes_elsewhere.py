@@ -191,14 +191,12 @@ def test_a_copied_link_keeps_the_tab_the_sample_and_the_switches(explore, new_pa
 def test_every_page_says_that_the_server_is_away_and_takes_a_new_code(new_page, tmp_path):
     with Server(tmp_path, CLASSROOM) as server:
         explore = Explore(new_page(), server.local_link)
-        guide, models, famous = (explore.page.context.new_page() for _ in range(3))
+        models, famous = (explore.page.context.new_page() for _ in range(2))
         famous.goto(f"{server.url}/architectures")
         settled(famous, charts=2)
-        guide.goto(f"{server.url}/guide")
-        expect(guide.get_by_text("Things to try")).to_be_visible()
         models.goto(f"{server.url}/models")
         expect(card(models, "digits")).to_be_visible()
-    pages = (explore.page, guide, models, famous)
+    pages = (explore.page, models, famous)
     (tmp_path / "offered").mkdir()
     shutil.copy(BUNDLED["digits"], tmp_path / "offered/meanwhile.safetensors")
     explore.draw(SEVEN)

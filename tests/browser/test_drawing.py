@@ -41,8 +41,8 @@ def test_a_finger_or_a_pen_draws_without_scrolling(new_page, server, pointer):
             devtools.send("Input.dispatchMouseEvent", event | {"pointerType": "pen", "buttons": 1})
     explore.reads("7")
     assert explore.pad.bounding_box() == before
-    asked = [view["layer"] for request in explore.requests if request["moving"] for view in request["views"]]
-    assert "conv1" in asked and "conv2" not in asked  # which is off the screen
+    asked = [view for request in explore.requests if request["moving"] for view in request["views"]]
+    assert {view["count"] for view in asked if view["layer"] == "conv2"} == {1}  # its column is off screen
 
 
 def test_a_blank_pad_gives_no_prediction_and_undo_brings_the_drawing_back(explore):
@@ -87,9 +87,9 @@ def test_the_drawing_survives_a_change_of_page_theme_and_model_and_a_reload(expl
     page = explore.page
     explore.draw(FOUR)
     strokes = explore.strokes
-    page.get_by_role("link", name="Guide").click()
-    expect(page.locator(".js-plotly-plot")).to_contain_text("4,608")
-    page.get_by_role("link", name="Explore").click()
+    page.get_by_role("link", name="Famous networks").click()
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    page.get_by_test_id("stTopNav").get_by_role("link", name="Explore").click()
     explore.shows(trace_of(strokes))
 
     page.get_by_test_id("stMainMenu").get_by_role("button").click()

@@ -11,7 +11,7 @@ from PIL import Image
 
 import cnnviz
 from tests.browser import webdriver
-from tests.browser.explore import UNDER_TILES, colours_of, eventually, number
+from tests.browser.explore import ASK_FOR_ARITHMETIC, UNDER_TILES, colours_of, eventually, number
 from tests.sketches import SEVEN, trace_of
 
 LISTEN = """() => {
@@ -126,6 +126,7 @@ def explore(engine, server):
     url = f"http://127.0.0.1:{server.port}"
     engine.visit(f"{url}/_stcore/health")  # the page keeps its drawing as it is left
     engine.evaluate("() => { sessionStorage.clear(); localStorage.clear(); }")
+    engine.evaluate(f"() => {ASK_FOR_ARITHMETIC}")
     yield Explore(engine, url)
     assert engine.evaluate("() => errors") == []
 

@@ -51,16 +51,15 @@ def test_explore_works_without_the_newer_apis(old_page, server):
 
 def test_the_other_pages_work_without_the_newer_apis(old_page, server):
     old_page.goto(f"{server.url}/pooling?stride=1")
-    for menu, role, item in [("Lessons", "menuitem", "YOLO"), ("Main menu", "menuitemradio", "Dark")]:
-        old_page.get_by_role("button", name=menu).click()
-        expect(old_page.get_by_role(role, name=item)).to_be_visible()
-        old_page.keyboard.press("Escape")
+    old_page.get_by_role("button", name="Main menu").click()
+    expect(old_page.get_by_role("menuitemradio", name="Dark")).to_be_visible()
+    old_page.keyboard.press("Escape")
     old_page.get_by_role("button", name="Present").click()
     expect(old_page.locator(".instrument").first).to_be_visible()
     old_page.keyboard.press("ArrowRight")
     old_page.keyboard.press("PageDown")
     expect(old_page).to_have_url(re.compile(r"stride=1.*step=\d"))
-    pages = {"build": ".build td", "train": ".train .tile", "models": ".stCard img", "guide": ".barlayer"}
+    pages = {"build": ".build td", "train": ".train .tile", "models": ".stCard img"}
     for path, part in (pages | {"architectures": ".stCard .barlayer", "lessons": ".cover"}).items():
         old_page.evaluate(GO, path)
         expect(old_page.locator(part).first).to_be_visible()

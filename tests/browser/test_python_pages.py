@@ -1,4 +1,4 @@
-"""Famous networks, the comparison of runs and the Guide, and what all the pages in Python share."""
+"""Famous networks and the comparison of runs, and what all the pages in Python share."""
 
 import re
 import shutil
@@ -64,9 +64,7 @@ def test_exports_equal_the_screen_and_charts_grow_for_the_room(new_page, server)
     settled(page, charts=2)
     equals_the_screen(page, "The whole page", CONTENT)
 
-    page.get_by_role("link", name="Guide").click()
-    settled(page, charts=1)
-    equals_the_screen(page, "The whole page", CONTENT)
+    page.set_viewport_size({"width": 1920, "height": 1080})
     heading = page.locator(".annotation-text").first
     expect(heading).to_have_css("fill", "rgb(233, 237, 244)")
     page.get_by_role("button", name="Present").click()

@@ -93,7 +93,7 @@ def test_a_run_outlasts_a_reload_and_a_change_of_page_and_runs_compare(page):
     train(page, Pictures_used="640", Epochs="2000")
     page.reload()
     has_status(page, "running")
-    follow(page, "Guide")
+    follow(page, "Famous networks")
     page.get_by_role("link", name="Train", exact=True).click()
     for order, status in [("Pause", "paused"), ("Resume", "running"), ("Stop", "stopped")]:
         press(page, order)

@@ -14,6 +14,8 @@ import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
 import { arriveAtLinks, copyLink, followLink, numbers } from "./sharing.js";
 import { complain, padHeight, state, update, watch } from "./state.js";
+import { strip } from "./welcome/strip.js";
+import { openOnWelcome } from "./welcome/welcome.js";
 
 /** @import { Ramps } from "../common/figures/colour.js" */
 
@@ -26,18 +28,13 @@ export const offers = { copyLink, numbers };
 
 function build() {
   built = true;
+  openOnWelcome();
   startFeed();
   followModels();
   const messages = notices(() => update(state.notice ? { notice: "" } : { news: "" }));
   watch(["notice", "news"], () => messages.show({ notice: state.notice || state.news }));
-  root.replaceChildren(
-    inputPanel(),
-    networkView(),
-    panel(),
-    sheet(),
-    messages.element,
-    listenForPointing(root),
-  );
+  root.append(inputPanel(), strip(), networkView());
+  root.append(panel(root), sheet(), messages.element, listenForPointing(root));
   arriveAtLinks();
   highlight(root);
   releaseFocus(root);

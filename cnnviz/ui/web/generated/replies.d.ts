@@ -475,6 +475,7 @@ export interface JobResults {
   ideal: Excitement;
   "layer-map": LayerMap;
   probes: ProbeScores;
+  tour: TourStop[];
   "download-data": null;
   "upload-data": UploadedData;
   "download-model": null;
@@ -1359,6 +1360,16 @@ export interface TextBlock {
   name?: string;
   type: "text" | "formula";
   text: string;
+}
+
+export interface TourStop {
+  title: string;
+  why: string;
+  changed: string;
+  layers: string[];
+  shown: string[];
+  block?: string;
+  credit?: string;
 }
 
 export interface TrialReport {

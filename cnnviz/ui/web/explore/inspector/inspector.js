@@ -61,6 +61,12 @@ function fit(body) {
     body.style.setProperty("--shrink", String(scale));
 }
 
+function whyEmpty() {
+  if (cannotBeRead()) return UNSETTLED;
+  if (state.live) return "Freeze the video to point at its cells, or click one to follow it.";
+  return isBlank() ? "Draw something, and then point at any cell to see how it was computed." : "";
+}
+
 export function inspector() {
   const [title, sentence] = [el("h2", { "data-testid": "inspected" }), span("sentence")];
   const body = el("div", { class: "explanation", "data-testid": "explanation", tabindex: -1 });
@@ -70,7 +76,8 @@ export function inspector() {
   });
   const back = button("Return", retrace, { class: "small", title: "Go back to the cell that you came from" });
   const truth = classMenu("True class", "none", "trueClass");
-  const walkButton = button("Step through the network", () => (state.walking ? release() : walkTo("input")));
+  const isWalking = () => state.walking && state.panel === "arithmetic";
+  const walkButton = button("Step through the network", () => (isWalking() ? release() : walkTo("input")));
 
   let fitted = "";
 
@@ -79,7 +86,7 @@ export function inspector() {
     const hadFocus = body.contains(document.activeElement);
     pin.textContent = pinned ? "Pinned" : "Pin";
     pin.ariaPressed = String(pinned);
-    walkButton.ariaPressed = String(walking);
+    walkButton.ariaPressed = String(isWalking());
     pin.hidden = !explanation;
     back.hidden = state.trail.length === 0;
     truth.hidden =
@@ -88,18 +95,7 @@ export function inspector() {
       !classesOf(network, layerOf(network, explanation.layer)).length;
     if (!network || !explanation) {
       title.textContent = sentence.textContent = "";
-      return fill(
-        body,
-        el(
-          "p",
-          { class: "empty" },
-          cannotBeRead()
-            ? UNSETTLED
-            : isBlank()
-              ? "Draw something, and then point at any cell to see how it was computed."
-              : "",
-        ),
-      );
+      return fill(body, el("p", { class: "empty" }, whyEmpty()));
     }
 
     const layer = layerOf(network, explanation.layer);
@@ -131,11 +127,11 @@ export function inspector() {
   }
 
   new ResizeObserver(() => state.explanation && show()).observe(sentence);
-  watch(["source", "network"], () => state.explanation || show());
+  watch(["source", "network", "live"], () => state.explanation || show());
   // Under a moving pen the maps come first. Nobody reads numbers that change faster than this.
   let due = false;
   function showSoon() {
-    if (!state.penDown) return show();
+    if (!state.penDown && !state.live) return show();
     if (due) return;
     due = true;
     setTimeout(() => {
@@ -144,8 +140,10 @@ export function inspector() {
     }, WHILE_DRAWING_MS);
   }
   watch(["explanation", "kernel", "part", "pinned", "filling", "walking", "theme", "penDown"], showSoon);
+  const player = stepping(body);
   return {
     element: div("inspector", div("row caption", title, pin, back, sentence, truth), div("scroll", body)),
-    controls: div("row controls", walkButton, stepping(body)),
+    controls: div("row controls", walkButton, player),
+    player,
   };
 }

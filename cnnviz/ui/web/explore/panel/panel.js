@@ -12,6 +12,8 @@ import {
   update,
   watch,
 } from "../state.js";
+import { tour } from "../welcome/tour.js";
+import { welcome } from "../welcome/welcome.js";
 import { distort } from "./distort.js";
 import { editor } from "./editor.js";
 import { excite, whyNoFeatures } from "./excite.js";
@@ -19,6 +21,7 @@ import { probes, whyNoMap } from "./probes.js";
 import { why, whyNoEvidence } from "./why.js";
 
 const TABS = {
+  welcome: "Start here",
   arithmetic: "Arithmetic",
   edit: "Edit filters",
   distort: "Move the input",
@@ -59,13 +62,18 @@ function enlargeButton() {
   return element;
 }
 
-export function panel() {
-  const tabs = segmented("Panel", TABS, (tab) => update({ panel: tab }));
-  const { element: arithmetic, controls } = inspector();
+/** @param {HTMLElement} root */
+export function panel(root) {
+  const tabs = segmented("Panel", TABS, (tab) => {
+    update({ panel: tab });
+    element.classList.toggle("raised", tab !== "welcome");
+    if (tab === "welcome") element.scrollIntoView({ block: "nearest" }); // on a phone, it is under the pad
+  });
+  const { element: arithmetic, controls, player } = inspector();
   const reason = el("p", { class: "empty", "data-testid": "why-not" });
   const others = { edit: editor(), distort: distort(), why: why(), probes: probes(), excite: excite() };
   const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
-  bodies.set("arithmetic", arithmetic);
+  bodies.set("arithmetic", arithmetic).set("welcome", welcome(root)).set("tour", tour(root));
   const element = el(
     "section",
     { class: "panel", "data-view": "The inspector", "aria-label": "Inspector and experiments" },
@@ -75,15 +83,18 @@ export function panel() {
   );
 
   watch(["panel", "source", "network", "filter", "edits"], () => {
-    tabs.show(state.panel);
+    tabs.show(state.panel === "tour" ? "welcome" : state.panel);
     const whyNot = state.network ? (WHY_NOT[state.panel]?.() ?? "") : "";
     write(reason, whyNot);
     reason.hidden = !whyNot;
     for (const [tab, body] of bodies) body.hidden = tab !== state.panel || Boolean(whyNot);
-    controls.hidden = state.panel !== "arithmetic";
+    player.hidden = state.panel !== "arithmetic";
+    controls.hidden = player.hidden && state.panel !== "welcome";
   });
   watch(["panel", "pinned", "trail", "filter"], () => {
-    element.classList.toggle("raised", state.pinned || state.panel !== "arithmetic");
+    const introduces = state.panel === "welcome" || state.panel === "tour";
+    element.classList.toggle("introduces", introduces);
+    element.classList.toggle("raised", !introduces && (state.pinned || state.panel !== "arithmetic"));
   });
   element.prepend(
     button("Hide this panel", () => element.classList.remove("raised"), { class: "plain link lower" }),

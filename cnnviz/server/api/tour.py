@@ -1,0 +1,29 @@
+"""The request of Explore's tour."""
+
+from cnnviz import zoo
+from cnnviz.figures.tour import TourStop, tour_of
+from cnnviz.interpret.edits import edited
+from cnnviz.server import scenes
+from cnnviz.server.api.explore import job
+from cnnviz.server.handlers import Handler
+from cnnviz.server.messages import Scene
+from cnnviz.server.models import Model
+from cnnviz.storage.workspace import Workspace
+from cnnviz.work import Work
+
+DIGITS_CREDIT = (
+    "It learnt from MNIST (Y. LeCun and C. Cortes, CC BY-SA 3.0) and from Pen-Based Recognition of "
+    "Handwritten Digits (E. Alpaydin and F. Alimoglu, UCI Machine Learning Repository)."
+)
+
+
+def tour(asked: Scene, model: Model, workspace: Workspace) -> Work[list[TourStop]]:
+    yield 0
+    network = edited(model.network, asked.edits)
+    stops = tour_of(network.architecture, scenes.trace_of(asked, network, workspace))
+    if asked.model == zoo.DEFAULT:
+        stops[-1]["credit"] = DIGITS_CREDIT
+    return stops
+
+
+HANDLERS: dict[str, Handler] = {"tour": job(Scene, tour)}

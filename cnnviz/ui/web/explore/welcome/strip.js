@@ -1,0 +1,77 @@
+// On a phone the layers are a long scroll, so a strip under the pad shows each of them in small, live.
+
+import { button, div, el, fill, span, write } from "../../common/page/dom.js";
+import { narrow } from "../network/view.js";
+import { layerOf, need, state, watch } from "../state.js";
+import { preview } from "./preview.js";
+
+/** @import { NetworkInfo } from "../../generated/replies.js" */
+
+const LEAST_ACROSS = 6;
+const MOST_LABELLED = 7; // across
+
+/** Each layer, or each block of a deep network, with the column that shows it in full. @param {NetworkInfo} network */
+function partsOf(network) {
+  const blocks = network.blocks.map(({ name, label, output }) => ({
+    label,
+    layer: layerOf(network, output),
+    column: `[data-block="${CSS.escape(name)}"]`,
+  }));
+  if (blocks.length) return blocks;
+  return network.layers.map((layer) => ({
+    label: layer.unit ? layer.label : layer.title,
+    layer,
+    column: `[data-column="${CSS.escape(layer.name)}"]`,
+  }));
+}
+
+export function strip() {
+  const element = el("nav", {
+    class: "layer-strip",
+    "data-testid": "strip",
+    "aria-label": "Every layer, in small",
+  });
+  const answer = el("b", { class: "preview" });
+  /** @type {ReturnType<typeof preview>[]} */
+  let previews = [];
+
+  function paint() {
+    const { network, frame } = state;
+    for (const each of previews) each.paint();
+    const name = frame?.several ? "?" : frame?.prediction && network?.classes[frame.prediction.best];
+    write(answer, name ?? "");
+    answer.classList.toggle("long", (name?.length ?? 0) > 2);
+  }
+
+  function layOut() {
+    const { network } = state;
+    const parts = network && narrow.matches ? partsOf(network) : [];
+    previews = parts.map(({ layer }) => preview(layer, 1));
+    const cells = parts.map(({ label, layer, column }, i) => {
+      const goThere = () => document.querySelector(`.network ${column}`)?.scrollIntoView({ block: "center" });
+      const cell = button(null, goThere, {
+        class: "plain",
+        "aria-label": `Go to ${label}`,
+        "data-part": layer.name,
+      });
+      fill(cell, previews[i].element, span("", label));
+      return cell;
+    });
+    const last = parts.length > 0 && network?.task === "classes" && div("", answer, span("", "Answer"));
+    const count = cells.length + Number(Boolean(last));
+    const across = Math.max(LEAST_ACROSS, Math.ceil(count / 2));
+    element.style.setProperty("--across", String(across));
+    element.classList.toggle("unlabelled", across > MOST_LABELLED);
+    fill(element, ...cells, last);
+    need(
+      "strip",
+      previews.flatMap(({ views }) => views),
+    );
+    paint();
+  }
+
+  narrow.addEventListener("change", layOut);
+  watch(["network"], layOut);
+  watch(["frame", "theme"], paint);
+  return element;
+}

@@ -1,0 +1,78 @@
+// What a first visit shows in the arithmetic's place: what this is, what to do, and what the colours mean.
+
+import { button, div, el, span, write } from "../../common/page/dom.js";
+import { narrow } from "../network/view.js";
+import { state, update, watch } from "../state.js";
+
+/** @import { NetworkInfo } from "../../generated/replies.js" */
+
+const STORAGE_KEY = "cnnviz-arithmetic";
+
+/** The page opens on the welcome, until the arithmetic has been asked for in this browser tab. */
+export function openOnWelcome() {
+  if (!sessionStorage.getItem(STORAGE_KEY)) update({ panel: "welcome" });
+  watch(["panel"], () => state.panel === "arithmetic" && sessionStorage.setItem(STORAGE_KEY, "asked"));
+}
+
+/** @param {NetworkInfo} network */
+function invitation({ input, classes, layers }) {
+  const action =
+    input.preparation === "photo"
+      ? "Choose a sample, upload a photo or use the camera"
+      : `Draw ${classes.join("") === "0123456789" ? "a digit from 0 to 9" : "something"} on the pad`;
+  return `${action}, and watch it pass through ${layers.length} layers, each a small step towards the answer.`;
+}
+
+/** @param {string} ramp @param {string} title @param {string} meaning @param {string[]} ticks */
+const colourKey = (ramp, title, meaning, ticks) =>
+  div(
+    "colour-key",
+    el("p", {}, el("b", {}, title), " ", meaning),
+    div(
+      "legend",
+      el("div", { class: "ramp", style: `background: var(--${ramp}-ramp)` }),
+      div("ticks", ...ticks.map((tick) => span("", tick))),
+    ),
+  );
+
+/** @param {HTMLElement} top The top of the page, where a phone shows the headline. */
+export function welcome(top) {
+  const [headline, lead] = [el("h2", { class: "headline" }), el("p", { class: "lead" })];
+  const words = div(
+    "words",
+    lead,
+    div(
+      "row",
+      button("Take the tour", () => update({ panel: "tour" }), { class: "primary" }),
+      span("muted", "or click any coloured square to see how it was worked out."),
+    ),
+  );
+  const place = () => (narrow.matches ? top : words).prepend(headline);
+  narrow.addEventListener("change", place);
+  place();
+
+  watch(["network"], () => {
+    const { network } = state;
+    const doing = network?.input.preparation === "photo" ? "looking at a picture" : "reading what you draw";
+    write(headline, `This is a neural network, ${doing}.`);
+    write(lead, network ? invitation(network) : "Loading the network…");
+  });
+  return el(
+    "div",
+    { class: "welcome", "data-testid": "welcome" },
+    words,
+    div(
+      "colour-keys",
+      colourKey("activation", "Orange and blue", "are numbers worked out from the picture.", [
+        "below zero",
+        "zero",
+        "above zero",
+      ]),
+      colourKey("weight", "Brown and teal", "are weights, which training sets.", [
+        "below zero",
+        "zero",
+        "above zero",
+      ]),
+    ),
+  );
+}
