@@ -95,7 +95,8 @@ def truth(name: str, drawn: dict[str, list[Drawing]]) -> None:
         print(f"{name}, {layer}: five neighbours on the map give the class for {voted:.0%}")
         for kind, own in outputs.items():
             found = [made.locate(output) for output in own[layer]]
-            exact = torch.cdist(*(flattened(x[layer], MAX_VALUES) for x in (own, real))).argmin(1)
+            values, others = (flattened(x[layer], MAX_VALUES) for x in (own, real))
+            exact = torch.cdist(values, others).argmin(1)
             same = np.mean([each.nearest[0] == row for each, row in zip(found, exact.tolist(), strict=True)])
             far, alone = (np.mean([each.further_than >= share for each in found]) for share in (0.95, 0.99))
             print(
