@@ -11,7 +11,7 @@ from cnnviz import from_torch
 from cnnviz.figures.description import describe_layers
 from cnnviz.figures.explanation import explanation_of
 from cnnviz.figures.preview import first_filters
-from cnnviz.figures.scales import rankers
+from cnnviz.figures.ranking import rankers
 from cnnviz.interpret.edits import Edit, edited
 from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.interpret.path import cell_on_path

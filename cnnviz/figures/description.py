@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from cnnviz.figures.encoding import TOP_CLASSES
-from cnnviz.figures.scales import rankers, scale_owners
+from cnnviz.figures.ranking import rankers
+from cnnviz.figures.scales import scale_owners
 from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
 from cnnviz.network.labels import labels_of
-from cnnviz.network.layers import Flatten, Layer
+from cnnviz.network.layers import Concat, Flatten, Layer
+from cnnviz.network.layers.pooling import Pool
 from cnnviz.network.layers.weighted import Filtering
 
 
@@ -25,6 +27,7 @@ class LayerInfo(TypedDict):
     scale: str  # the layer whose colour scale it shares
     limit: float  # where that scale saturates
     signed: bool  # false if nothing on that scale can be below zero
+    neverNegative: bool  # true of its own values, whatever shares their scale
     ranker: str  # the layer whose values say which of its maps to show
     unit: str | None  # "filter" or "neuron", if each map or value is a weighted sum
     filterShape: Shape | None  # one filter's kernels, rows and columns, if it has filters to show and edit
@@ -68,6 +71,15 @@ def _makers(architecture: Architecture) -> dict[str, str]:
     return makers
 
 
+def _never_negative(architecture: Architecture) -> set[str]:
+    found: set[str] = set()
+    for layer in architecture.layers:
+        passes_on = isinstance(layer, Pool | Flatten | Concat)
+        if not layer.signed or (passes_on and found.issuperset(layer.inputs)):
+            found.add(layer.name)
+    return found
+
+
 def _filter_shape(architecture: Architecture, layer: Layer) -> Shape | None:
     if not isinstance(layer, Filtering):
         return None
@@ -87,6 +99,7 @@ def describe_input(architecture: Architecture, limit: float = 1) -> LayerInfo:
         "scale": INPUT,
         "limit": limit,
         "signed": True,
+        "neverNegative": False,
         "ranker": INPUT,
         "unit": None,
         "filterShape": None,
@@ -106,6 +119,7 @@ def describe_layers(
     labels, makers = labels_of(architecture), _makers(architecture)
     outputs = {name: number for number, name in enumerate(architecture.outputs, 1)}
     listed = listed_outputs(architecture)
+    never_negative = _never_negative(architecture)
     signed = {layer.name for layer in architecture.layers if layer.signed}
     return [
         {
@@ -118,6 +132,7 @@ def describe_layers(
             "scale": owners[layer.name],
             "limit": limits[layer.name],
             "signed": owners[layer.name] in signed,
+            "neverNegative": layer.name in never_negative,
             "ranker": ranked_by[layer.name],
             "unit": layer.unit,
             "filterShape": _filter_shape(architecture, layer),

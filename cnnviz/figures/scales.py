@@ -1,6 +1,5 @@
 """Where each layer's colour scale saturates."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,24 +19,6 @@ def scale_owners(architecture: Architecture) -> dict[str, str]:
         shares = layer.keeps_scale and layer.inputs[0] != INPUT
         owners[layer.name] = owners[layer.inputs[0]] if shares else layer.name
     return owners
-
-
-def rankers(architecture: Architecture) -> dict[str, str]:
-    """For each layer, the layer whose activity says which of its maps to show.
-
-    A convolution and the layers that follow it map for map, up to the next one, all show the same maps.
-    """
-    run, ranker = {INPUT: INPUT}, {INPUT: INPUT}
-    for layer in architecture.layers:
-        source = max(
-            layer.inputs, key=lambda name: math.prod(architecture.shapes[name])
-        )  # maps, not their gate
-        into, shape = architecture.shapes[source], architecture.shapes[layer.name]
-        follows = layer.keeps_maps and (into[0], len(into)) == (shape[0], len(shape))
-        run[layer.name] = run[source] if follows else layer.name
-        if not (follows and layer.keeps_scale):
-            ranker[run[layer.name]] = layer.name
-    return {name: ranker[first] for name, first in run.items()}
 
 
 def limit_of(values: Tensor) -> float:

@@ -13,7 +13,8 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.blocks import BlockInfo, describe_blocks
 from cnnviz.figures.description import LayerInfo, class_names, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
-from cnnviz.figures.scales import activation_limits, limit_of, rankers
+from cnnviz.figures.ranking import rankers
+from cnnviz.figures.scales import activation_limits, limit_of
 from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for

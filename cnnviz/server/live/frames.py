@@ -4,18 +4,22 @@ import math
 import struct
 from collections.abc import Mapping
 from functools import cache
-from typing import Literal, Required, TypedDict
+from typing import Literal, Required, TypedDict, cast
 
 import pydantic_core
 import torch
 from isal import isal_zlib
 from torch.nn.functional import adaptive_avg_pool2d
+from torch.utils.weak import WeakIdKeyDictionary
 
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import TOP_CLASSES, Heat, heat, levels, numbers, shown_of
 from cnnviz.figures.forms import CellExplanation, Located
 from cnnviz.figures.overlay import Overlay
+from cnnviz.figures.ranking import most_varied
 from cnnviz.figures.segments import Segments
+from cnnviz.interpret.edits import edited
+from cnnviz.interpret.relevance import relevance
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
@@ -25,6 +29,8 @@ from cnnviz.server.messages import FrameRequest, LayerView
 from cnnviz.server.models import Model
 
 MAX_CELLS = 4_000_000
+
+_relevances = WeakIdKeyDictionary()
 
 
 class Prediction(TypedDict):
@@ -128,14 +134,27 @@ def including(ranked: list[int], wanted: list[int]) -> list[int]:
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
+def _relevance(trace: Trace, request: FrameRequest, model: Model) -> dict[str, torch.Tensor]:
+    """It takes a backward pass, so it is kept for as long as the trace is."""
+    assert request.maps_for is not None
+    by_class = _relevances.setdefault(trace[INPUT], {})
+    if request.maps_for not in by_class:
+        network = edited(model.network, request.scene.edits)
+        by_class.clear()
+        by_class[request.maps_for] = relevance(network, trace[INPUT].clone(), request.maps_for)
+    return cast(dict[str, torch.Tensor], by_class[request.maps_for])
+
+
 def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list[ViewNote], bytes]:
     """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
 
     trace = result.trace
 
     @cache
-    def activity(layer: str) -> torch.Tensor:
-        return trace[layer].relu().mean((1, 2))
+    def ranked(layer: str, count: int) -> list[int]:
+        if request.maps_for is None or layer not in (matters := _relevance(trace, request, model)):
+            return most_varied(trace[layer], count)
+        return matters[layer].topk(count).indices.tolist()
 
     def channels_of(view: LayerView) -> list[int] | None:
         total = len(trace[view.layer])
@@ -143,8 +162,7 @@ def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list
             raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
         if view.channels or view.count >= total:
             return view.channels
-        most_active = activity(model.rankers[view.layer]).topk(view.count).indices.tolist()
-        return including(most_active, view.including)
+        return including(ranked(model.rankers[view.layer], view.count), view.including)
 
     notes, cells = list[ViewNote](), bytearray()
     for view in request.views:

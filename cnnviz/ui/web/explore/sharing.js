@@ -6,6 +6,7 @@ import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/page/lin
 import { openSample, sampleOnPad } from "./input/gallery.js";
 import { lend, replaceSource, undo } from "./input/history.js";
 import { select } from "./inspector/selection.js";
+import { folding, isFolded, pathTo } from "./network/blocks.js";
 import { isDistorted, layerOf, scene, state, UNDISTORTED, update, watch } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
@@ -28,13 +29,15 @@ function prepareAsIn(link) {
 /** A link may name a model, a drawing, a sample or a run's picture, a cell to pin, and a tab to open. */
 export async function followLink() {
   const query = new URLSearchParams(location.search);
-  if (!["model", "layer", "tab", ...INPUT_KEYS].some((key) => query.has(key))) return;
+  if (!["model", "block", "layers", "maps", "layer", "tab", ...INPUT_KEYS].some((key) => query.has(key)))
+    return;
   const link = takeLink();
   const model = link.get("model") ?? "digits";
   const index = link.get("cell")?.split(",").map(Number);
   const turn = [1, 2, 3].find((quarters) => String(quarters) === link.get("turn"));
   if (INPUT_KEYS.some((key) => link.has(key))) prepareAsIn(link);
   else if (state.source.lent) undo(); // it was for another lesson
+  folding.update({ unfolded: link.get("layers") === "all" });
   update({
     model,
     link: {
@@ -73,6 +76,11 @@ export function arriveAtLinks() {
     if (!link || network?.model !== model) return;
     const usual = state.panel === "welcome" && !link.layer && !link.tab ? "welcome" : "arithmetic";
     update({ link: null, panel: LINKED_TABS.find((tab) => tab === link.tab) ?? usual });
+    const mapsFor = /^\d+$/.test(link.mapsFor ?? "") ? Number(link.mapsFor) : Number.NaN;
+    update({
+      block: pathTo(link.block).at(-1)?.name ?? null,
+      mapsFor: mapsFor < network.classes.length ? mapsFor : null,
+    });
     if (link.sample) openSample(link.sample, link.turn);
     if (!link.layer || !["input", ...network.layers.map(({ name }) => name)].includes(link.layer)) return;
     const { shape } = layerOf(network, link.layer);
@@ -90,6 +98,9 @@ function shared() {
   const sample = isPublic && sampleOnPad();
   const query = {
     model: isPublic ? network?.model : "digits",
+    block: isPublic && isFolded() && state.block,
+    layers: isPublic && network?.blocks.length && !isFolded() && "all",
+    maps: isPublic && state.mapsFor !== null && String(state.mapsFor),
     layer: isPublic && pinned && cell?.layer,
     cell: isPublic && pinned && cell?.index?.join(","),
     tab: LINKED_TABS.find((tab) => tab === panel),

@@ -543,6 +543,7 @@ export interface LayerInfo {
   scale: string;
   limit: number;
   signed: boolean;
+  neverNegative: boolean;
   ranker: string;
   unit: string | null;
   filterShape: number[] | null;

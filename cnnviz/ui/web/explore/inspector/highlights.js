@@ -99,7 +99,7 @@ export function highlight(root) {
   function keepInView() {
     const layer = (state.pinned && state.explanation?.layer) || "";
     const index = String(state.explanation?.index);
-    const column = all(`[data-column="${CSS.escape(layer)}"]`)[0];
+    const column = all(`[data-column="${CSS.escape(layer)}"]`).at(-1);
     if (narrow.matches) {
       if (layer !== followed.layer) (all(".mark.own").at(-1) ?? column)?.scrollIntoView({ block: "start" });
     } else if (!state.hover && (layer !== followed.layer || index !== followed.index))

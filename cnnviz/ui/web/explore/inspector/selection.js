@@ -1,6 +1,7 @@
 // Which cell is being inspected, and how that moves.
 
 import { clamp } from "../../common/page/dom.js";
+import { isFolded, stops } from "../network/blocks.js";
 import { layerOf, state, update, watch } from "../state.js";
 
 /** @import { Cell } from "../state.js" */
@@ -47,14 +48,31 @@ export function retrace() {
 }
 
 /** Stand on a layer during the walk. Its cell lies on the strongest path to the answer. @param {string} layer */
-export const walkTo = (layer) => select({ layer }, { walking: true, pinned: true, panel: "arithmetic" });
+export const walkTo = (layer, block = state.block) =>
+  select({ layer }, { walking: true, pinned: true, panel: "arithmetic", block });
 
-/** @param {number} by */
+/** At the input or, if a block is open, at its start. */
+export function startWalk() {
+  const open =
+    isFolded() && stops().find(({ layer, open }) => layer !== "input" && open && open === state.block);
+  walkTo(open ? open.layer : "input");
+}
+
+/** @param {number} by 1 or −1. */
 export function walk(by) {
   const names = ["input", ...(state.network?.layers.map(({ name }) => name) ?? [])];
-  const next = names[names.indexOf(state.cell?.layer ?? "") + by];
-  if (next) walkTo(next);
+  const here = names.indexOf(state.cell?.layer ?? "");
+  const ahead = stops().filter(({ layer }) => by * (names.indexOf(layer) - here) > 0);
+  const next = ahead.at(by > 0 ? 0 : -1);
+  if (next) walkTo(next.layer, next.open);
   return next !== undefined;
+}
+
+/** How far along the walk is, and the block that it stands on, if it goes by blocks. @param {string} layer */
+export function stopAt(layer) {
+  const all = stops();
+  const at = all.findIndex((stop) => stop.layer === layer);
+  return { count: at < 0 ? "" : `${at + 1} of ${all.length} · `, block: all[at]?.block };
 }
 
 /** Move through a map in reading order, or to another map. False at the end. @param {number} cells @param {number} maps */

@@ -4,7 +4,7 @@ import { isForControl, player } from "../../common/controls/player.js";
 import { el, isShown } from "../../common/page/dom.js";
 import { onClicker } from "../../common/page/presenter.js";
 import { layerOf, state, update, watch } from "../state.js";
-import { isSame, release, select, slide, walk, walkTo } from "./selection.js";
+import { isSame, release, select, slide, startWalk, walk } from "./selection.js";
 
 const WALKING_PATIENCE = 15; // a sentence takes longer to read than a window does to slide
 
@@ -34,7 +34,7 @@ export function stepping(body) {
   function rewind(recording = false) {
     const { cell, walking } = state;
     if (recording && !state.frame) throw new Error("There are no steps yet. Draw something first.");
-    if (walking || !state.pinned) walkTo("input");
+    if (walking || !state.pinned) startWalk();
     else if (recording) update({ filling: true });
     else if (cell?.index)
       select(
@@ -62,7 +62,7 @@ export function stepping(body) {
   /** The clicker walks through the layers, or slides a pinned cell along its map. @param {number} direction */
   function press(direction) {
     pause();
-    if (!state.pinned || state.panel !== "arithmetic") walkTo("input");
+    if (!state.pinned || state.panel !== "arithmetic") startWalk();
     else if (!move(direction)) release();
   }
   onClicker(() => body.isConnected, press);

@@ -15,8 +15,10 @@ import { MANY_CLASSES, MAX_MAPS_A_VIEW } from "../../generated/limits.js";
  * @property {number} across How many of them stand side by side.
  * @property {number} width Of a tile.
  * @property {number} height
+ * @property {string} [title] In place of its usual heading.
  */
 
+export const narrow = matchMedia("(max-width: 1000px)");
 const TILE_GAP = 4;
 const COLUMN_GAPS = [13, 4]; // comfortable, and the least
 const LETTER_WIDTH = 7;
@@ -40,7 +42,7 @@ const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
 /** @param {NetworkInfo} network @returns {{type: Plan["type"], layer: LayerInfo}[]} */
-function columnsOf({ layers, task, outputNames, input }) {
+export function columnsOf({ layers, task, outputNames, input }) {
   const last = task === "classes" ? layers[layers.length - 1] : null;
   return layers.flatMap((layer) => {
     /** @type {Plan["type"][]} */
@@ -77,7 +79,7 @@ export function tileOf({ shape: [, rows = 1, columns = 1] }, side) {
 }
 
 /** A power of two, so that a flattened map's rows usually line up. @param {number} cells @param {number} aspect */
-const cellsAcross = (cells, aspect) =>
+export const cellsAcross = (cells, aspect) =>
   2 ** Math.max(Math.floor(Math.log2(1.3 * Math.sqrt(cells * aspect))), 0);
 
 /** The room for a class's name, in letters. ImageNet's are long. @param {NetworkInfo} network */
@@ -96,7 +98,7 @@ function planColumns(network, height, side, mostAcross) {
       return { type, layer, shown: count, across: cellsAcross(count, width / height), width, height };
     }
     if (type === "probabilities") {
-      const width = FIXED_WIDTHS.probabilities + (LETTER_WIDTH + 1) * Math.max(nameLength(network) - 3, 0);
+      const width = Math.max(FIXED_WIDTHS.probabilities, 56 + LETTER_WIDTH * nameLength(network));
       return { type, layer, shown: count, across: 1, width, height };
     }
     // A layer with few maps fills its column's height, and a map of a few cells needs little room.
@@ -138,7 +140,7 @@ export const totalWidth = (plans, gap = COLUMN_GAPS[1]) =>
 
 /**
  * Side by side, with the largest tiles that show every map. If none do, wide layers show only
- * their most active maps, and a deep network scrolls.
+ * their most varied maps, and a deep network scrolls.
  * @param {NetworkInfo} network @param {number} width @param {number} height Of the tiles' area.
  */
 export function sideBySide(network, width, height) {

@@ -12,7 +12,7 @@ import { tile, tileGrid } from "./columns.js";
 
 const MOST_CELLS = 80; // a side, in the overview. A fine screen would ask for four times the bytes
 
-/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most active. @returns {Required<Omit<Column, "caption">>} */
+/** @param {Plan} plan @param {number[]} [channels] These maps, in place of the most varied. @returns {Required<Omit<Column, "caption">>} */
 export function mapsColumn(plan, channels) {
   const side = Math.ceil(Math.max(plan.width, plan.height) * typeScale() * devicePixelRatio);
   const view = {

@@ -1,0 +1,62 @@
+"""Which of a wide layer's maps are worth the room."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from torch import Tensor
+
+from cnnviz.network import INPUT, Architecture
+
+ALIKE = 0.7  # a correlation, of either sign
+CANDIDATES = 3  # for each place
+SAMPLED_SIDE = 32  # about this many rows and columns are enough to compare two maps by
+
+
+def rankers(architecture: Architecture) -> dict[str, str]:
+    """For each layer, the layer whose values say which of its maps to show.
+
+    A convolution and the layers that follow it map for map all show the same maps. The last of them before
+    any pooling decides, since a map that the ReLU wipes out is of little interest.
+    """
+    shapes, order = architecture.shapes, {name: i for i, name in enumerate(architecture.shapes)}
+    run, ranker = {INPUT: INPUT}, {INPUT: INPUT}
+    for layer in architecture.layers:
+        # The maps and not their gate, and the branch and not the skip.
+        source = max(layer.inputs, key=lambda name: (math.prod(shapes[name]), order[name]))
+        into, shape = shapes[source], shapes[layer.name]
+        follows = layer.keeps_maps and (into[0], len(into)) == (shape[0], len(shape))
+        first = run[layer.name] = run[source] if follows else layer.name
+        if shape == shapes[first]:
+            ranker[first] = layer.name
+    # A branch that only feeds a sum or a product shows the maps that it is joined with.
+    readers = Counter(name for layer in architecture.layers for name in layer.inputs)
+    for layer in reversed(architecture.layers):
+        for name in layer.inputs if layer.joins and layer.keeps_maps else ():
+            if readers[name] == 1 and name != INPUT and shapes[name][:-2] == shapes[layer.name][:-2]:
+                ranker[run[name]] = ranker[run[layer.name]]
+    return {name: ranker[first] for name, first in run.items()}
+
+
+def most_varied(maps: Tensor, count: int) -> list[int]:
+    """The maps that vary most across the picture. One that is like an earlier one goes to the back.
+
+    Ranking by the mean would pick flat maps with large biases. A map of one cell goes by its size.
+    """
+    step = max(min(maps.shape[1:]) // SAMPLED_SIDE, 1)
+    cells = maps[:, ::step, ::step].flatten(1).numpy()
+    if cells.shape[1] == 1:
+        return [int(i) for i in np.argsort(-np.abs(cells[:, 0]), kind="stable")[:count]]
+    deviations = cells - cells.mean(1, keepdims=True)
+    lengths = np.sqrt(np.square(deviations, dtype=np.float64).sum(1))
+    candidates = np.argsort(-lengths, kind="stable")[: CANDIDATES * count]
+    unit = deviations[candidates] / np.maximum(lengths[candidates, None], 1e-30)
+    alike = np.abs(np.einsum("ik,jk->ij", unit, unit)) > ALIKE
+
+    passed_over, chosen = lengths[candidates] == 0, []
+    for i in range(len(candidates)):
+        if not passed_over[i]:
+            chosen.append(i)
+            passed_over |= alike[i]
+    order = dict.fromkeys([*chosen, *range(len(candidates))])
+    return [int(candidates[i]) for i in order][:count]

@@ -1,0 +1,79 @@
+// Columns that fill a given box, as those of a folded network do.
+
+import { button, el, fill, rem, span, typeScale } from "../../common/page/dom.js";
+import { counted, shapeText } from "../../common/text/format.js";
+import { MAX_MAPS_A_VIEW } from "../../generated/limits.js";
+import { update } from "../state.js";
+import { cellsAcross, tileOf } from "./layout.js";
+
+/** @import { BlockInfo, LayerInfo } from "../../generated/replies.js" */
+/** @import { Plan } from "./layout.js" */
+
+export const GAP = 2; // between tiles, as in folded.css
+const [SMALLEST_TILE, USUAL_TILE, LARGEST_TILE] = [40, 62, 110]; // on screen, whatever the size of type
+const ONE_CELL = 24;
+const WIDEST_STRIP = 40;
+
+/** @param {Plan["type"]} type @param {LayerInfo} layer @param {number} width @param {number} height @returns {Plan} */
+export function fitted(type, layer, width, height) {
+  const [count, rows = 1, columns = 1] = layer.shape;
+  if (type === "vector") {
+    const strip = width > 4 * height ? width : Math.min(width, WIDEST_STRIP);
+    return {
+      type,
+      layer,
+      shown: count,
+      across: Math.min(cellsAcross(count, strip / height), count),
+      width: strip,
+      height,
+    };
+  }
+  const [least, usual, most] = [SMALLEST_TILE, USUAL_TILE, LARGEST_TILE].map((side) => side / typeScale());
+  const fitting = (/** @type {number} */ room, /** @type {number} */ length) =>
+    Math.max(Math.floor((room + GAP) / (length + GAP)), 1);
+  const shared = (/** @type {number} */ room, /** @type {number} */ among) =>
+    Math.floor((room + GAP) / among) - GAP;
+  const longer = Math.max(rows, columns);
+  const wide = (/** @type {number} */ side) => (side * columns) / longer;
+
+  const tallest = Math.min((height * longer) / rows, longer === 1 ? ONE_CELL : most);
+  const wanted = Math.ceil((width + GAP) / (wide(Math.min(usual, tallest)) + GAP));
+  const across = Math.min(wanted, fitting(width, wide(Math.min(least, tallest))), count);
+  const tile = tileOf(layer, Math.min((shared(width, across) * longer) / columns, tallest));
+  const shown = Math.min(count, across * fitting(height, tile.height), MAX_MAPS_A_VIEW);
+  return { type, layer, shown, across, ...tile };
+}
+
+/** The type shrinks a little, where the longest of these would not fit. @param {string[]} texts @param {number} width */
+export function typeFor(texts, width) {
+  const letters = Math.max(...texts.map(({ length }) => length));
+  return `--type: clamp(12px, ${rem(width / (0.6 * letters))}, 0.86rem)`;
+}
+
+/** @param {BlockInfo} block @param {Element} detail @param {boolean} isOpen */
+export function blockHeading({ name, label, layers, sentence }, detail, isOpen) {
+  const element = button(null, () => update({ block: isOpen ? null : name, walking: false }), {
+    class: "plain heading opens",
+    title: `${label}. ${sentence}`,
+    "aria-expanded": String(isOpen),
+    "data-opens": name,
+  });
+  const count = `${counted(layers.length)} ${layers.length === 1 ? "layer" : "layers"}`;
+  fill(element, el("b", {}, label), " ", detail, " ", span("count", count));
+  return element;
+}
+
+/** @param {LayerInfo} layer */
+export const shapeOf = (layer) => span("muted", shapeText(layer.shape));
+
+/** It opens all the maps, if some are not shown. @param {Plan} plan */
+export function moreButton({ type, layer, shown }) {
+  const hidden = type === "maps" ? layer.shape[0] - shown : 0;
+  const attributes = {
+    class: "plain more",
+    "aria-label": `+${hidden} more. Open the maps of ${layer.label}`,
+  };
+  return (
+    hidden > 0 && button(`+${hidden} more`, () => update({ sheet: { layer, filters: false } }), attributes)
+  );
+}

@@ -1,0 +1,78 @@
+// A deep network on one screen: a column for each block's output and, under them, the inside of the open one.
+
+import { legend } from "../../common/figures/heatmap.js";
+import { div, el, rem, span } from "../../common/page/dom.js";
+import { presenting } from "../../common/page/presenter.js";
+import { counted } from "../../common/text/format.js";
+import { layerOf } from "../state.js";
+import { pathTo } from "./blocks.js";
+import { buildColumns, makeInspectable } from "./build.js";
+import { blockHeading, fitted, moreButton, shapeOf, typeFor } from "./fitted.js";
+import { inside } from "./inside.js";
+import { columnsOf, narrow } from "./layout.js";
+
+/** @import { NetworkInfo } from "../../generated/replies.js" */
+/** @import { Picture } from "./view.js" */
+
+const COLUMN_GAP = 8; // these lengths are in folded.css too
+const [BAR, HEADING, OPEN_HEADING, FOOT] = [30, 58, 36, 42];
+const [STRIP, PHONE_ROW] = [42, 46]; // one row of maps
+const SPACING = 5; // more, where there is room for it
+const ROOMY = 330; // in less, an open block takes the room of the other blocks' maps too
+
+/** @param {NetworkInfo} network @param {number} width @param {number} height @returns {Picture} */
+export function folded(network, width, height) {
+  const { blocks, layers } = network;
+  const path = pathTo();
+  const isOpen = path.length > 0 && !narrow.matches;
+  const types = new Map(columnsOf(network).map(({ type, layer }) => [layer.name, type]));
+  const answerWidth = (network.task === "classes" ? 160 : 190) * (presenting() ? 0.8 : 1);
+  const each = narrow.matches ? width : (width - answerWidth) / (blocks.length - 1) - COLUMN_GAP;
+  const strip = height > ROOMY + OPEN_HEADING + STRIP ? STRIP : 0;
+  const room = narrow.matches ? PHONE_ROW : isOpen ? strip : height - BAR - HEADING - FOOT;
+
+  const plans = blocks.map(({ output }, i) => {
+    const own = i === blocks.length - 1 && !narrow.matches ? answerWidth : each - (each > 88 ? SPACING : 0);
+    return fitted(types.get(output) ?? "maps", layerOf(network, output), own, room || STRIP);
+  });
+  const columns = buildColumns(plans);
+  const items = blocks.map((block, i) => {
+    const [plan, { body, caption }] = [plans[i], columns[i]];
+    const { type, layer } = plan;
+    if (type !== "segments") makeInspectable(body, layer);
+    const attributes = {
+      class: `column block ${type}-column ${block === path[0] ? "open" : ""}`,
+      "data-testid": "block",
+      "data-block": block.name,
+      "data-position": layers.findIndex(({ name }) => name === block.layers[0]),
+    };
+    const hasScale = type === "maps" || type === "vector";
+    return el(
+      "div",
+      attributes,
+      blockHeading(block, caption ?? shapeOf(layer), block === path[0]),
+      room > 0 && body,
+      !isOpen &&
+        hasScale &&
+        div("foot", moreButton(plan), legend("activation", layer.limit, each > 85, !layer.neverNegative)),
+    );
+  });
+
+  const opened = path.length ? inside(network, path, width, height - OPEN_HEADING - strip) : null;
+  const texts = [...blocks.map(({ label }) => label), ...plans.map(({ layer }) => layer.shape.join("×"))];
+  const widths = `grid-template-columns: repeat(${blocks.length - 1}, minmax(0, 1fr)) ${rem(answerWidth)}`;
+  const overview = el("div", { class: "overview", style: `${widths}; ${typeFor(texts, each)}` }, ...items);
+  const words = `${counted(layers.length)} layers in ${blocks.length} blocks. Each shows what comes out of it: open one to look inside.`;
+  const stage = div(
+    `stage folded ${isOpen ? "with-open" : ""}`,
+    !isOpen && div("bar-of-choices row", span("muted", words)),
+    overview,
+  );
+  if (opened) (narrow.matches ? items[blocks.indexOf(path[0])] : overview).after(opened.element);
+  return {
+    stage,
+    columns: [...(room > 0 ? columns : []), ...(opened?.columns ?? [])],
+    scrollsOver: null,
+    join: () => opened?.join(),
+  };
+}

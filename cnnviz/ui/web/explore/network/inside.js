@@ -1,0 +1,176 @@
+// The inside of the open block: its layers or, if it has many, its parts.
+
+import { legend } from "../../common/figures/heatmap.js";
+import { button, div, el, fill, rem, svg } from "../../common/page/dom.js";
+import { layerOf, update } from "../state.js";
+import { blocksRound } from "./blocks.js";
+import { buildColumns, makeInspectable } from "./build.js";
+import { blockHeading, fitted, shapeOf, typeFor } from "./fitted.js";
+import { heading } from "./headings.js";
+import { arrows, placed } from "./lanes.js";
+import { columnsOf, headingOf, narrow } from "./layout.js";
+
+/** @import { BlockInfo, LayerInfo, NetworkInfo } from "../../generated/replies.js" */
+/** @import { Plan } from "./layout.js" */
+
+/**
+ * @typedef {object} Step A layer, a part, or what comes in from another block.
+ * @property {LayerInfo} layer Whose values it shows.
+ * @property {string} title
+ * @property {string[]} layers
+ * @property {BlockInfo} [part]
+ * @property {boolean} [comesIn]
+ */
+
+const COLUMN_GAP = 13; // these lengths are in folded.css too
+const [TITLE, PADDING, HEADING, PART_LINE, FOOT, UNDER] = [40, 10, 36, 18, 32, 14];
+const [NARROWEST, WIDEST, LOWEST, PHONE_ROW] = [50, 190, 30, 46];
+const MOST_SOURCES = 3;
+/** @type {Partial<Record<Plan["type"], number>>} */
+const WIDTHS = { filters: 56, scores: 56, probabilities: 190, found: 170, segments: 250 };
+
+/** @param {NetworkInfo} network @param {BlockInfo[]} path @returns {Step[]} */
+function stepsOf(network, path) {
+  const block = path[path.length - 1];
+  const own = block.parts.length
+    ? block.parts.map((part) => ({
+        layer: layerOf(network, part.output),
+        title: part.label,
+        layers: part.layers,
+        part,
+      }))
+    : block.layers.map((name) => {
+        const layer = layerOf(network, name);
+        const title = layer.output ? headingOf(layer) : layer.label;
+        return { layer, title: title.replace(`${path[0].label} · `, ""), layers: [name] };
+      });
+  const read = new Set(block.layers.flatMap((name) => layerOf(network, name).inputs));
+  const outside = [...read].filter((name) => !block.layers.includes(name));
+  // A dense block's last layers read dozens of others. The nearest stand for them.
+  const order = ["input", ...network.layers.map(({ name }) => name)];
+  const nearest = outside.sort((a, b) => order.indexOf(b) - order.indexOf(a)).slice(0, MOST_SOURCES);
+  const coming = nearest.map((name) => {
+    const from = blocksRound(name).find((each) => !path.includes(each))?.label;
+    const title = !from ? "Input" : outside.length > 1 ? `From ${from}` : "In";
+    return { layer: layerOf(network, name), title, layers: [name], comesIn: true };
+  });
+  return [...coming, ...own];
+}
+
+/** @param {BlockInfo[]} path */
+function titleOf(path) {
+  const block = path[path.length - 1];
+  /** @param {string} words @param {string | null} name @param {string} className */
+  const goTo = (words, name, className) =>
+    button(words, () => update({ block: name, walking: false }), {
+      class: `${className} opens`,
+      "data-opens": name ?? path[0].name,
+    });
+  return div(
+    "title row",
+    el(
+      "h2",
+      {},
+      "Inside ",
+      ...path.slice(0, -1).flatMap(({ name, label }) => [goTo(label, name, "plain link"), " › "]),
+      block.label,
+    ),
+    el("span", { class: "muted sentence", title: block.sentence }, block.sentence),
+    div("bar-of-choices row"),
+    goTo("Close", null, "close"),
+  );
+}
+
+/** @param {LayerInfo} layer */
+const filtersButton = (layer) =>
+  button("Filters", () => update({ sheet: { layer, filters: true } }), {
+    class: "plain link",
+    "aria-label": `Open the filters of ${layer.label}`,
+  });
+
+/** @param {NetworkInfo} network @param {BlockInfo[]} path @param {number} width @param {number} height */
+export function inside(network, path, width, height) {
+  const steps = stepsOf(network, path);
+  const places = placed(
+    steps.map((step, own) => {
+      const read = step.comesIn ? [] : step.layers.flatMap((name) => layerOf(network, name).inputs);
+      const sources = read.map((name) => steps.findIndex(({ layers }) => layers.includes(name)));
+      return [...new Set(sources)].filter((i) => i >= 0 && i !== own);
+    }),
+  );
+  const all = columnsOf(network).filter(({ type }) => type !== "wires");
+  const typesOf = steps.map(({ layer, part, comesIn }) =>
+    comesIn || part
+      ? [/** @type {Plan["type"]} */ (layer.shape.length === 3 ? "maps" : "vector")]
+      : all.filter((column) => column.layer === layer).map(({ type }) => type),
+  );
+
+  const [across, lanes] = [
+    Math.max(...places.map(({ column }) => column)) + 1,
+    Math.max(...places.map(({ lane }) => lane)) + 1,
+  ];
+  const fixed = typesOf.flat().reduce((sum, type) => sum + (WIDTHS[type] ?? 0), 0);
+  const flexible = across - typesOf.filter((types) => types.every((type) => type in WIDTHS)).length;
+  const spare = width - 2 * PADDING - fixed - COLUMN_GAP * (across - 1);
+  const each = narrow.matches ? width - 2 * PADDING : Math.min(Math.max(spare / flexible, NARROWEST), WIDEST);
+  const above = HEADING + (steps.some(({ part }) => part) ? PART_LINE : 0);
+  const room = narrow.matches
+    ? PHONE_ROW
+    : Math.max((height - TITLE - UNDER - PADDING) / lanes - above - FOOT, LOWEST);
+
+  const built = steps.map(({ layer, title, part, comesIn }, i) => {
+    const hasFilters = typesOf[i].includes("filters");
+    // Each filter stands beside its map, so there is one column of them.
+    const own = hasFilters && !narrow.matches ? NARROWEST : each;
+    const plans = typesOf[i].map((type) => ({ ...fitted(type, layer, own, room), title }));
+    const columns = buildColumns(plans);
+    const main = hasFilters ? 1 : 0;
+    if (!comesIn) makeInspectable(columns[main].body, layer);
+    const parts = plans.map((plan, n) => {
+      const isLayer = n === main && ["maps", "vector"].includes(plan.type);
+      const foot = div(
+        "foot",
+        isLayer && legend("activation", layer.limit, false, !layer.neverNegative),
+        isLayer && !comesIn && !part && !hasFilters && layer.filterShape && filtersButton(layer),
+      );
+      const attributes = {
+        class: `column ${plan.type}-column`,
+        style: !narrow.matches && `width: ${rem(WIDTHS[plan.type] ?? own)}`,
+        "data-position": network.layers.indexOf(layer),
+        "data-testid": part && "part",
+      };
+      const words = part ? blockHeading(part, shapeOf(layer), false) : heading(plan, columns[n]);
+      return el("div", attributes, words, columns[n].body, foot);
+    });
+    const style = `grid-area: ${places[i].lane + 1} / ${places[i].column + 1}`;
+    return { element: el("div", { class: comesIn ? "step comes-in" : "step", style }, ...parts), columns };
+  });
+
+  const lines = svg("svg", { class: "wires", "aria-hidden": "true" });
+  const type = typeFor(
+    steps.flatMap(({ title, layer }) => [title, layer.shape.join("×")]),
+    each + COLUMN_GAP - 2,
+  );
+  const style = `--room: ${rem(room)}; --heading: ${rem(above)}; ${type}`;
+  const grid = el("div", { class: "steps", style }, lines, ...built.map(({ element }) => element));
+  return {
+    element: el(
+      "div",
+      { class: "inside", "data-testid": "inside", "data-inside": path[path.length - 1].name },
+      titleOf(path),
+      div("scroll", grid),
+    ),
+    columns: built.flatMap(({ columns }) => columns),
+    join: () =>
+      fill(
+        lines,
+        ...(narrow.matches
+          ? []
+          : arrows(
+              grid,
+              places,
+              built.map(({ element }) => element),
+            )),
+      ),
+  };
+}
