@@ -13,7 +13,6 @@ from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
 from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import Concat, Flatten, Layer
-from cnnviz.network.layers.pooling import Pool
 from cnnviz.network.layers.weighted import Filtering
 
 
@@ -74,7 +73,7 @@ def _makers(architecture: Architecture) -> dict[str, str]:
 def _never_negative(architecture: Architecture) -> set[str]:
     found: set[str] = set()
     for layer in architecture.layers:
-        passes_on = isinstance(layer, Pool | Flatten | Concat)
+        passes_on = layer.keeps_scale or isinstance(layer, Concat)
         if not layer.signed or (passes_on and found.issuperset(layer.inputs)):
             found.add(layer.name)
     return found

@@ -5,12 +5,13 @@ from collections import Counter
 
 import numpy as np
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
 from cnnviz.network import INPUT, Architecture
 
 ALIKE = 0.7  # a correlation, of either sign
 CANDIDATES = 3  # for each place
-SAMPLED_SIDE = 32  # about this many rows and columns are enough to compare two maps by
+SAMPLED_SIDE = 28  # about this many rows and columns are enough to compare two maps by
 
 
 def rankers(architecture: Architecture) -> dict[str, str]:
@@ -38,17 +39,18 @@ def rankers(architecture: Architecture) -> dict[str, str]:
     return {name: ranker[first] for name, first in run.items()}
 
 
-def most_varied(maps: Tensor, count: int) -> list[int]:
+def most_varied(maps: Tensor, count: int, limit: float) -> list[int]:
     """The maps that vary most across the picture. One that is like an earlier one goes to the back.
 
-    Ranking by the mean would pick flat maps with large biases. A map of one cell goes by its size.
+    They are judged as they are drawn: averaged down, and saturating at `limit`. Ranking by the mean would
+    pick flat maps with large biases. A map of one cell goes by its size.
     """
     step = max(min(maps.shape[1:]) // SAMPLED_SIDE, 1)
-    cells = maps[:, ::step, ::step].flatten(1).numpy()
-    if cells.shape[1] == 1:
-        return [int(i) for i in np.argsort(-np.abs(cells[:, 0]), kind="stable")[:count]]
+    if maps[0].numel() == 1:
+        return maps.flatten().abs().topk(count).indices.tolist()
+    cells = (avg_pool2d(maps, step) if step > 1 else maps).clamp(-limit, limit).flatten(1).numpy()
     deviations = cells - cells.mean(1, keepdims=True)
-    lengths = np.sqrt(np.square(deviations, dtype=np.float64).sum(1))
+    lengths = np.linalg.norm(deviations, axis=1)
     candidates = np.argsort(-lengths, kind="stable")[: CANDIDATES * count]
     unit = deviations[candidates] / np.maximum(lengths[candidates, None], 1e-30)
     alike = np.abs(np.einsum("ik,jk->ij", unit, unit)) > ALIKE

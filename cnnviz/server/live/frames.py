@@ -153,7 +153,7 @@ def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list
     @cache
     def ranked(layer: str, count: int) -> list[int]:
         if request.maps_for is None or layer not in (matters := _relevance(trace, request, model)):
-            return most_varied(trace[layer], count)
+            return most_varied(trace[layer], count, model.limits[layer])
         return matters[layer].topk(count).indices.tolist()
 
     def channels_of(view: LayerView) -> list[int] | None:

@@ -4,7 +4,7 @@ import { el } from "../../common/page/dom.js";
 import { update } from "../state.js";
 import { filtersColumn, vectorColumn } from "./columns.js";
 import { mapsColumn } from "./maps.js";
-import { foundColumn, listedColumn, probabilitiesColumn, scoresColumn } from "./output.js";
+import { foundColumn, inputColumn, listedColumn, probabilitiesColumn, scoresColumn } from "./output.js";
 import { segmentsColumn } from "./segments.js";
 
 /** @import { Column } from "./columns.js" */
@@ -23,6 +23,7 @@ export function buildColumns(plans) {
     if (plan.type === "listed") return listedColumn(plan);
     if (plan.type === "scores") return scoresColumn(plan);
     if (plan.type === "probabilities") return probabilitiesColumn(plan);
+    if (plan.type === "input") return inputColumn();
     if (plan.type === "found") return foundColumn();
     if (plan.type === "segments") return segmentsColumn(plan);
     const onclick = () => update({ sheet: { layer: plan.layer, filters: true } });

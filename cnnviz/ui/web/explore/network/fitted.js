@@ -11,8 +11,9 @@ import { cellsAcross, tileOf } from "./layout.js";
 
 export const GAP = 2; // between tiles, as in folded.css
 const [SMALLEST_TILE, USUAL_TILE, LARGEST_TILE] = [40, 62, 110]; // on screen, whatever the size of type
+const LETTER = 0.6; // wide, as a share of the type's size
 const ONE_CELL = 24;
-const WIDEST_STRIP = 40;
+const WIDEST_STRIP = 70;
 
 /** @param {Plan["type"]} type @param {LayerInfo} layer @param {number} width @param {number} height @returns {Plan} */
 export function fitted(type, layer, width, height) {
@@ -44,10 +45,13 @@ export function fitted(type, layer, width, height) {
   return { type, layer, shown, across, ...tile };
 }
 
+/** At the smallest size of type. @param {string} text @param {number} width */
+export const fitsIn = (text, width) => 12 * LETTER * text.length <= width * typeScale();
+
 /** The type shrinks a little, where the longest of these would not fit. @param {string[]} texts @param {number} width */
 export function typeFor(texts, width) {
   const letters = Math.max(...texts.map(({ length }) => length));
-  return `--type: clamp(12px, ${rem(width / (0.6 * letters))}, 0.86rem)`;
+  return `--type: clamp(12px, ${rem(width / (LETTER * letters))}, 0.86rem)`;
 }
 
 /** @param {BlockInfo} block @param {Element} detail @param {boolean} isOpen */
@@ -58,8 +62,16 @@ export function blockHeading({ name, label, layers, sentence }, detail, isOpen) 
     "aria-expanded": String(isOpen),
     "data-opens": name,
   });
+  const [word] = label.split(/\d/); // a long label breaks before its number
   const count = `${counted(layers.length)} ${layers.length === 1 ? "layer" : "layers"}`;
-  fill(element, el("b", {}, label), " ", detail, " ", span("count", count));
+  fill(
+    element,
+    el("b", {}, word, el("wbr"), label.slice(word.length)),
+    " ",
+    detail,
+    " ",
+    span("count", count),
+  );
   return element;
 }
 
@@ -71,9 +83,10 @@ export function moreButton({ type, layer, shown }) {
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
   const attributes = {
     class: "plain more",
-    "aria-label": `+${hidden} more. Open the maps of ${layer.label}`,
+    "aria-label": `+${counted(hidden)} more. Open the maps of ${layer.label}`,
   };
   return (
-    hidden > 0 && button(`+${hidden} more`, () => update({ sheet: { layer, filters: false } }), attributes)
+    hidden > 0 &&
+    button(`+${counted(hidden)} more`, () => update({ sheet: { layer, filters: false } }), attributes)
   );
 }

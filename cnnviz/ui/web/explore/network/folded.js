@@ -1,7 +1,7 @@
 // A deep network on one screen: a column for each block's output and, under them, the inside of the open one.
 
 import { legend } from "../../common/figures/heatmap.js";
-import { div, el, rem, span } from "../../common/page/dom.js";
+import { div, el, fill, rem, span, svg, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
 import { counted } from "../../common/text/format.js";
 import { layerOf } from "../state.js";
@@ -20,16 +20,43 @@ const [STRIP, PHONE_ROW] = [42, 46]; // one row of maps
 const SPACING = 5; // more, where there is room for it
 const ROOMY = 330; // in less, an open block takes the room of the other blocks' maps too
 
+const [SKIP_HEIGHT, SKIP_LEVELS] = [6, 5];
+
+/** Skip connections that pass whole blocks, as a U-Net's do. One runs below those that it spans. @param {NetworkInfo} network */
+function skipsBetween({ blocks, layers }) {
+  const blockOf = new Map(blocks.flatMap((block, i) => block.layers.map((name) => [name, i])));
+  /** @type {{from: number, to: number, level: number}[]} */
+  const skips = [];
+  for (const { name, inputs } of layers)
+    for (const [from = -1, to = 0] of inputs.map((source) => [blockOf.get(source), blockOf.get(name)])) {
+      if (to - from < 2 || skips.some((skip) => skip.from === from && skip.to === to)) continue;
+      const below = skips.filter((skip) => skip.to > from).map(({ level }) => level + 1);
+      skips.push({ from, to, level: Math.min(Math.max(0, ...below), SKIP_LEVELS - 1) });
+    }
+  return skips;
+}
+
+/** @param {ReturnType<typeof skipsBetween>[number]} skip From −1 is from the input. @param {HTMLElement[]} items */
+function skipLine({ from, to, level }, items) {
+  const middle = (/** @type {HTMLElement | undefined} */ item) =>
+    item ? item.offsetLeft + item.offsetWidth / 2 : 0;
+  const [top, drop] = [items[to].offsetHeight, SKIP_HEIGHT * (level + 1.5) * typeScale()];
+  const d = `M${middle(items[from]) + 4} ${top}v${drop}H${middle(items[to]) - 4}v${-drop}m-4 5l4 -5l4 5`;
+  return svg("path", { class: "skip", d });
+}
+
 /** @param {NetworkInfo} network @param {number} width @param {number} height @returns {Picture} */
 export function folded(network, width, height) {
   const { blocks, layers } = network;
   const path = pathTo();
   const isOpen = path.length > 0 && !narrow.matches;
   const types = new Map(columnsOf(network).map(({ type, layer }) => [layer.name, type]));
-  const answerWidth = (network.task === "classes" ? 160 : 190) * (presenting() ? 0.8 : 1);
+  const answerWidth = (network.task === "classes" ? 160 : 190) * (presenting() ? 0.9 : 1);
   const each = narrow.matches ? width : (width - answerWidth) / (blocks.length - 1) - COLUMN_GAP;
+  const skips = isOpen || narrow.matches ? [] : skipsBetween(network);
+  const under = skips.length ? SKIP_HEIGHT * (Math.max(...skips.map(({ level }) => level)) + 2) : 0;
   const strip = height > ROOMY + OPEN_HEADING + STRIP ? STRIP : 0;
-  const room = narrow.matches ? PHONE_ROW : isOpen ? strip : height - BAR - HEADING - FOOT;
+  const room = narrow.matches ? PHONE_ROW : isOpen ? strip : height - BAR - HEADING - FOOT - under;
 
   const plans = blocks.map(({ output }, i) => {
     const own = i === blocks.length - 1 && !narrow.matches ? answerWidth : each - (each > 88 ? SPACING : 0);
@@ -61,7 +88,13 @@ export function folded(network, width, height) {
   const opened = path.length ? inside(network, path, width, height - OPEN_HEADING - strip) : null;
   const texts = [...blocks.map(({ label }) => label), ...plans.map(({ layer }) => layer.shape.join("×"))];
   const widths = `grid-template-columns: repeat(${blocks.length - 1}, minmax(0, 1fr)) ${rem(answerWidth)}`;
-  const overview = el("div", { class: "overview", style: `${widths}; ${typeFor(texts, each)}` }, ...items);
+  const lines = svg("svg", { class: "wires", "aria-hidden": "true" });
+  const overview = el(
+    "div",
+    { class: "overview", style: `${widths}; padding-bottom: ${rem(under)}; ${typeFor(texts, each)}` },
+    lines,
+    ...items,
+  );
   const words = `${counted(layers.length)} layers in ${blocks.length} blocks. Each shows what comes out of it: open one to look inside.`;
   const stage = div(
     `stage folded ${isOpen ? "with-open" : ""}`,
@@ -73,6 +106,9 @@ export function folded(network, width, height) {
     stage,
     columns: [...(room > 0 ? columns : []), ...(opened?.columns ?? [])],
     scrollsOver: null,
-    join: () => opened?.join(),
+    join() {
+      opened?.join();
+      fill(lines, ...skips.map((skip) => skipLine(skip, items)));
+    },
   };
 }

@@ -5,7 +5,7 @@ import { button, div, el, fill, rem, svg } from "../../common/page/dom.js";
 import { layerOf, update } from "../state.js";
 import { blocksRound } from "./blocks.js";
 import { buildColumns, makeInspectable } from "./build.js";
-import { blockHeading, fitted, shapeOf, typeFor } from "./fitted.js";
+import { blockHeading, fitsIn, fitted, shapeOf, typeFor } from "./fitted.js";
 import { heading } from "./headings.js";
 import { arrows, placed } from "./lanes.js";
 import { columnsOf, headingOf, narrow } from "./layout.js";
@@ -23,11 +23,12 @@ import { columnsOf, headingOf, narrow } from "./layout.js";
  */
 
 const COLUMN_GAP = 13; // these lengths are in folded.css too
-const [TITLE, PADDING, HEADING, PART_LINE, FOOT, UNDER] = [40, 10, 36, 18, 32, 14];
+const [TITLE, PADDING, HEADING, LINE, FOOT, UNDER] = [40, 10, 36, 16, 32, 14];
 const [NARROWEST, WIDEST, LOWEST, PHONE_ROW] = [50, 190, 30, 46];
+const BESIDE_FILTERS = 70;
 const MOST_SOURCES = 3;
 /** @type {Partial<Record<Plan["type"], number>>} */
-const WIDTHS = { filters: 56, scores: 56, probabilities: 190, found: 170, segments: 250 };
+const WIDTHS = { input: 90, filters: 56, scores: 56, probabilities: 190, found: 170, segments: 250 };
 
 /** @param {NetworkInfo} network @param {BlockInfo[]} path @returns {Step[]} */
 function stepsOf(network, path) {
@@ -101,7 +102,11 @@ export function inside(network, path, width, height) {
   const all = columnsOf(network).filter(({ type }) => type !== "wires");
   const typesOf = steps.map(({ layer, part, comesIn }) =>
     comesIn || part
-      ? [/** @type {Plan["type"]} */ (layer.shape.length === 3 ? "maps" : "vector")]
+      ? [
+          /** @type {Plan["type"]} */ (
+            layer.name === "input" ? "input" : layer.shape.length === 3 ? "maps" : "vector"
+          ),
+        ]
       : all.filter((column) => column.layer === layer).map(({ type }) => type),
   );
 
@@ -113,16 +118,22 @@ export function inside(network, path, width, height) {
   const flexible = across - typesOf.filter((types) => types.every((type) => type in WIDTHS)).length;
   const spare = width - 2 * PADDING - fixed - COLUMN_GAP * (across - 1);
   const each = narrow.matches ? width - 2 * PADDING : Math.min(Math.max(spare / flexible, NARROWEST), WIDEST);
-  const above = HEADING + (steps.some(({ part }) => part) ? PART_LINE : 0);
+  const wraps = steps.some(({ title }) => !fitsIn(title, each + COLUMN_GAP));
+  const above = HEADING + LINE * (Number(wraps) + Number(steps.some(({ part }) => part)));
+  const isTight = each < 100 && steps.some(({ layer, part }) => !part && layer.filterShape);
+  const below = FOOT + (isTight ? LINE : 0);
   const room = narrow.matches
     ? PHONE_ROW
-    : Math.max((height - TITLE - UNDER - PADDING) / lanes - above - FOOT, LOWEST);
+    : Math.max((height - TITLE - UNDER - PADDING) / lanes - above - below, LOWEST);
 
   const built = steps.map(({ layer, title, part, comesIn }, i) => {
     const hasFilters = typesOf[i].includes("filters");
     // Each filter stands beside its map, so there is one column of them.
-    const own = hasFilters && !narrow.matches ? NARROWEST : each;
-    const plans = typesOf[i].map((type) => ({ ...fitted(type, layer, own, room), title }));
+    const own = hasFilters && !narrow.matches ? BESIDE_FILTERS : each;
+    const plans = typesOf[i].map((type) => ({
+      ...fitted(type, layer, hasFilters && !narrow.matches ? NARROWEST : own, room),
+      title,
+    }));
     const columns = buildColumns(plans);
     const main = hasFilters ? 1 : 0;
     if (!comesIn) makeInspectable(columns[main].body, layer);
@@ -148,11 +159,16 @@ export function inside(network, path, width, height) {
 
   const lines = svg("svg", { class: "wires", "aria-hidden": "true" });
   const type = typeFor(
-    steps.flatMap(({ title, layer }) => [title, layer.shape.join("×")]),
+    steps.flatMap(({ title, layer }) => [wraps ? "" : title, layer.shape.join("×")]),
     each + COLUMN_GAP - 2,
   );
-  const style = `--room: ${rem(room)}; --heading: ${rem(above)}; ${type}`;
-  const grid = el("div", { class: "steps", style }, lines, ...built.map(({ element }) => element));
+  const style = `--room: ${rem(room)}; --heading: ${rem(above)}; --foot: ${rem(below)}; ${type}`;
+  const grid = el(
+    "div",
+    { class: `steps ${wraps ? "wraps" : ""} ${isTight ? "tight" : ""}`, style },
+    lines,
+    ...built.map(({ element }) => element),
+  );
   return {
     element: el(
       "div",

@@ -9,7 +9,7 @@ import { MANY_CLASSES, MAX_MAPS_A_VIEW } from "../../generated/limits.js";
 
 /**
  * @typedef {object} Plan One column of the picture.
- * @property {"filters" | "wires" | "maps" | "vector" | "listed" | "scores" | "probabilities" | "found" | "segments"} type
+ * @property {"filters" | "wires" | "maps" | "vector" | "listed" | "scores" | "probabilities" | "found" | "segments" | "input"} type
  * @property {LayerInfo} layer
  * @property {number} shown How many tiles, or for a vector how many cells.
  * @property {number} across How many of them stand side by side.
@@ -32,6 +32,7 @@ const FIXED_WIDTHS = {
   probabilities: 108,
   found: 170,
   segments: 250,
+  input: 90,
 };
 const [LARGEST_TILE, SMALLEST_TILE, ROOMY_TILE] = [96, 24, 36];
 const SCROLLING_TILE = 54;

@@ -123,6 +123,14 @@ const probabilityRows = (plan) =>
     };
   });
 
+/** The input, where a block's picture starts from it. @returns {Column} */
+export function inputColumn() {
+  const [, height, width] = state.network?.input.shape ?? [1, 1, 1];
+  const canvas = el("canvas", { class: "heatmap" });
+  const tile = el("div", { class: "tile", style: `aspect-ratio: ${width} / ${height}` }, canvas);
+  return { body: div("found-picture", tile), paint: () => paintInput(canvas) };
+}
+
 /** The boxes or points on the input, or the picture that comes out. @returns {Column} */
 export function foundColumn() {
   const [, height, width] = state.network?.input.shape ?? [1, 1, 1];
