@@ -112,6 +112,26 @@ def segmentation():
     return Network.untrained(Architecture(spec, layers, ["background", "ink", MARKUP], "segmentation"))
 
 
+def unet():
+    """Four levels, with modules named as they usually are."""
+
+    def convs(name, width):
+        return [
+            x for n in (1, 2) for x in (Conv(f"{name}.conv{n}", width, 3, padding=1), ReLU(f"{name}.relu{n}"))
+        ]
+
+    downs = ["inc", "down1", "down2", "down3", "down4"]
+    layers = convs("inc", 4)
+    for name in downs[1:]:
+        layers += [MaxPool(f"{name}.pool", 2), *convs(name, 24)]
+    for n, skip in enumerate(reversed(downs[:-1]), 1):
+        joined = Concat(f"concat{n}", inputs=(f"{skip}.relu2", f"up{n}.up"))
+        layers += [TransposedConv(f"up{n}.up", 8, 2, stride=2), joined, *convs(f"up{n}", 8)]
+    layers += [Conv("outc", 3, 1), Softmax("softmax")]
+    spec = InputSpec((3, 64, 64), "photo")
+    return Network.untrained(Architecture(spec, layers, ["background", "cat", MARKUP], "segmentation"))
+
+
 @contextmanager
 def saved(network, home, name):
     """For one test only, since the others count the saved models."""

@@ -42,7 +42,7 @@ def rankers(architecture: Architecture) -> dict[str, str]:
 def most_varied(maps: Tensor, count: int, limit: float) -> list[int]:
     """The maps that vary most across the picture. One that is like an earlier one goes to the back.
 
-    They are judged as they are drawn: averaged down, and saturating at `limit`. Ranking by the mean would
+    They are judged as they are drawn: averaged down, and blind beyond `limit`. Ranking by the mean would
     pick flat maps with large biases. A map of one cell goes by its size.
     """
     step = max(min(maps.shape[1:]) // SAMPLED_SIDE, 1)
@@ -51,7 +51,8 @@ def most_varied(maps: Tensor, count: int, limit: float) -> list[int]:
     cells = (avg_pool2d(maps, step) if step > 1 else maps).clamp(-limit, limit).flatten(1).numpy()
     deviations = cells - cells.mean(1, keepdims=True)
     lengths = np.linalg.norm(deviations, axis=1)
-    candidates = np.argsort(-lengths, kind="stable")[: CANDIDATES * count]
+    unsaturated = (np.abs(cells) < limit).mean(1)
+    candidates = np.argsort(-lengths * unsaturated**2, kind="stable")[: CANDIDATES * count]
     unit = deviations[candidates] / np.maximum(lengths[candidates, None], 1e-30)
     alike = np.abs(np.einsum("ik,jk->ij", unit, unit)) > ALIKE
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from cnnviz.network import INPUT, Architecture, Network
 
 PERCENTILE = 98  # scaled to their maximum, maps look washed out
+WIDE = 16  # maps
 ENOUGH = 500_000  # values to judge that by
 
 
@@ -28,6 +29,15 @@ def limit_of(values: Tensor) -> float:
     return float(f"{np.percentile(sizes, PERCENTILE) or sizes.max() or 1:.2g}")
 
 
+def _limit_of_layer(values: Tensor) -> float:
+    """A few maps that are far stronger than the others must not leave those blank."""
+    limit = limit_of(values)
+    if values.ndim != 4 or values.shape[1] < WIDE or values[0, 0].numel() == 1:
+        return limit
+    peaks = values.abs().nan_to_num(0, posinf=0).amax((0, 2, 3))
+    return min(limit, float(f"{float(peaks.quantile(0.75)) or limit:.2g}"))
+
+
 def activation_limits(network: Network, examples: Sequence[Tensor]) -> dict[str, float]:
     """Each layer's limit, measured once on typical inputs, so that it holds still as the pen moves."""
     owners = scale_owners(network.architecture)
@@ -35,5 +45,5 @@ def activation_limits(network: Network, examples: Sequence[Tensor]) -> dict[str,
         {name: x for name, x in network.trace(example).items() if owners[name] == name}
         for example in examples
     ]
-    limits = {name: limit_of(torch.stack([trace[name] for trace in traces])) for name in traces[0]}
+    limits = {name: _limit_of_layer(torch.stack([trace[name] for trace in traces])) for name in traces[0]}
     return {name: limits[owner] for name, owner in owners.items()}

@@ -14,7 +14,8 @@ from string import digits
 
 from cnnviz.network.architecture import Architecture
 
-DEEP = 20  # a network with more layers is folded
+FEWEST_LAYERS = 14  # fewer fit on a screen as they are
+DEEP = 20  # layers
 MOST_BLOCKS = 10  # before the head, so that they fit on one screen
 MOST_PARTS = 12  # of a block
 LONGEST_CHAIN = 16  # layers. A block with a longer one has parts
@@ -36,7 +37,7 @@ class Block:
 @lru_cache(maxsize=8)
 def blocks_of(architecture: Architecture) -> tuple[Block, ...]:
     """No blocks for a small network. Otherwise the last is the head, which gives the answer."""
-    if len(architecture.layers) <= DEEP:
+    if len(architecture.layers) < FEWEST_LAYERS:
         return ()
     folding = _Folding(architecture)
     head = folding.head()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cnnviz.network.architecture import INPUT, Architecture
-from cnnviz.network.blocks import blocks_of
+from cnnviz.network.blocks import DEEP, blocks_of
 from cnnviz.network.layers import Layer
 
 SEPARATOR = " · "
@@ -20,8 +20,9 @@ def numbered(layers: Sequence[Layer]) -> list[str]:
 
 
 def labels_of(architecture: Architecture) -> dict[str, str]:
-    """By name: "Conv 2" in a small network, and "layer3.0 · Conv 2" in one that is folded into blocks."""
-    groups = [(block.label + SEPARATOR, block.span) for block in blocks_of(architecture)]
+    """By name: "Conv 2" in a small network, and "layer3.0 · Conv 2" in a deep one."""
+    blocks = blocks_of(architecture) if len(architecture.layers) > DEEP else ()
+    groups = [(block.label + SEPARATOR, block.span) for block in blocks]
     has_scores = architecture.task in ("classes", "segmentation") and architecture.scores != INPUT
     labels = {INPUT: "Input"}
     for prefix, span in groups or [("", range(len(architecture.layers)))]:

@@ -32,7 +32,6 @@ from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
-from cnnviz.training import snapshot
 
 # Multiplications in a pass. Up to QUICK, it takes less time than handing it to a thread would.
 QUICK, HEAVY = 80_000_000, 600_000_000
@@ -102,8 +101,11 @@ class Model:
 
     @cached_property
     def quickest(self) -> Network:
-        """A copy in the memory layout that runs batches fastest."""
-        return snapshot(self.network, fastest_layout(self.network.device))
+        """In the memory layout that runs batches fastest. Dense weights have none, and are shared."""
+        layout, weights = fastest_layout(self.network.device), self.network.weights
+        return self.network.with_weights(
+            {key: x.contiguous(memory_format=layout) for key, x in weights.items() if x.ndim == 4}
+        )
 
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)

@@ -17,6 +17,7 @@ from cnnviz.inputs.drawing import PAD_UNITS
 from cnnviz.interpret import edits
 from cnnviz.lessons.kit import maths
 from cnnviz.lessons.kit.block_types import Block
+from cnnviz.network import blocks
 from cnnviz.server import jobs, messages, routes
 from cnnviz.server.api import explore, exports, lessons
 from cnnviz.server.live import frames
@@ -33,6 +34,7 @@ SOCKETS = {"live": frames.Header, "lesson": lessons.LessonFrame}
 OTHERS = (messages.Failure, jobs.News, kit.Screen, BrowserOrder)  # what no route is annotated to return
 LIMITS = {
     "DECIMALS": maths.DECIMALS,
+    "DEEP": blocks.DEEP,
     "FLOAT_DIGITS": encoding.FLOAT_DIGITS,
     "FULL": encoding.FULL,
     "LARGEST_DENOMINATOR": maths.LARGEST_DENOMINATOR,

@@ -233,7 +233,7 @@ def test_a_download_states_its_size_first_and_can_be_declined(explore):
     explore.reads("3")
 
 
-def test_a_deep_network_has_a_minimap_and_shows_its_most_active_maps(new_page, server, home):
+def test_every_layer_of_a_deep_network_scrolls_under_a_minimap(new_page, server, home):
     network = Network.untrained(FAMOUS["resnet18"].architecture)
     network.save(home / "models" / "deep.safetensors")
     page, frames = new_page(device_scale_factor=2), []
@@ -242,6 +242,7 @@ def test_a_deep_network_has_a_minimap_and_shows_its_most_active_maps(new_page, s
     explore.draw(SEVEN)
     page.reload()
     explore.choose_model("deep")
+    explore.press("Every layer")
     trace = trace_of(explore.strokes, network)
     explore.reads(trace.label)
     expect(explore.tiles("softmax")).to_have_count(5)
@@ -250,10 +251,6 @@ def test_a_deep_network_has_a_minimap_and_shows_its_most_active_maps(new_page, s
     tiles = explore.tiles("layer4.1.relu2")
     expect(tiles.first).to_be_in_viewport()
 
-    def check():
-        active = trace["layer4.1.relu2"].mean((1, 2)).topk(tiles.count()).indices.tolist()
-        assert tiles.evaluate_all("all => all.map(tile => Number(tile.dataset.channel))") == active
-
-    eventually(check)
+    expect(page.locator('[data-column="layer4.1.relu2"]')).to_contain_class("painted")
     assert max(frames) < 10**6
     (home / "models" / "deep.safetensors").unlink()

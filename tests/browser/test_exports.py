@@ -120,6 +120,7 @@ def test_on_a_phone_every_map_is_there_and_the_inspector_lies_below_them(new_pag
         explore = Explore(new_page(390, 800), server.url)
         page = explore.page
         explore.choose_model("long")
+        explore.press("Every layer")
         expect(page.locator(".painted").first).to_be_attached()
         explore.pin("conv0", (2, 6, 6), (8, 12, 12))
         expect(explore.inspected).to_contain_text("row 7, column 7")

@@ -104,7 +104,7 @@ def test_a_very_deep_network_holds_only_the_maps_near_the_screen(explore, home, 
     layers = [Tanh(f"tanh{number}") for number in range(1200)]  # more than one request may name
     architecture = Architecture(InputSpec((1, 8, 8), "handwriting"), layers, task="image")
     with saved(Network.untrained(architecture), home, "deep"):
-        page.goto(f"{server.url}/?model=deep&layer=tanh1100")
+        page.goto(f"{server.url}/?model=deep&layers=all&layer=tanh1100")
         expect(explore.tiles("tanh1100").locator(".mark.own")).to_be_in_viewport()
         expect(page.locator(".network")).to_have_attribute("aria-busy", "false")
         assert 10 < page.locator(".network .painted .tile").count() < 100

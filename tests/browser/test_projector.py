@@ -148,7 +148,7 @@ def test_a_deep_network_keeps_its_pin_in_view_and_a_clicker_works_from_any_tab(n
     explore = Explore(new_page(1280, 720), server.url)
     page = explore.page
     *_, conv = (name for name, layer in explore.limits("objects").items() if layer["filterShape"])
-    page.goto(f"{server.url}/?model=objects&layer={conv}")
+    page.goto(f"{server.url}/?model=objects&layers=all&layer={conv}")
     mark = page.locator(".network .mark.own")
     expect(mark).to_be_in_viewport()
     usual = explore.tiles(conv).first.bounding_box()["width"]

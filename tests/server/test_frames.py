@@ -12,7 +12,7 @@ from cnnviz.server.live.frames import including
     ("wanted", "shown"),
     [([], [7, 3, 5]), ([3], [7, 3, 5]), ([9], [7, 3, 9]), ([9, 5], [7, 9, 5]), ([1, 1, 2], [7, 2, 1])],
 )
-def test_a_wanted_map_replaces_the_least_active(wanted, shown):
+def test_a_wanted_map_replaces_the_last(wanted, shown):
     assert including([7, 3, 5], wanted) == shown
 
 

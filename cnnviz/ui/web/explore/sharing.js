@@ -37,7 +37,7 @@ export async function followLink() {
   const turn = [1, 2, 3].find((quarters) => String(quarters) === link.get("turn"));
   if (INPUT_KEYS.some((key) => link.has(key))) prepareAsIn(link);
   else if (state.source.lent) undo(); // it was for another lesson
-  folding.update({ unfolded: link.get("layers") === "all" });
+  folding.update({ chosen: link.get("layers") === "all" ? "all" : link.has("block") ? "blocks" : null });
   update({
     model,
     link: {
@@ -99,7 +99,7 @@ function shared() {
   const query = {
     model: isPublic ? network?.model : "digits",
     block: isPublic && isFolded() && state.block,
-    layers: isPublic && network?.blocks.length && !isFolded() && "all",
+    layers: isPublic && network?.blocks.length && folding.state.chosen === "all" && "all",
     maps: isPublic && state.mapsFor !== null && String(state.mapsFor),
     layer: isPublic && pinned && cell?.layer,
     cell: isPublic && pinned && cell?.index?.join(","),

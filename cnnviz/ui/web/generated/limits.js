@@ -1,6 +1,7 @@
 // Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.
 
 export const DECIMALS = 3;
+export const DEEP = 20;
 export const FLOAT_DIGITS = 7;
 export const FULL = 127;
 export const LARGEST_DENOMINATOR = 1000;

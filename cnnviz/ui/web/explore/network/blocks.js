@@ -5,10 +5,17 @@ import { state, update, watch } from "../state.js";
 
 /** @import { BlockInfo } from "../../generated/replies.js" */
 
-/** Whether the user has asked for a column for every layer. */
-export const folding = createStore({ unfolded: false });
+export const folding = createStore({
+  /** What the user has asked for, if anything. */
+  chosen: /** @type {"blocks" | "all" | null} */ (null),
+  /** Whether there is room for a column for every layer. */
+  fits: false,
+});
 
-export const isFolded = () => Boolean(state.network?.blocks.length) && !folding.state.unfolded;
+export function isFolded() {
+  const { chosen, fits } = folding.state;
+  return Boolean(state.network?.blocks.length) && (chosen ? chosen === "blocks" : !fits);
+}
 
 /** The block that passes a test, then its part that does, and so on. @param {(block: BlockInfo) => boolean} test @returns {BlockInfo[]} */
 function descend(test, blocks = state.network?.blocks ?? []) {
@@ -26,7 +33,9 @@ export const blocksRound = (layer) => descend(({ layers }) => layers.includes(la
 function layersShown() {
   const open = pathTo().at(-1);
   const inside = open?.parts.length ? open.parts.map(({ output }) => output) : (open?.layers ?? []);
-  return [...(state.network?.blocks.map(({ output }) => output) ?? []), ...inside];
+  // A head that ends in boxes or a picture shows those, and not its cells.
+  const { blocks = [], classes = [] } = state.network ?? {};
+  return [...blocks.slice(0, classes.length ? undefined : -1).map(({ output }) => output), ...inside];
 }
 
 /**
@@ -57,4 +66,4 @@ function reveal() {
 }
 
 watch(["cell", "pinned"], reveal);
-folding.watch(["unfolded"], reveal);
+folding.watch(["chosen", "fits"], reveal);

@@ -2,7 +2,7 @@
 
 import { button, div, el, fill, write } from "../../common/page/dom.js";
 import { layerOf, state, update, watch } from "../state.js";
-import { folding } from "./blocks.js";
+import { folding, isFolded } from "./blocks.js";
 
 /** @import { Column } from "./columns.js" */
 
@@ -36,10 +36,9 @@ function mapsMenu() {
 
 export function choices() {
   const maps = mapsMenu();
-  const unfold = button("", () => folding.update({ unfolded: !folding.state.unfolded }), { class: "opens" });
-  folding.watch(["unfolded"], () =>
-    write(unfold, folding.state.unfolded ? "Fold into blocks" : "Every layer"),
-  );
+  const unfold = button("", () => folding.update({ chosen: isFolded() ? "all" : "blocks" }), {
+    class: "opens",
+  });
   const element = div("choices-of-view row", maps, unfold);
   return {
     element,
@@ -51,7 +50,8 @@ export function choices() {
         ({ view }) => view?.count && view.count < layerOf(network, view.layer).shape[0],
       );
       maps.hidden = !hidesMaps || network.classes.length === 0;
-      unfold.hidden = network.blocks.length === 0;
+      unfold.hidden = network.blocks.length === 0 || (folding.state.fits && !isFolded());
+      write(unfold, isFolded() ? "Every layer" : "Fold into blocks");
       if (element.parentNode !== parent) parent.append(element);
     },
   };

@@ -1,6 +1,6 @@
 // Columns that fill a given box, as those of a folded network do.
 
-import { button, el, fill, rem, span, typeScale } from "../../common/page/dom.js";
+import { button, el, fill, range, rem, span, typeScale } from "../../common/page/dom.js";
 import { counted, shapeText } from "../../common/text/format.js";
 import { MAX_MAPS_A_VIEW } from "../../generated/limits.js";
 import { update } from "../state.js";
@@ -39,10 +39,17 @@ export function fitted(type, layer, width, height) {
 
   const tallest = Math.min((height * longer) / rows, longer === 1 ? ONE_CELL : most);
   const wanted = Math.ceil((width + GAP) / (wide(Math.min(usual, tallest)) + GAP));
-  const across = Math.min(wanted, fitting(width, wide(Math.min(least, tallest))), count);
-  const tile = tileOf(layer, Math.min((shared(width, across) * longer) / columns, tallest));
-  const shown = Math.min(count, across * fitting(height, tile.height), MAX_MAPS_A_VIEW);
-  return { type, layer, shown, across, ...tile };
+  /** @param {number} across */
+  function planOf(across) {
+    const tile = tileOf(layer, Math.min((shared(width, across) * longer) / columns, tallest));
+    const shown = Math.min(count, across * fitting(height, tile.height), MAX_MAPS_A_VIEW);
+    return { type, layer, shown, across, ...tile };
+  }
+  // A layer with few maps gets the largest tiles that show them all.
+  const plans = range(Math.min(wanted, fitting(width, wide(Math.min(least, tallest))))).map((i) =>
+    planOf(i + 1),
+  );
+  return plans.find(({ shown }) => shown === count) ?? plans[plans.length - 1];
 }
 
 /** At the smallest size of type. @param {string} text @param {number} width */
@@ -66,7 +73,7 @@ export function blockHeading({ name, label, layers, sentence }, detail, isOpen) 
   const count = `${counted(layers.length)} ${layers.length === 1 ? "layer" : "layers"}`;
   fill(
     element,
-    el("b", {}, word, el("wbr"), label.slice(word.length)),
+    el("b", {}, span("", word), span("", label.slice(word.length))),
     " ",
     detail,
     " ",

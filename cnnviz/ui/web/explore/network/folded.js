@@ -17,7 +17,7 @@ import { columnsOf, narrow } from "./layout.js";
 const COLUMN_GAP = 8; // these lengths are in folded.css too
 const [BAR, HEADING, OPEN_HEADING, FOOT] = [30, 58, 36, 42];
 const [STRIP, PHONE_ROW] = [42, 46]; // one row of maps
-const SPACING = 5; // more, where there is room for it
+const [TIGHT, SPACING] = [82, 0.25]; // of a column's width beyond two small maps, a share is left clear
 const ROOMY = 330; // in less, an open block takes the room of the other blocks' maps too
 
 const [SKIP_HEIGHT, SKIP_LEVELS] = [6, 5];
@@ -59,7 +59,10 @@ export function folded(network, width, height) {
   const room = narrow.matches ? PHONE_ROW : isOpen ? strip : height - BAR - HEADING - FOOT - under;
 
   const plans = blocks.map(({ output }, i) => {
-    const own = i === blocks.length - 1 && !narrow.matches ? answerWidth : each - (each > 88 ? SPACING : 0);
+    const own =
+      i === blocks.length - 1 && !narrow.matches
+        ? answerWidth
+        : each - (narrow.matches ? 0 : Math.max(SPACING * (each - TIGHT), 0));
     return fitted(types.get(output) ?? "maps", layerOf(network, output), own, room || STRIP);
   });
   const columns = buildColumns(plans);

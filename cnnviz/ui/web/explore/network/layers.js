@@ -3,6 +3,7 @@
 import { legend } from "../../common/figures/heatmap.js";
 import { div, el, fill, rem, svg } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
+import { DEEP } from "../../generated/limits.js";
 import { buildColumns, makeInspectable } from "./build.js";
 import { heading } from "./headings.js";
 import { hasSkips, isColourFilter, narrow, sideBySide, stacked, totalWidth, widthOf } from "./layout.js";
@@ -44,13 +45,20 @@ function legendAfter(plans, i) {
   return element;
 }
 
+/** @param {NetworkInfo} network @param {number} height */
+const roomIn = (network, height) =>
+  height - headingAndLegend()[0] - headingAndLegend()[1] - (hasSkips(network) ? SKIPS : 0);
+
+/** On a phone, where layers go one under another, it is whether they are few. @param {NetworkInfo} network @param {number} width @param {number} height */
+export const everyLayerFits = (network, width, height) =>
+  narrow.matches
+    ? network.layers.length <= DEEP
+    : totalWidth(sideBySide(network, width, roomIn(network, height))) <= width;
+
 /** @param {NetworkInfo} network @param {number} width @param {number} height @returns {Picture} */
 export function everyLayer(network, width, height) {
   const [above, below] = headingAndLegend();
-  const room = height - above - below - (hasSkips(network) ? SKIPS : 0);
-  const scrolls = narrow.matches
-    ? network.layers.length > 30
-    : totalWidth(sideBySide(network, width, room)) > width;
+  const [room, scrolls] = [roomIn(network, height), !everyLayerFits(network, width, height)];
   const plans = narrow.matches
     ? stacked(network, width)
     : sideBySide(network, width, room - (scrolls ? MINIMAP_HEIGHT + SCROLLBAR : 0));

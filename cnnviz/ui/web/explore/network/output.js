@@ -127,7 +127,7 @@ const probabilityRows = (plan) =>
 export function inputColumn() {
   const [, height, width] = state.network?.input.shape ?? [1, 1, 1];
   const canvas = el("canvas", { class: "heatmap" });
-  const tile = el("div", { class: "tile", style: `aspect-ratio: ${width} / ${height}` }, canvas);
+  const tile = el("div", { class: "tile", style: `aspect-ratio: ${width} / ${height}; width: 100%` }, canvas);
   return { body: div("found-picture", tile), paint: () => paintInput(canvas) };
 }
 

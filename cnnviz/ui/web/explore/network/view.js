@@ -3,11 +3,12 @@
 import { ignoreSecondClicks } from "../../common/controls/clicks.js";
 import { div, el, rem, set, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
+import { DEEP } from "../../generated/limits.js";
 import { need, state, watch } from "../state.js";
 import { folding, isFolded } from "./blocks.js";
 import { choices } from "./choices.js";
 import { folded } from "./folded.js";
-import { everyLayer } from "./layers.js";
+import { everyLayer, everyLayerFits } from "./layers.js";
 import { narrow } from "./layout.js";
 import { includeChosen } from "./maps.js";
 import { minimap } from "./minimap.js";
@@ -86,13 +87,15 @@ export function networkView() {
   }
 
   function layOut() {
-    const { network, block } = state;
+    const { network } = state;
     const scale = typeScale();
     const width = (element.clientWidth - 4) / scale;
     const height = narrow.matches ? 0 : element.offsetHeight / scale;
-    const shape = [network?.model, network?.stamp, network?.input.shape, isFolded() && [block]];
+    if (!network || width <= 0) return;
+    folding.update({ fits: network.layers.length <= DEEP && everyLayerFits(network, width, height) });
+    const shape = [network.model, network.stamp, network.input.shape, isFolded() && [state.block]];
     const wanted = JSON.stringify([shape, width, height, presenting()]);
-    if (!network || width <= 0 || wanted === laidOutFor) return;
+    if (wanted === laidOutFor) return;
     laidOutFor = wanted;
     const scrolled = element.dataset.model === network.model && element.scrollLeft / element.scrollWidth;
     element.dataset.model = network.model;
@@ -129,7 +132,7 @@ export function networkView() {
   }
 
   watch(["network", "block"], layOut);
-  folding.watch(["unfolded"], layOut);
+  folding.watch(["chosen"], layOut);
   watch(["mapsFor"], askForViews);
   watch(["cell", "edits", "filter", "panel"], () => includeChosen(picture.columns) && askForViews());
   watch(["frame", "theme", "edits"], paint);
