@@ -121,7 +121,7 @@ def test_maps_are_followed_only_through_layers_that_keep_their_order():
         "norm",
         "gated",
         "gated",
-        "gate",
+        "gated",
         "gated",
     ]
 

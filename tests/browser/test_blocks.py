@@ -52,7 +52,7 @@ def test_every_block_is_on_one_screen(explore, networks, model, count):
     assert len(tiles) > 8 * (count - 2) and all(min(box["width"], box["height"]) >= 39.9 for box in tiles)
     boxes = tiles + page.locator(".network :is(.heading, .legend, .more, .classes > div)").evaluate_all(BOXES)
     assert all(box["right"] <= 1440 and box["bottom"] <= 900 for box in boxes)
-    assert not any(overlap(a, b) for i, a in enumerate(boxes) for b in boxes[:i])
+    assert [(a, b) for i, a in enumerate(boxes) for b in boxes[:i] if overlap(a, b)] == []
     assert not page.locator(".network, .network .heading > *").evaluate_all(SCROLLS)
     assert page.locator(".network").evaluate(SMALLEST_TEXT) >= 12
     expect(page.locator(".wires .skip")).to_have_count(4 if model == "u" else 0)
@@ -85,7 +85,10 @@ def test_a_block_opens_to_its_branches_then_a_layer_then_a_cell(explore, network
     explore.choose_model("res")
     heading(page, "layer2.0").dblclick()
     opened(page, "layer2.0")
-    expect(heading(page, "layer2.0")).to_be_focused()
+    for is_open in ("false", "true"):
+        heading(page, "layer2.0").press("Enter")
+        expect(heading(page, "layer2.0")).to_have_attribute("aria-expanded", is_open)
+        expect(heading(page, "layer2.0")).to_be_focused()
     settled(page)
     main, skip, add = (
         page.locator(f'.inside [data-column="layer2.0.{name}"]').bounding_box()

@@ -70,7 +70,8 @@ export function listenForPointing(root) {
     const focused = document.activeElement;
     if (focused instanceof HTMLElement && focused.dataset.column) focused.blur();
   });
-  root.addEventListener("click", (event) => event.detail && pressed && choose(pressed));
+  // A double click counts once. Its first click may have opened a block, and put a map under the pointer.
+  root.addEventListener("click", (event) => event.detail === 1 && pressed && choose(pressed));
   root.addEventListener("keydown", (event) => {
     const layer = event.target instanceof HTMLElement && event.target.dataset.column;
     if (layer && event.key === "Enter") choose({ layer });
