@@ -37,7 +37,7 @@ Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS
 warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
 
 
-def read_picture(file: BinaryIO) -> Picture:
+def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
     """Decode a seekable file by its content, whatever its name. Raises CnnvizError if that fails."""
     size = file.seek(0, io.SEEK_END)
     if size == 0:
@@ -45,7 +45,7 @@ def read_picture(file: BinaryIO) -> Picture:
     if size > MAX_FILE_BYTES:
         raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
     try:
-        _check(Image.open(file, formats=FORMATS), file)
+        _check(Image.open(file, formats=FORMATS), file, max_side)
         image = Image.open(file, formats=FORMATS)  # Checking uses an image up.
         shorter, longer = sorted(image.size)
         image.draft(None, (WORKING_SIDE, WORKING_SIDE))
@@ -62,8 +62,10 @@ def read_picture(file: BinaryIO) -> Picture:
         raise CnnvizError(DAMAGED) from error
 
 
-def _check(image: ImageFile.ImageFile, file: BinaryIO) -> None:
+def _check(image: ImageFile.ImageFile, file: BinaryIO, max_side: int | None) -> None:
     """Refuse what can be refused without decoding, which takes seconds for the largest pictures."""
+    if max_side and max(image.size) > max_side:
+        raise CnnvizError(f"This picture is too large. The limit is {max_side:,} pixels a side.")
     is_jpeg = isinstance(image, JpegImageFile)
     if (
         image.width * image.height > (MAX_JPEG_PIXELS if is_jpeg else MAX_PIXELS)

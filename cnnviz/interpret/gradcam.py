@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.network import INPUT, Architecture, Network
+from cnnviz.network import INPUT, Architecture, Network, Trace
 from cnnviz.network.devices import full_precision
 from cnnviz.network.layers.weighted import Filtering
 
@@ -44,11 +44,29 @@ def usual_layer(architecture: Architecture) -> str | None:
 
 def grad_cam(network: Network, x: Tensor, target: int, layer: str) -> Tensor:
     """The layer's maps, each weighted by its mean gradient, added up, with what is negative cut off."""
+    return grad_cam_of(network, network.trace(x), target, layer)
+
+
+def grad_cam_of(network: Network, trace: Trace, target: int, layer: str) -> Tensor:
+    """The same, given the network's trace. Only the layers that follow from `layer` are run again."""
     if len(network.architecture.shapes.get(layer, ())) != 3:
         raise CnnvizError(f"Grad-CAM needs a layer of feature maps, and “{layer}” is not one.")
-    outputs = network.forward(x[None].to(network.device).requires_grad_())
-    score, maps = outputs[network.architecture.scores][0, target], outputs[layer]
+
+    def traced(name: str) -> Tensor:
+        return trace[name][None].to(network.device, copy=True)
+
+    maps = traced(layer).requires_grad_()
+    outputs = {layer: maps}
     with full_precision(network.device):
-        (gradient,) = torch.autograd.grad(score, maps, materialize_grads=True)
+        for later in network.layers:
+            if any(name in outputs for name in later.inputs):
+                inputs = [outputs[name] if name in outputs else traced(name) for name in later.inputs]
+                # On MPS, batch norm's gradient is right only for contiguous inputs.
+                inputs = [x.contiguous() for x in inputs]
+                outputs[later.name] = later.forward(inputs, network.weights_of(later), False)
+        scores = outputs.get(network.architecture.scores)
+        if scores is None or not scores.requires_grad:  # the layer has no say in the answer
+            return torch.zeros(maps.shape[2:])
+        (gradient,) = torch.autograd.grad(scores[0, target], maps, materialize_grads=True)
     importance = gradient.mean((2, 3), keepdim=True)
     return (importance * maps).sum(1).relu()[0].detach().cpu()

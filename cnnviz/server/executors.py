@@ -1,4 +1,4 @@
-"""Threads for work that is too slow for the event loop. Two pools, so that neither waits for the other."""
+"""Threads for work that is too slow for the event loop. Each kind has a pool, and so waits for no other."""
 
 import asyncio
 import os
@@ -17,7 +17,9 @@ def _lower_priority() -> None:
 
 
 FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a medium-sized network
+PICTURES = ThreadPoolExecutor(2)  # a picture in such a network. Finding its ink can take a second
 LARGE = ThreadPoolExecutor(1, initializer=_lower_priority)  # a pass of a network the size of VGG-16
+VIDEO = ThreadPoolExecutor(1, initializer=_lower_priority)  # every camera's frames, in turn
 
 
 async def run_in(executor: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any) -> T:

@@ -1,18 +1,30 @@
 """What the browser may send. It sends its state whole, so the server need remember nothing."""
 
 import errno
+import io
 import logging
+from functools import cached_property
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, field_validator
+from pydantic import (
+    Base64Bytes,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    ValidationError,
+    field_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from cnnviz.errors import CnnvizError, Question, first_problem
+from cnnviz.inputs import Picture, read_picture
 from cnnviz.inputs.drawing import PAD_UNITS
 from cnnviz.interpret.distortion import NONE, Distortion
 from cnnviz.interpret.edits import Edit
 
 MAX_POINTS = 20_000
+MAX_SHOT_SIDE, MAX_SHOT_BYTES = 640, 400_000
 MAX_MAP_SIDE = 1024
 MAX_MAPS_A_VIEW = 512
 MAX_FILTERS_A_PAGE = 512
@@ -85,9 +97,23 @@ class Input(Message):
         return strokes
 
 
+class Shot(Message):
+    """One frame of the camera's video. It comes with the request, and is gone when that is answered."""
+
+    jpeg: Base64Bytes
+
+    @cached_property
+    def picture(self) -> Picture:
+        """Read as any file is, so that freezing it, which uploads these bytes, gives the same pixels."""
+        if len(self.jpeg) > MAX_SHOT_BYTES:
+            raise CnnvizError(f"A frame of video can be at most {MAX_SHOT_BYTES // 1000} kB.")
+        return read_picture(io.BytesIO(self.jpeg), MAX_SHOT_SIDE)
+
+
 class Scene(Subject, Input):
     """A network, and what it is looking at."""
 
+    shot: Shot | None = None  # in place of a picture or strokes
     turn: Annotated[int, Field(ge=0, le=3)] = 0  # quarter turns of an upload, clockwise
     as_is: bool = False  # the upload is a lesson's input, and is not prepared again
     steps: Preparation = Preparation()
@@ -115,6 +141,11 @@ class CellRequest(Message):
     true_class: NonNegativeInt | None = None
 
 
+class OverVideoRequest(Message):
+    cam_layer: Name | None = None  # with none, there is no Grad-CAM
+    target: NonNegativeInt | None = None  # None means the class predicted
+
+
 class FrameRequest(Message):
     """One request on the live socket."""
 
@@ -127,6 +158,7 @@ class FrameRequest(Message):
     extra: Literal["changes"] | None = None
     map_layers: Annotated[list[Name], Field(max_length=40)] | None = None  # whose data maps are on screen
     maps_for: NonNegativeInt | None = None  # show the maps that matter most to this class
+    over_video: OverVideoRequest | None = None  # the camera's picture is on screen, live or frozen
 
 
 class Why(Scene):

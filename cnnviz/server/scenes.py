@@ -37,7 +37,9 @@ def source_of(given: Input, workspace: Workspace) -> Drawing | Picture:
 
 
 def upload_of(scene: Scene, workspace: Workspace) -> Picture | None:
-    """Turned as the user turned it. Other pictures, such as samples, have a colon in their ids."""
+    """The camera's frame, or a file as the user turned it. Other pictures have a colon in their ids."""
+    if scene.shot:
+        return scene.shot.picture
     if scene.picture is None or ":" in scene.picture:
         return None
     return pictures.get(scene.picture, workspace, scene.turn)
@@ -55,9 +57,10 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
     if upload := upload_of(scene, workspace):
         if scene.as_is:
             return _unprepared(upload, spec)
-        return (
-            page_input(upload, architecture)[0] if reads_pages(architecture) else prepare(upload, spec, steps)
-        )
+        # Under video a detector's input keeps its size, or the page would be laid out anew at each frame.
+        if reads_pages(architecture) and not scene.shot:
+            return page_input(upload, architecture)[0]
+        return prepare(upload, spec, steps)
     if scene.picture and scene.picture.startswith(map_data.PREFIX):
         return map_data.input_of(scene.picture, spec, steps, workspace)
     if scene.picture and scene.picture.startswith(shown.PREFIX):
@@ -118,5 +121,6 @@ def has_several(scene: Scene, network: Network, workspace: Workspace) -> bool:
     """A drawing or an upload that has more digits than a classifier can answer for."""
     if scene.as_is or not classifies_digits(network):
         return False
-    source = upload_of(scene, workspace) if scene.picture else Drawing.from_pad_units(scene.strokes)
+    is_drawn = not (scene.picture or scene.shot)
+    source = Drawing.from_pad_units(scene.strokes) if is_drawn else upload_of(scene, workspace)
     return source is not None and has_several_digits(source, network, _detector())

@@ -114,14 +114,6 @@ def test_every_digit_in_the_gallery_is_read(explore):
             explore.reads(digit)
 
 
-def test_the_camera_takes_a_shot_and_is_then_off(explore):
-    explore.press("Camera")
-    track = explore.page.wait_for_selector("video").evaluate_handle("video => video.srcObject.getTracks()[0]")
-    explore.press("Take the shot")
-    expect(explore.page.locator(".picture")).to_be_visible()
-    explore.page.wait_for_function("track => track.readyState === 'ended'", arg=track)
-
-
 @pytest.fixture
 def classroom(home):
     """A server that listens widely, under a sub-path."""

@@ -9,6 +9,7 @@ from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.saliency import saliency
 from cnnviz.work import finish
 from tests.browser.explore import colours_of, eventually
+from tests.browser.spotlight import lights
 from tests.sketches import trace_of
 
 
@@ -24,16 +25,19 @@ def test_evidence_is_for_the_class_and_layer_chosen(explore, digits):
     explore.page.get_by_label("Grad-CAM at").select_option("pool1")
     explore.tiles("softmax").nth(8).click()
     maps = {
-        "gradcam": grad_cam(digits, x, 8, "pool1"),
         "saliency": saliency(digits, x, 8),
         "occlusion": finish(occlusion(digits, x, 8)),
     }
 
+    cam = grad_cam(digits, x, 8, "pool1")
+
     def check():
+        # Without padding, the 12×12 map lies over the middle 24 of the 28 pixels.
+        lights(explore.page.locator('[data-method="gradcam"]'), cam, margin=2 / 28)
         for method, values in maps.items():
             painted = explore.pixels(explore.page.locator(f'[data-method="{method}"] .evidence'))
             expected = colours_of(values / limit_of(values), "activation")
             assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2
 
-    expect(explore.page.locator(".evidence")).to_have_count(3)
+    expect(explore.page.locator(".panel .evidence")).to_have_count(3)
     eventually(check)

@@ -8,7 +8,14 @@ const OWNERS = { ...data.api, ...data.javascript.builtins };
 const { elements, global_attributes: attributes } = data.html;
 
 /** The code works without these: it looks before it uses them, or they are only hints. */
-const OPTIONAL = ["currentCSSZoom", "getCoalescedEvents", "playsinline", "pointerrawupdate"];
+const OPTIONAL = [
+  "cancelVideoFrameCallback",
+  "currentCSSZoom",
+  "getCoalescedEvents",
+  "playsinline",
+  "pointerrawupdate",
+  "requestVideoFrameCallback",
+];
 
 const hyphenated = (name) => name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 const everyOwners = (name) => Object.values(OWNERS).map((owner) => owner[name]);

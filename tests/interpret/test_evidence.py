@@ -6,13 +6,13 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 import cnnviz
-from cnnviz.interpret.gradcam import grad_cam
+from cnnviz.interpret.gradcam import cam_layers, grad_cam, grad_cam_of
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.interpret.saliency import saliency
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.geometry import footprint, receptive_field
-from cnnviz.network.layers import Dense, Flatten, Softmax
+from cnnviz.network.layers import Conv, Dense, Flatten, Softmax
 from cnnviz.work import finish
 from tests.models import MODELS, build
 from tests.sketches import SEVEN, trace_of
@@ -44,6 +44,28 @@ def test_grad_cam_before_a_global_pool_is_the_class_activation_map():
         maps = trace["relu2"]
         cam = torch.einsum("k,khw->hw", network.weights["scores.weight"][target], maps).relu()
         assert_close(grad_cam(network, trace["input"], target, "relu2") * maps[0].numel(), cam)
+
+
+@pytest.mark.parametrize("name", ["every-kind", "digits"])
+def test_grad_cam_from_a_trace_is_what_a_whole_backward_pass_gives(name):
+    """At every layer, in a branch that a skip connection goes round too."""
+    network = build(name) if name in MODELS else cnnviz.load(name, "cpu")
+    with torch.inference_mode():  # as in a batch on the server
+        trace = trace_of(SEVEN, network)
+    outputs, peaks = network.forward(trace["input"][None].clone().requires_grad_()), []
+    for layer, target in itertools.product(cam_layers(network.architecture), range(3)):
+        score = outputs[network.architecture.scores][0, target]
+        (gradient,) = torch.autograd.grad(score, outputs[layer], retain_graph=True)
+        expected = torch.einsum("k,khw->hw", gradient[0].mean((1, 2)), outputs[layer][0]).relu()
+        assert_close(grad_cam_of(network, trace, target, layer), expected, atol=1e-7, rtol=1e-4)
+        peaks.append(expected.max())
+    assert max(peaks) > 1e-4
+
+
+def test_a_layer_that_does_not_lead_to_the_answer_has_no_evidence():
+    layers = [Conv("aside", 2, 3), Flatten("f", inputs=("input",)), Dense("d", 2), Softmax("s")]
+    network = Network.untrained(Architecture(InputSpec((1, 5, 5), "photo"), layers, "ab"))
+    assert grad_cam(network, torch.ones(1, 5, 5), 0, "aside").equal(torch.zeros(3, 3))
 
 
 def test_a_map_lies_over_the_middle_of_what_its_cells_read(digits):

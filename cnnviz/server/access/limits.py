@@ -42,15 +42,16 @@ class Rate:
 
     a_second: float
     burst: float
+    shared: bool = False  # one bucket for all visitors together
     _drained: Cache[float] = field(default_factory=lambda: Cache(100_000))  # when each will be empty
 
     def wait(self, workspace: Workspace, amount: float = 1) -> float:
         """Count a use, and return how many seconds the visitor must wait to be within the rate again."""
         if workspace.visitor is None:
             return 0
-        now = time.monotonic()
-        drained = max(self._drained.get(workspace) or now, now) + amount / self.a_second
-        self._drained.put(workspace, drained, 1)
+        now, whose = time.monotonic(), None if self.shared else workspace
+        drained = max(self._drained.get(whose) or now, now) + amount / self.a_second
+        self._drained.put(whose, drained, 1)
         return max(0, drained - now - self.burst / self.a_second)
 
     def check(self, workspace: Workspace, what: str) -> None:
@@ -65,9 +66,12 @@ UPLOADS = AtOnce("uploads", each=1, in_all=30)
 JOBS = AtOnce("slow jobs", each=12, in_all=600)
 TRIALS = AtOnce("models being imported", each=3, in_all=40)
 DOWNLOADS = AtOnce("downloads", each=1, in_all=300)
+CAMERAS = AtOnce("cameras on", each=2, in_all=60)
 
 FRAME_RATE = Rate(125, burst=10)  # over all of a visitor's sockets
 BYTES_A_FRAME = 8000  # a longer message counts as more than one
+VIDEO_RATE = Rate(30, burst=3)
+CLASS_VIDEO_RATE = Rate(90, burst=10, shared=True)  # past it, every camera slows down alike
 REQUEST_RATE = Rate(40, burst=200)
 SCRIPT_RATE = Rate(5, burst=40)  # runs of a page's script. Past it they wait, and are not refused
 DOWNLOAD_RATE = Rate(10 / 3600, burst=10)

@@ -1,14 +1,15 @@
 """The Why? tab's requests."""
 
-from typing import TypedDict
+import math
+from typing import NotRequired, TypedDict
 
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, heat
 from cnnviz.interpret.edits import edited
-from cnnviz.interpret.gradcam import grad_cam
+from cnnviz.interpret.gradcam import grad_cam_of
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.saliency import saliency
-from cnnviz.network import INPUT
+from cnnviz.network import INPUT, Network, Trace
 from cnnviz.network.geometry import footprint
 from cnnviz.server import analyses, scenes
 from cnnviz.server.api.explore import job
@@ -21,35 +22,54 @@ from cnnviz.work import Work
 
 class Evidence(TypedDict):
     target: int
-    picture: Heat
     evidence: Heat
-    footprint: tuple[float, float, float, float]  # on the picture: top, left, height, width
+    footprint: tuple[float, float, float, float]  # on the input: top, left, height, width
+    picture: NotRequired[Heat]  # the input. A frame of video has that among its maps
+
+
+def _target(trace: Trace, chosen: int | None) -> int:
+    """The class to explain. With none chosen, it is the answer."""
+    if trace.architecture.task == "segmentation":
+        raise CnnvizError(
+            "This explains one answer for the whole picture, and a segmentation has one a pixel."
+        )
+    scores = trace[trace.architecture.scores]
+    if chosen is not None and chosen >= len(scores):
+        raise CnnvizError("There is no such class.")
+    return int(scores.argmax()) if chosen is None else chosen
+
+
+def grad_cam_evidence(network: Network, trace: Trace, chosen: int | None, layer: str) -> Evidence:
+    """Its limit is its peak, since the page draws contours at shares of that."""
+    target = _target(trace, chosen)
+    cam = grad_cam_of(network, trace, target, layer)
+    if not math.isfinite(peak := float(cam.max())):
+        raise CnnvizError("For this input, Grad-CAM's gradient is infinite or not a number.")
+    return {
+        "target": target,
+        "evidence": heat(cam[None], peak),
+        "footprint": footprint(trace.architecture, layer),
+    }
 
 
 def why(asked: Why, model: Model, workspace: Workspace) -> Work[Evidence | None]:
     """One map of evidence, with the input and the class that it is about."""
     network = edited(model.network, asked.edits)
-    if network.architecture.task == "segmentation":
-        raise CnnvizError(
-            "This explains one answer for the whole picture, and a segmentation has one a pixel."
-        )
     if (trace := scenes.trace_of(asked, network, workspace)) is None:
         return None
-    x, scores = trace[INPUT], trace[network.architecture.scores]
-    target = int(scores.argmax()) if asked.target is None else asked.target
-    if target >= len(scores):
-        raise CnnvizError("There is no such class.")
+    x, target = trace[INPUT], _target(trace, asked.target)
+    picture = analyses.picture(network, x)
     if asked.method == "gradcam":
-        evidence = grad_cam(network, x, target, asked.layer)
-    elif asked.method == "saliency":
+        return {**grad_cam_evidence(network, trace, target, asked.layer), "picture": picture}
+    if asked.method == "saliency":
         evidence = saliency(network, x, target)
     else:
         evidence = yield from occlusion(network, x, target)
     return {
         "target": target,
-        "picture": analyses.picture(network, x),
+        "picture": picture,
         "evidence": heat(evidence[None]),
-        "footprint": footprint(network.architecture, asked.layer if asked.method == "gradcam" else INPUT),
+        "footprint": footprint(network.architecture, INPUT),
     }
 
 

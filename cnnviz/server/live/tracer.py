@@ -9,7 +9,7 @@ from cnnviz.interpret.distortion import NONE
 from cnnviz.interpret.edits import edited
 from cnnviz.recipes.reading import reads_pages
 from cnnviz.server import samples, scenes
-from cnnviz.server.executors import FRAMES, LARGE, run_in
+from cnnviz.server.executors import FRAMES, LARGE, PICTURES, run_in
 from cnnviz.server.live import batches
 from cnnviz.server.live.batches import TraceResult
 from cnnviz.server.memory import Cache
@@ -34,8 +34,10 @@ def executor_for(scene: Scene, model: Model) -> ThreadPoolExecutor | None:
     """None means the event loop, for a pass that takes less time than handing it to a thread."""
     if model.is_large or (scene.picture and reads_pages(model.network.architecture)):
         return LARGE
+    if scene.picture is not None:
+        return PICTURES
     points = sum(map(len, scene.strokes)) // 2
-    return None if model.work <= QUICK and scene.picture is None and points <= QUICK_POINTS else FRAMES
+    return None if model.work <= QUICK and points <= QUICK_POINTS else FRAMES
 
 
 class Tracer:

@@ -1,5 +1,6 @@
 """Explore's side of the live socket: from a scene to a frame."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,14 +11,17 @@ from cnnviz.figures.encoding import numbers
 from cnnviz.figures.explanation import explanation_of, located
 from cnnviz.figures.segments import segments
 from cnnviz.interpret.distortion import NONE, changes
+from cnnviz.interpret.edits import edited
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Index
 from cnnviz.server import models, scenes
+from cnnviz.server.access import limits
 from cnnviz.server.api.data_map import on_map
-from cnnviz.server.executors import FRAMES, run_in
+from cnnviz.server.executors import FRAMES, LARGE, VIDEO, run_in
 from cnnviz.server.live import frames
 from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.live.camera import over_video
 from cnnviz.server.live.sockets import Reply
 from cnnviz.server.live.tracer import Tracer, executor_for
 from cnnviz.server.messages import CellRequest, FrameRequest, Scene
@@ -26,6 +30,15 @@ from cnnviz.storage.workspace import Workspace
 
 def index_of(cell: CellRequest, trace: Trace) -> Index:
     return cell_on_path(trace, cell.layer) if cell.index is None else cell.index
+
+
+def needs_gradients(request: FrameRequest, trace: Trace) -> bool:
+    """For Grad-CAM, or to choose the maps that matter to a class. That may take as long as the pass."""
+    if request.over_video and request.over_video.cam_layer:
+        return True
+    return request.maps_for is not None and any(
+        not view.channels and view.count < len(trace.get(view.layer, ())) for view in request.views
+    )
 
 
 class Viewer:
@@ -41,6 +54,11 @@ class Viewer:
         request = FrameRequest.model_validate_json(message)
         scene = request.scene
         model = await self.model_for(scene)
+        if scene.shot:
+            with limits.CAMERAS.held_by(self.workspace):
+                for rate in (limits.VIDEO_RATE, limits.CLASS_VIDEO_RATE):
+                    await asyncio.sleep(rate.wait(self.workspace))
+                return await run_in(VIDEO, self.video_frame, request, model)
         if (result := await self.tracer.trace(scene, model)) is None:
             return frames.pack(frames.Blank(blank=True))
         shapes = result.trace.architecture.shapes
@@ -49,9 +67,27 @@ class Viewer:
         plain = None
         if request.extra == "changes":
             plain = await self.tracer.trace(scene.model_copy(update={"distortion": NONE}), model)
-        if executor_for(scene, model) is None:
+        executor = executor_for(scene, model)
+        if needs_gradients(request, result.trace):
+            executor = executor or FRAMES
+        elif executor is None:
             return self.frame(request, model, result, plain)
-        return await run_in(FRAMES, self.frame, request, model, result, plain)
+        elif executor is LARGE:
+            executor = FRAMES  # pointing about in a trace need not wait for other people's passes
+        return await run_in(executor, self.frame, request, model, result, plain)
+
+    def video_frame(self, request: FrameRequest, model: models.Model) -> bytes:
+        """It goes round the tracer and its cache, so that nothing of the camera's picture is kept."""
+        network = edited(model.network, request.scene.edits)
+
+        def traced(scene: Scene) -> TraceResult | None:
+            trace = scenes.trace_of(scene, network, self.workspace)
+            return None if trace is None else TraceResult(trace, {})
+
+        if (result := traced(request.scene)) is None:
+            return frames.pack(frames.Blank(blank=True))
+        undistorted = request.scene.model_copy(update={"distortion": NONE})
+        return self.frame(request, model, result, traced(undistorted) if request.extra == "changes" else None)
 
     async def model_for(self, scene: Scene) -> models.Model:
         if self.model and self.model.is_meant_by(scene) and self.model.is_current:
@@ -63,6 +99,8 @@ class Viewer:
     def has_several(self, request: FrameRequest, model: models.Model) -> bool:
         """Only finished strokes count, so the answer is computed once a stroke and does not flicker."""
         scene = request.scene
+        if scene.shot:
+            return scenes.has_several(scene, model.network, self.workspace)
         strokes = scene.strokes[:-1] if request.moving else scene.strokes
         key = (model.key, scene.picture, scene.turn, strokes)
         if key != self.counted[0]:
@@ -100,6 +138,9 @@ class Viewer:
             header["onMap"] = on_map(request, model, trace)
         if plain:
             header["changes"] = changes(plain.trace, trace)
+        if request.over_video:
+            marks = over_video(request, trace, model.network, self.workspace)
+            return frames.pack({**header, "overVideo": marks}, cells)
         return frames.pack(header, cells)
 
 

@@ -3,6 +3,7 @@
 import { openChannel } from "../common/api/server.js";
 import { range } from "../common/page/dom.js";
 import { sendPictureAgain } from "./input/pictures.js";
+import { showShot, takeShot } from "./input/video.js";
 import { isSame } from "./inspector/selection.js";
 import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
@@ -12,6 +13,7 @@ import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Source } from "./state.js" */
 
+const NO_INK = { picture: "No ink was found in that picture.", video: "No writing is in view." };
 const CROWDED = "Shrunk to fit this input, those digits are too small to read well. Try part of the page.";
 
 /**
@@ -44,11 +46,16 @@ function winnersIn(network, bytes) {
   return new Uint16Array(bytes.slice(-2 * rows * columns).buffer);
 }
 
-/** The most active maps must not swap places under a moving pen. @param {LayerView} view */
+/** The maps that each view showed last, and the class that they were chosen for. @type {WeakMap<LayerView, {channels: number[], mapsFor: number | null}>} */
+const lastShown = new WeakMap();
+
+/** A wide layer's maps must not swap places under a moving pen, or from frame to frame of video. @param {LayerView} view */
 function held(view) {
-  const channels = state.penDown && view.count && state.frame?.maps.get(view)?.channels;
-  const chosen = channels && state.network && channels.length < layerOf(state.network, view.layer).shape[0];
-  return chosen ? { ...view, channels } : view;
+  const last = (state.penDown || state.filming || state.live) && view.count && lastShown.get(view);
+  const channels = last && last.mapsFor === state.mapsFor && last.channels;
+  if (!channels || !state.network || channels.length >= layerOf(state.network, view.layer).shape[0])
+    return view;
+  return view.including?.some((channel) => !channels.includes(channel)) ? view : { ...view, channels };
 }
 
 /** On a phone most layers are far below the pad. They can wait for the pen to lift. @param {LayerView} view */
@@ -82,15 +89,23 @@ function resize(shapes) {
 /** The scene and views that `state.frame` answers. Pointing about needs no new maps. */
 let framed = { scene: "", views: state.views };
 
-const sceneKey = () => JSON.stringify([scene(), state.penDown]);
+/** What is to go over the camera's picture, live or frozen. The Why? tab follows the video too. */
+function overVideo() {
+  const { tab, showCam, panel, network, camLayer, target } = state;
+  if (tab !== "camera") return null;
+  return (showCam || panel === "why") && network?.task === "classes" && camLayer ? { camLayer, target } : {};
+}
+
+const sceneKey = (shot = state.shot) => JSON.stringify([scene(shot), state.penDown, overVideo()]);
 
 /** What the open tab needs besides the maps. */
 function questions() {
   const { panel, cell, hover, kernel, trueClass, mapLayers, mapsFor } = state;
-  const worked = panel === "arithmetic" && cell ? { ...cell, kernel, trueClass } : null;
+  // On a phone the panel is far from the pad. And nobody reads numbers that change with each frame of video.
+  const isWorked = state.pinned || !(state.filming || (state.penDown && narrow.matches));
+  const worked = isWorked && panel === "arithmetic" && cell ? { ...cell, kernel, trueClass } : null;
   return {
-    // On a phone the panel is far from the pad.
-    cell: state.penDown && narrow.matches && !state.pinned ? null : worked,
+    cell: worked,
     moving: state.penDown,
     hover: isSame(hover, worked) ? null : hover,
     extra: panel === "distort" ? "changes" : null,
@@ -100,23 +115,34 @@ function questions() {
 }
 
 function nextExchange() {
-  const { network, source, cell, frame } = state;
-  if (!network || isBlank() || cannotBeRead()) return null;
-  const asked = { scene: sceneKey(), views: state.views };
+  const { network, source, cell, frame, filming, mapsFor } = state;
+  if (!network || (isBlank() && !filming) || cannotBeRead()) return null;
+  const shot = filming ? takeShot() : state.shot;
+  if (filming && !shot) return null; // the video's next frame asks again
+  const asked = { scene: sceneKey(shot), views: state.views };
   const kept = asked.scene === framed.scene && asked.views === framed.views ? frame : null;
-  if (network.heavy && asked.scene !== framed.scene) update({ waiting: true });
+  if (network.heavy && asked.scene !== framed.scene && !shot) update({ waiting: true });
   const views = kept
     ? []
     : Object.entries(state.views).flatMap(([part, own]) => (part === "network" ? own.filter(isWanted) : own));
   return {
-    request: { scene: scene(), shape: network.input.shape, views: views.map(held), ...questions() },
+    request: {
+      scene: scene(shot),
+      shape: network.input.shape,
+      views: views.map(held),
+      overVideo: kept ? null : overVideo(),
+      ...questions(),
+    },
     /** @param {SocketReplies["live"] | Failure} header @param {Int8Array} bytes */
     answered(header, bytes) {
       if (network.heavy && network.model === state.model) update({ waiting: false });
-      if (network !== state.network || isBlank()) return;
+      if (network !== state.network) return;
+      // A frame of video goes on show together with its answer, or not at all.
+      if (filming ? !showShot() : shot !== state.shot || isBlank()) return;
+      const video = shot ? { live: true, shot, unread: "" } : {};
       if ("shapes" in header) return resize(header.shapes);
-      if ("blank" in header) return fail({ error: "No ink was found in that picture." }, source);
-      if ("error" in header) return fail(header, source);
+      if ("blank" in header) return fail({ error: shot ? NO_INK.video : NO_INK.picture }, source, video);
+      if ("error" in header) return fail(header, source, video);
       framed = asked;
       const {
         prediction,
@@ -135,12 +161,15 @@ function nextExchange() {
         found,
         segments,
         listed: header.listed,
+        overVideo: /** @type {any} */ (header).overVideo,
       };
+      for (const [view, { channels }] of frame.maps) lastShown.set(view, { channels, mapsFor });
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
       const same = kept && JSON.stringify(explanation) === JSON.stringify(state.explanation);
-      if (header.crowded && !kept) update({ notice: CROWDED });
+      if (header.crowded && !kept && !shot) update({ notice: CROWDED });
       const hurried = Boolean(header.hurried);
       update({
+        ...video,
         frame,
         hurried,
         explanation: same || hurried ? state.explanation : explanation,
@@ -154,18 +183,23 @@ function nextExchange() {
   };
 }
 
-/** @param {Failure} header @param {Source} source */
-function fail({ error, stale }, source) {
-  update(NO_ANSWERS);
+/** @param {Failure} header @param {Source} source @param {{shot?: string}} video */
+function fail({ error, stale }, source, video) {
+  update({ ...NO_ANSWERS, ...video });
   if (stale === "model") checkModel();
   else if (stale === "picture") sendPictureAgain(source, error);
-  else update({ notice: error });
+  else update(video.shot ? { unread: error } : { notice: error }); // the next frame may be fine
 }
 
 export function startFeed() {
   const ask = openChannel("live", nextExchange, (connected) => update({ connected }));
   watch([...SCENE, "views", "penDown", "panel", "cell", "hover", "kernel", "trueClass", "mapLayers"], ask);
-  watch(["source"], () => !state.source.picture && state.network !== state.described && resize());
+  watch(["filming", "filmed", "pinned"], ask);
+  watch(["tab", "showCam", "camLayer", "target"], () => sceneKey() !== framed.scene && ask());
+  watch(
+    ["source", "filming"],
+    () => (state.filming || !state.source.picture) && state.network !== state.described && resize(),
+  );
   watch([...SCENE, "connected"], () => {
     // The last frame is about another drawing now, and no new one is coming.
     if (isBlank() || cannotBeRead() || (!state.connected && sceneKey() !== framed.scene)) update(NO_ANSWERS);

@@ -2,7 +2,7 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, Prediction, Segments } from "../generated/replies.js" */
+/** @import { CellExplanation, Evidence, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, Prediction, Segments } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
@@ -28,6 +28,7 @@ import { createStore } from "../common/page/store.js";
  * @property {Map<LayerView, Maps>} maps
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
+ * @property {{place?: number[], cam?: Evidence}} [overVideo] Where the input lies on the camera's picture, and Grad-CAM.
  * @property {Findings | null} [found] If it does not classify.
  * @property {Record<string, number[]>} [listed] The values of the short outputs beside the main one.
  * @property {Segments & {winners: Uint16Array}} [segments] A segmentation's answer, with each pixel's class.
@@ -38,7 +39,7 @@ const KEPT = /** @type {const} */ (["model", "opened", "source", "steps"]);
 
 export const UNDISTORTED = { right: 0, down: 0, turn: 0, scale: 1, noise: 0 };
 /** The keys that a trace depends on. */
-export const SCENE = /** @type {const} */ (["network", "edits", "source", "steps", "distortion"]);
+export const SCENE = /** @type {const} */ (["network", "edits", "source", "live", "steps", "distortion"]);
 
 /** What the server has answered. Each is null while there is nothing true to show. */
 export const NO_ANSWERS = {
@@ -94,6 +95,16 @@ const initial = {
   penDown: false,
   /** The network reads the camera, in place of `source`. */
   live: false,
+  /** While it does, the frame whose answer is on show, as a data URL. It is never stored. */
+  shot: /** @type {string | null} */ (null),
+  /** Why that frame has no answer, if it has none. */
+  unread: "",
+  /** The camera is on. Out of view it is off, and the last frame stays. */
+  filming: false,
+  /** Counts the video's frames. */
+  filmed: 0,
+  /** Grad-CAM lies over the video. */
+  showCam: true,
   /** The layer whose maps or filters are opened out. */
   sheet: /** @type {{layer: LayerInfo, filters: boolean} | null} */ (null),
   reading: false,
@@ -149,13 +160,14 @@ export const need = (part, views) => update({ views: { ...state.views, [part]: v
 /** @param {Error} error */
 export const complain = (error) => update({ notice: error.message });
 
-export const isBlank = () => !state.source.picture && state.source.strokes.length === 0;
+export const isBlank = () => !state.live && !state.source.picture && state.source.strokes.length === 0;
 
 export const UNSETTLED = "First settle how this model takes its pictures.";
 
 /** The model does not know how it takes its pictures. Only the example from cnnviz.show is a tensor already. */
 export const cannotBeRead = () =>
-  Boolean(state.network?.input.unknown.length) && state.source.picture?.id !== state.network?.model;
+  Boolean(state.network?.input.unknown.length) &&
+  (state.filming || state.live || state.source.picture?.id !== state.network?.model);
 
 /** The network, as requests name it. */
 export const subject = () => ({
@@ -164,11 +176,16 @@ export const subject = () => ({
   edits: state.edits,
 });
 
-/** The network and its input, as requests name them. */
-export function scene() {
-  const { source, steps, distortion } = state;
+/** @param {string} dataUrl */
+export const base64Of = (dataUrl) => dataUrl.slice(dataUrl.indexOf(",") + 1);
+
+/** The network and its input, as requests name them. @param {string | null} shot A frame of video. */
+export function scene(shot = state.shot) {
+  const { steps, distortion } = state;
+  const source = shot ? /** @type {Source} */ ({ strokes: [] }) : state.source;
   return {
     ...subject(),
+    shot: shot ? { jpeg: base64Of(shot) } : undefined,
     strokes: source.strokes,
     picture: source.picture?.id,
     turn: source.turn,

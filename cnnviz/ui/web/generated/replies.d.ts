@@ -250,9 +250,9 @@ export interface EditableBlock {
 
 export interface Evidence {
   target: number;
-  picture: Heat;
   evidence: Heat;
   footprint: [number, number, number, number];
+  picture?: Heat;
 }
 
 export interface Excitement {

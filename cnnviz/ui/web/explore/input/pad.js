@@ -101,12 +101,13 @@ export function pad() {
   }
 
   watch(["source", "theme", "network"], redraw);
+  watch(["tab"], () => canvas.toggleAttribute("inert", state.tab !== "draw")); // another face covers it
   watch(["network"], () => {
     surface.style.aspectRatio = String(1 / padHeight());
   });
   watch(["frame"], () => {
     // Only a drawing lies on the pad just as it does in the network's input.
-    const found = !state.source.picture && !isDistorted() && state.frame?.found?.boxes;
+    const found = !state.source.picture && !state.live && !isDistorted() && state.frame?.found?.boxes;
     refill(boxes, found && overlay({ boxes: found }));
   });
   addEventListener("keydown", (event) => {

@@ -1,12 +1,12 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
-import { cameraFace } from "../../common/controls/camera.js";
 import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/page/dom.js";
 import { percent } from "../../common/text/format.js";
 import { checkModel, refreshMenu } from "../models.js";
 import { isBackground } from "../network/segments.js";
 import { state, update, watch } from "../state.js";
 import { askingFace } from "./asking.js";
+import { liveCamera } from "./camera.js";
 import { galleryFace } from "./gallery.js";
 import { pad } from "./pad.js";
 import { openPicture } from "./pictures.js";
@@ -60,7 +60,7 @@ function answer() {
     " ",
     chance,
   );
-  watch(["frame", "penDown"], () => {
+  watch(["frame", "penDown", "filming"], () => {
     const several = state.frame?.several;
     const prediction = several ? undefined : state.frame?.prediction;
     const boxes = state.frame?.found?.boxes;
@@ -73,7 +73,7 @@ function answer() {
     set(element, "data-label", name);
     write(label, several ? "Several digits" : boxes?.length === 0 ? "nothing here" : name);
     write(chance, prediction ? percent(Math.max(...prediction.probabilities)) : "");
-    set(element, "aria-busy", String(state.penDown)); // a screen reader waits for the pen to lift
+    set(element, "aria-busy", String(state.penDown || state.filming)); // a screen reader waits for it to settle
   });
   return element;
 }
@@ -92,7 +92,7 @@ function detectorOffer(surface) {
     }),
   );
   watch(["frame", "tab"], () => {
-    element.hidden = !state.frame?.several || state.tab !== "draw";
+    element.hidden = !state.frame?.several || (state.tab !== "draw" && state.tab !== "camera");
     surface.classList.toggle("with-offer", !element.hidden);
   });
   watch(["penDown"], () => element.classList.toggle("under-pen", state.penDown));
@@ -101,22 +101,29 @@ function detectorOffer(surface) {
 
 export function inputPanel() {
   const { surface, tools } = pad();
-  const faces = {
-    upload: uploadFace(openPicture),
-    camera: cameraFace(openPicture, "Fill the frame with one thing, or with the paper that one digit is on."),
-    samples: galleryFace(),
-  };
+  const camera = liveCamera();
+  const faces = { upload: uploadFace(openPicture), samples: galleryFace() };
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
-  const tabs = segmented("Input", names, (tab) => update({ tab }));
-  surface.append(answer(), detectorOffer(surface), askingFace(), ...Object.values(faces), reading);
+  const tabs = segmented("Input", names, (tab) => (tab === "camera" ? camera.start() : update({ tab })));
+  tabs.element.querySelector('[data-option="camera"]')?.setAttribute("data-testid", "camera");
+  surface.append(
+    camera.face,
+    answer(),
+    detectorOffer(surface),
+    askingFace(),
+    ...Object.values(faces),
+    reading,
+  );
 
   watch(["tab", "reading"], () => {
     tabs.show(state.tab);
-    for (const [tab, face] of Object.entries(faces)) face.hidden = tab !== state.tab;
+    for (const [tab, face] of Object.entries({ ...faces, camera: camera.face }))
+      face.hidden = tab !== state.tab;
+    tools.hidden = state.tab === "camera";
     reading.hidden = !state.reading;
   });
-  const element = div("input-panel", modelMenu(), tabs.element, surface, tools, seen());
+  const element = div("input-panel", modelMenu(), tabs.element, surface, tools, camera.tools, seen());
   watch(["network"], () => {
     const [, height = 1, width = 1] = state.network?.input.shape ?? [];
     element.style.setProperty("--aspect", String(width / height));

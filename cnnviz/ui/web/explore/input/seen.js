@@ -66,7 +66,7 @@ export function seen() {
   const switches = STEPS.map(([step, label, title]) => {
     const onchange = () => update({ steps: { ...state.steps, [step]: !state.steps[step] } });
     const box = el("input", { type: "checkbox", onchange });
-    watch(["steps", "source", "network"], () => {
+    watch(["steps", "source", "live", "network"], () => {
       box.disabled = Boolean(scene().asIs); // a lesson's input is not prepared
       box.checked = state.steps[step] && !box.disabled;
     });
@@ -79,7 +79,7 @@ export function seen() {
   need("input", [INPUT_VIEW]);
   watch(["frame", "theme"], () => paintInput(canvas));
   watch(["frame"], () => {
-    const found = state.source.picture && state.frame?.found?.boxes; // a drawing has them on the pad
+    const found = (state.source.picture || state.live) && state.frame?.found?.boxes; // a drawing has them on the pad
     refill(boxes, found && overlay({ boxes: found.map(({ box, text }) => ({ box, text })) }));
   });
   watch(["network"], () => {

@@ -2,17 +2,20 @@
 
 import { job } from "../../common/api/jobs.js";
 import { legend, paint } from "../../common/figures/heatmap.js";
-import { div, el, fill } from "../../common/page/dom.js";
+import { div, el, fill, write } from "../../common/page/dom.js";
+import { significant } from "../../common/text/format.js";
+import { paintInput } from "../input/seen.js";
 import { cannotBeRead, isBlank, SCENE, scene, state, UNSETTLED, update, watch } from "../state.js";
 import { classMenu, menu } from "./menus.js";
-import { pictureTile, placeOnInput } from "./picture.js";
+import { paintPicture, pictureTile } from "./picture.js";
+import { spotlight, spotlightKey } from "./spotlight.js";
 
 /** @import { Evidence } from "../../generated/replies.js" */
 
 const METHODS = {
   gradcam: [
     "Grad-CAM",
-    "Blue marks where the chosen layer's maps speak for the class. They cover the dotted box.",
+    "The lit part is where the chosen layer's maps speak for the class. The rest is dimmed.",
   ],
   saliency: ["Saliency", "Raising a blue pixel would raise the class's score. An orange one would lower it."],
   occlusion: [
@@ -20,58 +23,104 @@ const METHODS = {
     "Covering a blue part lowers the class's score. Covering an orange part raises it.",
   ],
 };
+const zero = () => el("b", {}, "It is zero everywhere.");
 
-/** @param {Evidence} found */
-function overlaid({ picture, evidence, footprint }) {
-  const canvas = el("canvas", { class: "heatmap evidence", style: placeOnInput(footprint) });
-  paint(canvas, evidence.cells[0], evidence.width, "activation");
-  return pictureTile(picture, canvas);
-}
-
-/** @param {keyof typeof METHODS} method */
-function card(method) {
+/**
+ * A method's card. It asks the server whenever the tab is open on a still input.
+ * @param {keyof typeof METHODS} method
+ * @param {(found: Evidence | null) => void} show
+ */
+function card(method, show) {
   const [name, meaning] = METHODS[method];
   const [title, figure, scale] = [el("h2", {}, name), div("figure"), div("")];
   /** @type {Evidence | null} */
   let found = null;
-
-  function show() {
-    title.textContent = found ? `${name} for ${state.network?.classes[found.target]}` : name;
-    fill(figure, found && overlaid(found));
-    const empty = found?.evidence.cells[0].every((level) => level === 0);
-    fill(
-      scale,
-      found &&
-        (empty
-          ? el("b", {}, "It is zero everywhere.")
-          : legend("activation", found.evidence.limit, true, method !== "gradcam")),
-    );
-  }
-
   // A result carries its own picture and class, so one that is a moment old is still true.
   const work = job("why", "Working…", (result) => {
     found = result;
-    show();
+    show(found);
   });
-  watch([...SCENE, "panel", "target", "camLayer", "connected"], () => {
-    const { panel, connected, network, target, camLayer } = state;
-    const open =
-      panel === "why" &&
-      connected &&
-      network?.task === "classes" &&
-      !isBlank() &&
-      (method !== "gradcam" || camLayer);
-    work.ask(open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null);
-    if (!open) found = null;
-    if (!open) show();
-  });
-  watch(["theme"], show);
-  return el(
-    "div",
-    { class: "evidence-card", "data-method": method },
+
+  function follow() {
+    watch([...SCENE, "panel", "target", "camLayer", "connected"], () => {
+      const { panel, connected, network, target, camLayer, live } = state;
+      const open =
+        panel === "why" &&
+        connected &&
+        network?.task === "classes" &&
+        !isBlank() &&
+        !live &&
+        (method !== "gradcam" || camLayer);
+      work.ask(open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null);
+      if (!open) found = null;
+      if (!open) show(found);
+    });
+    watch(["theme"], () => show(found));
+  }
+  const about = div("about", title, el("p", { class: "muted" }, meaning), work.status, scale);
+  return {
+    element: el("div", { class: "evidence-card", "data-method": method }, figure, about),
     figure,
-    div("about", title, el("p", { class: "muted" }, meaning), work.status, scale),
-  );
+    scale,
+    follow,
+    /** @param {Evidence | null} shown */
+    entitle: (shown) => write(title, shown ? `${name} for ${state.network?.classes[shown.target]}` : name),
+  };
+}
+
+/** Evidence for and against, in the colours of activations. @param {"saliency" | "occlusion"} method */
+function signedCard(method) {
+  const { element, figure, scale, entitle, follow } = card(method, (found) => {
+    entitle(found);
+    if (!found?.picture) {
+      fill(figure);
+      return fill(scale, state.live && el("b", {}, "Freeze the video to see this."));
+    }
+    const { cells, width, limit } = found.evidence;
+    const canvas = el("canvas", { class: "heatmap evidence" });
+    paint(canvas, cells[0], width, "activation");
+    fill(figure, pictureTile(found.picture, canvas));
+    fill(scale, cells[0].every((level) => level === 0) ? zero() : legend("activation", limit, true));
+  });
+  element.classList.add("signed");
+  follow();
+  return element;
+}
+
+/** It is quick enough to come with each frame of video. */
+function gradCamCard() {
+  const [canvas, light, key, peak] = [
+    el("canvas", { class: "heatmap" }),
+    spotlight(),
+    spotlightKey(),
+    el("span"),
+  ];
+  const [tile, none] = [div("tile picture-tile", canvas, light.element), zero()];
+  const { element, figure, scale, entitle, follow } = card("gradcam", (found) => {
+    if (found?.picture) paintPicture(canvas, found.picture);
+    show(found);
+  });
+
+  /** @param {Evidence | null} found */
+  function show(found) {
+    const lit = light.show(found);
+    const [, height, width] = state.network?.input.shape ?? [];
+    entitle(found);
+    tile.style.aspectRatio = `${width} / ${height}`;
+    [tile.hidden, key.hidden, none.hidden] = [!found, !lit, !found || lit];
+    write(peak, found ? `(${significant(found.evidence.limit, 2)})` : "");
+  }
+
+  key.append(peak);
+  fill(figure, tile);
+  fill(scale, key, none);
+  follow();
+  watch(["frame", "panel", "theme"], () => {
+    if (!state.live || state.panel !== "why") return;
+    paintInput(canvas);
+    show(state.frame?.overVideo?.cam ?? null);
+  });
+  return element;
 }
 
 /** Why this tab cannot work, if it cannot. */
@@ -98,7 +147,13 @@ export function why() {
     el("h3", {}, "Choose a class, or click its bar"),
     div("fields", classMenu("Class", "the answer", "target"), layers.element),
   );
-  const methods = div("explanation spread", choices, card("gradcam"), card("saliency"), card("occlusion"));
+  const methods = div(
+    "explanation spread",
+    choices,
+    gradCamCard(),
+    signedCard("saliency"),
+    signedCard("occlusion"),
+  );
   const whyNot = el(
     "p",
     { class: "empty" },

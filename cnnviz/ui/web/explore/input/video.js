@@ -1,0 +1,75 @@
+// Frames of the camera's video, on their way through the network.
+// The frame on show is the one whose answer is on show. No other is kept.
+
+import { copyMiddle } from "../../common/controls/camera.js";
+import { clamp, el } from "../../common/page/dom.js";
+import { state, update, watch } from "../state.js";
+
+const QUALITY = 0.9;
+// The longer side of a frame. Finding ink takes far longer than the network does, and grows with the area.
+const SIDES = { least: 320, most: 640, handwriting: 256, page: 480 };
+const USUAL_FRAME_MS = 1000 / 30;
+
+/** The frame that the network last answered for. */
+export const onShow = el("canvas", { class: "frame", role: "img", "aria-label": "The camera's picture" });
+const inFlight = el("canvas");
+/** The video, if it has a frame that has not been sent. @type {HTMLVideoElement | null} */
+let unsent = null;
+
+/** @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
+function setSize(canvas, width, height) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+}
+
+/** A frame has the input's shape, so that little of it is cropped off. */
+export function frameSize() {
+  const { shape: [, height, width] = [1, 1, 1], preparation, crop = 1 } = state.described?.input ?? {};
+  const longer = Math.max(height, width);
+  const side =
+    preparation === "photo"
+      ? clamp(longer / crop, SIDES.least, SIDES.most)
+      : height === width
+        ? SIDES.handwriting
+        : SIDES.page;
+  return [width, height].map((length) => Math.ceil((side * length) / longer));
+}
+
+/** Note each new frame of the video, for as long as `state.filming`. @param {HTMLVideoElement} video */
+export function followVideo(video) {
+  let cancel = () => {};
+  function arrived() {
+    unsent = video;
+    update({ filmed: state.filmed + 1 });
+    if (video.requestVideoFrameCallback) {
+      const callback = video.requestVideoFrameCallback(arrived);
+      cancel = () => video.cancelVideoFrameCallback(callback);
+    } else {
+      const timer = setTimeout(arrived, USUAL_FRAME_MS);
+      cancel = () => clearTimeout(timer);
+    }
+  }
+  watch(["filming"], () => {
+    if (state.filming) return arrived();
+    cancel();
+    unsent = null;
+    setSize(inFlight, 0, 0);
+  });
+}
+
+/** The video's newest frame as a JPEG's data URL, or null if it has been sent already. */
+export function takeShot() {
+  if (!unsent) return null;
+  const [width, height] = frameSize();
+  setSize(inFlight, width, height);
+  copyMiddle(unsent, inFlight);
+  unsent = null;
+  return inFlight.toDataURL("image/jpeg", QUALITY); // toBlob would wait for the page to be idle
+}
+
+/** The answer has come for the shot that was taken last. Returns false if the video has stopped since. */
+export function showShot() {
+  if (inFlight.width === 0) return false;
+  setSize(onShow, inFlight.width, inFlight.height);
+  onShow.getContext("2d", { alpha: false, willReadFrequently: true })?.drawImage(inFlight, 0, 0);
+  return true;
+}

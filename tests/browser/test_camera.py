@@ -1,0 +1,210 @@
+import base64
+import io
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import cnnviz
+from cnnviz.datasets import photos
+from cnnviz.figures.thumbnails import data_url
+from cnnviz.inputs import prepare, read_picture
+from cnnviz.interpret.gradcam import grad_cam, usual_layer
+from cnnviz.network.geometry import footprint
+from tests.browser.explore import Explore, eventually
+from tests.browser.spotlight import lights
+from tests.clips import on_paper
+from tests.sketches import FOUR, SEVEN
+
+# A camera that films whatever `hold` is given. The light flickers, so that no two frames are alike.
+CAMERA = """
+const film = Object.assign(document.createElement("canvas"), {width: 640, height: 480});
+const held = new Image();
+window.tracks = [];
+window.hold = (src) => Object.assign(held, {src}).decode();
+setInterval(() => {
+    const context = film.getContext("2d");
+    context.drawImage(held, 0, -80, 640, 640);
+    context.fillStyle = `rgb(0 0 0 / ${3 * Math.random()}%)`;
+    context.fillRect(0, 0, 640, 480);
+}, 100);
+if (navigator.mediaDevices) navigator.mediaDevices.getUserMedia = async () => {
+    if (window.refusal) throw new DOMException("", refusal);
+    const stream = film.captureStream();
+    tracks.push(...stream.getTracks());
+    return stream;
+};
+"""
+IS_OFF = "tracks.every(track => track.readyState === 'ended')"
+HIDE = """hidden => {
+    Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+@pytest.fixture
+def filming(new_page, server):
+    page = new_page()
+    page.add_init_script(CAMERA)
+    return Explore(page, server.url)
+
+
+def hold(explore, picture):
+    explore.page.evaluate("src => hold(src)", data_url(picture))
+
+
+def start(explore, picture):
+    hold(explore, picture)
+    explore.page.get_by_test_id("camera").click()
+    expect(explore.page.get_by_test_id("freeze")).to_have_attribute("aria-disabled", "false")
+
+
+def shots(explore):
+    explore.page.evaluate("0")  # lets the page's messages in
+    return [request for request in explore.requests if "shot" in request["scene"]]
+
+
+def freeze(explore):
+    """The frozen frame's file."""
+    explore.press("Freeze")
+    expect(explore.page.locator("img.picture")).to_have_attribute("src", re.compile("^data:image/jpeg"))
+    return base64.b64decode(explore.page.locator("img.picture").get_attribute("src").split(",")[1])
+
+
+def test_the_answer_follows_the_video_and_only_a_frozen_frame_is_kept(filming):
+    page = filming.page
+    start(filming, on_paper(SEVEN))
+    filming.reads("7")
+    hold(filming, on_paper())
+    expect(page.get_by_test_id("camera-caption")).to_have_text("No writing is in view.", use_inner_text=True)
+    filming.reads("")
+    hold(filming, on_paper(FOUR))
+    filming.reads("4")
+    expect(filming.notice).to_be_hidden()
+    assert "image/jpeg" not in page.evaluate("JSON.stringify([sessionStorage, localStorage])")
+
+    file = freeze(filming)
+    page.wait_for_function(IS_OFF)
+    assert file in [base64.b64decode(request["scene"]["shot"]["jpeg"]) for request in shots(filming)[-2:]]
+    digits = cnnviz.load("digits", "cpu")
+    filming.shows(digits.trace(prepare(read_picture(io.BytesIO(file)), digits.architecture.input)))
+    filming.pin("conv2", (3, 4, 5), (24, 8, 8))
+    expect(filming.inspected).to_contain_text("row 5, column 6")
+
+    hold(filming, on_paper(SEVEN))
+    filming.press("Resume")
+    filming.reads("7")
+    filming.press("Draw")
+    page.wait_for_function(IS_OFF)
+    filming.reads("4")
+    filming.press("Undo")
+    filming.reads("3")
+
+
+def test_grad_cam_lies_over_the_video_and_is_the_frozen_frames(filming):
+    filming.choose_model("objects")
+    filming.press("Why?")
+    start(filming, photos.picture("horse").preview())
+    filming.reads("horse")
+    expect(filming.page.get_by_test_id("camera-caption")).to_contain_text("evidence for “horse”")
+    expect(filming.page.locator('[data-method="gradcam"] h2')).to_have_text("Grad-CAM for horse")
+    expect(filming.page.locator('[data-method="saliency"]')).to_contain_text("Freeze the video")
+    network, picture = cnnviz.load("objects", "cpu"), read_picture(io.BytesIO(freeze(filming)))
+    layer = usual_layer(network.architecture)
+    cam = grad_cam(
+        network, prepare(picture, network.architecture.input), network.classes.index("horse"), layer
+    )
+    assert footprint(network.architecture, layer) == (0, 0, 32, 32)
+    for part in (".viewfinder", '[data-method="gradcam"]'):
+        eventually(lambda part=part: lights(filming.page.locator(part), cam))
+    filming.page.get_by_label("Grad-CAM", exact=True).uncheck()
+    expect(filming.page.locator(".viewfinder .spotlight")).to_be_hidden()
+
+
+def test_a_wide_layer_keeps_its_maps_until_the_video_is_frozen(filming):
+    filming.choose_model("wide")
+    tiles = filming.tiles("relu2")
+    start(filming, photos.picture("cat").preview())
+
+    def shown():
+        return tiles.evaluate_all("tiles => tiles.map(tile => Number(tile.dataset.channel))")
+
+    def asked(request):
+        return next((view.get("channels") for view in request["views"] if view["layer"] == "relu2"), [])
+
+    def more_frames():
+        count = len(shots(filming))
+
+        def check():
+            assert len(shots(filming)) > count + 3
+
+        eventually(check)
+
+    more_frames()
+    before = shown()
+    hold(filming, photos.picture("toad").preview())
+    more_frames()
+    assert shown() == before == asked(shots(filming)[-1]) and 0 < len(before) < 200
+    freeze(filming)
+
+    def ranked_again():
+        filming.page.evaluate("0")
+        assert any(asked(x) is None and "shot" not in x["scene"] for x in filming.requests[last + 1 :])
+
+    last = filming.requests.index(shots(filming)[0])
+    eventually(ranked_again)
+
+
+def test_a_detectors_boxes_go_round_the_digits_in_the_video(filming):
+    start(filming, on_paper(SEVEN, FOUR))
+    filming.press("Open in the detector")
+    filming.reads("7 4")
+    frame, seven = (filming.page.locator(f".viewfinder {x}").first for x in (".frame", ".box"))
+
+    def check():
+        whole, box = frame.bounding_box(), seven.bounding_box()
+        assert box
+        edges = (np.array([box["x"], box["x"] + box["width"]]) - whole["x"]) / whole["width"]
+        assert np.abs(800 * edges - [281, 369]).max() < 16  # where on_paper put it
+
+    eventually(check)
+
+
+def test_the_camera_is_off_whenever_it_is_out_of_view(filming):
+    page = filming.page
+    start(filming, on_paper(SEVEN))
+    filming.reads("7")
+    page.evaluate(HIDE, True)
+    page.wait_for_function(IS_OFF)
+    filming.reads("7")
+    hold(filming, on_paper(FOUR))
+    page.evaluate(HIDE, False)
+    filming.reads("4")
+
+    page.evaluate("document.querySelector('.cnnviz.explore').style.paddingBottom = '300vh'")
+    page.locator(".cnnviz.explore").evaluate("root => root.scrollIntoView({block: 'end'})")
+    page.wait_for_function(IS_OFF)
+    page.get_by_test_id("camera").scroll_into_view_if_needed()
+    page.wait_for_function(f"!{IS_OFF}")
+
+    page.get_by_role("link", name="Build").click()
+    page.wait_for_function(IS_OFF)
+    page.go_back()
+    filming.reads("3")
+    assert page.evaluate(IS_OFF)
+
+
+def test_a_camera_that_is_refused_missing_or_unplugged_says_so(filming):
+    page, face = filming.page, filming.page.locator(".face.camera")
+    for refusal, words in {"NotAllowedError": "not allowed", "NotFoundError": "No camera was found"}.items():
+        page.evaluate("name => { window.refusal = name; }", refusal)
+        page.get_by_test_id("camera").click()
+        expect(face).to_contain_text(words)
+    hold(filming, on_paper(SEVEN))
+    page.evaluate("window.refusal = null")
+    filming.press("Try again")
+    filming.reads("7")
+    page.evaluate("tracks.at(-1).dispatchEvent(new Event('ended'))")
+    expect(face).to_contain_text("unplugged")
+    filming.reads("3")
