@@ -9,6 +9,7 @@ from torch.nn.functional import adaptive_avg_pool2d
 from cnnviz.figures.description import unflattened
 from cnnviz.figures.encoding import Heat, heat
 from cnnviz.network import Network
+from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import Dense
 from cnnviz.network.layers.weighted import Filtering
 
@@ -17,7 +18,7 @@ SIDE = 32  # larger maps are averaged down
 
 
 class LayerHeat(Heat):
-    layer: str
+    layer: str  # its label
 
 
 class FirstFilters(LayerHeat):
@@ -51,7 +52,7 @@ def first_filters(network: Network, count: int = FILTERS) -> FirstFilters | None
     shown = shown.flip(1) if architecture.input.bgr else shown
     return {
         **heat(_small(shown).flatten(0, 1)),
-        "layer": layer.name,
+        "layer": labels_of(architecture)[layer.name],
         "total": total,
         "planes": shown.shape[1],
         "dense": isinstance(layer, Dense),
@@ -59,14 +60,14 @@ def first_filters(network: Network, count: int = FILTERS) -> FirstFilters | None
 
 
 def preview(network: Network, x: Tensor) -> Preview:
-    trace = network.trace(x)
+    trace, labels = network.trace(x), labels_of(network.architecture)
     convs = [layer.name for layer in network.layers if isinstance(layer, Filtering)]
     if len(convs) > LAYERS:
         convs = [convs[0], convs[len(convs) // 2], convs[-1]]
     chances, classes = trace.output.nan_to_num().topk(min(3, len(trace.output)))
     return {
         "filters": first_filters(network),
-        "maps": [{**heat(_small(trace[name][:MAPS].nan_to_num())), "layer": name} for name in convs],
+        "maps": [{**heat(_small(trace[name][:MAPS].nan_to_num())), "layer": labels[name]} for name in convs],
         "answers": [
             (network.classes[i], chance) for i, chance in zip(classes.tolist(), chances.tolist(), strict=True)
         ],

@@ -1,8 +1,7 @@
 """The answers to slow questions about a network, worked out once for everyone who asks."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
-from weakref import WeakValueDictionary
+from typing import Any, TypeVar
 
 from torch import Tensor
 
@@ -13,6 +12,7 @@ from cnnviz.network import Network
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Subject
 from cnnviz.server.models import Model
+from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
@@ -21,32 +21,12 @@ KEPT = 100
 T = TypeVar("T")
 # A key holds all that its result depends on, edits included, so sharing results reveals nobody's edits.
 _results: Cache[Any] = Cache(KEPT, idle=3600)
-_under_way: WeakValueDictionary[Hashable, Work[Any]] = WeakValueDictionary()
-
-
-def _key(model: Model, asked: Subject, *question: Hashable) -> Hashable:
-    return (model.key, repr(asked.edits), *question)
 
 
 def remembered(model: Model, asked: Subject, method: Callable[..., Work[T]], *arguments: Hashable) -> Work[T]:
     """Run a method on the edited network. Those who ask alike take turns at the same work."""
-    key = _key(model, asked, method, *arguments)
-    work = _under_way.get(key) or method(edited(model.network, asked.edits), *arguments)
-    _under_way[key] = work
-    while (result := _results.get(key)) is None:
-        try:
-            yield next(work)
-        except StopIteration as stop:
-            if stop.value is None:  # it failed in someone else's turn, so meet the error afresh
-                work = method(edited(model.network, asked.edits), *arguments)
-            else:
-                _results.put(key, stop.value, 1)
-    return cast(T, result)
-
-
-def kept(model: Model, asked: Subject, method: Callable[..., Work[T]], *arguments: Hashable) -> T | None:
-    """What `remembered` has found, if it has finished."""
-    return cast(T | None, _results.get(_key(model, asked, method, *arguments)))
+    key = (model.key, repr(asked.edits), method, *arguments)
+    return once(_results, key, lambda: method(edited(model.network, asked.edits), *arguments), lambda _: 1)
 
 
 def accuracy(asked: Subject, model: Model, workspace: Workspace) -> Work[float]:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 from weakref import WeakValueDictionary
 
+import torch
+
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.blocks import BlockInfo, describe_blocks
@@ -103,9 +105,10 @@ class Model:
     def quickest(self) -> Network:
         """In the memory layout that runs batches fastest. Dense weights have none, and are shared."""
         layout, weights = fastest_layout(self.network.device), self.network.weights
-        return self.network.with_weights(
-            {key: x.contiguous(memory_format=layout) for key, x in weights.items() if x.ndim == 4}
-        )
+        with torch.inference_mode(False):  # or no gradient could flow through the copies
+            return self.network.with_weights(
+                {key: x.contiguous(memory_format=layout) for key, x in weights.items() if x.ndim == 4}
+            )
 
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)

@@ -51,6 +51,7 @@ LIMITS = {
     "MAX_PAGE_WIDTH": kit.MAX_WIDTH,
     "MAX_PICTURES": own.MAX_PICTURES,
     "MAX_POINTS": messages.MAX_POINTS,
+    "MAX_SHOT_SIDE": messages.MAX_SHOT_SIDE,
     "MAX_TITLE_LENGTH": titles.MAX_LENGTH,
     "MAX_TYPED": edits.MAX_TYPED,
     "MAX_WEIGHTS_A_PAGE": explore.MAX_WEIGHTS_A_PAGE,

@@ -1,7 +1,9 @@
 """The Train page: starting runs, and reading their records."""
 
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 from pydantic import Field, NonNegativeInt, TypeAdapter
@@ -13,8 +15,9 @@ from cnnviz.datasets.dataset import Summary, as_input
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.preview import Preview, preview
 from cnnviz.figures.thumbnails import thumbnail
-from cnnviz.network import Network
+from cnnviz.network import Network, model_file
 from cnnviz.network.explanation import Shape
+from cnnviz.network.labels import labels_of
 from cnnviz.server.access.limits import size_limits
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name
@@ -86,6 +89,7 @@ class RunState(TypedDict):
 
 class RunDetails(RunState):
     points: list[LoggedPoint]
+    labels: dict[str, str]  # of its layers, by name
     snapshots: list[int]
     mistakes: Mistakes | None  # if it has a result
     rescue: str | None  # the key of a damaged run's latest weights that are whole
@@ -122,6 +126,7 @@ def preview_plan(plan: Plan, workspace: Workspace) -> PlanPreview:
     found = _find_inputs(plan, workspace)
     decided = _outline(plan, found, workspace)
     architecture, settings = decided.architecture, decided.settings
+    labels = labels_of(architecture)
     # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
     weighted = [i for i, layer in enumerate(architecture.layers) if architecture.multiply_adds_in(layer)]
     return {
@@ -132,7 +137,7 @@ def preview_plan(plan: Plan, workspace: Workspace) -> PlanPreview:
         "steps": settings.epochs * batches_in(decided.examples, settings),
         "settings": settings,
         "freezable": [
-            (architecture.layers[after - 1].name, architecture.layers[own].name)
+            (architecture.layers[after - 1].name, labels[architecture.layers[own].name])
             for own, after in pairwise(weighted)
         ],
     }
@@ -187,17 +192,33 @@ def runs(asked: Message, workspace: Workspace) -> list[RunState]:
     return sorted(map(state_of, Record.all(workspace)), key=lambda state: -(state["number"] or 0))
 
 
+@lru_cache(maxsize=64)
+def _labels_in(snapshot: Path) -> dict[str, str]:
+    """A run's layers never change, and its page asks twice a second."""
+    return labels_of(model_file.read_header(snapshot).architecture)
+
+
 def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     record = Record.find(asked.run, workspace)
     state = state_of(record)
     if state["status"] == "damaged":
         rescue = sound_weights(record, damaged_files(record))
-        return {**state, "points": [], "snapshots": [], "mistakes": None, "rescue": rescue}
+        return {**state, "points": [], "labels": {}, "snapshots": [], "mistakes": None, "rescue": rescue}
     points = []
     with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
         points = _POINTS.validate_python(record.points)
+    labels: dict[str, str] = {}
+    with suppress(CnnvizError, IndexError):  # likewise, or it has no snapshot yet
+        labels = _labels_in(record.snapshot_file(record.snapshots[0]))
     mistakes = Mistakes.model_validate(record.result) if "result" in state else None
-    return {**state, "points": points, "snapshots": record.snapshots, "mistakes": mistakes, "rescue": None}
+    return {
+        **state,
+        "points": points,
+        "labels": labels,
+        "snapshots": record.snapshots,
+        "mistakes": mistakes,
+        "rescue": None,
+    }
 
 
 def order(asked: Order, workspace: Workspace) -> None:

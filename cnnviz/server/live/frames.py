@@ -25,6 +25,7 @@ from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
 from cnnviz.server.api.data_map import OnMap
 from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.live.camera import OverVideo
 from cnnviz.server.messages import FrameRequest, LayerView
 from cnnviz.server.models import Model
 
@@ -63,6 +64,7 @@ class FrameHeader(TypedDict, total=False):
     explanation: CellExplanation
     hover: Located
     onMap: OnMap
+    overVideo: OverVideo
     changes: dict[str, float]
 
 

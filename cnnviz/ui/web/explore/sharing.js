@@ -93,9 +93,11 @@ export function arriveAtLinks() {
 
 /** The link's query, and the words for what had to be left out of it. */
 function shared() {
-  const { network, source, steps, cell, pinned, edits, panel } = state;
+  const { network, steps, cell, pinned, edits, panel, live } = state;
+  /** @type {typeof state.source} */
+  const source = live ? { strokes: [] } : state.source;
   const isPublic = Boolean(network?.public);
-  const sample = isPublic && sampleOnPad();
+  const sample = isPublic && !live && sampleOnPad();
   const query = {
     model: isPublic ? network?.model : "digits",
     block: isPublic && isFolded() && state.block,
@@ -114,13 +116,15 @@ function shared() {
   const [losesPicture, isSupplied] = [source.picture && !sample, !source.sample && !source.scan];
   const personal = [
     !isPublic && "your own model",
-    losesPicture && isSupplied && "your picture",
+    (live || (losesPicture && isSupplied)) && "your picture",
     (edits.length > 0 || isDistorted()) && "your experiments",
   ].filter(Boolean);
   const leftOut = [
     losesPicture &&
       !isSupplied &&
-      (source.suits ? LESSONS_PICTURE : "It cannot carry the picture on the pad."),
+      (source.suits && !source.picture?.id.startsWith("map:")
+        ? LESSONS_PICTURE
+        : "It cannot carry the picture on the pad."),
     personal.length > 0 && `For privacy, it leaves out ${personal.join(" and ")}.`,
   ].filter(Boolean);
   const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));

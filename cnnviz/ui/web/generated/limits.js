@@ -18,6 +18,7 @@ export const MAX_MAP_SIDE = 1024;
 export const MAX_PAGE_WIDTH = 2000;
 export const MAX_PICTURES = 150000;
 export const MAX_POINTS = 20000;
+export const MAX_SHOT_SIDE = 640;
 export const MAX_TITLE_LENGTH = 100;
 export const MAX_TYPED = 1000;
 export const MAX_WEIGHTS_A_PAGE = 20000;

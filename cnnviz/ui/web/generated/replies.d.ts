@@ -371,6 +371,7 @@ export interface FrameHeader {
   explanation?: CellExplanation;
   hover?: Located;
   onMap?: OnMap;
+  overVideo?: OverVideo;
   changes?: Record<string, number>;
 }
 
@@ -810,6 +811,11 @@ export interface Origin {
   bias: boolean;
 }
 
+export interface OverVideo {
+  place?: [number, number, number, number];
+  cam?: Evidence;
+}
+
 export interface Overlay {
   grid?: number[];
   boxes?: Box[];
@@ -1110,6 +1116,7 @@ export interface RunDetails {
   message?: string | null;
   result?: Result;
   points: LoggedPoint[];
+  labels: Record<string, string>;
   snapshots: number[];
   mistakes: Mistakes | null;
   rescue: string | null;

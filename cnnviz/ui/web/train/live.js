@@ -62,8 +62,8 @@ export function heading(run) {
   ];
 }
 
-/** @param {LoggedPoint | undefined} point */
-function gradients(point) {
+/** @param {LoggedPoint | undefined} point @param {Record<string, string>} labels */
+function gradients(point, labels) {
   const rows = Object.entries(point?.gradients ?? {}).flatMap(([name, size]) => {
     const share = (Math.log10(size) - POWERS[0]) / (POWERS[1] - POWERS[0]);
     const bar = el("div", { style: `width: ${100 * Math.min(Math.max(share, 0), 1)}%` });
@@ -71,7 +71,7 @@ function gradients(point) {
       size && (size < 1e-4 || size > 1e4)
         ? roundedSignificant(size, 2).toExponential(1).replace("-", "−")
         : significant(size, 2);
-    return [span("", name), div("track", bar), span("amount", text)];
+    return [el("span", { title: name }, labels[name] ?? name), div("track", bar), span("amount", text)];
   });
   return el(
     "figure",
@@ -111,7 +111,10 @@ export function curves(run) {
     { class: "card curves", "data-view": "The curves", "data-points": points.length },
     one("Loss", "loss"),
     one("Accuracy", "accuracy"),
-    gradients(points.findLast(({ step }) => step <= (cursor ?? Number.POSITIVE_INFINITY))),
+    gradients(
+      points.findLast(({ step }) => step <= (cursor ?? Number.POSITIVE_INFINITY)),
+      run?.labels ?? {},
+    ),
   );
 }
 
@@ -141,10 +144,6 @@ function scrubber({ key, snapshots, heading }) {
       pageLink(withQuery("", { model: `${key}:${shown}`, example }), "button", "Open this step in Explore"),
   );
 }
-
-/** A long name breaks between its words. @param {string} name */
-const layerName = (name) =>
-  el("span", { class: "note" }, ...(name.match(/[^_.]+[_.]?|./g) ?? []).flatMap((word) => [word, el("wbr")]));
 
 /** @param {RunDetails | null} run */
 export function snapshot(run) {
@@ -187,7 +186,7 @@ export function snapshot(run) {
             div(
               "maps",
               tiles(heat, "activation"),
-              div("", layerName(heat.layer), legend("activation", heat.limit, false)),
+              div("", span("note", heat.layer), legend("activation", heat.limit, false)),
             ),
           ),
         ),
