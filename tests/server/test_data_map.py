@@ -1,7 +1,5 @@
 """Which data a map shows, who may see it, and that it follows edits."""
 
-from dataclasses import replace
-
 import pytest
 import torch
 
@@ -10,7 +8,7 @@ from cnnviz.datasets import library, mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.edits import Edit, edited
-from cnnviz.network import Network
+from cnnviz.network import Architecture, Network
 from cnnviz.server import models, scenes
 from cnnviz.server.api import data_map
 from cnnviz.server.messages import FrameRequest, Scene, Subject
@@ -34,7 +32,7 @@ def own_data(title, count):
 @pytest.fixture
 def network(empty_home):
     digits = cnnviz.load("digits", "cpu")
-    network = Network(replace(digits.architecture, classes=CLASSES), digits.weights)
+    network = Network(Architecture(digits.architecture.input, digits.layers, CLASSES), digits.weights)
     for workspace in (ADA, BEN):
         network.save(workspace.models / "mine.safetensors")
     return network
