@@ -1,8 +1,10 @@
 """Adds the scripts in web/browsers to Streamlit's HTML page, which has no setting for that.
 
 They must run before Streamlit's own, since in an old browser that fails before it draws anything.
-The banner in web/connection comes the same way, so that every page has it.
+The banner in web/connection and the note in web/loading.html come the same way, so that every page has them.
 """
+
+from pathlib import Path
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,7 +21,9 @@ class OldBrowsers:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
         web = f"{prefix()}/web"
+        loading = (Path(__file__).with_name("web") / "loading.html").read_text("utf-8")
         self.scripts = (
+            f"{loading}"
             f'<script src="{web}/browsers/too-old.js"></script>'
             f'<script src="{web}/browsers/polyfills.js"></script>'
             f'<script type="module" src="{web}/connection/banner.js"></script>'

@@ -21,7 +21,9 @@ export default async function ({ data, parentElement, setTriggerValue }) {
     if (parentElement.querySelector(".cnnviz")) showToolbar(parentElement, page.offers);
   } catch (error) {
     console.error(error); // Streamlit would put the stack trace in the page
-    parentElement.append("The page could not be loaded. Please reload it.");
+    const words = "The page could not be loaded. Please reload it.";
+    parentElement.appendChild(document.createElement("p")).append(words);
+    parentElement.lastChild.setAttribute("role", "alert");
   }
 }
 """

@@ -93,3 +93,20 @@ def test_a_deep_network_is_toured_by_block(new_page, server, home):
             page.get_by_role("button", name="Next").click()
             expect(page.get_by_test_id("tour").get_by_role("heading")).to_have_text(block["label"])
             expect(parts.nth(i)).to_have_class(re.compile("toured"))
+
+
+@pytest.mark.parametrize(
+    ("path", "late"),
+    [("", "**/static/js/index.*.js"), ("lessons", "**/cnnviz/course"), ("build", "**/cnnviz/check-design")],
+)
+def test_a_page_says_that_it_is_loading_until_it_has_something_to_show(new_page, server, path, late):
+    page, held = new_page(), []
+    page.route(late, lambda route: held.append(route))
+    with page.expect_request(late):
+        page.goto(f"{server.url}/{path}", wait_until="commit")
+    if path:
+        expect(page.get_by_role("button", name="Export")).to_be_visible()  # so its module is mounted
+    expect(page.get_by_test_id("loading")).to_be_visible()
+    page.unroute(late)  # which lets the held request go
+    expect(page.get_by_test_id("loading")).to_be_hidden()
+    expect(page.locator(".cnnviz").get_by_role("heading").first).to_be_visible()

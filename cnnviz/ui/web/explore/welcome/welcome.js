@@ -68,7 +68,7 @@ export function welcome(top) {
         "zero",
         "above zero",
       ]),
-      colourKey("weight", "Brown and teal", "are weights, which training sets.", [
+      colourKey("weight", "Brown and teal", "are weights: numbers learnt in training.", [
         "below zero",
         "zero",
         "above zero",
