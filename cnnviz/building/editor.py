@@ -7,10 +7,13 @@ from typing import Any, Literal, TypedDict
 from pydantic import TypeAdapter
 
 from cnnviz.network.layers import FAMILIES, Layer
+from cnnviz.network.layers.pooling import Pool
 
+Shown = Literal["always", "more", "changed"]  # under "More", or only where it is not at its default
 Control = Literal["count", "number", "switch", "menu"]
 CONTROLS: dict[str, Control] = {"integer": "count", "number": "number", "boolean": "switch", "string": "menu"}
 LABELS = {"ceil": "round up", "eps": "ε"}  # where PyTorch's name is unclear
+RARE = {"dilation", "groups", "ceil", "output_padding", "approximate"}
 
 
 class KindSetting(TypedDict):
@@ -19,7 +22,7 @@ class KindSetting(TypedDict):
     control: Control
     choices: list[str]  # for a menu
     default: Any  # what it is where a design does not give it
-    always: bool  # or else it is shown only where a model from elsewhere has changed it
+    shown: Shown
 
 
 class KindInfo(TypedDict):
@@ -29,6 +32,14 @@ class KindInfo(TypedDict):
     start: dict[str, Any] | None  # a new layer's settings. None if the editor cannot add one
     settings: list[KindSetting]
     joins: bool
+
+
+def _shown(kind: type[Layer], key: str, default: Any) -> Shown:
+    offered = kind.offered or {}
+    if key not in offered:
+        return "changed"  # by a model from elsewhere
+    is_rare = key in RARE or (key == "padding" and issubclass(kind, Pool))
+    return "more" if is_rare and offered[key] == default else "always"
 
 
 def _settings(kind: type[Layer]) -> Iterator[KindSetting]:
@@ -44,7 +55,7 @@ def _settings(kind: type[Layer]) -> Iterator[KindSetting]:
                 "control": CONTROLS[simplest["type"]],
                 "choices": simplest.get("enum", []),
                 "default": schema.get("default"),
-                "always": key in offered,
+                "shown": _shown(kind, key, schema.get("default")),
             }
 
 

@@ -30,15 +30,16 @@ def _preset(title: str, *layers: Fields) -> Preset:
     return Preset(title, Design(layers=list(layers)))
 
 
-# Pooling before batch norm and ReLU leaves them a quarter of the work.
+# Build opens on the first.
 PRESETS = {
+    "classic": _preset("Classic", conv(8, 5), RELU, POOL, conv(16, 5), RELU, POOL, FLATTEN, dense(64), RELU),
+    # Pooling before batch norm and ReLU leaves them a quarter of the work.
     "quick": _preset(
         "Quick",
         *(conv(16, 6, stride=2), POOL, NORM, RELU),
         *(conv(32, 3), NORM, RELU),
         *(FLATTEN, dense(128), NORM, RELU),
     ),
-    "classic": _preset("Classic", conv(8, 5), RELU, POOL, conv(16, 5), RELU, POOL, FLATTEN, dense(64), RELU),
     "photos": _preset(
         "For photos",
         *(conv(16, 5, padding=2), POOL, NORM, RELU),

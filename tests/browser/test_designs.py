@@ -45,7 +45,7 @@ def test_a_second_tab_and_a_replacement_lose_no_design(new_page, server):
     first.reload()
     earlier = first.get_by_label("Earlier designs")
     expect(earlier.locator("option")).to_have_text(
-        [re.compile(x) for x in ("Earlier", "^17 layers", "^11 layers")]
+        [re.compile(x) for x in ("Earlier", "^17 layers", "^9 layers")]
     )
     earlier.select_option(index=2)
     expect(first.get_by_label("dense1 units")).to_have_value("77")
@@ -80,10 +80,25 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
     page.route("**/check-design", lambda route: held.append(route))
     press(page, "Remove norm1")
     press(page, "Remove dropout1")
-    page.unroute("**/check-design")
+    page.unroute("**/check-design")  # which lets the held requests go
+    shows(11, "conv2")
     page.reload()
     shows(11, "conv2")
     expect(page.locator('[data-name="dropout1"]')).to_have_count(0)
+
+
+def test_a_table_that_is_about_to_change_takes_no_typing(new_page, server):
+    page, held = building(new_page(), server), []
+    expect(page.get_by_role("button", name="Classic")).to_have_attribute("aria-pressed", "true")
+    for change in ("Quick", "Remove pool1"):  # the rows go, and then they move up
+        page.route("**/check-design", lambda route: held.append(route))
+        with page.expect_request("**/check-design"):
+            press(page, change)
+        expect(page.get_by_label("conv2 size")).to_be_disabled()
+        page.unroute("**/check-design")
+        expect(page.get_by_label("conv2 size")).to_be_enabled()
+    type_in(page, "conv2 size", "13")
+    expect(page.locator('[data-name="conv2"]')).to_contain_text("does not fit in its 12×12 input")
 
 
 def test_a_u_net_and_a_gate_are_built_by_clicking(new_page, server):
@@ -91,10 +106,17 @@ def test_a_u_net_and_a_gate_are_built_by_clicking(new_page, server):
     press(page, "One layer")
     press(page, "+ Conv")
     type_in(page, "conv1 padding", "1")
-    for name in ["+ ReLU", "+ Max pool", "Upsampling", "+ Transposed conv", "Joining", "+ Concat"]:
+    for name in ["+ ReLU", "+ Max pool", "More", "Upsampling", "+ Transposed conv", "Joining", "+ Concat"]:
         press(page, name)
     press(page, "+ Conv")
+    expect(page.get_by_label("conv2 size")).to_be_visible()
+    expect(page.get_by_label("conv2 groups")).to_have_count(0)
+    press(page, "More of conv2")
     type_in(page, "conv2 groups", "2")
+    expect(page.get_by_test_id("code")).to_contain_text("groups=2")
+    press(page, "Less of conv2")
+    expect(page.get_by_label("conv2 dilation")).to_have_count(0)
+    expect(page.get_by_label("conv2 groups")).to_have_value("2")
     for name in ["Pooling", "+ Global pool", "Activations", "+ Sigmoid", "Joining", "+ Multiply"]:
         press(page, name)
     expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(["relu1", "conv2"])

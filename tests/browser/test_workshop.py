@@ -53,6 +53,7 @@ def page(new_page, server):
 
 def test_from_a_design_to_its_mistakes_in_explore(page):
     follow(page, "Build your own")
+    press(page, "Quick")
     press(page, "Classic")
     conv2 = page.locator('tr[data-name="conv2"]')
     type_in(page, "conv2 size", "13")

@@ -12,7 +12,19 @@ import { newestOnly } from "../common/page/page.js";
 import { counted } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
 import { MAX_DESIGN_LAYERS, MAX_DESIGN_SIDE, MIN_DESIGN_SIDE } from "../generated/limits.js";
-import { addLayer, isOwnWork, isSame, page, redesign, replaceDesign, state, undo, update } from "./state.js";
+import {
+  addLayer,
+  chooseLayer,
+  isOwnWork,
+  isSame,
+  page,
+  placeNow,
+  redesign,
+  replaceDesign,
+  state,
+  undo,
+  update,
+} from "./state.js";
 import { layerTable } from "./table.js";
 
 /** @import { ListedData, Palette } from "../generated/replies.js" */
@@ -107,7 +119,7 @@ function toolbar({ design, input, code }, { presets }) {
     redesign({ side });
   }
   const isPreset = (/** @type {{layers: object[]}} */ { layers }) =>
-    JSON.stringify(layers) === JSON.stringify(design.layers);
+    JSON.stringify(layers) === JSON.stringify(draft.state.design?.layers);
   const starts = presets.map((preset) =>
     button(preset.title, () => replaceDesign(preset.design), {
       "aria-pressed": String(isPreset(preset.design)),
@@ -143,8 +155,8 @@ function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, proble
     inputs,
     size,
     learns: count !== "0",
-    chosen: at === state.chosen,
-    choose: () => update({ chosen: at < design.layers.length && at !== state.chosen ? at : null }),
+    chosen: at < design.layers.length && placeNow(design.layers[at]) === state.chosen,
+    choose: () => (at < design.layers.length ? chooseLayer(design.layers[at]) : update({ chosen: null })),
   }));
   return el(
     "section",
@@ -163,7 +175,7 @@ function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, proble
 /** @param {Checked} checked @param {Palette} palette */
 function adder({ design, rows }, { kinds }) {
   const full = design.layers.length >= MAX_DESIGN_LAYERS;
-  const after = state.chosen !== null && rows[state.chosen];
+  const after = rows[design.layers.findIndex((layer) => placeNow(layer) === state.chosen)];
   const offered = Object.entries(kinds).filter(([, { start }]) => start);
   /** @param {string} family */
   const buttons = (family) =>
@@ -189,7 +201,14 @@ function adder({ design, rows }, { kinds }) {
     { class: "card adder" },
     el("h2", {}, after ? `Add after ${after.name}` : "Add a layer"),
     buttons(first),
-    div("families", ...folded),
+    div(
+      "families",
+      button("More", () => update({ more: !state.more }), {
+        class: "plain family",
+        "aria-expanded": String(state.more),
+      }),
+      state.more && div("rarer", ...folded),
+    ),
     span("note", full ? `${MAX_DESIGN_LAYERS} layers is the limit.` : "Click a name to add after it."),
   );
 }
@@ -235,6 +254,6 @@ async function arrive() {
   if (model) await openModel(model);
 }
 
-draft.watch(["shelved"], page.redraw);
+draft.watch(["design", "shelved"], page.redraw);
 draft.watch(["design", "data"], check);
 export const mount = page.mounting(view, arrive);

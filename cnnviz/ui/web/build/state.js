@@ -19,8 +19,13 @@ export const page = createPage("build", {
   /** The layer that new ones go after. */
   chosen: /** @type {number | null} */ (null),
   earlier: /** @type {Design[]} */ ([]),
-  /** The family of kinds that is open, besides the first. */
+  /** Whether the rarer families of kinds are listed, and which of them is open. */
+  more: false,
   family: "",
+  /** The layers whose rarer settings are shown, by name. */
+  opened: /** @type {string[]} */ ([]),
+  /** How many new layers the server has yet to place. */
+  adding: 0,
 });
 export const { state, update } = page;
 
@@ -74,15 +79,26 @@ export function replaceDesign(design) {
   show(design, [...state.earlier, current()], null);
 }
 
+/** Where a layer that the table shows is in the design now, or −1. @param {Fields} layer */
+export const placeNow = (layer) => placeOf(current().layers, layer);
+
+/** Whether the table's rows are about to move or go, when the server answers. @param {Fields[]} shown */
+export const isRearranging = (shown) =>
+  state.adding > 0 || shown.length !== current().layers.length || shown.some((x, at) => placeNow(x) !== at);
+
 /**
  * The table waits for the server, so on a slow link a layer may no longer be where it is shown.
  * @param {Fields} layer @param {(layers: Fields[], at: number) => void} edit
  */
 function editLayer(layer, edit) {
-  const { layers } = current();
-  const at = placeOf(layers, layer);
-  if (at >= 0) edit(layers, at);
+  const at = placeNow(layer);
+  if (at >= 0) edit(current().layers, at);
+  else update({ notice: "That layer is no longer in the design, so nothing was changed." });
 }
+
+/** @param {Fields} layer */
+export const chooseLayer = (layer) =>
+  editLayer(layer, (_, at) => update({ chosen: state.chosen === at ? null : at }));
 
 /** @param {Fields} layer @param {Partial<Fields>} settings */
 export const setLayer = (layer, settings) =>
@@ -124,5 +140,9 @@ let adding = Promise.resolve();
 
 /** In the order of the clicks, however slow the link. @param {string} kind */
 export function addLayer(kind) {
-  adding = adding.then(() => add(kind)).catch(page.complain);
+  update({ adding: state.adding + 1 });
+  adding = adding
+    .then(() => add(kind))
+    .catch(page.complain)
+    .finally(() => update({ adding: state.adding - 1 }));
 }

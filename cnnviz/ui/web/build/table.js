@@ -3,7 +3,17 @@
 import { menuField, numberField } from "../common/controls/fields.js";
 import { button, div, el, span } from "../common/page/dom.js";
 import { shapeText } from "../common/text/format.js";
-import { moveLayer, page, removeLayer, setLayer, state, update } from "./state.js";
+import {
+  chooseLayer,
+  isRearranging,
+  moveLayer,
+  page,
+  placeNow,
+  removeLayer,
+  setLayer,
+  state,
+  update,
+} from "./state.js";
 
 /** @import { CheckedLayer, KindInfo, KindSetting, Palette, Sum } from "../generated/replies.js" */
 /** @import { Checked } from "./state.js" */
@@ -62,12 +72,23 @@ function skipField(layer, at, rows) {
 function settings(layer, at, { settings, start, joins }, rows) {
   const { name, settings: used } = rows[at];
   for (const x of settings) if ((layer[x.key] ?? x.default) !== x.default) unusual.add(`${name} ${x.key}`);
-  const shown = settings.filter(
-    ({ key, always }) => (always || unusual.has(`${name} ${key}`)) && (used?.includes(key) ?? true),
-  );
+  const inUse = settings.filter(({ key }) => used?.includes(key) ?? true);
+  const shown = inUse.filter(({ key, shown }) => shown === "always" || unusual.has(`${name} ${key}`));
+  const rare = inUse.filter((x) => x.shown === "more" && !shown.includes(x));
+  const open = state.opened.includes(name);
+  const toggle = () =>
+    update({ opened: open ? state.opened.filter((x) => x !== name) : [...state.opened, name] });
+  // In one order, so that a box stays where it is when its value makes it unusual.
+  const fields = inUse.filter((x) => shown.includes(x) || (open && rare.includes(x)));
   return [
-    ...shown.map((x) => settingField(layer, name, x, x.default ?? start?.[x.key] ?? null)),
+    ...fields.map((x) => settingField(layer, name, x, x.default ?? start?.[x.key] ?? null)),
     joins && skipField(layer, at, rows),
+    rare.length > 0 &&
+      button(open ? "Less" : "More", toggle, {
+        class: "plain link more",
+        "aria-label": `${open ? "Less" : "More"} of ${name}`,
+        "aria-expanded": String(open),
+      }),
   ];
 }
 
@@ -82,6 +103,7 @@ const cost = (label, [result, arithmetic] = ["", ""]) =>
 
 /** @param {Fields} layer @param {number} at @param {number} count @param {string} name */
 function tools(layer, at, count, name) {
+  const isGone = placeNow(layer) < 0;
   /** @param {string} sign @param {string} label @param {number} to */
   const mover = (sign, label, to) =>
     button(
@@ -92,39 +114,48 @@ function tools(layer, at, count, name) {
         const moved = page.root.querySelector(`[data-at="${to}"] [data-move="${label}"]`);
         if (moved instanceof HTMLElement) moved.focus();
       },
-      { disabled: to < 0 || to >= count, "aria-label": `Move ${name} ${label}`, "data-move": label },
+      {
+        disabled: isGone || to < 0 || to >= count,
+        "aria-label": `Move ${name} ${label}`,
+        "data-move": label,
+      },
     );
   return [
     mover("↑", "up", at - 1),
     mover("↓", "down", at + 1),
-    button("✕", () => removeLayer(layer), { "aria-label": `Remove ${name}` }),
+    button("✕", () => removeLayer(layer), { disabled: isGone, "aria-label": `Remove ${name}` }),
   ];
 }
 
 /** @param {Checked} checked @param {Palette} palette */
 export function layerTable({ design: { layers }, rows, input }, palette) {
+  // A number typed now would land in whichever layer comes to be in that row, or in none. So the boxes wait.
+  const waits = isRearranging(layers);
   const lines = rows.map((row, at) => {
     const [layer, { name, problem }] = [layers[at], row];
     const about = palette.kinds[layer?.kind];
     const fixed = at === layers.length ? "Dense, with a score for each class" : "Scores into probabilities";
-    const title = button(name, () => update({ chosen: state.chosen === at ? null : at }), {
+    const isChosen = Boolean(layer) && placeNow(layer) === state.chosen;
+    const title = button(name, () => chooseLayer(layer), {
+      disabled: Boolean(layer) && placeNow(layer) < 0,
       class: "plain",
       title: about?.sentence,
-      "aria-pressed": String(state.chosen === at),
+      "aria-pressed": String(isChosen),
     });
     return el(
       "tr",
       {
         "data-at": at,
         "data-name": name,
-        class: `${state.chosen === at ? "chosen" : ""} ${problem ? "misfit" : ""}`,
+        class: `${isChosen ? "chosen" : ""} ${problem ? "misfit" : ""}`,
       },
       el("th", { scope: "row" }, layer ? title : name),
       el(
         "td",
         {},
-        div(
-          "row",
+        el(
+          "fieldset",
+          { class: "row", disabled: waits },
           ...(layer
             ? [span("kind", about?.title ?? ""), ...(about ? settings(layer, at, about, rows) : [])]
             : [span("note", fixed)]),
@@ -139,7 +170,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
   const heads = ["Layer", "Settings", "Output", "Weights + biases", "Receptive field", ""];
   return el(
     "table",
-    { class: "layers" },
+    { class: "layers", "aria-busy": String(waits) },
     el("thead", {}, el("tr", {}, ...heads.map((head) => el(head ? "th" : "td", {}, head)))),
     el(
       "tbody",

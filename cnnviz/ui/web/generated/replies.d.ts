@@ -524,7 +524,7 @@ export interface KindSetting {
   control: "count" | "number" | "switch" | "menu";
   choices: string[];
   default: any;
-  always: boolean;
+  shown: "always" | "more" | "changed";
 }
 
 export interface LayerHeat {
