@@ -1,11 +1,22 @@
 """Slow work is a generator, so that whoever runs it can show its progress, or drop it."""
 
 from collections.abc import Callable, Generator
-from typing import TypeVar
+from typing import Generic, Self, TypeVar
 
 T = TypeVar("T")
 # It yields how far along it is, from 0 to 1, and returns its result.
 Work = Generator[float, None, T]
+
+
+class Early(float, Generic[T]):
+    """Progress that brings something to show already, such as a picture that is still growing."""
+
+    result: T
+
+    def __new__(cls, share: float, result: T) -> Self:
+        progress = super().__new__(cls, share)
+        progress.result = result
+        return progress
 
 
 def finish(work: Work[T]) -> T:
@@ -30,7 +41,9 @@ def between(start: float, end: float, work: Work[T]) -> Work[T]:
     """Some work as one stage of more."""
     try:
         while True:
-            yield start + (end - start) * next(work)
+            progress = next(work)
+            share = start + (end - start) * progress
+            yield Early(share, progress.result) if isinstance(progress, Early) else share
     except StopIteration as stop:
         result: T = stop.value
         return result

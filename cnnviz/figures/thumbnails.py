@@ -2,6 +2,7 @@
 
 import base64
 import io
+from typing import Literal
 
 from PIL import Image
 from torch import Tensor
@@ -11,10 +12,10 @@ from cnnviz.network.input_spec import Preparation
 SIDE = 96
 
 
-def data_url(image: Image.Image) -> str:
+def data_url(image: Image.Image, kind: Literal["png", "jpeg"] = "png") -> str:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    image.save(file, kind, compress_level=1, quality=85)  # each kind reads its own setting
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def as_image(example: Tensor, preparation: Preparation) -> Image.Image:

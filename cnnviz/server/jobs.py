@@ -14,7 +14,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.server.access import limits
 from cnnviz.server.messages import failure
 from cnnviz.storage.workspace import Workspace
-from cnnviz.work import Work
+from cnnviz.work import Early, Work
 
 TURN_SECONDS = 0.1
 JOB_THREAD = anyio.CapacityLimiter(1)  # jobs use one core at most, in the order that they ask for it
@@ -28,6 +28,7 @@ _downloading: dict[str, float] = {}  # how far along each is
 class News(TypedDict, total=False):
     progress: float
     place: int  # in the queue
+    early: list[Any]  # results so far, each of the same type as the last
     result: Any
 
 
@@ -36,14 +37,16 @@ class Stream(StreamingResponse, Generic[T]):
 
 
 def _take_turn(work: Work[Any]) -> tuple[News, float]:
-    began = time.monotonic()
+    began, news = time.monotonic(), News()
     try:
         while True:
             progress = next(work)
+            if isinstance(progress, Early):
+                news.setdefault("early", []).append(progress.result)
             if (spent := time.monotonic() - began) > TURN_SECONDS:
-                return {"progress": progress}, spent
+                return news | {"progress": float(progress)}, spent
     except StopIteration as stop:
-        return {"result": stop.value}, 0
+        return news | {"result": stop.value}, 0
 
 
 async def _in_turns(work: Work[Any], workspace: Workspace) -> AsyncGenerator[News]:
@@ -56,7 +59,7 @@ async def _in_turns(work: Work[Any], workspace: Workspace) -> AsyncGenerator[New
                 )
             async with own:
                 if (place := sum(lock.locked() for lock in list(_in_line.values())) - 1) > 0:
-                    yield news | {"place": place}
+                    yield {"progress": news["progress"], "place": place}
                 news, seconds = await anyio.to_thread.run_sync(_take_turn, work, limiter=JOB_THREAD)
             spent += seconds
             yield news

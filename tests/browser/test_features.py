@@ -2,8 +2,12 @@ import pytest
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.interpret.top_patches import top_patches
+from cnnviz.interpret.top_patches import find_peaks, from_test_set
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import MaxPool
 from cnnviz.work import finish
+from tests.browser.explore import Explore, eventually, number
+from tests.models import MARKUP, saved
 
 
 @pytest.fixture
@@ -11,9 +15,79 @@ def digits():
     return cnnviz.load("digits", "cpu")
 
 
-def test_a_filter_shows_its_nine_patches_and_its_ideal_input(explore, digits):
+def finished(page):
+    expect(page.locator(".excite .frame").first).to_be_visible()
+    expect(page.locator('.excite [aria-busy="true"]')).to_have_count(0, timeout=60_000)
+
+
+def test_a_click_on_a_map_shows_its_nine_patches_and_its_ideal_input(explore, digits):
     explore.press("What excites it")
     explore.tiles("conv2").nth(2).click()
-    expected = [f"{patch.value:.2f}".replace("-", "−") for patch in finish(top_patches(digits, "conv2", 2))]
-    expect(explore.page.get_by_test_id("patches").locator("span")).to_have_text(expected)
-    expect(explore.page.get_by_test_id("ideal").locator("canvas")).to_have_attribute("width", "14")
+    expected = finish(find_peaks(digits, "conv2", from_test_set(digits))).values[:, 2].tolist()
+    patches, ideal = (explore.page.get_by_test_id(name) for name in ("patches", "ideal"))
+
+    def shows_them():
+        shown = [number(text) for text in patches.locator(".value").all_inner_texts()]
+        assert shown == pytest.approx(expected, abs=0.006)
+
+    eventually(shows_them)
+    finished(explore.page)
+    expect(ideal.locator("canvas")).to_have_attribute("width", "14")
+    assert number(ideal.locator(".value").inner_text()) > expected[0]
+    expect(explore.page.locator(".excite .about")).to_contain_text("one cell of “Conv 2”")
+
+
+def test_the_gallery_goes_from_the_first_layer_to_the_classes(explore):
+    page = explore.page
+    explore.press("What excites it")
+    expect(page.locator(".stage-name")).to_have_text(["Conv 1", "Conv 2", "Classes"])
+    names = page.get_by_test_id("feature").locator(".name")
+    for layer, first in [("conv1", "Filter 1"), ("conv2", "Filter 1"), ("scores", "0")]:
+        explore.press("Deeper layer")
+        expect(page.get_by_label("Gallery of")).to_have_value(layer)
+        expect(names.first).to_have_text(first)
+    explore.press("Earlier layer")
+    expect(names.first).to_have_text("Filter 1")
+    explore.press("Next channels")
+    expect(names.first).not_to_have_text("Filter 1")
+    explore.press("Enlarge")
+    expect(names.last).to_have_text("Filter 24")
+    finished(page)
+    expect(page.get_by_test_id("feature").last.locator("canvas")).to_have_count(4)
+    expect(page.get_by_test_id("patch-source")).to_contain_text("10,000 test pictures")
+
+    page.get_by_test_id("feature").last.press("Enter")
+    expect(page.get_by_label("Channel to open")).to_have_value("23")
+    page.keyboard.press("Enter")  # the focus has gone to the way back
+    expect(page.get_by_test_id("feature").last).to_be_focused()
+
+
+def test_a_link_opens_a_layers_gallery_or_one_filter(new_page, server):
+    page = Explore(new_page(), f"{server.url}/?layer=relu2&tab=excite").page
+    expect(page.get_by_label("Gallery of")).to_have_value("conv2")
+    expect(page.get_by_test_id("feature").first).to_be_visible()
+    page.goto(f"{server.url}/?layer=conv1&cell=6,3,3&tab=excite")
+    expect(page.get_by_label("Channel to open")).to_have_value("6")
+    expect(page.get_by_test_id("ideal").locator("canvas")).to_have_attribute("width", "5")
+
+
+def test_without_a_data_set_the_patches_come_from_the_pictures_at_hand(explore):
+    page = explore.page
+    explore.choose_model("every-kind")
+    explore.press("What excites it")
+    page.get_by_label("Gallery of").select_option("scores")
+    page.get_by_label("Channel to open").select_option("2")
+    expect(page.get_by_label("Channel to open").locator("option:checked")).to_have_text(MARKUP)
+    expect(page.get_by_test_id("patch-source")).to_contain_text("no data set here")
+    explore.draw([[200, 200, 800, 800]])
+    expect(page.get_by_test_id("patch-source")).to_contain_text("samples and your picture")
+    expect(page.get_by_test_id("patches")).to_contain_text("yours")
+
+
+def test_a_model_with_no_filters_says_why(new_page, server, home):
+    pooling = Architecture(InputSpec((1, 8, 8)), [MaxPool("pool", 2)], task="image")
+    with saved(Network.untrained(pooling), home, "pooling"):
+        page = new_page()
+        page.goto(f"{server.url}/?model=pooling&tab=excite")
+        expect(page.get_by_test_id("why-not")).to_contain_text("has neither")
+        page.goto("about:blank")

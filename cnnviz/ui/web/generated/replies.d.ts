@@ -255,11 +255,6 @@ export interface Evidence {
   picture?: Heat;
 }
 
-export interface Excitement {
-  value: number;
-  picture: Heat;
-}
-
 export interface ExplanationBlock {
   focus?: boolean;
   dim?: boolean;
@@ -425,6 +420,15 @@ export interface Heat {
   limit: number;
 }
 
+export interface Ideal {
+  layer: string;
+  index: number;
+  measuredAt: string;
+  picture: string | Heat;
+  size: [number, number];
+  value: number | null;
+}
+
 export interface ImportForm {
   whole: boolean;
   input: number[] | null;
@@ -472,8 +476,8 @@ export interface Invitation {
 export interface JobResults {
   accuracy: number;
   why: Evidence | null;
-  patches: Excitement[];
-  ideal: Excitement;
+  patches: RealPatches;
+  ideal: Ideal;
   "layer-map": LayerMap;
   probes: ProbeScores;
   tour: TourStop[];
@@ -783,6 +787,7 @@ export interface NewLayer {
 export interface News {
   progress?: number;
   place?: number;
+  early?: any[];
   result?: any;
 }
 
@@ -1004,6 +1009,22 @@ export interface ReadoutBlock {
   label: string;
   text: string;
   values: number[];
+}
+
+export interface RealPatch {
+  value: number;
+  name: string;
+  picture: string | Heat;
+  size: [number, number];
+  whole?: [string | Heat, [number, number, number, number]];
+}
+
+export interface RealPatches {
+  layer: string;
+  index: number;
+  patches: RealPatch[];
+  searched: number;
+  withOwn: boolean;
 }
 
 export interface Reopened {

@@ -26,12 +26,14 @@ async function* news(route, body, signal) {
  * @template {keyof JobResults} Route
  * @param {Route | `${Route}?${string}`} route @param {string | Blob} body @param {AbortSignal} signal
  * @param {(share: number, place?: number) => void} progress
+ * @param {(result: JobResults[Route]) => void} [early] For a job that has results to show before its last.
  * @returns {Promise<JobResults[Route] | null>}
  */
-export async function follow(route, body, signal, progress) {
+export async function follow(route, body, signal, progress, early) {
   let problem = "";
   try {
     for await (const item of news(route, body, signal)) {
+      if ("early" in item) for (const result of item.early ?? []) early?.(result);
       if ("error" in item) problem = item.error;
       else if (item.result !== undefined) return item.result;
       else progress(item.progress ?? 0, item.place);
@@ -46,7 +48,8 @@ export async function follow(route, body, signal, progress) {
  * Runs one kind of job, always for the newest request.
  * @template {keyof JobResults} Route
  * @param {Route} route @param {string} doing What to call it meanwhile.
- * @param {(result: JobResults[Route], current: boolean) => void} done A result is not current if a newer request waits.
+ * @param {(result: JobResults[Route], current: boolean) => void} done
+ *   It hears of early results too. A result is not current if a newer request waits.
  */
 export function job(route, doing, done) {
   const [bar, words] = [el("progress", { max: 1, "aria-label": doing }), span("")];
@@ -61,12 +64,17 @@ export function job(route, doing, done) {
     running = { body, stop, since: performance.now() };
     [words.textContent, bar.value, bar.hidden, status.hidden] = [doing, 0, false, false];
     let problem = "";
-    try {
-      const result = await follow(route, body, stop.signal, (share, place) => {
-        bar.value = share;
-        if (place || !share) words.textContent = place ? `${doing} Number ${place} in the queue.` : doing;
-      });
+    /** @param {number} share @param {number} [place] */
+    function progress(share, place) {
+      bar.value = share;
+      if (place || !share) words.textContent = place ? `${doing} Number ${place} in the queue.` : doing;
+    }
+    /** @param {JobResults[Route] | null} result */
+    function deliver(result) {
       if (wanted && !stop.signal.aborted) done(/** @type {JobResults[Route]} */ (result), body === wanted);
+    }
+    try {
+      deliver(await follow(route, body, stop.signal, progress, deliver));
     } catch (error) {
       problem = /** @type {Error} */ (error).message;
     }

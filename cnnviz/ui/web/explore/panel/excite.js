@@ -1,58 +1,161 @@
-// The tab of what excites a filter: real patches, and an input made for it.
+// The tab of what excites each channel: inputs optimised for it, beside its strongest real patches.
 
 import { job } from "../../common/api/jobs.js";
-import { div, el, fill, span } from "../../common/page/dom.js";
-import { fixed } from "../../common/text/format.js";
-import { state, subject, watch } from "../state.js";
-import { filterMenus } from "./menus.js";
-import { pictureTile } from "./picture.js";
+import { button, clamp, div, el, fill, range, span, typeScale, write } from "../../common/page/dom.js";
+import { counted } from "../../common/text/format.js";
+import { layerOf, SCENE, scene, state, subject, watch } from "../state.js";
+import { galleryBar } from "./gallery-bar.js";
+import { largeCard, PATCHES_A_CARD, smallCard } from "./gallery-cards.js";
+import { gallery, go, stagesOf, watchGallery } from "./gallery-state.js";
 
-/** @import { Excitement } from "../../generated/replies.js" */
+/** @import { Ideal, NetworkInfo, RealPatches } from "../../generated/replies.js" */
+/** @import { Card, Channel } from "./gallery-cards.js" */
+/** @import { Stage } from "./gallery-state.js" */
 
-/** @param {"patches" | "ideal"} route @param {string} title @param {string} doing */
-function patchRow(route, title, doing) {
-  const row = el("div", { class: "patches", "data-testid": route });
-  /** @type {Excitement[]} */
-  let patches = [];
-  const show = () =>
-    fill(
-      row,
-      ...patches.map(({ value, picture }) => div("", pictureTile(picture), span("", fixed(value, 2)))),
-    );
-  const work = job(route, doing, (result, current) => {
-    if (current) patches = [result].flat();
-    show();
-  });
-  const element = div(route, el("h3", {}, title), work.status, row);
-
-  watch(["filter", "edits", "panel", "connected"], () => {
-    const { network, filter, panel, connected } = state;
-    element.hidden = route === "patches" && !network?.hasData;
-    const open = panel === "excite" && connected && filter && !element.hidden;
-    if (work.ask(open ? { ...subject(), layer: filter.layer, filter: filter.index } : null)) patches = [];
-    show();
-  });
-  watch(["theme"], show);
-  return element;
-}
+// In pixels. A line of text grows in presenter mode.
+const [GAP, LINE, SMALLEST, USUAL, LARGEST] = [8, 18, 40, 100, 200];
+const TALL = 1 + 1 / PATCHES_A_CARD; // a card's pictures, as a multiple of its width
+const MOST_ROWS = 5;
+const MOST_CARDS = 60; // the server takes 64 at once
 
 /** Why this tab cannot work, if it cannot. */
-export function whyNoFeatures() {
-  const { filter, edits } = state;
-  if (!filter) return "This model has no filters.";
-  const off = edits.some((edit) => edit.off && edit.layer === filter.layer && edit.filter === filter.index);
-  return off ? "This map is switched off, so nothing excites it." : "";
+export const whyNoFeatures = () =>
+  state.network && stagesOf(state.network).length === 0
+    ? "This shows what excites a filter or a class, and this model has neither."
+    : "";
+
+/** How many cards fit, and their width. @param {HTMLElement} room @param {number} headings Lines of them. */
+function fit(room, headings) {
+  const line = LINE * typeScale();
+  const [width, height] = [room.clientWidth + GAP, room.clientHeight - headings * line];
+  const rows = clamp(Math.floor(height / (USUAL * TALL + line)), 1, MOST_ROWS);
+  const tallest = clamp((height / rows - line - 2) / TALL, SMALLEST, LARGEST);
+  const columns = Math.min(Math.ceil(width / (tallest + GAP)), Math.floor(MOST_CARDS / rows));
+  return { rows, columns, side: Math.floor(Math.min(tallest, width / columns - GAP)) };
 }
 
+/** Evenly spread, with the first and the last. @param {Stage[]} stages @param {number} count */
+const spread = (stages, count) =>
+  stages.length <= count
+    ? stages
+    : range(count).map((i) => stages[Math.round((i * (stages.length - 1)) / Math.max(count - 1, 1))]);
+
+/** @param {NetworkInfo} network @param {RealPatches} found */
+function sourceOf({ hasData }, { searched, withOwn }) {
+  if (hasData) return `The patches are from ${counted(searched)} test pictures.`;
+  const sources = [searched > 0 && `its ${searched} samples`, withOwn && "your picture"].filter(Boolean);
+  return sources.length
+    ? `This model has no data set here, so the patches are only from ${sources.join(" and ")}.`
+    : "This model has no data set here, and there is no picture that it can read, so there are no patches.";
+}
+
+/** @param {Channel} channel */
+const keyOf = ({ layer, index }) => `${index} ${layer}`;
+
 export function excite() {
-  return div(
-    "explanation spread excite",
-    div("", el("h3", {}, "Choose a filter, or click its map"), filterMenus()),
-    patchRow(
-      "patches",
-      "The nine patches of test images that excite it most, with its output on each",
-      "Searching the test set…",
-    ),
-    patchRow("ideal", "An input made to excite it", "Optimising…"),
+  const [bar, room, meaning, source] = [galleryBar(), div("room"), span(""), span("")];
+  source.dataset.testid = "patch-source";
+  /** In the order that they are worked out. @type {Map<string, Card>} */
+  let cards = new Map();
+  /** What has arrived for this page, so that it outlasts a change of theme or size. @type {Map<string, {ideal?: Ideal, patches?: RealPatches}>} */
+  let arrived = new Map();
+  let [laidOut, about] = ["", ""];
+
+  /** @param {Channel} channel @param {{ideal?: Ideal, patches?: RealPatches}} news */
+  function receive(channel, news) {
+    const key = keyOf(channel);
+    arrived.set(key, { ...arrived.get(key), ...news });
+    if (news.ideal) cards.get(key)?.showIdeal(news.ideal);
+    if (news.patches) cards.get(key)?.showPatches(news.patches);
+    if (news.patches && state.network) write(source, sourceOf(state.network, news.patches));
+  }
+  const optimising = job("ideal", "Optimising…", (ideal, current) => current && receive(ideal, { ideal }));
+  const searching = job(
+    "patches",
+    "Searching…",
+    (patches, current) => current && receive(patches, { patches }),
   );
+
+  /** @param {NetworkInfo} network @param {string} layer */
+  function layOutOne(network, layer) {
+    const card = largeCard(network, { layer, index: gallery.index }, meaning);
+    room.classList.toggle("tall", room.clientHeight > room.clientWidth / 3);
+    fill(room, card.element);
+    bar.show({ first: gallery.index, size: 1, total: layerOf(network, layer).shape[0] });
+    return [card];
+  }
+
+  /** One layer's channels, or a few from each of several stages side by side. @param {NetworkInfo} network */
+  function layOutPage(network) {
+    const { rows, columns, side } = fit(room, gallery.layer ? 0 : 1);
+    const stages = gallery.layer ? [{ layer: gallery.layer, label: "" }] : spread(stagesOf(network), columns);
+    const across = Math.floor(columns / stages.length);
+    const counts = stages.map(({ layer }) => layerOf(network, layer).shape[0]);
+    const [size, total] = [rows * across, Math.max(...counts)];
+    const first = gallery.index - (gallery.index % size);
+    const groups = stages.map(({ layer }, i) =>
+      range(clamp(counts[i] - first, 0, size)).map((n) => smallCard(network, { layer, index: first + n })),
+    );
+    const sections = stages.map(({ layer, label }, i) =>
+      el(
+        "section",
+        { style: `--side: ${side}px; --across: ${across}`, "aria-label": label || null },
+        label && button(label, () => go({ layer, index: 0 }), { class: "plain stage-name", title: label }),
+        ...groups[i].map(({ element }) => element),
+      ),
+    );
+    fill(room, div("stages", ...sections));
+    write(
+      meaning,
+      "Each input was optimised to excite one channel. Under it are that channel's strongest real patches.",
+    );
+    bar.show({ first, size, total });
+    return range(size).flatMap((n) => groups.flatMap((group) => group[n] ?? []));
+  }
+
+  function ask() {
+    const { network, panel, connected, penDown } = state;
+    const channels = [...cards.values()].map(({ channel }) => channel);
+    const on = panel === "excite" && connected && channels.length > 0;
+    optimising.ask(on ? { ...subject(), channels } : null);
+    if (on && penDown) return;
+    const count = gallery.open ? undefined : PATCHES_A_CARD;
+    // The input joins in only where there is no data set, and never as a frame of live video.
+    searching.ask(on ? { ...(network?.hasData || state.live ? subject() : scene()), channels, count } : null);
+  }
+
+  function show() {
+    const { network, panel, theme } = state;
+    const shown = panel === "excite" && network && !whyNoFeatures() && room.clientWidth > 0;
+    const now = JSON.stringify(subject());
+    const wanted = JSON.stringify(
+      shown && [now, gallery.layer, gallery.index, gallery.open, theme, room.clientWidth, room.clientHeight],
+    );
+    if (wanted === laidOut) return ask();
+    if (now !== about) [arrived, source.textContent] = [new Map(), ""];
+    [laidOut, about] = [wanted, now];
+    const hadFocus = room.contains(document.activeElement) || document.activeElement === bar.back;
+    fill(room);
+    const made = !shown
+      ? []
+      : gallery.open && gallery.layer
+        ? layOutOne(network, gallery.layer)
+        : layOutPage(network);
+    cards = new Map(made.map((card) => [keyOf(card.channel), card]));
+    arrived = new Map([...arrived].filter(([key]) => cards.has(key)));
+    for (const [key, { channel }] of cards) receive(channel, arrived.get(key) ?? {});
+    const chosen = cards.get(keyOf({ layer: gallery.layer ?? "", index: gallery.index })) ?? made[0];
+    if (hadFocus) (gallery.open ? bar.back : chosen?.element)?.focus({ preventScroll: true });
+    ask();
+  }
+
+  // After the update that caused it, when the panel has shown this tab and the gallery has followed the page.
+  const soon = () => queueMicrotask(show);
+  watch(["network", "edits", "panel", "connected", "theme"], soon);
+  watchGallery(["layer", "index", "open"], soon);
+  watch([...SCENE, "penDown"], () => state.panel === "excite" && !state.penDown && soon());
+  new ResizeObserver(show).observe(room);
+
+  bar.element.append(div("row statuses", searching.status, optimising.status));
+  return div("excite", bar.element, room, el("p", { class: "about muted" }, meaning, " ", source));
 }
