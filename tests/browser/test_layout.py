@@ -49,6 +49,7 @@ def test_filters_are_the_weights_and_deeper_ones_open_on_a_click(explore):
 def test_a_network_of_every_kind_is_drawn_and_its_class_names_stay_text(explore):
     explore.draw(SEVEN)
     explore.choose_model("every-kind")
+    explore.press("Every layer")
     explore.shows(trace_of(explore.strokes, build("every-kind")), model="every-kind")
     expect(explore.tiles("softmax").last).to_contain_text(MARKUP)
     expect(explore.page.locator(".network img")).to_have_count(0)

@@ -7,6 +7,7 @@ import { openSample, sampleOnPad } from "./input/gallery.js";
 import { lend, replaceSource, undo } from "./input/history.js";
 import { select } from "./inspector/selection.js";
 import { folding, isFolded, pathTo } from "./network/blocks.js";
+import { galleryLink } from "./panel/gallery-state.js";
 import { isDistorted, layerOf, scene, state, UNDISTORTED, update, watch } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
@@ -103,8 +104,8 @@ function shared() {
     block: isPublic && isFolded() && state.block,
     layers: isPublic && network?.blocks.length && folding.state.chosen === "all" && "all",
     maps: isPublic && state.mapsFor !== null && String(state.mapsFor),
-    layer: isPublic && pinned && cell?.layer,
-    cell: isPublic && pinned && cell?.index?.join(","),
+    ...(isPublic &&
+      (panel === "excite" ? galleryLink() : pinned && { layer: cell?.layer, cell: cell?.index?.join(",") })),
     tab: LINKED_TABS.find((tab) => tab === panel),
     sample,
     turn: sample && source.turn,

@@ -4,6 +4,7 @@ import { placeOf } from "../../common/explanation/parts.js";
 import { cellUnder } from "../../common/figures/heatmap.js";
 import { div, el, onPointerMove, span } from "../../common/page/dom.js";
 import { significant } from "../../common/text/format.js";
+import { openFeature } from "../panel/gallery-state.js";
 import { classesOf, layerOf, meaningOf, state, update, watch } from "../state.js";
 import { filterOf, isSame, select } from "./selection.js";
 
@@ -34,7 +35,8 @@ function choose(cell) {
   const index = cell.index?.[0] ?? 0;
   const filter = filterOf(cell);
   if (panel === "why" && !network.segmented && classesOf(network, layer).length) update({ target: index });
-  else if ((panel === "edit" || panel === "excite") && filter) update({ filter });
+  else if (panel === "excite" && cell.layer !== "input") openFeature(cell.layer, index);
+  else if (panel === "edit" && filter) update({ filter });
   else
     select(cell, {
       panel: "arithmetic",

@@ -3,11 +3,11 @@
 import { legend } from "../../common/figures/heatmap.js";
 import { div, el, fill, rem, span, svg, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
-import { counted } from "../../common/text/format.js";
+import { counted, significant } from "../../common/text/format.js";
 import { layerOf } from "../state.js";
 import { pathTo } from "./blocks.js";
 import { buildColumns, makeInspectable } from "./build.js";
-import { blockHeading, fitted, moreButton, shapeOf, typeFor } from "./fitted.js";
+import { blockHeading, fitsIn, fitted, moreButton, shapeOf, typeFor } from "./fitted.js";
 import { inside } from "./inside.js";
 import { columnsOf, narrow } from "./layout.js";
 
@@ -84,7 +84,16 @@ export function folded(network, width, height) {
       room > 0 && body,
       !isOpen &&
         hasScale &&
-        div("foot", moreButton(plan), legend("activation", layer.limit, each > 85, !layer.neverNegative)),
+        div(
+          "foot",
+          moreButton(plan),
+          legend(
+            "activation",
+            layer.limit,
+            fitsIn(`−${significant(layer.limit, 2)} 0 `.repeat(2), each),
+            !layer.neverNegative,
+          ),
+        ),
     );
   });
 
