@@ -1,5 +1,7 @@
 """Uploaded pictures. They stay in memory only, and the browser sends again one that was forgotten."""
 
+import base64
+import io
 import secrets
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
@@ -15,6 +17,7 @@ from cnnviz.storage.workspace import Workspace
 
 KEPT_EACH, KEPT_BYTES = 8, 600 * 10**6
 PREVIEW_SIDE = 400
+EXACT_SIDE = 128  # a picture this small is looked at pixel by pixel
 
 _kept: Cache[Picture] = Cache(KEPT_BYTES)
 _turned: Cache[Picture] = Cache(KEPT_BYTES // 4)
@@ -34,7 +37,12 @@ def _decode(file: BinaryIO) -> tuple[Picture, str]:
     picture = read_picture(file)
     preview = picture.preview()
     preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    return picture, data_url(preview)
+    if max(preview.size) <= EXACT_SIDE:
+        return picture, data_url(preview)
+    # A photo's PNG is ten times as large, and storing it for Undo took the browser longer than a pass takes.
+    jpeg = io.BytesIO()
+    preview.save(jpeg, "JPEG", quality=88)
+    return picture, f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
 
 
 def _size(picture: Picture) -> int:

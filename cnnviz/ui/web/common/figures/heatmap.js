@@ -26,8 +26,12 @@ export function paint(canvas, levels, width, ramp) {
 /** One plane as grey, or three as red, green and blue. @param {HTMLCanvasElement} canvas @param {ArrayLike<number>[]} planes @param {number} width */
 export function paintPhoto(canvas, planes, width) {
   const image = new ImageData(width, planes[0].length / width);
-  for (let i = 0; i < image.data.length; i++) {
-    image.data[i] = i % 4 === 3 ? 255 : (planes[(i % 4) % planes.length][i >> 2] * 255) / FULL;
+  const [{ data }, [red, green = red, blue = red]] = [image, planes];
+  for (let i = 0; i < red.length; i++) {
+    data[4 * i] = (red[i] * 255) / FULL;
+    data[4 * i + 1] = (green[i] * 255) / FULL;
+    data[4 * i + 2] = (blue[i] * 255) / FULL;
+    data[4 * i + 3] = 255;
   }
   showImage(canvas, image);
 }

@@ -7,6 +7,7 @@ import { fitted } from "./fitting.js";
 
 const DEPTH = 100;
 const STORAGE_KEY = "cnnviz-explore-undo";
+const STORE_AFTER_MS = 400;
 const STORED_CHARACTERS = 600_000; // for drawings, and as many for pictures, which must not crowd them out
 
 /** @returns {Source[]} */
@@ -38,7 +39,14 @@ function store() {
   }
 }
 
-watch(["source", "penDown"], () => state.penDown || store());
+// Storing takes a while, so the answer to a new picture goes first.
+let storing = 0;
+watch(["source", "penDown"], () => {
+  clearTimeout(storing);
+  if (state.source.picture) storing = setTimeout(store, STORE_AFTER_MS);
+  else if (!state.penDown) store();
+});
+addEventListener("pagehide", store);
 
 /** Put something else on the pad, as one step to undo. @param {Source} source */
 export function replaceSource(source) {
