@@ -61,7 +61,13 @@ def closing(grey: Grey, width: float) -> Grey:
 
 def edges(grey: Grey) -> Grey:
     """How much the tone changes across each pixel and its neighbours."""
-    return np.asarray(ndimage.morphological_gradient(grey, size=3))
+
+    def extreme(of_two: np.ufunc) -> Grey:  # SciPy's morphological gradient is the same, and ten times slower
+        rows = of_two(of_two(padded[:-2], padded[1:-1]), padded[2:])
+        return np.asarray(of_two(of_two(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
+
+    padded = np.pad(grey, 1, mode="edge")
+    return extreme(np.maximum) - extreme(np.minimum)
 
 
 def outline_length(ink: Grey) -> float:

@@ -19,7 +19,8 @@ def _lower_priority() -> None:
 FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a medium-sized network
 PICTURES = ThreadPoolExecutor(2)  # a picture in such a network. Finding its ink can take a second
 LARGE = ThreadPoolExecutor(1, initializer=_lower_priority)  # a pass of a network the size of VGG-16
-VIDEO = ThreadPoolExecutor(1, initializer=_lower_priority)  # every camera's frames, in turn
+# Every camera's frames, in turn, on a quarter of the cores.
+VIDEO = ThreadPoolExecutor(min(max((os.cpu_count() or 1) // 4, 1), 4), initializer=_lower_priority)
 
 
 async def run_in(executor: ThreadPoolExecutor, function: Callable[..., T], *arguments: Any) -> T:

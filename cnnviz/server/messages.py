@@ -176,11 +176,6 @@ class LessonRequest(Input):
     have: Annotated[list[int], Field(max_length=100)] = []  # pictures that need not be sent again
 
 
-class OneFilter(Subject):
-    layer: Name
-    filter: NonNegativeInt
-
-
 class Filters(Subject):
     """A page of one convolution's filters."""
 

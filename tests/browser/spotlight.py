@@ -8,7 +8,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from tests.browser.explore import PIXELS
 
-DARKEST = 0.55
+DARKEST = 0.5
 
 
 def lights(part, cam, margin=0):

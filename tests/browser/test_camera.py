@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import cnnviz
@@ -14,6 +15,7 @@ from cnnviz.interpret.gradcam import grad_cam, usual_layer
 from cnnviz.network.geometry import footprint
 from tests.browser.explore import Explore, eventually
 from tests.browser.spotlight import lights
+from tests.browser.test_exports import choose_view, exported, written_in
 from tests.clips import on_paper
 from tests.sketches import FOUR, SEVEN
 
@@ -77,7 +79,7 @@ def test_the_answer_follows_the_video_and_only_a_frozen_frame_is_kept(filming):
     start(filming, on_paper(SEVEN))
     filming.reads("7")
     hold(filming, on_paper())
-    expect(page.get_by_test_id("camera-caption")).to_have_text("No writing is in view.", use_inner_text=True)
+    expect(page.get_by_test_id("camera-caption")).to_contain_text("No writing is in view.")
     filming.reads("")
     hold(filming, on_paper(FOUR))
     filming.reads("4")
@@ -120,12 +122,16 @@ def test_grad_cam_lies_over_the_video_and_is_the_frozen_frames(filming):
         eventually(lambda part=part: lights(filming.page.locator(part), cam))
     filming.page.get_by_label("Grad-CAM", exact=True).uncheck()
     expect(filming.page.locator(".viewfinder .spotlight")).to_be_hidden()
+    filming.page.get_by_label("Grad-CAM", exact=True).check()
+    expect(filming.page.locator(".viewfinder .spotlight")).to_be_visible()
+    choose_view(filming.page, "The camera's picture")
+    assert "evidencefor“horse”" in written_in(exported(filming.page, "SVG"))
 
 
 def test_a_wide_layer_keeps_its_maps_until_the_video_is_frozen(filming):
     filming.choose_model("wide")
     tiles = filming.tiles("relu2")
-    start(filming, photos.picture("cat").preview())
+    start(filming, Image.new("RGB", (8, 8)))
 
     def shown():
         return tiles.evaluate_all("tiles => tiles.map(tile => Number(tile.dataset.channel))")
@@ -141,11 +147,22 @@ def test_a_wide_layer_keeps_its_maps_until_the_video_is_frozen(filming):
 
         eventually(check)
 
+    def rankings():
+        return sum(asked(request) is None for request in shots(filming))
+
+    def ranked_once_there_is_light():
+        assert rankings() == in_the_dark + 1
+
+    more_frames()
+    in_the_dark = rankings()
+    hold(filming, photos.picture("cat").preview())
+    eventually(ranked_once_there_is_light)
     more_frames()
     before = shown()
     hold(filming, photos.picture("toad").preview())
     more_frames()
     assert shown() == before == asked(shots(filming)[-1]) and 0 < len(before) < 200
+    ranked_once_there_is_light()
     freeze(filming)
 
     def ranked_again():

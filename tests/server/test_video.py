@@ -21,10 +21,10 @@ from cnnviz.interpret.edits import Edit, edited
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.network import InputSpec, Trace
 from cnnviz.server.access import limits
-from cnnviz.server.executors import VIDEO
 from cnnviz.server.live.viewer import Viewer
 from cnnviz.server.messages import MAX_SHOT_BYTES, MAX_SHOT_SIDE
 from cnnviz.storage.workspace import OWNER, Workspace
+from tests.browser.explore import eventually
 from tests.clips import on_paper
 from tests.harness import awaited
 from tests.models import segmentation
@@ -97,8 +97,12 @@ def test_nothing_of_a_frame_is_kept():
 
     viewer, before = Viewer(OWNER), kept()
     frame = answer(jpeg(on_paper(SEVEN)), "digits", viewer, {"overVideo": {"camLayer": "relu2"}})
-    VIDEO.submit(int).result()  # the thread has let go of its last work
-    assert frame["prediction"]["best"] == 7 and kept() <= before
+    assert frame["prediction"]["best"] == 7
+
+    def check():  # the thread lets go of its work a moment after it answers
+        assert kept() <= before
+
+    eventually(check)
 
 
 @pytest.mark.parametrize(

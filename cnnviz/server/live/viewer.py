@@ -139,8 +139,7 @@ class Viewer:
         if plain:
             header["changes"] = changes(plain.trace, trace)
         if request.over_video:
-            marks = over_video(request, trace, model.network, self.workspace)
-            return frames.pack({**header, "overVideo": marks}, cells)
+            header["overVideo"] = over_video(request, trace, model.network, self.workspace)
         return frames.pack(header, cells)
 
 

@@ -3,7 +3,7 @@
 import { openChannel } from "../common/api/server.js";
 import { range } from "../common/page/dom.js";
 import { sendPictureAgain } from "./input/pictures.js";
-import { showShot, takeShot } from "./input/video.js";
+import { isFirstLit, showShot, takeShot } from "./input/video.js";
 import { isSame } from "./inspector/selection.js";
 import { checkModel } from "./models.js";
 import { narrow } from "./network/view.js";
@@ -129,7 +129,7 @@ function nextExchange() {
     request: {
       scene: scene(shot),
       shape: network.input.shape,
-      views: views.map(held),
+      views: filming && isFirstLit() ? views : views.map(held), // a video's maps are chosen once
       overVideo: kept ? null : overVideo(),
       ...questions(),
     },
@@ -161,7 +161,7 @@ function nextExchange() {
         found,
         segments,
         listed: header.listed,
-        overVideo: /** @type {any} */ (header).overVideo,
+        overVideo: header.overVideo,
       };
       for (const [view, { channels }] of frame.maps) lastShown.set(view, { channels, mapsFor });
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.

@@ -2,7 +2,7 @@
 
 import { createStore } from "../common/page/store.js";
 
-/** @import { CellExplanation, Evidence, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, Prediction, Segments } from "../generated/replies.js" */
+/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, OverVideo, Prediction, Segments } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
@@ -28,7 +28,7 @@ import { createStore } from "../common/page/store.js";
  * @property {Map<LayerView, Maps>} maps
  * @property {Prediction} [prediction]
  * @property {boolean} [several] There are several digits, so the prediction is no answer.
- * @property {{place?: number[], cam?: Evidence}} [overVideo] Where the input lies on the camera's picture, and Grad-CAM.
+ * @property {OverVideo} [overVideo] Where the input lies on the camera's picture, and Grad-CAM.
  * @property {Findings | null} [found] If it does not classify.
  * @property {Record<string, number[]>} [listed] The values of the short outputs beside the main one.
  * @property {Segments & {winners: Uint16Array}} [segments] A segmentation's answer, with each pixel's class.

@@ -10,10 +10,12 @@ import { spotlight, spotlightKey } from "../panel/spotlight.js";
 import { base64Of, cannotBeRead, isDistorted, state, UNSETTLED, update, watch } from "../state.js";
 import { replaceSource } from "./history.js";
 import { openPicture } from "./pictures.js";
-import { followVideo, frameSize, onShow } from "./video.js";
+import { followVideo, frameSize, lag, onShow, SLOW_MS } from "./video.js";
 
 const ADVICE = "Fill the frame with one thing, or with the paper that one digit is on.";
 const PLAIN_HTTP = "Live video needs HTTPS or localhost.";
+const READS_WRITING = "This model reads writing: hold up a page.";
+const ADVICE_MS = 6000;
 const FROZEN = "Camera shot";
 
 /** Boxes or points, moved from the input to the video. @param {number[]} place Of the input on the video. */
@@ -31,15 +33,24 @@ function marksAt([top, left, height, width]) {
 /** The picture, with Grad-CAM, boxes or points over it, and a caption. @param {HTMLVideoElement} video */
 function screen(video) {
   const [light, marks, words] = [spotlight(), div(""), el("span")];
-  const key = spotlightKey();
+  const [key, advice] = [spotlightKey(), el("p", {}, READS_WRITING)];
+  let startedAt = 0;
+  watch(["live"], () => {
+    startedAt = performance.now();
+  });
   const picture = div("screen", video, onShow, light.element, marks);
-  const caption = el("div", { class: "caption", "data-testid": "camera-caption" }, words, key);
+  const caption = el("div", { class: "caption", "data-testid": "camera-caption" }, advice, words, key);
 
   watch(["frame", "shot", "tab", "showCam", "unread", "filming", "network", "distortion"], () => {
     const { frame, tab, showCam, unread, network } = state;
     if (tab !== "camera") return;
     const [width, height] = onShow.hidden ? frameSize() : [onShow.width, onShow.height];
     set(picture, "style", `--aspect: ${width / height}`);
+    // It comes at one lag and goes at a shorter one, so that it does not blink.
+    video.classList.toggle(
+      "inset",
+      state.filming && state.live && lag() > (video.matches(".inset") ? SLOW_MS / 2 : SLOW_MS),
+    );
     // An input that has been moved no longer lies over the picture.
     const place = !onShow.hidden && !isDistorted() && frame?.overVideo?.place;
     const cam = place && showCam && !frame.several && frame.overVideo?.cam;
@@ -50,9 +61,11 @@ function screen(video) {
     write(words, cannotBeRead() ? UNSETTLED : unread || meaning || "");
     key.hidden = !lit;
     caption.classList.toggle("keyed", lit);
-    caption.hidden = !words.textContent;
+    const isNew = state.live && performance.now() - startedAt < ADVICE_MS;
+    advice.hidden = !isNew || network?.input.preparation === "photo";
+    caption.hidden = !words.textContent && advice.hidden;
   });
-  return div("viewfinder", picture, caption);
+  return el("div", { class: "viewfinder", "data-view": "The camera's picture" }, picture, caption);
 }
 
 export function liveCamera() {
@@ -66,7 +79,6 @@ export function liveCamera() {
     update({ filming });
     if (filming) prompt.hidden = true;
     else if (problem) refuse(problem);
-    else if (!face.isConnected) update({ tab: "draw" }); // coming back to the page must not start it
   });
   const toggle = button("Freeze", (event) => event.detail < 2 && (running ? freeze() : start()), {
     class: "primary",
@@ -142,6 +154,8 @@ export function liveCamera() {
 
   onShow.hidden = true;
   followVideo(video);
+  // Going to another page ends it, so that coming back does not switch the camera on.
+  new ResizeObserver(() => running && !face.isConnected && update({ tab: "draw" })).observe(face);
   watch(["tab"], () => state.tab === "camera" || forget());
   watch(["live"], () => {
     if (state.live) [frozen, onShow.hidden] = ["", false];

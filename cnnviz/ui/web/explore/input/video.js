@@ -3,11 +3,15 @@
 
 import { copyMiddle } from "../../common/controls/camera.js";
 import { clamp, el } from "../../common/page/dom.js";
+import { MAX_SHOT_SIDE } from "../../generated/limits.js";
 import { state, update, watch } from "../state.js";
 
 const QUALITY = 0.9;
 // The longer side of a frame. Finding ink takes far longer than the network does, and grows with the area.
-const SIDES = { least: 320, most: 640, handwriting: 256, page: 480 };
+const SIDES = { usual: 320, page: 480 };
+/** With frames further apart than this, it is hard to aim the camera by them. */
+export const SLOW_MS = 200;
+const DARK = 30; // of 255
 const USUAL_FRAME_MS = 1000 / 30;
 
 /** The frame that the network last answered for. */
@@ -15,6 +19,11 @@ export const onShow = el("canvas", { class: "frame", role: "img", "aria-label": 
 const inFlight = el("canvas");
 /** The video, if it has a frame that has not been sent. @type {HTMLVideoElement | null} */
 let unsent = null;
+let [takenAt, usualWait] = [0, 0];
+let hasBeenLit = false;
+
+/** How long a frame has lately waited for its answer, in milliseconds. */
+export const lag = () => usualWait;
 
 /** @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
 function setSize(canvas, width, height) {
@@ -25,12 +34,8 @@ function setSize(canvas, width, height) {
 export function frameSize() {
   const { shape: [, height, width] = [1, 1, 1], preparation, crop = 1 } = state.described?.input ?? {};
   const longer = Math.max(height, width);
-  const side =
-    preparation === "photo"
-      ? clamp(longer / crop, SIDES.least, SIDES.most)
-      : height === width
-        ? SIDES.handwriting
-        : SIDES.page;
+  const least = preparation === "photo" || height === width ? SIDES.usual : SIDES.page;
+  const side = Math.round(clamp(longer / crop, least, MAX_SHOT_SIDE));
   return [width, height].map((length) => Math.ceil((side * length) / longer));
 }
 
@@ -51,7 +56,7 @@ export function followVideo(video) {
   watch(["filming"], () => {
     if (state.filming) return arrived();
     cancel();
-    unsent = null;
+    [unsent, hasBeenLit] = [null, false];
     setSize(inFlight, 0, 0);
   });
 }
@@ -62,13 +67,24 @@ export function takeShot() {
   const [width, height] = frameSize();
   setSize(inFlight, width, height);
   copyMiddle(unsent, inFlight);
-  unsent = null;
+  [unsent, takenAt] = [null, performance.now()];
   return inFlight.toDataURL("image/jpeg", QUALITY); // toBlob would wait for the page to be idle
+}
+
+/** Whether the shot just taken is the video's first that shows anything. Many cameras start in the dark. */
+export function isFirstLit() {
+  if (hasBeenLit) return false;
+  const bytes = inFlight.getContext("2d")?.getImageData(0, 0, inFlight.width, inFlight.height).data ?? [];
+  let green = 0;
+  for (let i = 1; i < bytes.length; i += 4) green += bytes[i];
+  hasBeenLit = green > (DARK * bytes.length) / 4;
+  return hasBeenLit;
 }
 
 /** The answer has come for the shot that was taken last. Returns false if the video has stopped since. */
 export function showShot() {
   if (inFlight.width === 0) return false;
+  usualWait += 0.25 * (Math.min(performance.now() - takenAt, 2 * SLOW_MS) - usualWait);
   setSize(onShow, inFlight.width, inFlight.height);
   onShow.getContext("2d", { alpha: false, willReadFrequently: true })?.drawImage(inFlight, 0, 0);
   return true;

@@ -9,7 +9,7 @@ import { state } from "../state.js";
 /** @import { Evidence } from "../../generated/replies.js" */
 
 const CONTOURS = { thin: 0.5, thick: 0.8 }; // shares of the peak
-const DARKEST = 0.55; // the veil's opacity where there is no evidence. From the thin line inwards it is clear
+const DARKEST = 0.5; // the veil's opacity where there is no evidence. From the thin line inwards it is clear
 const GRID = 112; // points across the picture, and down it
 
 /**
