@@ -118,6 +118,7 @@ def test_explore_yolo_and_predict_read_a_crowded_tilted_page_alike(new_page, ser
     shape = trace.output.shape
     assert shape[2] > 40
     expect(explore.page.locator(".network")).to_contain_text("×".join(map(str, shape)))
+    explore.page.locator('[data-opens="Head"]').click()
     explore.pin("output", (0, shape[1] - 3, shape[2] - 3), shape)
 
     def check():

@@ -34,8 +34,9 @@ function layersShown() {
   const open = pathTo().at(-1);
   const inside = open?.parts.length ? open.parts.map(({ output }) => output) : (open?.layers ?? []);
   // A head that ends in boxes or a picture shows those, and not its cells.
-  const { blocks = [], classes = [] } = state.network ?? {};
-  return [...blocks.slice(0, classes.length ? undefined : -1).map(({ output }) => output), ...inside];
+  const { blocks = [], task } = state.network ?? {};
+  const showsLast = task === "classes" || (task === "segmentation" && !open);
+  return [...blocks.slice(0, showsLast ? undefined : -1).map(({ output }) => output), ...inside];
 }
 
 /**

@@ -66,6 +66,10 @@ export function folded(network, width, height) {
     return fitted(types.get(output) ?? "maps", layerOf(network, output), own, room || STRIP);
   });
   const columns = buildColumns(plans);
+  // A picture would not fit in the row over an open block.
+  const drawn = columns.filter(
+    (_, i) => room > 0 && !(isOpen && ["found", "segments"].includes(plans[i].type)),
+  );
   const items = blocks.map((block, i) => {
     const [plan, { body, caption }] = [plans[i], columns[i]];
     const { type, layer } = plan;
@@ -81,7 +85,7 @@ export function folded(network, width, height) {
       "div",
       attributes,
       blockHeading(block, caption ?? shapeOf(layer), block === path[0]),
-      room > 0 && body,
+      drawn.includes(columns[i]) && body,
       !isOpen &&
         hasScale &&
         div(
@@ -116,7 +120,7 @@ export function folded(network, width, height) {
   if (opened) (narrow.matches ? items[blocks.indexOf(path[0])] : overview).after(opened.element);
   return {
     stage,
-    columns: [...(room > 0 ? columns : []), ...(opened?.columns ?? [])],
+    columns: [...drawn, ...(opened?.columns ?? [])],
     scrollsOver: null,
     join() {
       opened?.join();
