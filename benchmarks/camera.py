@@ -1,4 +1,4 @@
-"""Live video and new photos in Explore, beside the bare forward pass. And another visitor's pen meanwhile.
+"""Live video and new photos in Explore, beside the bare forward pass. And a pen beside that video.
 
 python -m benchmarks.camera [MODEL…]
 
@@ -8,7 +8,9 @@ The weights are downloaded into CNNVIZ_HOME if they are not there.
 import json
 import sys
 import tempfile
+import threading
 import time
+from itertools import cycle
 from pathlib import Path
 
 import torch
@@ -20,7 +22,7 @@ from cnnviz.datasets import photos
 from cnnviz.storage.workspace import home
 from tests.clips import FRAMES_A_SECOND, hand_held, on_paper, write_clip
 from tests.harness import Server, launch_chromium
-from tests.server.client import live
+from tests.server.client import live, look, post
 from tests.sketches import FOUR, SEVEN
 
 MODELS = ("objects", "mobilenetv3-small", "resnet18", "digits")
@@ -85,6 +87,22 @@ def pen_waits(server: Server, seconds: float) -> list[float]:
     return waits
 
 
+def pen_beside_photos(server: Server, name: str) -> None:
+    def upload_nonstop() -> None:
+        with live(server) as socket:
+            for photo in cycle(photos.NAMES):
+                kept = post(server, "picture", (photos.FOLDER / f"{photo}.jpg").read_bytes()).json()
+                look(socket, model=name, picture=kept["id"])
+                if done.is_set():
+                    return
+
+    done, neighbour = threading.Event(), threading.Thread(target=upload_nonstop)
+    neighbour.start()
+    report(f"{name}: a pen beside nonstop uploads", pen_waits(server, SECONDS / 2))
+    done.set()
+    neighbour.join()
+
+
 def new_photos(page: Page, name: str, bare: float) -> None:
     def taken() -> float:
         page.wait_for_timeout(700)  # asking sooner would keep the page busy
@@ -136,6 +154,7 @@ def main() -> None:
                 new_photos(page, name, bare)
             video(page, server, name)
             browser.close()
+            pen_beside_photos(server, name)
 
 
 if __name__ == "__main__":
