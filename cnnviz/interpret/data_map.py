@@ -101,9 +101,9 @@ def cluster_of(points: Points, members: NDArray[np.bool_]) -> tuple[float, float
 
 
 def mapped_layers(network: Network) -> list[str]:
-    """Each layer that has a probe or, in a deep network, each block's output and what the scores read."""
+    """Each layer that has a probe or, if they are too many, each block's output and what the scores read."""
     architecture, names = network.architecture, probed_layers(network)
-    if blocks := blocks_of(architecture):
+    if len(names) > MAX_LAYERS and (blocks := blocks_of(architecture)):
         ends = {INPUT, *(network.layers[block.span[-1]].name for block in blocks), *names[-2:]}
         every = list(architecture.shapes)
         names = [name for name in every[: every.index(architecture.scores) + 1] if name in ends]
@@ -113,7 +113,7 @@ def mapped_layers(network: Network) -> list[str]:
 def stages_of(network: Network) -> list[str]:
     """The few layers to show first: the input, and what each layer of filters or units has made of it."""
     *names, _ = layers = mapped_layers(network)
-    if not blocks_of(network.architecture):
+    if layers == probed_layers(network):
         learning = {layer.name for layer in network.layers if layer.unit}
         names = [name for name, after in pairwise(layers) if name in (INPUT, names[-1]) or after in learning]
     return _spread(names, STAGES) if len(names) > 1 else layers
