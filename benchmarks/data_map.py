@@ -92,7 +92,7 @@ def truth(name: str, drawn: dict[str, list[Drawing]]) -> None:
         start, points = made.points, torch.from_numpy(made.points)
         around = torch.cdist(points, points).fill_diagonal_(torch.inf).topk(5, largest=False).indices
         voted = (examples.labels[around].mode().values == examples.labels).double().mean()
-        print(f"{name}, {layer}: five neighbours on the map give the class for {voted:.0%}")
+        print(f"{name}, {layer}: five neighbours on the map give the class for {voted:.1%}")
         for kind, own in outputs.items():
             found = [made.locate(output) for output in own[layer]]
             values, others = (flattened(x[layer], MAX_VALUES) for x in (own, real))

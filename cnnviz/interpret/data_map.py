@@ -92,12 +92,12 @@ def make_map(network: Network, examples: Examples, layer: str, start: Points | N
 
 
 def cluster_of(points: Points, members: NDArray[np.bool_]) -> tuple[float, float] | None:
-    """Where a class is thickest. None if others outnumber it two to one even there."""
+    """Where a class is thickest. None if others outnumber it even there."""
     if not members.any():
         return None
     middle = middle_of(points[members], np.ones(members.sum(), np.float32))
     around = np.square(points - middle).sum(1).argsort()[: min(members.sum(), 30)]
-    return (float(middle[0]), float(middle[1])) if members[around].mean() >= 1 / 3 else None
+    return (float(middle[0]), float(middle[1])) if members[around].mean() >= 0.5 else None
 
 
 def mapped_layers(network: Network) -> list[str]:

@@ -13,6 +13,21 @@ import { ALONE, FAR, plot } from "./plot.js";
 /** @param {string} layer */
 const labelOf = (layer) => (state.network ? layerOf(state.network, layer).label : "");
 
+/** A percentage would claim too much from a few test pictures. */
+const isFew = () => (made.scores?.tested ?? 0) < 1000;
+
+/** @param {number} accuracy */
+function scoreOf(accuracy) {
+  const tested = made.scores?.tested ?? 0;
+  return isFew() ? `${Math.round(accuracy * tested)} of ${tested}` : `${fixed(100 * accuracy, 1)}%`;
+}
+
+/** A small map has room only for the block's name. @param {string} layer */
+function shortLabelOf(layer) {
+  const block = state.network?.blocks.find(({ output }) => output === layer);
+  return block && labelOf(layer).startsWith(block.label) ? block.label : labelOf(layer);
+}
+
 /** What is known of a layer just now. @param {string} layer */
 function factsOf(layer) {
   const own = (/** @type {any} */ table) => (table && Object.hasOwn(table, layer) ? table[layer] : undefined);
@@ -21,7 +36,7 @@ function factsOf(layer) {
   return {
     map,
     place: /** @type {Place | undefined} */ (map && own(state.onMap?.places)),
-    accuracy: accuracy === undefined ? "" : `${fixed(100 * accuracy, 1)}%`,
+    accuracy: accuracy === undefined ? "" : scoreOf(accuracy),
     answer: probe ? (state.network?.classes[probe.best] ?? "") : "",
     chance: probe ? percent(probe.probability) : "",
   };
@@ -43,7 +58,8 @@ function neighbour(pointAt) {
     span("muted distance"),
   ];
   let [point, painted] = [-1, /** @type {unknown[]} */ ([])];
-  const element = button(picture, () => openPoint(point), {
+  // By a double click's second half, another picture may be in this place.
+  const element = button(picture, (event) => event.detail < 2 && openPoint(point), {
     class: "plain neighbour",
     onpointerenter: () => pointAt(point),
     onpointerleave: () => pointAt(-1),
@@ -118,7 +134,7 @@ export function card(choose, count) {
       set(probe, "data-answer", facts.answer);
       write(answer, facts.answer || "…");
       write(chance, facts.chance);
-      write(accuracy, `Right for ${facts.accuracy} of tests`);
+      write(accuracy, `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests`);
       set(probe, "title", `Scored on ${counted(made.scores?.tested ?? 0)} test pictures`);
     },
   };
@@ -127,7 +143,7 @@ export function card(choose, count) {
 /** @param {string} layer @param {(layer: string) => void} choose */
 export function step(layer, choose) {
   const [map, answer, accuracy] = [plot(false), span("name"), span("muted")];
-  const element = button(span("name", labelOf(layer)), () => choose(layer), {
+  const element = button(span("name", shortLabelOf(layer)), () => choose(layer), {
     class: "plain map-step",
     title: labelOf(layer),
     "data-map": layer,

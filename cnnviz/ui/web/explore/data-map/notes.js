@@ -42,11 +42,11 @@ export function howToRead() {
       ),
       note(
         "The dot is your input.",
-        `It sits among its nearest pictures, however far off they are. Nearness is not measured on the map: it is the straight-line distance between the layer's values (averaged down, if there are over ${counted(made.plan?.maxValues ?? 0)}). “Further out” compares that with how far real pictures are from their own nearest. Past 95% the dot turns hollow.`,
+        `It sits among its nearest pictures, however far off. Nearness is not measured on the map, but as the straight-line distance between the layer's values (averaged down, if there are over ${counted(made.plan?.maxValues ?? 0)}). “Further out” compares that with how far real pictures are from their own nearest. Past 95% the dot turns hollow.`,
       ),
       note(
         "A probe is not part of the network.",
-        "It is one dense layer and a softmax, fitted afterwards: what would the answer be if we stopped here? Under each small map are its answer, and the share of test pictures that it gets right.",
+        "It is one dense layer and a softmax, fitted afterwards: what would the answer be if we stopped here? Its score is on test pictures.",
       ),
     );
   });

@@ -28,7 +28,7 @@ function names({ clusters }, side) {
   return clusters.flatMap((cluster, label) => {
     if (!cluster) return [];
     const name = state.network?.classes[label] ?? "";
-    const hasMark = name.length > 2;
+    const hasMark = name.length > 2 && side > 300;
     const half = 0.29 * type * (Math.min(name.length, 12) + (hasMark ? 3 : 1.2));
     const [left, top] = inset(cluster).map((at) => at * side);
     const x = clamp(left, half, side - half);
@@ -36,7 +36,7 @@ function names({ clusters }, side) {
       y >= line / 2 &&
       y <= side - line / 2 &&
       taken.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) >= line);
-    const y = [-0.9, 0.2, -2, 1.3].map((rows) => top + rows * line).find(isFree);
+    const y = [-0.9, -0.3, 0.3, -1.5, 0.9, 1.5, -2.1].map((rows) => top + rows * line).find(isFree);
     if (y === undefined) return [];
     taken.push({ x, y, half });
     const style = `left: ${x - half}px; top: ${y - line / 2}px; width: ${2 * half}px; font-size: ${type}px; line-height: ${line}px`;
