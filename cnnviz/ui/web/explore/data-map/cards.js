@@ -77,7 +77,7 @@ function neighbour(pointAt) {
       painted = wanted;
       paintThumbnail(picture, point);
       write(name, classOf(point));
-      element.title = element.ariaLabel = `Open this picture of ${classOf(point)}`;
+      element.title = `Open this picture of ${classOf(point)}`;
     },
   };
 }
