@@ -10,6 +10,7 @@ from cnnviz.figures import words
 from cnnviz.figures.charts import weights_and_work
 from cnnviz.figures.volumes import drawn_layers, volumes
 from cnnviz.network import INPUT
+from cnnviz.network.labels import labels_of
 from cnnviz.ui import kit
 from cnnviz.zoo import FAMOUS
 
@@ -133,13 +134,13 @@ def in_lines(row: dict[str, str]) -> str:
 @shared
 def layer_rows(name: str) -> dict[str, dict[str, str]]:
     architecture = FAMOUS[name].architecture
-    found, before = costs(architecture), INPUT
+    found, labels, before = costs(architecture), labels_of(architecture), INPUT
     first = {"Output": f"**{words.size(architecture.input.shape)}**"}
-    rows = {INPUT: {"Layer": f"**{INPUT}**", **dict.fromkeys(HEADINGS, ""), **first}}
+    rows = {INPUT: {"Layer": f"**{labels[INPUT]}**", **dict.fromkeys(HEADINGS, ""), **first}}
     for layer in architecture.layers:
-        kind = layer.title + ("" if layer.inputs == (before,) else f", from {' and '.join(layer.inputs)}")
+        source = "" if layer.inputs == (before,) else f", from {' and '.join(layer.inputs)}"
         cells = dict(zip(HEADINGS, map(cell, found[layer.name]), strict=True))
-        rows[layer.name] = {"Layer": f"**{layer.name}** :gray[{kind}]", **cells}
+        rows[layer.name] = {"Layer": f"**{labels[layer.name]}** :gray[{layer.name}{source}]", **cells}
         before = layer.name
     return rows
 

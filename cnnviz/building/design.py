@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -20,6 +21,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.network import INPUT, Architecture, InputSpec
 from cnnviz.network.architecture import shape_after
 from cnnviz.network.explanation import Shape
+from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import KINDS, Dense, Layer, Operation, Softmax
 from cnnviz.network.layers.base import Name
 
@@ -119,6 +121,19 @@ def place(design: Design, shape: Shape, classes: int) -> list[Placed]:
     if placed[-1].layer:
         attempt(softmax, {"kind": Softmax.kind})
     return placed
+
+
+def labels_for(design: Design, placed: Sequence[Placed], spec: InputSpec, classes: int) -> list[str]:
+    """What the pages call each of the placed layers. They are as in Explore, once they all fit."""
+    fitting = [layer for _, layer, _ in placed if layer]
+    if len(fitting) == len(placed):
+        with suppress(CnnvizError):  # it may be too large
+            labels = labels_of(Architecture(spec, fitting, [str(i) for i in range(classes)]))
+            return [labels[name] for name, _, _ in placed]
+    kinds = [KINDS.get(str(fields.get("kind"))) for fields in design.layers]
+    titles = [*(kind.title if kind else "Layer" for kind in kinds), Dense.title]
+    numbered = [f"{x} {titles[: i + 1].count(x)}" if titles.count(x) > 1 else x for i, x in enumerate(titles)]
+    return [*numbered[:-1], "Scores", Softmax.title][: len(placed)]
 
 
 def _layer(name: str, fields: Fields, outputs: Sequence[str]) -> Layer:

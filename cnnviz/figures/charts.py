@@ -8,6 +8,7 @@ from cnnviz.figures import words
 from cnnviz.figures.colours import CHART_COLOURS, Theme
 from cnnviz.figures.style import LETTER_WIDTH, label
 from cnnviz.network import Architecture
+from cnnviz.network.labels import labels_of
 
 BAR_HEIGHT, HEADING_HEIGHT = 21, 28
 
@@ -73,6 +74,7 @@ def _back_to_back(names: list[str], weights: Bars, other: Bars, width: float, th
 def weights_and_work(architecture: Architecture, width: float, theme: Theme) -> go.Figure:
     """Each multiplying layer's share of the network's weights, against its share of the work."""
     layers = [layer for layer in architecture.layers if architecture.multiply_adds_in(layer)]
+    labels = labels_of(architecture)
     weights = [architecture.parameters_in(layer) for layer in layers]
     work = [architecture.multiply_adds_in(layer) for layer in layers]
     largest = max(max(weights) / architecture.parameters, max(work) / architecture.multiply_adds)
@@ -82,7 +84,7 @@ def weights_and_work(architecture: Architecture, width: float, theme: Theme) -> 
         return Bars(title, unit, counts, [words.share(count / total) for count in counts], largest * total)
 
     return _back_to_back(
-        [layer.name for layer in layers],
+        [labels[layer.name] for layer in layers],
         shares("Where the weights sit", "parameters", weights, architecture.parameters),
         shares("Where the work is done", "multiply-adds", work, architecture.multiply_adds),
         width,

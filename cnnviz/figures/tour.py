@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict
 from torch import Tensor
 
 from cnnviz.figures import words
-from cnnviz.figures.blocks import describe_blocks
+from cnnviz.figures.blocks import JOINS, describe_blocks
 from cnnviz.network import INPUT, Architecture, Trace, layers
 from cnnviz.network.explanation import Shape
 from cnnviz.network.geometry import layouts_of
@@ -36,9 +36,11 @@ PURPOSES: dict[type, str] = {
     "that the next can weigh them together.",
     layers.Dense: "This layer puts the clues together. Each square is a neuron, which multiplies every "
     "number before it by a weight of its own, and adds them up.",
-    layers.Softmax: "Scores are hard to read, so this layer turns them into shares of 100%. The longest bar "
-    "is the answer. The network cannot say “none of these”, even of a scribble.",
 }
+PROBABILITIES = (
+    "Scores are hard to read, so this layer turns them into shares of 100%. The longest bar is the answer. "
+    "The network cannot say “none of these”, even of a scribble."
+)
 FILTERS_AGAIN = (
     "The same idea again, but these filters read the maps before them, and not the picture. "
     "So they can find larger patterns that are made of the smaller ones."
@@ -46,6 +48,10 @@ FILTERS_AGAIN = (
 SCORES = (
     "This layer gives each possible answer a score, by weighing the evidence for it and against it. "
     "The higher the score, the better that answer fits."
+)
+FIRST_BLOCK = (
+    "A deep network is shown in blocks of layers. In the first, little grids of weights called filters "
+    "slide over the picture, and each makes a map of where it finds one small pattern."
 )
 NO_PICTURE = "Give the network a picture, to see what changes here."
 
@@ -56,7 +62,6 @@ class TourStop(TypedDict):
     changed: str  # what has happened to this picture here
     layers: list[str]  # that it is about
     shown: list[str]  # the layer that goes in, and the one that comes out
-    block: NotRequired[str]  # that those layers make up, in a deep network
     credit: NotRequired[str]
 
 
@@ -88,18 +93,22 @@ def _purpose(architecture: Architecture, layer: Layer) -> str:
     earlier = architecture.layers[: architecture.layers.index(layer)]
     if classifies and layer.name == architecture.scores:
         return SCORES
+    if layer.unit and not any(x.unit for x in architecture.layers[len(earlier) + 1 :]):
+        return "This is the last layer with weights. It turns all that was found into the answer's numbers."
     if isinstance(layer, layers.Conv) and any(isinstance(x, layers.Conv) for x in earlier):
         return FILTERS_AGAIN
-    if isinstance(layer, layers.Softmax) and not classifies:
+    if layer is architecture.layers[-1] and not (classifies and isinstance(layer, layers.Softmax)):
         return layer.own_sentence
+    if isinstance(layer, layers.Softmax):
+        return PROBABILITIES if layer is architecture.layers[-1] else layer.own_sentence
     return next((why for kind, why in PURPOSES.items() if isinstance(layer, kind)), layer.own_sentence)
 
 
 def _purpose_of_block(architecture: Architecture, block: Sequence[Layer]) -> str:
     if block[-1] is architecture.layers[-1]:
-        return "The search for patterns is over, and this is the last block."
+        return "The search for patterns is over. The last block turns all that was found into the answer."
     if block[0] is architecture.layers[0]:
-        return "A deep network is shown in blocks of layers. The first looks for the smallest patterns."
+        return FIRST_BLOCK
     before, after = (math.prod(architecture.shapes[x][1:]) for x in (block[0].inputs[0], block[-1].name))
     if after < before:
         return "This block makes the maps smaller, so that each square can stand for a larger pattern."
@@ -148,6 +157,8 @@ def _change(trace: Trace, group: Sequence[Layer]) -> str:
     elif before.shape == after.shape and len(group) == 1:
         ranges = (f"from {_number(x.min())} to {_number(x.max())}" for x in (before, after))
         said.append("The numbers ran {}, and now run {}.".format(*ranges))
+    elif after.min() > 0:
+        said.append(f"The numbers run from {_number(after.min())} to {_number(after.max())}.")
     else:
         said.append(f"Of these {after.numel():,} numbers, {int((after > 0).sum()):,} are above zero.")
     if after.ndim == 3 and any(layer.unit for layer in group):
@@ -185,7 +196,7 @@ def _last_stop(architecture: Architecture) -> TourStop:
     }
 
 
-def tour_of(architecture: Architecture, trace: Trace | None) -> list[TourStop]:
+def tour_of(architecture: Architecture, trace: Trace | None, by_block: bool) -> list[TourStop]:
     """The stops in order. With nothing on the pad there is no trace, and nothing has changed."""
     labels = labels_of(architecture)
 
@@ -199,11 +210,11 @@ def tour_of(architecture: Architecture, trace: Trace | None) -> list[TourStop]:
         }
 
     stops: list[TourStop] = []
-    for block in describe_blocks(architecture):
+    for block in describe_blocks(architecture) if by_block else []:
         inside = [architecture.layer(name) for name in block["layers"]]
-        why = f"{_purpose_of_block(architecture, inside)} {block['sentence']}"
+        joins = [text for kind, text in JOINS.items() if any(isinstance(x, kind) for x in inside)]
+        why = " ".join([_purpose_of_block(architecture, inside), *joins[:1]])
         stops.append(stop(inside, block["label"], why))
-        stops[-1]["block"] = block["name"]
     stops = stops or [
         stop(group, ", ".join(labels[x.name] for x in group), _purpose(architecture, group[0]))
         for group in _groups(architecture.layers)

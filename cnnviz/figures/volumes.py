@@ -4,7 +4,6 @@ Everything here is in pixels, from the top left.
 """
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from cnnviz.figures.colours import CHART_COLOURS, Theme
 from cnnviz.figures.style import LETTER_WIDTH, label, translucent
 from cnnviz.network import INPUT, Architecture
 from cnnviz.network.explanation import Shape
+from cnnviz.network.labels import SEPARATOR, labels_of
 
 TALLEST = 124
 SLANT = 0.36  # how far a map's columns run back, to the right and up
@@ -93,24 +93,18 @@ def _solid(shape: Shape, all_shapes: Sequence[Shape]) -> Solid:
     return Solid(2 + 3.2 * math.sqrt(maps), max(rows * cell, 2.5), SLANT * max(columns * cell, 2.5))
 
 
-def _in_two_lines(name: str) -> list[str]:
-    """A long name is broken near its middle, at a dot that comes before a word."""
-    dots = [dot.start() for dot in re.finditer(r"\.(?=\D)", name)]
-    if len(name) < 10 or not dots:
-        return [name]
-    place = min(dots, key=lambda dot: abs(dot - len(name) / 2))
-    return [name[: place + 1], name[place + 1 :]]
-
-
-def _volume(name: str, architecture: Architecture, all_shapes: Sequence[Shape]) -> Volume:
+def _volume(
+    name: str, architecture: Architecture, labels: dict[str, str], all_shapes: Sequence[Shape]
+) -> Volume:
     shape, details, work = architecture.shapes[name], [], 0
     if name != INPUT:
         layer = architecture.layer(name)
-        details.append(f"{layer.title}, from {' and '.join(layer.inputs)}")
+        details.append(f"{name}, from {' and '.join(labels[source] for source in layer.inputs)}")
         if work := architecture.multiply_adds_in(layer):
             details += [f"{architecture.parameters_in(layer):,} parameters", f"{work:,} multiply-adds"]
-    hover = "<br>".join([f"<b>{label(name)}</b> {words.size(shape)}", *map(label, details)])
-    return Volume(name, _solid(shape, all_shapes), [*_in_two_lines(name), words.size(shape)], work > 0, hover)
+    hover = "<br>".join([f"<b>{label(labels[name])}</b> {words.size(shape)}", *map(label, details)])
+    caption = [*labels[name].split(SEPARATOR), words.size(shape)]
+    return Volume(name, _solid(shape, all_shapes), caption, work > 0, hover)
 
 
 def _skips(drawn: dict[str, list[str]]) -> list[Skip]:
@@ -171,7 +165,8 @@ def volumes(
     """
     colours, drawn = CHART_COLOURS[theme], drawn_layers(architecture)
     all_shapes = [shape for each in (architecture, *beside) for shape in each.shapes.values()]
-    placed, skips = [_volume(name, architecture, all_shapes) for name in drawn], _skips(drawn)
+    labels = labels_of(architecture)
+    placed, skips = [_volume(name, architecture, labels, all_shapes) for name in drawn], _skips(drawn)
     headroom = max((2 * GAP + SKIP_HEIGHT * (skip.level + 1) for skip in skips), default=GAP)
     height = _lay_out(placed, width, headroom)
 

@@ -176,5 +176,7 @@ def test_two_replicas_behind_nginx_under_a_sub_path(new_page, tmp_path):
         explore.reads("7")  # from the other replica
         explore.page.reload()
         explore.choose_model("mine")
+        explore.page.goto(f"http://classroom.test:{port}/cnn/guide")
+        expect(explore.page.get_by_test_id("changed")).to_contain_text("784 numbers")
         explore.page.goto(f"http://classroom.test:{port}/cnn/yolo")
         expect(explore.page.locator(".pad .box")).to_have_count(4)

@@ -60,20 +60,20 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
         expect(rows).to_have_count(count)
         expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(start)
 
-    shows(14, "relu1")
+    shows(14, "ReLU 1")
     press(page, "conv2")
     page.get_by_role("button", name="+ Dropout").dblclick()
-    shows(15, "relu1")
+    shows(15, "ReLU 1")
     page.get_by_role("button", name="Remove norm2").dblclick()
-    shows(14, "relu1")
+    shows(14, "ReLU 1")
     page.get_by_role("button", name="Move conv2 up").dblclick()  # out of the block
     expect(rows.nth(2)).to_have_attribute("data-name", "conv2")
-    shows(14, "relu1")
+    shows(14, "ReLU 1")
     press(page, "Move add1 down")
     expect(rows.nth(9)).to_have_attribute("data-name", "add1")
-    shows(14, "relu1")
+    shows(14, "ReLU 1")
     press(page, "Remove relu1")
-    shows(13, "conv2")
+    shows(13, "Conv 2")
 
     # On a slow link the table is behind, and a button must still mean the layer beside it.
     held = []
@@ -81,9 +81,9 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
     press(page, "Remove norm1")
     press(page, "Remove dropout1")
     page.unroute("**/check-design")  # which lets the held requests go
-    shows(11, "conv2")
+    shows(11, "Conv 2")
     page.reload()
-    shows(11, "conv2")
+    shows(11, "Conv 2")
     expect(page.locator('[data-name="dropout1"]')).to_have_count(0)
 
 
@@ -119,7 +119,7 @@ def test_a_u_net_and_a_gate_are_built_by_clicking(new_page, server):
     expect(page.get_by_label("conv2 groups")).to_have_value("2")
     for name in ["Pooling", "+ Global pool", "Activations", "+ Sigmoid", "Joining", "+ Multiply"]:
         press(page, name)
-    expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(["relu1", "conv2"])
+    expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(["ReLU", "Conv 2"])
     expect(page.locator('[data-name="multiply1"]')).to_contain_text("16×26×26")
     expect(page.get_by_test_id("code")).to_contain_text("nn.Conv2d(32, 16, kernel_size=3, groups=2)")
 
@@ -167,7 +167,7 @@ def test_on_a_phone_both_ends_of_a_skip_name_its_start(new_page, server, home):
         expect(page.locator(".heading b").get_by_text("ReLU 1", exact=True)).to_have_count(1)
 
     with saved(Network.untrained(mobilenetv3_small()), home, "deep"):
-        page.goto(f"{server.url}/?model=deep")
+        page.goto(f"{server.url}/?model=deep&layers=all")
         expect(page.locator(".heading", has_text="· from").first).to_be_attached()
         edges = page.locator(".heading > *").evaluate_all(
             "all => all.map(x => x.getBoundingClientRect().right)"

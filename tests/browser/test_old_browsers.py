@@ -109,6 +109,7 @@ def test_an_iphone_gets_its_number_pad_only_for_a_count(new_page, server):
     expect(page.get_by_label("Epochs")).to_have_attribute("inputmode", "numeric")
     assert page.get_by_label("Learning rate").get_attribute("inputmode") is None
     page.evaluate(GO, "build")
+    page.get_by_role("button", name="More", exact=True).click()
     page.get_by_role("button", name="Activations").click()
     page.get_by_role("button", name="Threshold").click()
     level = page.get_by_label(re.compile(" level$"))

@@ -39,7 +39,7 @@ def test_two_famous_networks_side_by_side_and_a_small_one_in_the_editor(new_page
     page.goto(f"{server.url}/architectures?network=vgg16&against=tiny-cifar")
     settled(page, charts=4)
     expect(card(page, "What VGG-16 costs")).to_contain_text("138,357,544")
-    expect(page.get_by_role("row", name="fc6 Dense")).to_contain_text("102,764,544 = 4,096 × 25088 + 4,096")
+    expect(page.get_by_role("row", name="Dense 1 fc6")).to_contain_text("102,764,544 = 4,096 × 25088 + 4,096")
     card(page, "VGG-16").locator(".trace").last.locator(".point").nth(1).hover(force=True)
     expect(card(page, "VGG-16").locator(".hovertext")).to_contain_text(
         re.compile("conv1_1.*1,792 parameters")

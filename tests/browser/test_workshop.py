@@ -187,10 +187,10 @@ def test_uploaded_pictures(page, form, tmp_path):
     )
     expect(page.locator(".class-row b")).to_have_text(["<img src=x>", "chats é"])
     page.get_by_label("Network", exact=True).select_option("model:objects")
-    page.get_by_label("Freeze").select_option(label="Up to conv3")
+    page.get_by_label("Freeze").select_option(label="Up to Conv 3")
     train(page, Epochs="40")
     expect(page.get_by_test_id("test-accuracy")).to_have_text("100.00%")
-    expect(page.locator(".gradients .bars > :not(.track, .amount)")).to_have_text(["conv4", "scores"])
+    expect(page.locator(".gradients .bars > :not(.track, .amount)")).to_have_text(["Conv 4", "Scores"])
 
 
 def test_freeze_never_offers_the_last_networks_layers(page):
@@ -201,12 +201,13 @@ def test_freeze_never_offers_the_last_networks_layers(page):
         page.get_by_label("Network", exact=True).select_option("model:objects")
     expect(choices).to_have_text(["No layers"])
     page.unroute("**/cnnviz/preview-plan")  # which lets the held request go
-    expect(choices.last).to_have_text("Up to conv4")
+    expect(choices.last).to_have_text("Up to Conv 4")
 
 
 def test_objects_opens_on_a_photo_with_its_planes_and_colour_filters(new_page, server):
     explore, network = Explore(new_page(), server.url), cnnviz.load("objects", "cpu")
     explore.choose_model("objects")
+    explore.press("Every layer")
     explore.press("Samples")
     explore.press("Sample: bird")
     trace = network.trace(prepare(photos.picture("bird"), network.architecture.input))

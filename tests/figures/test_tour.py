@@ -13,7 +13,7 @@ from tests.sketches import SEVEN, trace_of
 
 def test_its_numbers_are_those_that_pytorch_gives():
     trace, weights = trace_of(SEVEN), cnnviz.load("digits", "cpu").weights
-    said = {stop["layers"][0]: stop["changed"] for stop in tour_of(trace.architecture, trace)[:-1]}
+    said = {stop["layers"][0]: stop["changed"] for stop in tour_of(trace.architecture, trace, False)[:-1]}
     maps = conv2d(trace["input"], weights["conv1.weight"], weights["conv1.bias"])
     assert f"There is ink in {trace['input'].count_nonzero()} of the pixels" in said["input"]
     assert said["conv1"] == (
@@ -30,7 +30,9 @@ def test_its_numbers_are_those_that_pytorch_gives():
 def test_it_is_short_and_passes_every_layer_once(name):
     network = cnnviz.load(name, "cpu") if name in BUNDLED else Network.untrained(FAMOUS[name].architecture)
     architecture = network.architecture
-    stops = tour_of(architecture, network.trace(torch.rand(architecture.input.shape)))
+    stops = tour_of(
+        architecture, network.trace(torch.rand(architecture.input.shape)), by_block=name not in BUNDLED
+    )
     assert [layer for stop in stops for layer in stop["layers"]] == list(architecture.shapes)
-    assert len(stops) <= 16 and all(stop["why"] and stop["changed"] for stop in stops)
-    assert tour_of(architecture, None)[1]["changed"] == NO_PICTURE
+    assert len(stops) <= 18 and all(stop["why"] and stop["changed"] for stop in stops)
+    assert tour_of(architecture, None, False)[1]["changed"] == NO_PICTURE

@@ -11,7 +11,7 @@ from tests.harness import CNNVIZ, ROOT, Server
 from tests.server.client import join, live, look, post
 from tests.sketches import SEVEN, png
 
-ROUTES = ["/", "/guide", "/cnnviz/web/icon.svg", "/cnnviz/menu", "/_stcore/host-config", "/_stcore/metrics"]
+ROUTES = ["/", "/build", "/cnnviz/web/icon.svg", "/cnnviz/menu", "/_stcore/host-config", "/_stcore/metrics"]
 SOCKETS = ["/cnnviz/live", "/_stcore/stream"]
 
 # Runs in the server's process, and reports any attempt to reach or look up another machine.

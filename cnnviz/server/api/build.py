@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt
 from cnnviz import zoo
 from cnnviz.building.adding import new_layer
 from cnnviz.building.costs import Sum, costs
-from cnnviz.building.design import Design, Fields, check_size, editable_copy, place
+from cnnviz.building.design import Design, Fields, check_size, editable_copy, labels_for, place
 from cnnviz.building.editor import KindInfo, describe_kinds
 from cnnviz.building.export import pytorch_module
 from cnnviz.building.presets import PRESETS
@@ -50,6 +50,7 @@ class Palette(TypedDict):
 
 class CheckedLayer(TypedDict):
     name: str
+    label: str
     problem: str | None  # why it does not fit. If it does, it has the rest
     inputs: NotRequired[tuple[str, ...]]
     settings: NotRequired[list[str]]  # those that have an effect
@@ -95,7 +96,12 @@ def add(asked: Addition, workspace: Workspace) -> NewLayer:
 def check(asked: Draft, workspace: Workspace) -> CheckedDesign:
     spec, classes = _input_and_classes(asked, workspace)
     placed = place(asked.design, spec.shape, classes)
-    rows: list[CheckedLayer] = [{"name": name, "problem": problem} for name, _, problem in placed]
+    rows: list[CheckedLayer] = [
+        {"name": name, "label": label, "problem": problem}
+        for (name, _, problem), label in zip(
+            placed, labels_for(asked.design, placed, spec, classes), strict=True
+        )
+    ]
     answer: CheckedDesign = {"input": spec.shape, "rows": rows, "problem": None, "code": None}
     try:
         # Not yet a classifier if its last layers do not fit, but what does fit can still be costed.

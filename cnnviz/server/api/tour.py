@@ -17,13 +17,17 @@ DIGITS_CREDIT = (
 )
 
 
-def tour(asked: Scene, model: Model, workspace: Workspace) -> Work[list[TourStop]]:
+class TourRequest(Scene):
+    by_block: bool = False  # a stop for each block, if the network has any
+
+
+def tour(asked: TourRequest, model: Model, workspace: Workspace) -> Work[list[TourStop]]:
     yield 0
     network = edited(model.network, asked.edits)
-    stops = tour_of(network.architecture, scenes.trace_of(asked, network, workspace))
+    stops = tour_of(network.architecture, scenes.trace_of(asked, network, workspace), asked.by_block)
     if asked.model == zoo.DEFAULT:
         stops[-1]["credit"] = DIGITS_CREDIT
     return stops
 
 
-HANDLERS: dict[str, Handler] = {"tour": job(Scene, tour)}
+HANDLERS: dict[str, Handler] = {"tour": job(TourRequest, tour)}

@@ -150,8 +150,9 @@ function toolbar({ design, input, code }, { presets }) {
 
 /** @param {Checked} checked */
 function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, problem }) {
-  const layers = rows.map(({ name, size, inputs, parameters: [count] = ["0"] }, at) => ({
+  const layers = rows.map(({ name, label, size, inputs, parameters: [count] = ["0"] }, at) => ({
     name,
+    label,
     inputs,
     size,
     learns: count !== "0",
@@ -168,7 +169,7 @@ function picture({ design, input, rows, parameters = 0, multiplyAdds = 0, proble
       span("note", "Teal layers have weights to learn."),
     ),
     problem && el("p", { class: "trouble", role: "alert" }, problem),
-    volumes([{ name: "input", size: input }, ...layers]),
+    volumes([{ name: "input", label: "Input", size: input }, ...layers]),
   );
 }
 
@@ -199,7 +200,7 @@ function adder({ design, rows }, { kinds }) {
   return el(
     "section",
     { class: "card adder" },
-    el("h2", {}, after ? `Add after ${after.name}` : "Add a layer"),
+    el("h2", {}, after ? `Add after ${after.label}` : "Add a layer"),
     buttons(first),
     div(
       "families",

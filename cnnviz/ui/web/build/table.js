@@ -60,10 +60,10 @@ function settingField(layer, name, { key, label, control, choices }, usual) {
 
 /** Where a skip connection starts. @param {Fields} layer @param {number} at @param {CheckedLayer[]} rows */
 function skipField(layer, at, rows) {
-  const sources = ["input", ...rows.slice(0, at).map(({ name }) => name)].slice(0, -1);
+  const sources = ["Input", ...rows.slice(0, at).map(({ label }) => label)].slice(0, -1);
   const value = String(layer.back ?? 2);
   /** @type {[string, string][]} */
-  const options = sources.map((name, i) => [String(at + 1 - i), name]);
+  const options = sources.map((label, i) => [String(at + 1 - i), label]);
   if (!options.some(([back]) => back === value)) options.unshift([value, "choose…"]);
   return menuField("with the output of", value, (back) => setLayer(layer, { back: Number(back) }), options);
 }
@@ -132,11 +132,12 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
   // A number typed now would land in whichever layer comes to be in that row, or in none. So the boxes wait.
   const waits = isRearranging(layers);
   const lines = rows.map((row, at) => {
-    const [layer, { name, problem }] = [layers[at], row];
+    const [layer, { name, label, problem }] = [layers[at], row];
     const about = palette.kinds[layer?.kind];
     const fixed = at === layers.length ? "Dense, with a score for each class" : "Scores into probabilities";
     const isChosen = Boolean(layer) && placeNow(layer) === state.chosen;
-    const title = button(name, () => chooseLayer(layer), {
+    const title = button(label, () => chooseLayer(layer), {
+      "aria-label": name,
       disabled: Boolean(layer) && placeNow(layer) < 0,
       class: "plain",
       title: about?.sentence,
@@ -149,7 +150,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
         "data-name": name,
         class: `${isChosen ? "chosen" : ""} ${problem ? "misfit" : ""}`,
       },
-      el("th", { scope: "row" }, layer ? title : name),
+      el("th", { scope: "row" }, layer ? title : label),
       el(
         "td",
         {},
@@ -157,7 +158,10 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
           "fieldset",
           { class: "row", disabled: waits },
           ...(layer
-            ? [span("kind", about?.title ?? ""), ...(about ? settings(layer, at, about, rows) : [])]
+            ? [
+                el("span", { class: "name muted", title: "Its name in the code" }, name),
+                ...(about ? settings(layer, at, about, rows) : []),
+              ]
             : [span("note", fixed)]),
         ),
       ),
@@ -178,7 +182,7 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
       el(
         "tr",
         {},
-        el("th", { scope: "row" }, "input"),
+        el("th", { scope: "row" }, "Input"),
         el("td", {}, span("note", input[0] === 3 ? "Red, green and blue" : "One grey channel")),
         el("td", { colspan: 4 }, el("b", {}, shapeText(input))),
       ),

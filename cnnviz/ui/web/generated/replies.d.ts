@@ -127,6 +127,7 @@ export interface CheckedDesign {
 
 export interface CheckedLayer {
   name: string;
+  label: string;
   problem: string | null;
   inputs?: string[];
   settings?: string[];
@@ -1397,7 +1398,6 @@ export interface TourStop {
   changed: string;
   layers: string[];
   shown: string[];
-  block?: string;
   credit?: string;
 }
 

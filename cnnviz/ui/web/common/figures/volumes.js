@@ -3,7 +3,7 @@
 import { div, el, span, svg } from "../page/dom.js";
 import { counted, shapeText } from "../text/format.js";
 
-/** @typedef {{name: string, size?: number[], inputs?: string[], learns?: boolean, chosen?: boolean, choose?: () => void}} Volume */
+/** @typedef {{name: string, label: string, size?: number[], inputs?: string[], learns?: boolean, chosen?: boolean, choose?: () => void}} Volume */
 
 const HEIGHT = 128;
 const SLANT = 0.36; // how far a map's columns run back, to the right and up
@@ -44,7 +44,7 @@ export function volumes(all) {
       const crossed = skips.slice(0, i).some((other) => other.to > from);
       return from <= at && at <= to && div(`skip ${part}${crossed ? " lower" : ""}`);
     });
-  const figures = all.map(({ name, size, learns, chosen, choose }, at) =>
+  const figures = all.map(({ label, size, learns, chosen, choose }, at) =>
     el(
       "div",
       {
@@ -53,7 +53,7 @@ export function volumes(all) {
       },
       skips.length > 0 && div("skips", ...stretches(at)),
       size ? solid(size, cell, longest) : div("cross", "✕"),
-      el("b", {}, name),
+      el("b", {}, label),
       span("muted", !size ? "no fit" : size.length === 1 ? counted(size[0]) : shapeText(size)),
     ),
   );

@@ -6,7 +6,7 @@ import { levelOf, tint } from "../../common/figures/colour.js";
 import { button, div, el, fill, isShown, span, typeScale } from "../../common/page/dom.js";
 import { refill } from "../../common/page/morph.js";
 import { shapeText } from "../../common/text/format.js";
-import { narrow } from "../network/view.js";
+import { narrow } from "../network/layout.js";
 import { classMenu } from "../panel/menus.js";
 import {
   cannotBeRead,
@@ -20,7 +20,7 @@ import {
   watch,
 } from "../state.js";
 import { mapsFor } from "./maps.js";
-import { follow, release, retrace, walkTo } from "./selection.js";
+import { follow, release, retrace, startWalk, stopAt } from "./selection.js";
 import { stepping } from "./stepping.js";
 
 /** @import { LayerInfo, NetworkInfo } from "../../generated/replies.js" */
@@ -77,7 +77,7 @@ export function inspector() {
   const back = button("Return", retrace, { class: "small", title: "Go back to the cell that you came from" });
   const truth = classMenu("True class", "none", "trueClass");
   const isWalking = () => state.walking && state.panel === "arithmetic";
-  const walkButton = button("Step through the network", () => (isWalking() ? release() : walkTo("input")));
+  const walkButton = button("Step through the network", () => (isWalking() ? release() : startWalk()));
 
   let fitted = "";
 
@@ -100,10 +100,13 @@ export function inspector() {
 
     const layer = layerOf(network, explanation.layer);
     const context = contextOf(network, layer, explanation.sources);
-    const count = walking ? `${network.layers.indexOf(layer) + 2} of ${network.layers.length + 1} · ` : "";
+    const { count, block } = walking ? stopAt(layer.name) : { count: "", block: undefined };
     const shapes = [...context.sources.slice(0, 1), layer].map(({ shape }) => shapeText(shape)).join(" → ");
     title.textContent = `${count}${layer.label} · ${placeOf(layer, explanation.index, context.classes)}${meaningOf(network, layer, explanation.index)}`;
-    sentence.textContent = sentence.title = walking ? `${layer.sentence} (${shapes})` : layer.sentence;
+    const onTheWalk = block
+      ? `${block.sentence} (${block.layers.length} layers; this is its last)`
+      : `${layer.sentence} (${shapes})`;
+    sentence.textContent = sentence.title = walking ? onTheWalk : layer.sentence;
     sentence.classList.toggle("muted", !walking);
 
     const [read, made] = mapsFor(explanation, context);

@@ -3,12 +3,17 @@
 import { paint, wipe } from "../../common/figures/heatmap.js";
 import { div, el, range } from "../../common/page/dom.js";
 import { paintInput } from "../input/seen.js";
+import { isFolded } from "../network/blocks.js";
 import { state } from "../state.js";
 
 /** @import { LayerInfo } from "../../generated/replies.js" */
 /** @import { LayerView } from "../../common/api/types.js" */
 
 const MOST_CELLS = 56; // a side
+const MOST_LAYERS = 20;
+
+/** Whether the tour and the strip take a network a block at a time. They do if the picture does, or to stay short. */
+export const goesByBlock = () => isFolded() || (state.network?.layers.length ?? 0) > MOST_LAYERS;
 
 /**
  * Whoever shows it passes `views` to `need`, and calls `paint` for each frame.

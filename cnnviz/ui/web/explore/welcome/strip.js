@@ -1,9 +1,10 @@
 // On a phone the layers are a long scroll, so a strip under the pad shows each of them in small, live.
 
 import { button, div, el, fill, span, write } from "../../common/page/dom.js";
-import { narrow } from "../network/view.js";
+import { folding } from "../network/blocks.js";
+import { narrow } from "../network/layout.js";
 import { layerOf, need, state, watch } from "../state.js";
-import { preview } from "./preview.js";
+import { goesByBlock, preview } from "./preview.js";
 
 /** @import { NetworkInfo } from "../../generated/replies.js" */
 
@@ -15,9 +16,9 @@ function partsOf(network) {
   const blocks = network.blocks.map(({ name, label, output }) => ({
     label,
     layer: layerOf(network, output),
-    column: `[data-block="${CSS.escape(name)}"]`,
+    column: `:is([data-block="${CSS.escape(name)}"], [data-column="${CSS.escape(output)}"])`,
   }));
-  if (blocks.length) return blocks;
+  if (goesByBlock()) return blocks;
   return network.layers.map((layer) => ({
     label: layer.unit ? layer.label : layer.title,
     layer,
@@ -72,6 +73,7 @@ export function strip() {
 
   narrow.addEventListener("change", layOut);
   watch(["network"], layOut);
+  folding.watch(["chosen", "fits"], layOut);
   watch(["frame", "theme"], paint);
   return element;
 }

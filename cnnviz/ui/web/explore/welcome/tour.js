@@ -6,9 +6,10 @@ import { button, div, el, fill, isShown, span, write } from "../../common/page/d
 import { pageLink } from "../../common/page/links.js";
 import { presenting } from "../../common/page/presenter.js";
 import { shapeText } from "../../common/text/format.js";
-import { narrow } from "../network/view.js";
+import { folding } from "../network/blocks.js";
+import { narrow } from "../network/layout.js";
 import { cannotBeRead, layerOf, need, SCENE, scene, state, subject, update, watch } from "../state.js";
-import { preview } from "./preview.js";
+import { goesByBlock, preview } from "./preview.js";
 
 /** @import { TourStop } from "../../generated/replies.js" */
 
@@ -22,7 +23,6 @@ function spotlight(root, stop) {
       ? ".seen .row > .tile"
       : `.network .column[data-position="${names.indexOf(name)}"], [data-part="${CSS.escape(name)}"]`,
   );
-  if (stop?.block) selectors.push(`.network [data-block="${CSS.escape(stop.block)}"]`);
   const lit = selectors.flatMap((selector) => [...root.querySelectorAll(selector)]);
   for (const old of root.querySelectorAll(".toured")) old.classList.remove("toured");
   for (const each of lit) each.classList.add("toured");
@@ -75,7 +75,10 @@ export function tour(root) {
     write(count, stop ? `${at + 1} of ${stops.length}` : "");
     write(title, stop?.title ?? "The tour");
     write(why, stop?.why ?? "");
-    write(changed, stop?.changed ?? "");
+    write(
+      changed,
+      state.live && stop?.layers.length ? "Freeze the video to see the numbers." : (stop?.changed ?? ""),
+    );
     const isSample = stop && at === 0 && state.source.sample && !state.source.picture;
     write(
       footnote,
@@ -123,22 +126,29 @@ export function tour(root) {
   }
 
   let toured = "";
-  watch(["panel", "network"], () => {
+  /** Another network, or the same one folded, has other stops. */
+  function startAfresh() {
     const { panel, network } = state;
-    const wanted = panel === "tour" ? JSON.stringify([network?.model, network?.stamp]) : "";
+    const wanted = panel === "tour" ? JSON.stringify([network?.model, network?.stamp, goesByBlock()]) : "";
     if (wanted === toured) return;
+    const opens = !toured;
     [toured, stops, at] = [wanted, [], 0];
     work.ask(null);
     arrive();
-    if (!wanted) return;
-    update({ block: null });
-    queueMicrotask(() => next.focus({ preventScroll: true })); // once the panel shows it
-  });
+    if (wanted) update({ block: null });
+    if (opens) queueMicrotask(() => next.focus({ preventScroll: true })); // once the panel shows it
+  }
+
   // The pictures follow the pen. The sentence waits for it to lift, and dims until then.
-  watch([...SCENE, "panel", "penDown"], () => {
+  function follow() {
+    startAfresh();
     if (state.panel !== "tour" || !state.network) return;
-    if (state.penDown || work.ask(cannotBeRead() ? subject() : scene())) changed.classList.add("stale");
-  });
+    const input = cannotBeRead() || state.live ? subject() : scene();
+    if (state.penDown || work.ask({ ...input, byBlock: goesByBlock() })) changed.classList.add("stale");
+    if (state.penDown) work.ask(null); // so that it is asked again, even if the stroke changes nothing
+  }
+  watch([...SCENE, "panel", "penDown"], follow);
+  folding.watch(["chosen", "fits"], follow);
   watch(["views"], () => current() && spotlight(root, current())); // the columns have been made again
   watch(["frame", "theme"], () => {
     for (const each of previews) each.paint();

@@ -1,7 +1,7 @@
 // What a first visit shows in the arithmetic's place: what this is, what to do, and what the colours mean.
 
 import { button, div, el, span, write } from "../../common/page/dom.js";
-import { narrow } from "../network/view.js";
+import { narrow } from "../network/layout.js";
 import { state, update, watch } from "../state.js";
 
 /** @import { NetworkInfo } from "../../generated/replies.js" */
@@ -19,7 +19,7 @@ function invitation({ input, classes, layers }) {
   const action =
     input.preparation === "photo"
       ? "Choose a sample, upload a photo or use the camera"
-      : `Draw ${classes.join("") === "0123456789" ? "a digit from 0 to 9" : "something"} on the pad`;
+      : `Draw ${classes.join("") === "0123456789" ? "a digit from 0 to 9" : "something"} in the large box`;
   return `${action}, and watch it pass through ${layers.length} layers, each a small step towards the answer.`;
 }
 
@@ -38,19 +38,23 @@ const colourKey = (ramp, title, meaning, ticks) =>
 /** @param {HTMLElement} top The top of the page, where a phone shows the headline. */
 export function welcome(top) {
   const [headline, lead] = [el("h2", { class: "headline" }), el("p", { class: "lead" })];
+  const start = button("Take the tour", () => update({ panel: "tour" }), { class: "primary" });
   const words = div(
     "words",
     lead,
-    div(
-      "row",
-      button("Take the tour", () => update({ panel: "tour" }), { class: "primary" }),
-      span("muted", "or click any coloured square to see how it was worked out."),
-    ),
+    div("row", start, span("muted", "or click any coloured square to see how it was worked out.")),
   );
   const place = () => (narrow.matches ? top : words).prepend(headline);
   narrow.addEventListener("change", place);
   place();
 
+  // The tour's own buttons have gone, and the keyboard must not start again from the top.
+  let before = state.panel;
+  watch(["panel"], () => {
+    if (before === "tour" && state.panel === "welcome")
+      queueMicrotask(() => start.focus({ preventScroll: true }));
+    before = state.panel;
+  });
   watch(["network"], () => {
     const { network } = state;
     const doing = network?.input.preparation === "photo" ? "looking at a picture" : "reading what you draw";
@@ -63,7 +67,7 @@ export function welcome(top) {
     words,
     div(
       "colour-keys",
-      colourKey("activation", "Orange and blue", "are numbers worked out from the picture.", [
+      colourKey("activation", "Orange and blue", "are numbers made from the picture.", [
         "below zero",
         "zero",
         "above zero",
