@@ -7,6 +7,7 @@ import pytest
 import torch.nn.functional as F
 from websockets.exceptions import ConnectionClosed
 
+from cnnviz.figures.ranking import most_varied
 from cnnviz.inputs import MAX_FILE_BYTES
 from tests.models import build
 from tests.server.client import live, look, post, unpack
@@ -44,10 +45,10 @@ def test_a_scale_is_shared_down_to_the_pool_and_saturates_few_cells(server):
     assert 0.003 < (trace_of(FOUR)["conv1"].abs() > limit["conv1"]).float().mean() < 0.06
 
 
-def test_a_wide_layer_sends_its_most_active_maps_at_the_size_asked_for(server, socket):
+def test_a_wide_layer_sends_its_most_varied_maps_at_the_size_asked_for(server, socket):
     header, cells = look(socket, [{"layer": "relu2", "count": 5, "side": 10}], model="wide", strokes=SEVEN)
     trace = trace_of(SEVEN, build("wide"))
-    channels = trace["relu2"].mean((1, 2)).topk(5).indices.tolist()
+    channels = most_varied(trace["relu2"], 5, limits(server, "wide")["relu2"])
     assert header["views"] == [{"channels": channels, "size": [10, 10]}]
     expected = F.adaptive_avg_pool2d(trace["relu2"][channels], 10) / limits(server, "wide")["relu2"]
     assert np.abs(cells / 127 - expected.clamp(max=1).flatten().numpy()).max() <= 0.51 / 127
