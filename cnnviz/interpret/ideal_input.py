@@ -26,10 +26,10 @@ class Medium(NamedTuple):
     cost: float  # a pixel rises only if its gradient is this share of the average one
 
 
-PHOTO = Medium(falloff=1.1, learning_rate=0.19, start=0, cost=0)
+PHOTO = Medium(falloff=1.25, learning_rate=0.26, start=0, cost=0)
 INK = Medium(falloff=1.7, learning_rate=0.7, start=-1, cost=0.25)  # broad strokes, and few of them
 
-STEPS = 80
+STEPS = 72
 TURN, ZOOM, SHIFT = math.radians(8), 0.08, 0.04  # the most, each way. The shift is a share of the side
 
 # From three independent numbers to red, green and blue that vary together as ImageNet's do. The figures

@@ -16,6 +16,7 @@ from cnnviz.work import Work
 
 COUNT = 9
 SMALL_FIELD = 32  # pixels. A receptive field up to this wide is shown whole
+LEAST_SIDE = 24  # of a wider one, at least this much is shown, or nothing could be recognised
 EFFECTIVE_SHARE = 0.8  # of the squared gradient, that the effective receptive field holds
 MULTIPLY_ADDS = 3 * 10**11  # for one search of a test set: several seconds on one core
 
@@ -93,7 +94,7 @@ def side_to_show(network: Network, layer: str) -> Work[int]:
         return max(architecture.input.shape[1:])
     if max(sweep.span for sweep in layouts_of(architecture)[layer]) <= SMALL_FIELD:
         return SMALL_FIELD
-    return max((yield from effective_side(network, layer)), SMALL_FIELD // 2)
+    return max((yield from effective_side(network, layer)), LEAST_SIDE)
 
 
 def patch_at(

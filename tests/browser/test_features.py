@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,6 +9,7 @@ from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MaxPool
 from cnnviz.work import finish
 from tests.browser.explore import Explore, eventually, number
+from tests.browser.test_exports import equals_the_screen
 from tests.models import MARKUP, saved
 
 
@@ -66,9 +69,35 @@ def test_a_link_opens_a_layers_gallery_or_one_filter(new_page, server):
     page = Explore(new_page(), f"{server.url}/?layer=relu2&tab=excite").page
     expect(page.get_by_label("Gallery of")).to_have_value("conv2")
     expect(page.get_by_test_id("feature").first).to_be_visible()
+    page.set_viewport_size({"width": 1100, "height": 900})  # so that the layer's block opens too
+    page.goto(f"{server.url}/?model=objects&layer=conv3&tab=excite")
+    expect(page.get_by_label("Gallery of")).to_have_value("conv3")
+    expect(page.get_by_test_id("feature").first).to_be_visible()
     page.goto(f"{server.url}/?layer=conv1&cell=6,3,3&tab=excite")
     expect(page.get_by_label("Channel to open")).to_have_value("6")
     expect(page.get_by_test_id("ideal").locator("canvas")).to_have_attribute("width", "5")
+
+
+def test_the_gallery_follows_edits_blocks_and_models(explore):
+    page = explore.page
+    explore.press("Edit filters")
+    page.get_by_label("Filter", exact=True).select_option("2")
+    explore.press("Switch this map off")
+    explore.press("What excites it")
+    expect(page.locator(".excite .about")).to_contain_text("switched off")
+    expect(page.get_by_test_id("ideal").locator(".value")).to_have_text("0.00")
+    explore.press("Reset")
+    expect(page.get_by_test_id("ideal").locator(".value")).to_have_text(re.compile("^[1-9]"))
+
+    explore.choose_model("objects")
+    expect(page.get_by_label("Gallery of")).to_have_value("")
+    page.set_viewport_size({"width": 1100, "height": 900})  # too narrow for every layer
+    page.get_by_test_id("block").nth(2).get_by_role("button").first.click()
+    expect(page.get_by_label("Gallery of")).to_have_value("conv3")
+    finished(page)
+    expect(page.get_by_test_id("feature").last.locator("img")).to_have_count(4)
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    equals_the_screen(page, "The inspector")
 
 
 def test_without_a_data_set_the_patches_come_from_the_pictures_at_hand(explore):

@@ -185,11 +185,11 @@ def test_a_filter_that_is_off_gives_zero_and_no_nan(digits):
 
 
 def test_a_wide_field_is_cut_to_the_part_that_counts():
-    """The filter reads 41×41 pixels, but nearly all its weight is in the middle 21×21."""
-    kernel = F.pad(torch.ones(1, 1, 21, 21), [10] * 4, value=0.01)
+    """The filter reads 41×41 pixels, but nearly all its weight is in the middle 31×31."""
+    kernel = F.pad(torch.ones(1, 1, 31, 31), [5] * 4, value=0.01)
     network = network_of(InputSpec((1, 90, 120), "photo"), Conv("conv", 1, 41, stride=2, bias=False))
     x = torch.zeros(1, 90, 120)
-    x[:, 30:51, 70:91] = 1
+    x[:, 25:56, 65:96] = 1
     ((_, patch),) = patches_of(network.with_weights({"conv.weight": kernel}), "conv", 0, listed([("", x)]))
-    assert (patch.value, patch.complete) == (21 * 21, False)
-    assert (patch.rows, patch.columns) == (range(31, 50), range(71, 90))  # 19² is the first over 80% of 21²
+    assert (patch.value, patch.complete) == (31 * 31, False)
+    assert (patch.rows, patch.columns) == (range(26, 55), range(66, 95))  # 29² is the first over 80% of 31²

@@ -14,7 +14,7 @@ import { gallery, go, stagesOf, watchGallery } from "./gallery-state.js";
 
 // In pixels. A line of text grows in presenter mode.
 const [GAP, LINE, SMALLEST, USUAL, LARGEST] = [8, 18, 40, 100, 200];
-const TALL = 1 + 1 / PATCHES_A_CARD; // a card's pictures, as a multiple of its width
+const LONG = 1 + 1 / PATCHES_A_CARD; // a card's pictures together, as a multiple of the large one
 const MOST_ROWS = 5;
 const MOST_CARDS = 60; // the server takes 64 at once
 
@@ -24,14 +24,19 @@ export const whyNoFeatures = () =>
     ? "This shows what excites a filter or a class, and this model has neither."
     : "";
 
-/** How many cards fit, and their width. @param {HTMLElement} room @param {number} headings Lines of them. */
+/**
+ * How many cards fit, and their width. With room for only one row, the patches go beside the optimised
+ * input and not under it, so that it can have all the height.
+ * @param {HTMLElement} room @param {number} headings Lines of them.
+ */
 function fit(room, headings) {
   const line = LINE * typeScale();
   const [width, height] = [room.clientWidth + GAP, room.clientHeight - headings * line];
-  const rows = clamp(Math.floor(height / (USUAL * TALL + line)), 1, MOST_ROWS);
-  const tallest = clamp((height / rows - line - 2) / TALL, SMALLEST, LARGEST);
-  const columns = Math.min(Math.ceil(width / (tallest + GAP)), Math.floor(MOST_CARDS / rows));
-  return { rows, columns, side: Math.floor(Math.min(tallest, width / columns - GAP)) };
+  const rows = clamp(Math.floor(height / (USUAL * LONG + line)), 1, MOST_ROWS);
+  const pictures = height / rows - line - 2;
+  const widest = clamp(rows > 1 ? pictures / LONG : pictures * LONG, SMALLEST, LARGEST);
+  const columns = Math.min(Math.ceil(width / (widest + GAP)), Math.floor(MOST_CARDS / rows));
+  return { rows, columns, side: Math.floor(Math.min(widest, width / columns - GAP)) };
 }
 
 /** Evenly spread, with the first and the last. @param {Stage[]} stages @param {number} count */
@@ -104,13 +109,10 @@ export function excite() {
         ...groups[i].map(({ element }) => element),
       ),
     );
-    fill(room, div("stages", ...sections));
-    write(
-      meaning,
-      "Each input was optimised to excite one channel. Under it are that channel's strongest real patches.",
-    );
+    fill(room, div(rows > 1 ? "stages" : "stages low", ...sections));
+    write(meaning, "Large: an input optimised to excite the channel. Small: its strongest real patches.");
     bar.show({ first, size, total });
-    return range(size).flatMap((n) => groups.flatMap((group) => group[n] ?? []));
+    return groups.flat(); // the early layers are the quickest, so they come first
   }
 
   function ask() {
@@ -120,8 +122,9 @@ export function excite() {
     optimising.ask(on ? { ...subject(), channels } : null);
     if (on && penDown) return;
     const count = gallery.open ? undefined : PATCHES_A_CARD;
-    // The input joins in only where there is no data set, and never as a frame of live video.
-    searching.ask(on ? { ...(network?.hasData || state.live ? subject() : scene()), channels, count } : null);
+    // The input joins in where there is no data set, unless it is live video or one of the sample drawings.
+    const withInput = !(network?.hasData || state.live || (state.source.sample && !state.source.picture));
+    searching.ask(on ? { ...(withInput ? scene() : subject()), channels, count } : null);
   }
 
   function show() {

@@ -91,7 +91,10 @@ export function galleryBar() {
     next.leads(first + size < total && turn(first + size));
     const last = Math.min(first + size, total);
     const numbers = last > first + 1 ? `${counted(first + 1)}–${counted(last)}` : counted(last);
-    write(count, layer ? `${numbers} of ${counted(total)}` : `${numbers} in each`);
+    write(
+      count,
+      layer ? `${numbers} of ${counted(total)}` : `Channel${last > first + 1 ? "s" : ""} ${numbers} of each`,
+    );
     [count.hidden, channels.hidden, back.hidden] = [open, !layer, !open];
     if (!layer) return;
     // Among 1,000 classes, one is found by typing the start of its name.

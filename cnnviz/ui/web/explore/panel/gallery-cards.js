@@ -116,7 +116,7 @@ export function largeCard(network, channel, meaning) {
       words.numbers =
         shape.length === 1 && made.layer === scoresOf(network)
           ? "Each number is the class's score on that picture, not a probability."
-          : `Each number is one cell of “${label}” on that picture, before any activation.`;
+          : `Each number is one cell of “${label}” on that picture, before the next activation.`;
       explain();
     },
     showPatches(found) {

@@ -1,6 +1,7 @@
 // Where the gallery of what excites each channel stands, and how it follows the rest of the page.
 
 import { createStore } from "../../common/page/store.js";
+import { pathTo } from "../network/blocks.js";
 import { layerOf, state, update, watch } from "../state.js";
 
 /** @import { NetworkInfo } from "../../generated/replies.js" */
@@ -75,7 +76,7 @@ export const galleryLink = () => ({
 /** @type {Partial<typeof state>} */
 let seen = {};
 
-watch(["network", "panel", "filter", "cell", "pinned", "block"], () => {
+function followPage() {
   const { network, panel, filter, cell, pinned, block } = state;
   const before = seen;
   const here = panel === "excite";
@@ -87,9 +88,12 @@ watch(["network", "panel", "filter", "cell", "pinned", "block"], () => {
     if (network.model !== before.network?.model || !kept || gallery.index >= kept.shape[0]) go(OVERVIEW);
   }
   if (!here) return;
-  const opened = network.blocks.flatMap((own) => [own, ...own.parts]).find(({ name }) => name === block);
+  const opened = block === before.block ? undefined : pathTo(block).at(-1);
   if (pinned && cell && cell !== before.cell) openFeature(cell.layer, cell.index?.[0]);
-  else if (opened && block !== before.block) openFeature(opened.output);
+  else if (opened && !opened.layers.includes(gallery.layer ?? "")) openFeature(opened.output);
   else if (filter && (before.panel === "edit" || (filter !== before.filter && network === before.network)))
     go({ layer: filter.layer, index: filter.index, open: true });
-});
+}
+
+// Pinning a cell also chooses its filter and opens its block, so wait until all that has happened.
+watch(["network", "panel", "filter", "cell", "pinned", "block"], () => queueMicrotask(followPage));
