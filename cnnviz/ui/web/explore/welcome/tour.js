@@ -114,8 +114,11 @@ export function tour(root) {
     say();
     showPictures();
     const lit = spotlight(root, current());
-    if (current())
-      (narrow.matches ? element : lit.at(-1))?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!current()) return;
+    // The first stop invites a drawing, so a phone keeps as much of the pad in view as it can.
+    if (narrow.matches && at === 0) root.scrollIntoView({ block: "start" });
+    const inView = !narrow.matches ? lit.at(-1) : at === 0 ? footnote.parentElement : element;
+    inView?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** @param {number} by */
