@@ -61,7 +61,7 @@ def test_a_skip_keeps_its_ends_and_a_double_click_counts_once(new_page, server):
         expect(page.get_by_label("with the output of").locator(":checked")).to_have_text(start)
 
     shows(14, "ReLU 1")
-    press(page, "conv2")
+    press(page, "Conv 2")
     page.get_by_role("button", name="+ Dropout").dblclick()
     shows(15, "ReLU 1")
     page.get_by_role("button", name="Remove norm2").dblclick()

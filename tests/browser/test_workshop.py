@@ -61,7 +61,7 @@ def test_from_a_design_to_its_mistakes_in_explore(page):
     expect(page.get_by_role("button", name="Train it")).to_be_disabled()
     type_in(page, "conv2 size", "3")
     expect(conv2).to_contain_text("1,168= 16 × 8×3×3 + 16")
-    press(page, "relu3")
+    press(page, "ReLU 3")
     press(page, "+ Dropout")
     press(page, "Move dropout1 up")
     press(page, "Remove relu2")

@@ -137,7 +137,6 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
     const fixed = at === layers.length ? "Dense, with a score for each class" : "Scores into probabilities";
     const isChosen = Boolean(layer) && placeNow(layer) === state.chosen;
     const title = button(label, () => chooseLayer(layer), {
-      "aria-label": name,
       disabled: Boolean(layer) && placeNow(layer) < 0,
       class: "plain",
       title: about?.sentence,
