@@ -22,6 +22,7 @@ from cnnviz.server.api import (
     importing,
     lessons,
     models,
+    tour,
     train,
     why,
 )
@@ -29,7 +30,21 @@ from cnnviz.server.handlers import Handler, endpoint
 from cnnviz.server.live.sockets import live_route
 from cnnviz.server.live.viewer import open_viewer
 
-PAGES = (explore, why, features, data_map, lessons, build, data, train, models, importing, classroom, exports)
+PAGES = (
+    explore,
+    why,
+    features,
+    data_map,
+    tour,
+    lessons,
+    build,
+    data,
+    train,
+    models,
+    importing,
+    classroom,
+    exports,
+)
 HANDLERS: dict[str, Handler] = {name: handler for page in PAGES for name, handler in page.HANDLERS.items()}
 
 

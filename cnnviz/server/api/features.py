@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
-from weakref import WeakValueDictionary
 
 import torch
 from PIL import Image
@@ -30,6 +29,7 @@ from cnnviz.server.handlers import Handler
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Scene, Subject
 from cnnviz.server.models import Model
+from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Early, Work, between
 
@@ -90,20 +90,6 @@ class RealPatches(TypedDict):
 
 # Nothing made from a visitor's picture is kept, and a key holds all that its result depends on.
 _kept: Cache[Any] = Cache(KEPT_BYTES, idle=KEPT_SECONDS)
-_under_way: WeakValueDictionary[Hashable, Work[Any]] = WeakValueDictionary()
-
-
-def _shared(key: Hashable, begin: Callable[[], Work[T]], size: Callable[[T], int]) -> Work[T]:
-    """Work that is done once. Those who ask for it meanwhile take turns at it."""
-    while (result := _kept.get(key)) is None:
-        work = _under_way[key] = _under_way.get(key) or begin()
-        try:
-            yield next(work)
-        except StopIteration as stop:
-            del _under_way[key]
-            if stop.value is not None:  # or else it failed in someone else's turn, so meet the error afresh
-                _kept.put(key, stop.value, 1000 + size(stop.value))
-    return cast(T, result)
 
 
 def _network(asked: IdealRequest | PatchRequest, model: Model) -> tuple[Network, Hashable]:
@@ -166,7 +152,7 @@ def ideal(asked: IdealRequest, model: Model, workspace: Workspace) -> Work[Ideal
         def optimise() -> Work[Ideal]:
             return reply((yield from ideal_input(network, layer, channel.index)), finished=True)
 
-        work, due = _shared((key, channel), optimise, lambda made: _bytes(made["picture"])), 0.0
+        work, due = once(_kept, (key, channel), optimise, lambda made: 1000 + _bytes(made["picture"])), 0.0
         try:
             while True:
                 progress = next(work)
@@ -232,8 +218,11 @@ def patches(asked: PatchRequest, model: Model, workspace: Workspace) -> Work[Rea
 
     def found(channel: Channel) -> Work[RealPatches]:
         layer = before_activation(architecture, channel.layer)
-        peaks, side = yield from _shared(
-            (key, layer, with_data), partial(searched, layer), lambda kept: sum(x.nbytes for x in kept[0])
+        peaks, side = yield from once(
+            _kept,
+            (key, layer, with_data),
+            partial(searched, layer),
+            lambda kept: sum(x.nbytes for x in kept[0]),
         )
         if layer not in own_peaks:
             own_peaks[layer] = yield from between(1, 1, search.find_peaks(network, layer, own))

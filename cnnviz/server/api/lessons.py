@@ -18,7 +18,6 @@ from cnnviz.lessons.kit.blocks import walk
 from cnnviz.lessons.kit.lesson import Lesson, LessonPage
 from cnnviz.lessons.kit.settings import Own
 from cnnviz.server import pictures
-from cnnviz.server.api import tour
 from cnnviz.server.executors import FRAMES, run_in
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.live import frames
@@ -147,5 +146,4 @@ HANDLERS: dict[str, Handler] = {
     "retrain": json_handler(LessonRequest, retrain),
     "stop-retraining": json_handler(LessonRequest, stop),
     "forget-training": json_handler(LessonRequest, forget),
-    **tour.HANDLERS,  # the way in to the lessons
 }

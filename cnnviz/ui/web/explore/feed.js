@@ -6,7 +6,7 @@ import { sendPictureAgain } from "./input/pictures.js";
 import { isFirstLit, showShot, takeShot } from "./input/video.js";
 import { isSame } from "./inspector/selection.js";
 import { checkModel } from "./models.js";
-import { narrow } from "./network/view.js";
+import { narrow } from "./network/layout.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
 /** @import { Failure, NetworkInfo, SocketReplies, ViewNote } from "../generated/replies.js" */

@@ -2,7 +2,7 @@
 
 import { regionOf, unfilled, windowMarks } from "../../common/figures/marks.js";
 import { div } from "../../common/page/dom.js";
-import { narrow } from "../network/view.js";
+import { narrow } from "../network/layout.js";
 import { layerOf, state, watch } from "../state.js";
 
 /** @import { LayerInfo, Located } from "../../generated/replies.js" */

@@ -23,8 +23,6 @@ import { minimap } from "./minimap.js";
  * @property {(near: Set<Element>) => void} join Draws the lines between columns, once they are in the page.
  */
 
-export { narrow };
-
 const MOST_EXPORTED = 200; // layers
 
 export function networkView() {
