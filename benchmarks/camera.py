@@ -1,4 +1,4 @@
-"""Live video and new photos in Explore, beside the bare forward pass. And a pen beside that video.
+"""Live video and new photos in Explore, beside the bare forward pass. And another visitor's pen meanwhile.
 
 python -m benchmarks.camera [MODEL…]
 

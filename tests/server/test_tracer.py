@@ -99,3 +99,15 @@ def test_a_sample_is_shared_with_everyone_and_an_upload_only_with_its_owner():
     assert traced(mine, picture=upload).trace is traced(also_mine, picture=upload).trace
     with pytest.raises(Stale):
         traced(theirs, picture=upload)
+
+
+def test_a_socket_keeps_the_trace_of_its_newest_upload_only(cache):
+    async def chunks():
+        yield png(FOUR)
+
+    socket = Tracer(OWNER)
+    sample = traced(socket, model="objects", picture="photo:cat").trace
+    for _ in range(3):
+        upload = awaited(pictures.receive(chunks(), OWNER))["id"]
+        assert traced(socket, picture=upload).trace is traced(socket, picture=upload).trace
+    assert len(cache.listed()) == 2 and traced(socket, model="objects", picture="photo:cat").trace is sample

@@ -40,11 +40,16 @@ def executor_for(scene: Scene, model: Model) -> ThreadPoolExecutor | None:
     return None if model.work <= QUICK and points <= QUICK_POINTS else FRAMES
 
 
+def _is_changed(scene: Scene) -> bool:
+    return bool(scene.strokes or scene.edits or scene.distortion != NONE)
+
+
 class Tracer:
     """One socket's. Most requests only point at other cells of the same scene, so traces are cached."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self.last_upload: Hashable = None  # the key of its trace
 
     async def trace(self, scene: Scene, model: Model) -> TraceResult | None:
         """None where there is no ink."""
@@ -74,7 +79,7 @@ class Tracer:
         It has two places, since the Distort tab compares a distorted scene with the plain one.
         An unchanged picture is shared: a sample with everyone, and an upload with its owner's other tabs.
         """
-        if scene.picture is None or scene.strokes or scene.edits or scene.distortion != NONE:
+        if scene.picture is None or _is_changed(scene):
             return self, scene.distortion != NONE
         owner = None if samples.picture(scene.picture) else self.workspace
         return owner, model.key, scene.model_dump_json()
@@ -97,5 +102,10 @@ class Tracer:
     def _keep(self, scene: Scene, model: Model, result: TraceResult) -> TraceResult:
         architecture = result.trace.architecture
         size = 4 * architecture.values + min(4 * architecture.parameters, EDITED_BYTES)
-        TRACES.put(self._key(scene, model), Cached(scene, model, result._replace(batch_size=1)), size)
+        key = self._key(scene, model)
+        if scene.picture and not samples.picture(scene.picture) and not _is_changed(scene):
+            # The next trace then takes the old one's memory. New memory can cost as much time as the pass.
+            TRACES.drop(self.last_upload)
+            self.last_upload = key
+        TRACES.put(key, Cached(scene, model, result._replace(batch_size=1)), size)
         return result
