@@ -91,7 +91,7 @@ def test_a_design_file_a_models_layers_and_fine_tuning(tmp_path):
         ([*SHORT, "--name", "a/b"], "cannot have / in it"),
         ([*SHORT, "--name", "Digits"], "reserved"),
         ([*SHORT, "--out", "."], "is a folder"),
-        ([*SHORT, "--name", "x", "--arch", "huge"], "Choose from quick"),
+        ([*SHORT, "--name", "x", "--arch", "huge"], "Choose from classic, quick"),
         ([*SHORT, "--name", "x", "--rate", "fast"], "Learning rate should be a valid number"),
         ([*SHORT, "--name", "x", "--freeze", "conv1"], "--from"),
     ],

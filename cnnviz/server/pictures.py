@@ -1,7 +1,5 @@
 """Uploaded pictures. They stay in memory only, and the browser sends again one that was forgotten."""
 
-import base64
-import io
 import secrets
 from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
@@ -37,12 +35,8 @@ def _decode(file: BinaryIO) -> tuple[Picture, str]:
     picture = read_picture(file)
     preview = picture.preview()
     preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    if max(preview.size) <= EXACT_SIDE:
-        return picture, data_url(preview)
     # A photo's PNG is ten times as large, and storing it for Undo took the browser longer than a pass takes.
-    jpeg = io.BytesIO()
-    preview.save(jpeg, "JPEG", quality=88)
-    return picture, f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return picture, data_url(preview, "png" if max(preview.size) <= EXACT_SIDE else "jpeg")
 
 
 def _size(picture: Picture) -> int:

@@ -126,8 +126,8 @@ def test_the_walk_goes_by_what_is_on_screen(explore, networks):
     step("PageDown", "blocks.2 · Add 1")
     heading(page, "blocks.2/blocks.2.0").click()
     explore.press("Step through the network")
-    expect(explore.inspected).to_contain_text("32 of 158 · blocks.2 · Conv 1")
-    step("PageUp", "31 of 158 · blocks.1 · Add")
+    expect(explore.inspected).to_contain_text("33 of 158 · blocks.2 · Conv 1")
+    step("PageUp", "32 of 158 · blocks.1 · Add")
     opened(page, "blocks.1/blocks.1.1")
     expect(page.locator(".inside .mark.own")).to_be_in_viewport()
 
@@ -157,6 +157,14 @@ def test_links_reach_each_level(new_page, server, networks):
     page.get_by_role("button", name="Every layer").click()
     by_its_link()
     expect(page.get_by_test_id("minimap")).to_be_visible()
+
+
+def test_the_wires_are_back_after_an_export_that_was_made_while_they_were_hidden(explore):
+    wires = explore.page.locator(".network svg.wires path")
+    expect(wires).to_have_count(64)
+    for name in ("Why?", "Enlarge", "Export", "Done", "Show the network"):
+        explore.press(name)
+    expect(wires).to_have_count(64)
 
 
 def test_on_a_phone_a_block_opens_under_its_row(new_page, server, networks):

@@ -79,7 +79,7 @@ def test_shifting_the_input_shifts_the_maps_and_changes_the_scores_less(explore,
 def test_without_a_data_set_the_rest_still_works(explore):
     explore.choose_model("every-kind")
     explore.press("Data map")
-    expect(explore.page.get_by_test_id("why-not")).to_contain_text("data set")
+    expect(explore.page.get_by_test_id("no-map")).to_contain_text("data set")
     explore.press("Edit filters")
     expect(explore.page.get_by_text("Accuracy on the test set")).to_be_hidden()
 

@@ -92,6 +92,7 @@ def test_many_input_maps_open_on_the_largest_and_all_can_be_reached(explore):
 def test_the_answer_hides_the_layers_behind_it_during_the_walk(new_page, server):
     explore = Explore(new_page(1280, 720), server.url)
     explore.choose_model("objects")
+    explore.press("Every layer")
     expect(explore.page.locator(".network.deep")).to_be_visible()
     explore.press("Step through the network")
     answer = explore.page.locator(".probabilities-column.ahead")

@@ -68,6 +68,7 @@ def test_an_onnx_file_with_its_side_file_is_asked_about_and_explored(new_page, s
 
     press_on(page, "pets", "Explore", "link")
     expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", re.compile(".+"))
+    page.get_by_role("button", name="Every layer").click()
     page.get_by_role("button", name="Step through the network").click()
     explanation = page.get_by_test_id("explanation")
     for position in range(1, len(network.layers) + 2):

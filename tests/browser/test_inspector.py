@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from playwright.sync_api import expect
 
 import cnnviz
+from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import KINDS
 from tests.browser.explore import Explore, eventually, number
 from tests.models import of_all_kinds, saved
@@ -95,16 +96,17 @@ def test_a_pinned_cell_stays_put_and_follows_the_pen(explore):
 def test_every_kind_of_layer_shows_its_explanation(explore, home):
     explore.draw(SEVEN)
     with saved(of_all_kinds(seed=5), home, "all-kinds") as network:
-        explore.page.goto(urljoin(explore.page.url, "/?model=all-kinds"))
+        explore.page.goto(urljoin(explore.page.url, "/?model=all-kinds&layers=all"))
         expect(explore.page.locator(".network")).to_have_attribute("data-model", "all-kinds")
         trace = trace_of(explore.strokes, network)
+        labels = labels_of(network.architecture)
         for kind in KINDS:
             shape = trace[kind].shape
             for index in [(0,) * len(shape), (0, *(size // 2 for size in shape[1:]))]:
                 explore.point_at(kind, index, shape)
                 place = f"row {index[1] + 1}, column {index[2] + 1}$" if len(index) == 3 else ""
-                expect(explore.inspected).to_have_text(re.compile(f"^{kind} · .*{place}"))
-                first = explore.tiles(kind).first.get_attribute("data-channel") or 0  # the most active map
+                expect(explore.inspected).to_have_text(re.compile(f"^{re.escape(labels[kind])} · .*{place}"))
+                first = explore.tiles(kind).first.get_attribute("data-channel") or 0  # the first map shown
                 output_is(explore, trace[kind][int(first), *index[1:]])
                 ledgers_add_up(explore)
                 assert not re.search("NaN|undefined|null", explore.explanation.inner_text())
@@ -113,6 +115,7 @@ def test_every_kind_of_layer_shows_its_explanation(explore, home):
 def test_padding_is_visibly_padding(explore):
     explore.draw(SEVEN)
     explore.choose_model("every-kind")
+    explore.press("Every layer")
     explore.point_at("conv", (0, 0, 0), (6, 20, 24))
     expect(explore.explanation.locator(".padding")).to_have_count(15 - 2 * 3)
     explore.point_at("max", (0, 0, 0), (6, 10, 12))

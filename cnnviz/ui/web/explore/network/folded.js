@@ -7,7 +7,7 @@ import { counted, significant } from "../../common/text/format.js";
 import { layerOf } from "../state.js";
 import { pathTo } from "./blocks.js";
 import { buildColumns, makeInspectable } from "./build.js";
-import { blockHeading, fitsIn, fitted, moreButton, shapeOf, typeFor } from "./fitted.js";
+import { blockHeading, fitsIn, fitted, GAP, moreButton, shapeOf, typeFor } from "./fitted.js";
 import { inside } from "./inside.js";
 import { columnsOf, narrow } from "./layout.js";
 
@@ -88,8 +88,14 @@ export function folded(network, width, height) {
       drawn.includes(columns[i]) && body,
       !isOpen &&
         hasScale &&
-        div(
-          "foot",
+        el(
+          "div",
+          {
+            class: "foot",
+            style:
+              !narrow.matches &&
+              `width: min(100%, ${rem(Math.max(plan.across * (plan.width + GAP), TIGHT))})`,
+          },
           moreButton(plan),
           legend(
             "activation",

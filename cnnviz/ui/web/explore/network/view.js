@@ -89,6 +89,7 @@ export function networkView() {
     const scale = typeScale();
     const width = (element.clientWidth - 4) / scale;
     const height = narrow.matches ? 0 : element.offsetHeight / scale;
+    if (width <= 0) laidOutFor = ""; // lines that are drawn while it is hidden have no length
     if (!network || width <= 0) return;
     folding.update({ fits: network.layers.length <= DEEP && everyLayerFits(network, width, height) });
     const shape = [network.model, network.stamp, network.input.shape, isFolded() && [state.block]];
