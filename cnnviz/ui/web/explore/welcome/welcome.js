@@ -1,6 +1,7 @@
 // What a first visit shows in the arithmetic's place: what this is, what to do, and what the colours mean.
 
 import { button, div, el, span, write } from "../../common/page/dom.js";
+import { recall, remember } from "../../common/page/storage.js";
 import { narrow } from "../network/layout.js";
 import { state, update, watch } from "../state.js";
 
@@ -10,8 +11,8 @@ const STORAGE_KEY = "cnnviz-arithmetic";
 
 /** The page opens on the welcome, until the arithmetic has been asked for in this browser tab. */
 export function openOnWelcome() {
-  if (!sessionStorage.getItem(STORAGE_KEY)) update({ panel: "welcome" });
-  watch(["panel"], () => state.panel === "arithmetic" && sessionStorage.setItem(STORAGE_KEY, "asked"));
+  if (!recall(STORAGE_KEY)) update({ panel: "welcome" });
+  watch(["panel"], () => state.panel === "arithmetic" && remember(STORAGE_KEY, "asked"));
 }
 
 /** @param {NetworkInfo} network */
