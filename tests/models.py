@@ -132,6 +132,16 @@ def unet():
     return Network.untrained(Architecture(spec, layers, ["background", "cat", MARKUP], "segmentation"))
 
 
+def two_heads(side_first=False):
+    """A classifier whose backbone also feeds a mask."""
+    backbone = [x for n in range(5) for x in (Conv(f"conv{n}", 8, 3, padding=1), ReLU(f"relu{n}"))]
+    side = [Conv("mask.0", 4, 1, inputs=("relu4",)), ReLU("mask.1"), Conv("mask", 1, 1)]
+    main = [GlobalPool("pool", inputs=("relu4",)), Flatten("flatten"), Dense("scores", 3)]
+    heads = [*side, *main] if side_first else [*main, *side]
+    layers = [*backbone, *heads, Softmax("softmax", inputs=("scores",))]
+    return Network.untrained(Architecture(InputSpec((3, 16, 16), "photo"), layers, ["a", "b", "c"]))
+
+
 @contextmanager
 def saved(network, home, name):
     """For one test only, since the others count the saved models."""

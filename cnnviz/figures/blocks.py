@@ -8,7 +8,7 @@ from cnnviz.network.blocks import Block, blocks_of
 from cnnviz.network.layers import Add, Concat, Multiply
 
 JOINS = {
-    Add: "Branches are added, so that one need only learn a correction to the other.",
+    Add: "Branches are added, so one need only learn a correction to the other.",
     Concat: "Maps from different branches are stacked, so that later layers can read them all.",
     Multiply: "One branch is multiplied by another, which turns its maps up or down.",
 }
@@ -18,14 +18,15 @@ class BlockInfo(TypedDict):
     name: str  # in links. A part's is its block's, a slash and its own label
     label: str
     sentence: str
-    output: str  # its last layer
+    output: str  # the layer that its column shows
     layers: list[str]
     parts: list["BlockInfo"]  # smaller blocks, if it has too many layers to show at once
 
 
-def _sentence(architecture: Architecture, span: range) -> str:
+def _sentence(architecture: Architecture, block: Block) -> str:
+    span, output = block.span, architecture.layers[block.output].name
     layers = architecture.layers[span.start : span.stop]
-    before, after = architecture.shape_into(layers[0]), architecture.shapes[layers[-1].name]
+    before, after = architecture.shape_into(layers[0]), architecture.shapes[output]
     if span.stop == len(architecture.layers):
         return "It turns what the layers before it have found into the answer."
     said = [text for kind, text in JOINS.items() if any(isinstance(layer, kind) for layer in layers)][:1]
@@ -42,8 +43,8 @@ def describe_blocks(architecture: Architecture) -> list[BlockInfo]:
         return {
             "name": block.name,
             "label": block.label,
-            "sentence": _sentence(architecture, block.span),
-            "output": layers[-1],
+            "sentence": _sentence(architecture, block),
+            "output": architecture.layers[block.output].name,
             "layers": layers,
             "parts": [described(part) for part in block.parts],
         }

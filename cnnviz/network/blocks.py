@@ -19,6 +19,7 @@ DEEP = 20  # layers
 MOST_BLOCKS = 10  # before the head, so that they fit on one screen
 MOST_PARTS = 12  # of a block
 LONGEST_CHAIN = 16  # layers. A block with a longer one has parts
+MOST_LAYERS = 24  # so does one with more layers than this, or twice as many if every cut would cross a skip
 ENOUGH_BLOCKS = 4
 HEADS = {True: "Classifier", False: "Head"}
 
@@ -31,6 +32,7 @@ class Block:
     name: str  # its label, after those of the blocks that it is in
     label: str
     span: range  # of the network's layers
+    output: int  # its last layer on the way to the answer or, in a side branch, its last
     parts: tuple["Block", ...]
 
 
@@ -42,7 +44,8 @@ def blocks_of(architecture: Architecture) -> tuple[Block, ...]:
     folding = _Folding(architecture)
     head = folding.head()
     spans = folding.split(range(head.start), ENOUGH_BLOCKS, MOST_BLOCKS)
-    labels = [*folding.labels(spans, "Block"), HEADS[architecture.task == "classes"]]
+    only_classifies = architecture.task == "classes" and folding.trunk.issuperset(head)
+    labels = [*folding.labels(spans, "Block"), HEADS[only_classifies]]
     return tuple(folding.block(span, label, "") for span, label in zip([*spans, head], labels, strict=True))
 
 
@@ -73,6 +76,9 @@ class _Folding:
         self.areas = [*others, first]
         self.paths = [tuple(layer.name.split(".")[:-1]) for layer in self.layers]
         self.weighted = [i for i, layer in enumerate(self.layers) if layer.unit]
+        self.trunk = {len(self.layers) - 1}  # the layers that lead to the main output
+        for i in reversed(range(len(self.layers))):
+            self.trunk.update(self.sources[i] if i in self.trunk else ())
         self.crossing = self._skips_across_each_cut()
         self.ranks = dict(self._cut_between(*pair) for pair in pairwise(self.weighted))
 
@@ -118,10 +124,15 @@ class _Folding:
         return cut, (self.crossing[cut] > 0, math.inf if ours == theirs else len(_shared(ours, theirs)))
 
     def head(self) -> range:
-        """From where the maps are pooled or flattened, or else from the last cut."""
+        """From where the maps are pooled or flattened, or else from the last cut. Other heads join it."""
         count = len(self.layers)
-        after_maps = max((i + 1 for i in range(count) if self.areas[i] > 1), default=count)
-        return range(min(after_maps, max(self.ranks, default=count - 1)), count)
+        after_maps = max((i + 1 for i in self.trunk if i >= 0 and self.areas[i] > 1), default=count)
+        last_weighted = max(self.trunk.intersection(self.weighted), default=0)
+        last_cut = max((cut for cut in self.ranks if cut <= last_weighted), default=count - 1)
+        start = min(after_maps, last_cut)
+        while start > 1 and start - 1 not in self.trunk:
+            start -= 1
+        return range(start, count)
 
     def _stages(self, spans: list[range]) -> list[range]:
         """Joined where the maps keep their size. A stage ends in a pool, or starts with a stride."""
@@ -171,6 +182,10 @@ class _Folding:
         inside = [self.paths[i] for i in self.weighted if i in span] or [()]
         outside = {self.paths[i] for i in self.weighted if i not in span}
         shared = len(_shared(*inside))
+        if shared and len(set(inside)) > 1:  # a layer among modules, as a U-Net's "ups.0" is, counts as one
+            names = {i: tuple(self.layers[i].name.split(".")) for i in self.weighted}
+            inside = [name for i, name in names.items() if i in span]
+            outside = {name for i, name in names.items() if i not in span}
         for depth in range(1, min(shared + 1, len(inside[0]), len(inside[-1])) + 1):
             first, last = inside[0][:depth], inside[-1][:depth]
             if _short(first) and not any(path[:depth] in (first, last) for path in outside):
@@ -195,10 +210,17 @@ class _Folding:
         chains: dict[int, int] = {}
         for i in span:
             chains[i] = 1 + max(chains.get(source, 0) for source in self.sources[i])
-        return max(chains.values()) <= LONGEST_CHAIN and len(span) <= 3 * LONGEST_CHAIN
+        is_one_piece = all(self.ranks[cut][0] for cut in span[1:] if cut in self.ranks)
+        return max(chains.values()) <= LONGEST_CHAIN and len(span) <= MOST_LAYERS * (2 if is_one_piece else 1)
 
     def block(self, span: range, label: str, parent: str) -> Block:
         name = f"{parent}/{label}" if parent else label
         spans = [] if self._is_small(span) else self.split(span, 2, MOST_PARTS)
         parts = zip(spans, self.labels(spans, "Part"), strict=True)
-        return Block(name, label, span, tuple(self.block(*part, name) for part in parts))
+        return Block(
+            name,
+            label,
+            span,
+            max(self.trunk.intersection(span), default=span[-1]),
+            tuple(self.block(*part, name) for part in parts),
+        )

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from urllib.parse import urlsplit
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -12,9 +13,9 @@ from cnnviz.interpret.relevance import relevance
 from cnnviz.network import Network
 from cnnviz.zoo import FAMOUS
 from tests.browser.explore import Explore, colours_of, eventually
-from tests.browser.test_exports import equals_the_screen
+from tests.browser.test_exports import choose_view, equals_the_screen, exported
 from tests.browser.test_layout import BOXES, SMALLEST_TEXT, overlap
-from tests.models import saved, unet
+from tests.models import saved, two_heads, unet
 from tests.sketches import SEVEN, trace_of
 
 CHANNELS = "tiles => tiles.map(tile => Number(tile.dataset.channel))"
@@ -24,7 +25,10 @@ SCROLLS = "all => all.some(x => x.scrollWidth > x.clientWidth)"
 @pytest.fixture(scope="module")
 def networks(home):
     famous = {"res": "resnet18", "mobile": "mobilenetv3-small"}
-    made = {name: Network.untrained(FAMOUS[key].architecture) for name, key in famous.items()} | {"u": unet()}
+    made = {name: Network.untrained(FAMOUS[key].architecture) for name, key in famous.items()} | {
+        "u": unet(),
+        "two": two_heads(),
+    }
     with ExitStack() as stack:
         yield {name: stack.enter_context(saved(network, home, name)) for name, network in made.items()}
 
@@ -159,6 +163,29 @@ def test_links_reach_each_level(new_page, server, networks):
     expect(page.get_by_test_id("minimap")).to_be_visible()
 
 
+def test_a_second_output_is_announced_and_has_a_lane_of_its_own(new_page, server, networks):
+    page = new_page(1100, 900)
+    page.goto(f"{server.url}/?model=two&block=Head")
+    expect(heading(page, "Head")).to_contain_text("Outputs 1, 2")
+    settled(page)
+    mask, answer = (page.locator(f'.inside [data-column="{x}"]').bounding_box() for x in ("mask", "softmax"))
+    assert mask["y"] > answer["y"] and not page.locator(".inside .scroll").evaluate_all(SCROLLS)
+
+
+def test_moving_the_input_shows_a_bar_for_each_block(explore, networks):
+    explore.choose_model("u")
+    explore.press("Move the input")
+    expect(explore.page.get_by_test_id("changes").locator(".bar")).to_have_count(11)
+
+
+def test_an_export_of_the_blocks_has_only_their_words(explore, networks):
+    explore.choose_model("u")
+    settled(explore.page)
+    choose_view(explore.page, "The network")
+    words = "".join(ElementTree.parse(exported(explore.page, "SVG")).getroot().itertext()).split("}")[-1]
+    assert '"' not in words and "down3" in words
+
+
 def test_the_wires_are_back_after_an_export_that_was_made_while_they_were_hidden(explore):
     wires = explore.page.locator(".network svg.wires path")
     expect(wires).to_have_count(64)
@@ -177,3 +204,5 @@ def test_on_a_phone_a_block_opens_under_its_row(new_page, server, networks):
     above, inside, below = page.locator('[data-block="up2"], .inside, [data-block="up3"]').evaluate_all(BOXES)
     assert above["bottom"] <= inside["top"] < inside["bottom"] <= below["top"]
     assert all(box["right"] <= 390 for box in page.locator(".network .tile").evaluate_all(BOXES))
+    page.goto(f"{server.url}/?model=u&block=up4")
+    expect(heading(page, "up4")).to_be_in_viewport()

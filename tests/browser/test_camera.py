@@ -225,3 +225,10 @@ def test_a_camera_that_is_refused_missing_or_unplugged_says_so(filming):
     page.evaluate("tracks.at(-1).dispatchEvent(new Event('ended'))")
     expect(face).to_contain_text("unplugged")
     filming.reads("3")
+
+
+def test_the_whole_page_exports_while_the_video_runs(filming):
+    start(filming, on_paper(SEVEN))
+    expect(filming.prediction).to_have_attribute("aria-busy", "true")
+    choose_view(filming.page, "The whole page")
+    assert Image.open(exported(filming.page, "PNG")).width > 1000

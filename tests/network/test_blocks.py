@@ -14,11 +14,11 @@ from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import Add, Concat, Conv, Tanh
 from cnnviz.zoo import FAMOUS
 from tests.importers.published import made
-from tests.models import MARKUP, unet
+from tests.models import MARKUP, two_heads, unet
 
 
 def outline(architecture):
-    return {block.label: architecture.layers[block.span[-1]].name for block in blocks_of(architecture)}
+    return {block.label: architecture.layers[block.output].name for block in blocks_of(architecture)}
 
 
 def imported(model, side=64):
@@ -64,6 +64,19 @@ def test_densenet121_has_blocks_with_parts():
     assert [block.label for block in blocks] == ["Stem", *middle, "denseblock4", "Classifier"]
     assert [part.name for part in blocks[1].parts] == [f"denseblock1/denselayer{n}" for n in range(1, 7)]
     assert blocks[5].parts[-1].label == "denselayer23–24"
+
+
+def test_an_inception_module_opens_whole_and_two_of_them_open_as_parts():
+    blocks = {block.label: block for block in blocks_of(imported(made("torchvision", "googlenet")))}
+    parts = blocks["inception3a–3b"].parts
+    assert [(part.label, part.parts) for part in parts] == [("inception3a", ()), ("inception3b", ())]
+
+
+@pytest.mark.parametrize("side_first", [False, True])
+def test_a_second_head_is_not_shown_as_the_way_to_the_answer(side_first):
+    architecture = two_heads(side_first).architecture
+    assert list(outline(architecture).items())[-2:] == [("Block 5", "relu4"), ("Head", "softmax")]
+    assert "mask" in (architecture.layers[i].name for i in blocks_of(architecture)[-1].span)
 
 
 def test_a_small_network_is_not_folded():

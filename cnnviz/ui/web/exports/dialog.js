@@ -49,7 +49,12 @@ export function openExports(root, offers) {
   const stop = new AbortController();
   const name = () =>
     `cnnviz ${content.querySelector("h1")?.lastChild?.textContent ?? "Explore"}, ${menu.value.toLowerCase()}`;
-  const picture = () => snapshot(root, views[menu.selectedIndex][1]);
+
+  async function picture() {
+    const shot = await snapshot(root, views[menu.selectedIndex][1]);
+    if (stop.signal.aborted) throw new Error("The dialog was closed meanwhile, so nothing is saved.");
+    return shot;
+  }
 
   /** One at a time, and any failure is told in the dialog. @param {() => Promise<unknown>} work */
   async function attempt(work) {
@@ -81,13 +86,16 @@ export function openExports(root, offers) {
     const steps = [];
     const scrollBack = rememberScrolling(root);
     let [milliseconds, more] = [0, false];
-    for await (milliseconds of replay?.() ?? []) {
-      more = steps.length === MAX_GIF_FRAMES;
-      if (stop.signal.aborted || more) break;
-      status.textContent = `Recording step ${steps.length + 1}…`;
-      steps.push(await picture());
+    try {
+      for await (milliseconds of replay?.() ?? []) {
+        more = steps.length === MAX_GIF_FRAMES;
+        if (stop.signal.aborted || more) break;
+        status.textContent = `Recording step ${steps.length + 1}…`;
+        steps.push(await picture());
+      }
+    } finally {
+      scrollBack();
     }
-    scrollBack();
     return { steps, milliseconds, more };
   }
 

@@ -22,7 +22,8 @@ async function fontFace([name, letters]) {
 /** @param {HTMLElement} root @param {HTMLElement} view @returns {Promise<Snapshot>} */
 export async function snapshot(root, view) {
   fonts ??= (await Promise.all(Object.entries(FONTS).map(fontFace))).join("\n");
-  const loading = '[aria-busy="true"]:not(dialog)';
+  // A status is busy under video, so that a screen reader is quiet. That is not loading.
+  const loading = '[aria-busy="true"]:not(dialog, [role="status"])';
   await until(() => !view.matches(loading) && !view.querySelector(loading));
   if (!view.isConnected) throw new Error("That part is no longer on the page.");
   const pageColour = getComputedStyle(root).getPropertyValue("--page");

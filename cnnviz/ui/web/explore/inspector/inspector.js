@@ -104,7 +104,7 @@ export function inspector() {
     const shapes = [...context.sources.slice(0, 1), layer].map(({ shape }) => shapeText(shape)).join(" → ");
     title.textContent = `${count}${layer.label} · ${placeOf(layer, explanation.index, context.classes)}${meaningOf(network, layer, explanation.index)}`;
     const onTheWalk = block
-      ? `${block.sentence} (${block.layers.length} layers; this is its last)`
+      ? `${block.sentence} (${block.layers.length} layers; this one gives its output)`
       : `${layer.sentence} (${shapes})`;
     sentence.textContent = sentence.title = walking ? onTheWalk : layer.sentence;
     sentence.classList.toggle("muted", !walking);

@@ -35,7 +35,7 @@ function layersShown() {
   const inside = open?.parts.length ? open.parts.map(({ output }) => output) : (open?.layers ?? []);
   // A head that ends in boxes or a picture shows those, and not its cells.
   const { blocks = [], task } = state.network ?? {};
-  const showsLast = task === "classes" || (task === "segmentation" && !open);
+  const showsLast = task === "classes" || task === "segmentation";
   return [...blocks.slice(0, showsLast ? undefined : -1).map(({ output }) => output), ...inside];
 }
 

@@ -18,6 +18,7 @@ const WIDEST_STRIP = 70;
 /** @param {Plan["type"]} type @param {LayerInfo} layer @param {number} width @param {number} height @returns {Plan} */
 export function fitted(type, layer, width, height) {
   const [count, rows = 1, columns = 1] = layer.shape;
+  if (type === "probabilities") return { type, layer, shown: count, across: 1, width, height };
   if (type === "vector") {
     const strip = width > 4 * height ? width : Math.min(width, WIDEST_STRIP);
     return {

@@ -1,62 +1,24 @@
 // The inside of the open block: its layers or, if it has many, its parts.
 
 import { legend } from "../../common/figures/heatmap.js";
-import { button, div, el, fill, rem, svg } from "../../common/page/dom.js";
+import { button, div, el, fill, range, rem, svg } from "../../common/page/dom.js";
 import { layerOf, update } from "../state.js";
-import { blocksRound } from "./blocks.js";
 import { buildColumns, makeInspectable } from "./build.js";
 import { blockHeading, fitsIn, fitted, shapeOf, typeFor } from "./fitted.js";
 import { heading } from "./headings.js";
 import { arrows, placed } from "./lanes.js";
-import { columnsOf, headingOf, narrow } from "./layout.js";
+import { columnsOf, narrow } from "./layout.js";
+import { stepsOf } from "./steps.js";
 
 /** @import { BlockInfo, LayerInfo, NetworkInfo } from "../../generated/replies.js" */
 /** @import { Plan } from "./layout.js" */
-
-/**
- * @typedef {object} Step A layer, a part, or what comes in from another block.
- * @property {LayerInfo} layer Whose values it shows.
- * @property {string} title
- * @property {string[]} layers
- * @property {BlockInfo} [part]
- * @property {boolean} [comesIn]
- */
 
 const COLUMN_GAP = 13; // these lengths are in folded.css too
 const [TITLE, PADDING, HEADING, LINE, FOOT, UNDER] = [40, 10, 36, 16, 32, 14];
 const [NARROWEST, WIDEST, LOWEST, PHONE_ROW] = [50, 190, 30, 46];
 const BESIDE_FILTERS = 70;
-const MOST_SOURCES = 3;
 /** @type {Partial<Record<Plan["type"], number>>} */
-const WIDTHS = { input: 90, filters: 56, scores: 56, probabilities: 190, found: 170, segments: 250 };
-
-/** @param {NetworkInfo} network @param {BlockInfo[]} path @returns {Step[]} */
-function stepsOf(network, path) {
-  const block = path[path.length - 1];
-  const own = block.parts.length
-    ? block.parts.map((part) => ({
-        layer: layerOf(network, part.output),
-        title: part.label,
-        layers: part.layers,
-        part,
-      }))
-    : block.layers.map((name) => {
-        const layer = layerOf(network, name);
-        const title = layer.output ? headingOf(layer) : layer.label;
-        return { layer, title: title.replace(`${path[0].label} · `, ""), layers: [name] };
-      });
-  const read = new Set(block.layers.flatMap((name) => layerOf(network, name).inputs));
-  const outside = [...read].filter((name) => !block.layers.includes(name));
-  // A dense block's last layers read dozens of others. The nearest stand for them.
-  const order = ["input", ...network.layers.map(({ name }) => name)];
-  const nearest = outside.sort((a, b) => order.indexOf(b) - order.indexOf(a)).slice(0, MOST_SOURCES);
-  const coming = nearest.map((name) => {
-    const from = blocksRound(name).find((each) => !path.includes(each))?.label;
-    const title = !from ? "Input" : outside.length > 1 ? `From ${from}` : "In";
-    return { layer: layerOf(network, name), title, layers: [name], comesIn: true };
-  });
-  return [...coming, ...own];
-}
+const WIDTHS = { input: 90, filters: 56, scores: 56, probabilities: 250, found: 170, segments: 250 };
 
 /** @param {BlockInfo[]} path */
 function titleOf(path) {
@@ -114,8 +76,14 @@ export function inside(network, path, width, height) {
     Math.max(...places.map(({ column }) => column)) + 1,
     Math.max(...places.map(({ lane }) => lane)) + 1,
   ];
-  const fixed = typesOf.flat().reduce((sum, type) => sum + (WIDTHS[type] ?? 0), 0);
-  const flexible = across - typesOf.filter((types) => types.every((type) => type in WIDTHS)).length;
+  const fixedWidths = typesOf.map((types) => types.reduce((sum, type) => sum + (WIDTHS[type] ?? 0), 0));
+  const inColumn = range(across).map((column) =>
+    range(steps.length).filter((i) => places[i].column === column),
+  );
+  const fixed = inColumn.reduce((sum, some) => sum + Math.max(0, ...some.map((i) => fixedWidths[i])), 0);
+  const flexible = inColumn.filter((some) =>
+    some.some((i) => typesOf[i].some((type) => !(type in WIDTHS))),
+  ).length;
   const spare = width - 2 * PADDING - fixed - COLUMN_GAP * (across - 1);
   const each = narrow.matches ? width - 2 * PADDING : Math.min(Math.max(spare / flexible, NARROWEST), WIDEST);
   const wraps = steps.some(({ title }) => !fitsIn(title, each + COLUMN_GAP));

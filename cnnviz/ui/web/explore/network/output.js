@@ -9,11 +9,13 @@ import { shortNames } from "../../common/text/names.js";
 import { paintInput } from "../input/seen.js";
 import { paintPicture } from "../panel/picture.js";
 import { state } from "../state.js";
-import { nameLength } from "./layout.js";
+import { nameLength, narrow } from "./layout.js";
 
 /** @import { Prediction } from "../../generated/replies.js" */
 /** @import { Column } from "./columns.js" */
 /** @import { Plan } from "./layout.js" */
+
+const TWO_LINES = 29; // the least height of a row with its name over its bar
 
 /** The style sheet cuts off a long name's end. Names that differ only there are shortened another way. @param {string[]} names @param {number} letters */
 function toldApart(names, letters) {
@@ -94,6 +96,11 @@ export function probabilitiesColumn(plan) {
   const [rows, caption, [count]] = [probabilityRows(plan), span("muted"), plan.layer.shape];
   const total = state.network?.sumsToOne ? "sums to 1" : "each from 0 to 1";
   const usual = count > 10 ? `top ${state.network?.classesShown} of ${counted(count)}` : total;
+  rows.body.style.setProperty("--name", `${Math.min(state.network ? nameLength(state.network) : 0, 10)}ch`);
+  rows.body.classList.toggle(
+    "one-line",
+    !narrow.matches && plan.height < TWO_LINES * rows.body.children.length,
+  );
   return {
     body: rows.body,
     caption,

@@ -131,6 +131,12 @@ export function networkView() {
   }
 
   watch(["network", "block"], layOut);
+  // On a phone, a block that a link opens is far below the pad.
+  watch(["block"], () => {
+    const open = narrow.matches && element.querySelector(".block.open");
+    const top = open ? open.getBoundingClientRect().top : 0;
+    if (open && (top < 0 || top > 0.8 * innerHeight)) open.scrollIntoView({ block: "start" });
+  });
   folding.watch(["chosen"], layOut);
   watch(["mapsFor"], askForViews);
   watch(["cell", "edits", "filter", "panel"], () => includeChosen(picture.columns) && askForViews());

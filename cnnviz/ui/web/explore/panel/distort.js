@@ -2,6 +2,7 @@
 
 import { div, el, fill, span } from "../../common/page/dom.js";
 import { fixed } from "../../common/text/format.js";
+import { isFolded } from "../network/blocks.js";
 import { layerOf, state, UNDISTORTED, update, watch } from "../state.js";
 
 /** @param {keyof typeof UNDISTORTED} key @param {string} label @param {number[]} range Least, most and step. @param {(value: number) => string} text */
@@ -43,16 +44,18 @@ export function distort() {
   watch(["changes"], () => {
     const { network, changes } = state;
     if (!network || !changes) return fill(bars);
-    const names = ["input", ...network.layers.map(({ name }) => name)];
+    const shown = isFolded()
+      ? network.blocks.map(({ output, label }) => ({ name: output, label }))
+      : network.layers;
     fill(
       bars,
-      ...names.map((name) => {
+      ...[layerOf(network, "input"), ...shown].map(({ name, label }) => {
         const bar = el(
           "div",
           { class: "bar", style: `height: ${100 * changes[name]}%` },
           span("", fixed(changes[name], 2)),
         );
-        return div("", div("track", bar), span("muted", layerOf(network, name).label));
+        return div("", div("track", bar), span("muted", label));
       }),
     );
   });
