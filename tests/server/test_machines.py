@@ -1,13 +1,16 @@
 """The server on other people's machines: with a GPU, and without uvloop."""
 
+import base64
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
 
-from cnnviz.network import Network
+import cnnviz
+from cnnviz.network import Architecture, Network
 from cnnviz.server import models
 from cnnviz.server.api import explore
 from cnnviz.server.api.why import why
@@ -16,11 +19,14 @@ from cnnviz.server.placement import CPU, PLACEMENT
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
 from cnnviz.zoo import famous
+from tests.clips import on_paper
 from tests.harness import CNNVIZ, ROOT, Server
 from tests.models import build
 from tests.pretend_gpu import pretend_gpu
 from tests.server.client import live, look, post
+from tests.server.test_features import request, results
 from tests.server.test_runs import ask, until
+from tests.server.test_video import jpeg
 from tests.sketches import SEVEN, trace_of
 
 BY_STREAMLIT = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port={port}"]
@@ -129,6 +135,36 @@ def test_a_real_cuda_server_shows_the_cpus_numbers_and_trains(tmp_path):
         result = until(server, run, "finished")["result"]
         assert result["device"].endswith("(CUDA)") and result["test"]["accuracy"] > 0.9
         assert "Traceback" not in server.output, server.output
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+def test_a_real_cuda_server_shows_what_the_cpu_shows_of_video_features_and_maps(tmp_path):
+    small = cnnviz.load("digits", "cpu").architecture
+    wide = [replace(layer, filters=512) if layer.kind == "conv" else layer for layer in small.layers]
+    network = Network.untrained(Architecture(small.input, wide, small.classes), dataset="mnist")
+    network.save(tmp_path / "models" / "large.safetensors")
+    shot = {"jpeg": base64.b64encode(jpeg(on_paper(SEVEN))).decode()}
+    channel = request("large", "conv2", 3)
+
+    def shown(device):
+        with Server(tmp_path, env={"CNNVIZ_DEVICE": device}) as server, live(server) as socket:
+            assert device.upper() in ask(server, "describe", model="large")["device"]
+            more = {"mapsFor": 7, "overVideo": {"camLayer": "relu2", "target": 7}}
+            frame, _ = look(socket, [{"layer": "relu2", "count": 4}], more, model="large", shot=shot)
+            numbers = [*frame["views"][0]["channels"], frame["overVideo"]["cam"]["evidence"]["limit"]]
+            if device == "cuda":  # these would take the CPU a minute
+                best = results(server, "patches", channel)[-1]["patches"][0]["value"]
+                assert results(server, "ideal", channel)[-1]["value"] > best
+                assert (
+                    len(results(server, "layer-map", {"model": "large", "layer": "pool2"})[-1]["points"])
+                    > 1000
+                )
+                assert results(server, "probes", {"model": "large"})[-1]["accuracies"]["pool2"] > 0.9
+            assert "Traceback" not in server.output, server.output
+            return numbers
+
+    assert shown("cuda") == pytest.approx(shown("cpu"), rel=1e-3)
 
 
 def test_under_streamlit_a_missing_device_is_one_line(tmp_path):

@@ -1,5 +1,6 @@
 // Everything that the Explore page knows. It outlives a change of page, and part of it a reload.
 
+import { recall, remember } from "../common/page/storage.js";
 import { createStore } from "../common/page/store.js";
 
 /** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, OverVideo, Prediction, Segments } from "../generated/replies.js" */
@@ -131,7 +132,7 @@ const initial = {
 
 function stored() {
   try {
-    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}");
+    return JSON.parse(recall(STORAGE_KEY) ?? "{}");
   } catch {
     return {};
   }
@@ -143,11 +144,7 @@ export const { state, update, watch } = createStore(
 
 function store() {
   const kept = Object.fromEntries(KEPT.map((key) => [key, state[key]]));
-  try {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(kept));
-  } catch {
-    // The browser's storage is full or switched off. The page works without it.
-  }
+  remember(STORAGE_KEY, JSON.stringify(kept));
 }
 
 // After each stroke, since a tab that crashes or is discarded gets no last word.

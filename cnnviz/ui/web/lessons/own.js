@@ -1,6 +1,7 @@
 // The learner's own drawing and picture. No address holds them, so the tab does, for Back and for a reload.
 
 import { sendAgain } from "../common/api/files.js";
+import { recall, remember } from "../common/page/storage.js";
 import { change, state, update, watch } from "./state.js";
 
 const PICTURE_KEY = "cnnviz-lesson-picture";
@@ -9,14 +10,13 @@ const PICTURE_KEY = "cnnviz-lesson-picture";
 const drawingKey = (lesson, { sample = "" }) => `cnnviz-lesson-drawing/${lesson}/${sample}`;
 
 /** @param {string} key */
-const recall = (key) => JSON.parse(sessionStorage.getItem(key) ?? "null");
+const kept = (key) => JSON.parse(recall(key) ?? "null");
 
 /** @param {string} key @param {object | null} value */
-const keep = (key, value) =>
-  value ? sessionStorage.setItem(key, JSON.stringify(value)) : sessionStorage.removeItem(key);
+const keep = (key, value) => remember(key, JSON.stringify(value));
 
 /** @param {string} lesson @param {import("./state.js").LessonSettings} settings @returns {number[][] | null} */
-export const drawingFor = (lesson, settings) => recall(drawingKey(lesson, settings));
+export const drawingFor = (lesson, settings) => kept(drawingKey(lesson, settings));
 
 /** The server keeps only a few pictures, and none over a restart. */
 async function sendForgotten() {
@@ -30,7 +30,7 @@ async function sendForgotten() {
 }
 
 export function keepOwnWork() {
-  update({ picture: recall(PICTURE_KEY) });
+  update({ picture: kept(PICTURE_KEY) });
   watch(["picture"], () => keep(PICTURE_KEY, state.picture));
   watch(["drawing", "moving", "settings"], () => {
     if (!state.moving) keep(drawingKey(state.lesson, state.settings), state.drawing);

@@ -2,6 +2,7 @@
 
 import { draft } from "../common/page/draft.js";
 import { createPage } from "../common/page/page.js";
+import { recall, remember } from "../common/page/storage.js";
 
 /** @import { Heading, KeptCorrections, ListedData, MenuEntry, Mistakes, NamedPicture, OfferedPreset, PlanPreview, Prediction, Result, RunDetails, RunState, SettingField, ShownData, SnapshotPreview, UploadedData } from "../generated/replies.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
@@ -40,7 +41,7 @@ const form = {
 
 export const page = createPage("train", {
   ...form,
-  .../** @type {{}} */ (JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}")),
+  .../** @type {{}} */ (JSON.parse(recall(STORAGE_KEY) ?? "{}")),
   data: /** @type {ListedData[]} */ ([]),
   presets: /** @type {OfferedPreset[]} */ ([]),
   models: /** @type {MenuEntry[]} */ ([]),
@@ -75,10 +76,7 @@ export const { state, update, watch, attempt } = page;
 
 const KEPT = /** @type {(keyof typeof form)[]} */ (Object.keys(form));
 watch(KEPT, () =>
-  sessionStorage.setItem(
-    STORAGE_KEY,
-    JSON.stringify(Object.fromEntries(KEPT.map((key) => [key, state[key]]))),
-  ),
+  remember(STORAGE_KEY, JSON.stringify(Object.fromEntries(KEPT.map((key) => [key, state[key]])))),
 );
 
 export const chosenData = () => state.data.find(({ key }) => key === draft.state.data);

@@ -1,6 +1,7 @@
 // Presenter mode: the style sheets lay each page out for a projector, and a clicker's keys step through it.
 
 import { el } from "./dom.js";
+import { recall, remember } from "./storage.js";
 
 const STORAGE_KEY = "cnnviz-presenting";
 const MARGIN = 16; // pixels at the end of a page, with nothing in them
@@ -12,7 +13,7 @@ export const presenting = () => document.documentElement.hasAttribute("data-pres
 /** The window then gets a "presenting" event. @param {boolean} on */
 export function setPresenting(on) {
   document.documentElement.toggleAttribute("data-presenting", on);
-  sessionStorage.setItem(STORAGE_KEY, on ? "yes" : "");
+  remember(STORAGE_KEY, on ? "yes" : "");
   dispatchEvent(new Event("presenting"));
 }
 
@@ -52,4 +53,4 @@ addEventListener(
   },
   true,
 );
-setPresenting(Boolean(sessionStorage.getItem(STORAGE_KEY)));
+setPresenting(Boolean(recall(STORAGE_KEY)));

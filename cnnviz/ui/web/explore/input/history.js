@@ -1,5 +1,6 @@
 // What the pad held before, for Undo. It outlives a reload, since a link may have replaced a drawing.
 
+import { recall, remember } from "../../common/page/storage.js";
 import { state, update, watch } from "../state.js";
 import { fitted } from "./fitting.js";
 
@@ -13,7 +14,7 @@ const STORED_CHARACTERS = 600_000; // for drawings, and as many for pictures, wh
 /** @returns {Source[]} */
 function stored() {
   try {
-    return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "[]");
+    return JSON.parse(recall(STORAGE_KEY) ?? "[]");
   } catch {
     return [];
   }
@@ -32,11 +33,7 @@ function store() {
     room[kind] -= text.length;
     kept.unshift(text);
   }
-  try {
-    sessionStorage.setItem(STORAGE_KEY, `[${kept}]`);
-  } catch {
-    // The browser's storage is full or switched off. Undo works until a reload.
-  }
+  remember(STORAGE_KEY, `[${kept}]`);
 }
 
 // Storing takes a while, so the answer to a new picture goes first.
