@@ -149,19 +149,19 @@ export function layerTable({ design: { layers }, rows, input }, palette) {
         "data-name": name,
         class: `${isChosen ? "chosen" : ""} ${problem ? "misfit" : ""}`,
       },
-      el("th", { scope: "row" }, layer ? title : label),
+      el(
+        "th",
+        { scope: "row" },
+        layer ? title : label,
+        layer && el("span", { class: "name muted", title: "Its name in the code" }, name),
+      ),
       el(
         "td",
         {},
         el(
           "fieldset",
           { class: "row", disabled: waits },
-          ...(layer
-            ? [
-                el("span", { class: "name muted", title: "Its name in the code" }, name),
-                ...(about ? settings(layer, at, about, rows) : []),
-              ]
-            : [span("note", fixed)]),
+          ...(layer ? (about ? settings(layer, at, about, rows) : []) : [span("note", fixed)]),
         ),
       ),
       ...(problem
