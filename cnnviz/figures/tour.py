@@ -4,13 +4,14 @@ Nothing here knows a particular model. The reasons go by kind of layer, and the 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from torch import Tensor
 
 from cnnviz.figures import words
 from cnnviz.figures.blocks import JOINS, describe_blocks
+from cnnviz.figures.encoding import numbers
 from cnnviz.network import INPUT, Architecture, Trace, layers
 from cnnviz.network.explanation import Shape
 from cnnviz.network.geometry import layouts_of
@@ -21,8 +22,8 @@ from cnnviz.network.layers.pooling import Pool
 
 # The first that fits a layer is used. A kind that is not here gives its own sentence.
 PURPOSES: dict[type, str] = {
-    layers.Conv: "This layer, a convolution, looks for small patterns. Each filter is a little grid of "
-    "weights that slides over the picture, making a map that is blue where the picture looks like it.",
+    layers.Conv: "This layer, a convolution, looks for small patterns. Each of its filters is a little grid "
+    "of weights. It slides over the picture, and makes a map that is blue where the picture looks like it.",
     layers.ReLU: "This layer keeps what was found, and drops the rest: blue stays, and orange becomes zero. "
     "Without such a step, all the layers together could do no more than a single one.",
     Activation: "This layer bends each number by a fixed rule. Without such a step, all the layers together "
@@ -56,19 +57,29 @@ FIRST_BLOCK = (
 NO_PICTURE = "Give the network a picture, to see what changes here."
 
 
+class Strongest(TypedDict):
+    layer: str
+    index: int  # of a map, or of a neuron
+
+
 class TourStop(TypedDict):
     title: str
     why: str
     changed: str  # what has happened to this picture here
     layers: list[str]  # that it is about
     shown: list[str]  # the layer that goes in, and the one that comes out
+    strongest: NotRequired[Strongest]  # that `changed` names, for the page to mark
     credit: NotRequired[str]
 
 
 def _number(value: float | Tensor) -> str:
-    """To one decimal, as the scores are on the page, unless that would say too little or too much."""
+    """A cell's value, rounded for a sentence and never with an exponent."""
     value = float(value)
-    return format(value, ".1f" if 1 <= abs(value) < 1000 else ".2g").replace("-", "−")
+    if not math.isfinite(value):
+        return "a number too large to hold"
+    if abs(value) < 0.0005:
+        return "almost 0" if value else "0"
+    return words.fixed(value, next((n for n, least in enumerate((100, 1, 0.1)) if abs(value) >= least), 3))
 
 
 def _amount(shape: Shape) -> str:
@@ -117,13 +128,16 @@ def _purpose_of_block(architecture: Architecture, block: Sequence[Layer]) -> str
     return "This block keeps the size, and combines the patterns found so far into new ones."
 
 
-def _ranking(trace: Trace, name: str) -> str:
-    """The two classes that lead, in the scores or in the probabilities."""
+def _ranking(trace: Trace, name: str, limit: float) -> str:
+    """The two classes that lead, in the scores or in the probabilities, with the numbers in their rows."""
     architecture = trace.architecture
     scores = trace[architecture.scores]
-    say = _number if name == architecture.scores else words.share
     leaders = scores.topk(min(2, len(scores))).indices.tolist()
-    first, *rest = (f"“{architecture.classes[i]}” with {say(float(trace[name][i]))}" for i in leaders)
+    first, *rest = (
+        f"“{architecture.classes[i]}” with "
+        + (words.score(value, limit) if name == architecture.scores else words.probability(value))
+        for i, value in zip(leaders, numbers(trace[name][leaders]), strict=True)
+    )
     return f"In the lead is {first}{''.join(f', ahead of {other}' for other in rest)}."
 
 
@@ -136,11 +150,23 @@ def _field(architecture: Architecture, name: str) -> str:
     return f"Each square depends on a patch of at most {math.ceil(rows)}×{math.ceil(columns)} pixels."
 
 
-def _change(trace: Trace, group: Sequence[Layer]) -> str:
+def _is_answer(architecture: Architecture, name: str) -> bool:
+    return architecture.task == "classes" and name in (architecture.scores, architecture.layers[-1].name)
+
+
+def _strongest(trace: Trace, group: Sequence[Layer]) -> Strongest | None:
+    """The filter or neuron that responds most, if the stop is about one layer of them."""
+    name = group[0].name
+    if len(group) > 1 or not group[0].unit or _is_answer(trace.architecture, name):
+        return None
+    return {"layer": name, "index": int(trace[name].reshape(len(trace[name]), -1).amax(1).argmax())}
+
+
+def _change(trace: Trace, group: Sequence[Layer], limits: Mapping[str, float]) -> str:
     architecture, last = trace.architecture, group[-1]
     before, after = trace[group[0].inputs[0]], trace[last.name]
-    if architecture.task == "classes" and last.name in (architecture.scores, architecture.layers[-1].name):
-        return _ranking(trace, last.name)
+    if _is_answer(architecture, last.name):
+        return _ranking(trace, last.name, limits[last.name])
     if len(group) == 1 and isinstance(last, layers.ReLU):
         return f"Of {before.numel():,} numbers, {int((before < 0).sum()):,} were below zero and are now 0."
 
@@ -151,9 +177,9 @@ def _change(trace: Trace, group: Sequence[Layer]) -> str:
         said.append("The numbers themselves are the same.")
     elif len(group) == 1 and isinstance(last, Pool) and before.max() == after.max():
         said.append(f"The largest number, {_number(after.max())}, is still there.")
-    elif len(group) == 1 and last.unit:
-        strongest = int(after.reshape(len(after), -1).amax(1).argmax()) + 1
-        said.append(f"{last.unit.title()} {strongest} responds most strongly, with {_number(after.max())}.")
+    elif last.unit and (strongest := _strongest(trace, group)):
+        unit = f"{last.unit.title()} {strongest['index'] + 1}"
+        said.append(f"{unit} (outlined) responds most strongly, with {_number(after.max())}.")
     elif before.shape == after.shape and len(group) == 1:
         ranges = (f"from {_number(x.min())} to {_number(x.max())}" for x in (before, after))
         said.append("The numbers ran {}, and now run {}.".format(*ranges))
@@ -176,8 +202,9 @@ def _input_stop(architecture: Architecture, trace: Trace | None) -> TourStop:
     each = "one for each pixel" if channels == 1 else f"{channels} for each pixel, which give its colour"
     return {
         "title": "The picture becomes numbers",
-        "why": f"A neural network can only do arithmetic, so it is given a grid of numbers, {each}. "
-        "From here on, each layer works out new numbers from those before it.",
+        "why": f"A neural network can only do arithmetic, so it is given numbers, {each}. A grid of numbers "
+        "is called a map. Each layer makes new numbers from the last, often by multiplying them by weights: "
+        "numbers that it has learnt.",
         "changed": changed,
         "layers": [INPUT],
         "shown": [INPUT],
@@ -196,25 +223,35 @@ def _last_stop(architecture: Architecture) -> TourStop:
     }
 
 
-def tour_of(architecture: Architecture, trace: Trace | None, by_block: bool) -> list[TourStop]:
-    """The stops in order. With nothing on the pad there is no trace, and nothing has changed."""
+def tour_of(
+    architecture: Architecture, trace: Trace | None, limits: Mapping[str, float], by_block: bool
+) -> list[TourStop]:
+    """The stops in order. With nothing on the pad there is no trace, and nothing has changed.
+
+    `limits` are the ends of the layers' colour scales, which decide how many decimals the page gives a score.
+    """
     labels = labels_of(architecture)
 
-    def stop(group: Sequence[Layer], title: str, why: str) -> TourStop:
-        return {
+    def stop(group: Sequence[Layer], title: str, why: str, rest: Sequence[Layer] = ()) -> TourStop:
+        """It shows what comes out of `group`. The `rest` are side branches that end in the same block."""
+        made: TourStop = {
             "title": title,
             "why": why,
-            "changed": NO_PICTURE if trace is None else _change(trace, group),
-            "layers": [layer.name for layer in group],
+            "changed": NO_PICTURE if trace is None else _change(trace, group, limits),
+            "layers": [layer.name for layer in (*group, *rest)],
             "shown": [group[0].inputs[0], group[-1].name],
         }
+        if trace is not None and (strongest := _strongest(trace, group)):
+            made["strongest"] = strongest
+        return made
 
     stops: list[TourStop] = []
     for block in describe_blocks(architecture) if by_block else []:
         inside = [architecture.layer(name) for name in block["layers"]]
         joins = [text for kind, text in JOINS.items() if any(isinstance(x, kind) for x in inside)]
-        why = " ".join([_purpose_of_block(architecture, inside), *joins[:1]])
-        stops.append(stop(inside, block["label"], why))
+        end = block["layers"].index(block["output"]) + 1
+        why = " ".join([_purpose_of_block(architecture, inside[:end]), *joins[:1]])
+        stops.append(stop(inside[:end], block["label"], why, inside[end:]))
     stops = stops or [
         stop(group, ", ".join(labels[x.name] for x in group), _purpose(architecture, group[0]))
         for group in _groups(architecture.layers)

@@ -24,7 +24,8 @@ class TourRequest(Scene):
 def tour(asked: TourRequest, model: Model, workspace: Workspace) -> Work[list[TourStop]]:
     yield 0
     network = edited(model.network, asked.edits)
-    stops = tour_of(network.architecture, scenes.trace_of(asked, network, workspace), asked.by_block)
+    trace = scenes.trace_of(asked, network, workspace)
+    stops = tour_of(network.architecture, trace, model.limits, asked.by_block)
     if asked.model == zoo.DEFAULT:
         stops[-1]["credit"] = DIGITS_CREDIT
     return stops

@@ -14,6 +14,7 @@ import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
 import { arriveAtLinks, copyLink, followLink, numbers } from "./sharing.js";
 import { complain, padHeight, state, update, watch } from "./state.js";
+import { opening } from "./welcome/opening.js";
 import { strip } from "./welcome/strip.js";
 import { openOnWelcome } from "./welcome/welcome.js";
 
@@ -33,7 +34,7 @@ function build() {
   followModels();
   const messages = notices(() => update(state.notice ? { notice: "" } : { news: "" }));
   watch(["notice", "news"], () => messages.show({ notice: state.notice || state.news }));
-  root.append(inputPanel(), strip(), networkView());
+  root.append(opening(root), inputPanel(), strip(), networkView());
   root.append(panel(root), sheet(), messages.element, listenForPointing(root));
   arriveAtLinks();
   highlight(root);

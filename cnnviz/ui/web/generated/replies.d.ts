@@ -1330,6 +1330,11 @@ export interface StartedRun {
   run: string;
 }
 
+export interface Strongest {
+  layer: string;
+  index: number;
+}
+
 export type Sum = [result: string, arithmetic: string];
 
 export interface Summary {
@@ -1398,6 +1403,7 @@ export interface TourStop {
   changed: string;
   layers: string[];
   shown: string[];
+  strongest?: Strongest;
   credit?: string;
 }
 

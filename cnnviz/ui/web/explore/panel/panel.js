@@ -12,7 +12,7 @@ import {
   update,
   watch,
 } from "../state.js";
-import { tour } from "../welcome/tour.js";
+import { progress, tour } from "../welcome/tour.js";
 import { welcome } from "../welcome/welcome.js";
 import { distort } from "./distort.js";
 import { editor } from "./editor.js";
@@ -65,7 +65,7 @@ function enlargeButton() {
 /** @param {HTMLElement} root */
 export function panel(root) {
   const tabs = segmented("Panel", TABS, (tab) => {
-    update({ panel: tab });
+    update({ panel: tab === "welcome" && progress.state.underWay ? "tour" : tab });
     element.classList.toggle("raised", tab !== "welcome");
     if (tab === "welcome") element.scrollIntoView({ block: "nearest" }); // on a phone, it is under the pad
   });
@@ -73,7 +73,7 @@ export function panel(root) {
   const reason = el("p", { class: "empty", "data-testid": "why-not" });
   const others = { edit: editor(), distort: distort(), why: why(), probes: probes(), excite: excite() };
   const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
-  bodies.set("arithmetic", arithmetic).set("welcome", welcome(root)).set("tour", tour(root));
+  bodies.set("arithmetic", arithmetic).set("welcome", welcome()).set("tour", tour(root));
   const element = el(
     "section",
     { class: "panel", "data-view": "The inspector", "aria-label": "Inspector and experiments" },

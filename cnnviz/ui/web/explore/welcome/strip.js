@@ -9,6 +9,7 @@ import { goesByBlock, preview } from "./preview.js";
 /** @import { NetworkInfo } from "../../generated/replies.js" */
 
 const LEAST_ACROSS = 6;
+const SHORT_NAME = 6; // letters. A longer answer takes two places
 const MOST_LABELLED = 7; // across
 
 /** Each layer, or each block of a deep network, with the column that shows it in full. @param {NetworkInfo} network */
@@ -24,6 +25,17 @@ function partsOf(network) {
     layer,
     column: `[data-column="${CSS.escape(layer.name)}"]`,
   }));
+}
+
+/** A label that does not fit loses its middle, since its number tells it from the others. @param {string} text */
+function labelOf(text) {
+  const at = text.search(/[\d.]*$/);
+  return el(
+    "span",
+    { class: at < text.length ? "label numbered" : "label" },
+    span("", text.slice(0, at)),
+    span("", text.slice(at)),
+  );
 }
 
 export function strip() {
@@ -55,11 +67,13 @@ export function strip() {
         "aria-label": `Go to ${label}`,
         "data-part": layer.name,
       });
-      fill(cell, previews[i].element, span("", label));
+      fill(cell, previews[i].element, labelOf(label));
       return cell;
     });
-    const last = parts.length > 0 && network?.task === "classes" && div("", answer, span("", "Answer"));
-    const count = cells.length + Number(Boolean(last));
+    const isWide = network?.classes.some((name) => name.length > SHORT_NAME) ?? false;
+    const last =
+      parts.length > 0 && network?.task === "classes" && div(isWide ? "wide" : "", answer, labelOf("Answer"));
+    const count = cells.length + (last ? 1 + Number(isWide) : 0);
     const across = Math.max(LEAST_ACROSS, Math.ceil(count / 2));
     element.style.setProperty("--across", String(across));
     element.classList.toggle("unlabelled", across > MOST_LABELLED);

@@ -5,15 +5,41 @@ import { isForControl } from "../../common/controls/player.js";
 import { button, div, el, fill, isShown, span, write } from "../../common/page/dom.js";
 import { pageLink } from "../../common/page/links.js";
 import { presenting } from "../../common/page/presenter.js";
-import { shapeText } from "../../common/text/format.js";
+import { createStore } from "../../common/page/store.js";
+import { counted, shapeText } from "../../common/text/format.js";
 import { folding } from "../network/blocks.js";
 import { narrow } from "../network/layout.js";
-import { cannotBeRead, layerOf, need, SCENE, scene, state, subject, update, watch } from "../state.js";
-import { goesByBlock, preview } from "./preview.js";
+import {
+  cannotBeRead,
+  classesOf,
+  layerOf,
+  need,
+  SCENE,
+  scene,
+  state,
+  subject,
+  update,
+  watch,
+} from "../state.js";
+import { classPreview, goesByBlock, MOST_CLASSES, preview } from "./preview.js";
 
 /** @import { TourStop } from "../../generated/replies.js" */
 
 const MAPS_SHOWN = 4;
+
+/** A tour is under way until it is skipped or closed. It keeps its place while another tab is open. */
+export const progress = createStore({ underWay: false });
+
+/** Outline the map that a stop names, if the picture shows it. @param {HTMLElement} root @param {TourStop | undefined} stop */
+function markStrongest(root, stop) {
+  const { layer = "", index = -1 } = stop?.strongest ?? {};
+  const tile =
+    stop && root.querySelector(`.network [data-layer="${CSS.escape(layer)}"][data-channel="${index}"]`);
+  for (const old of root.querySelectorAll(".network .strongest"))
+    if (old !== tile) old.classList.remove("strongest");
+  tile?.classList.add("strongest");
+  tile?.setAttribute("data-number", String(index + 1));
+}
 
 /** Light the columns that a stop is about. The style sheet dims the rest. @param {HTMLElement} root @param {TourStop | undefined} stop */
 function spotlight(root, stop) {
@@ -27,6 +53,8 @@ function spotlight(root, stop) {
   for (const old of root.querySelectorAll(".toured")) old.classList.remove("toured");
   for (const each of lit) each.classList.add("toured");
   root.classList.toggle("touring", selectors.length > 0);
+  root.classList.toggle("touring-input", stop?.layers[0] === "input");
+  markStrongest(root, stop);
   return lit;
 }
 
@@ -35,10 +63,17 @@ export function tour(root) {
   /** @type {TourStop[]} */
   let stops = [];
   let at = 0;
-  /** @type {ReturnType<typeof preview>[]} */
+  /** @type {ReturnType<typeof preview | typeof classPreview>[]} */
   let previews = [];
   const current = () => (state.panel === "tour" ? stops[at] : undefined);
-  const leave = () => update({ panel: "welcome" });
+  /** What the stops are of, and what the pictures are of. */
+  let [toured, pictured] = ["", ""];
+  function leave() {
+    if (state.penDown) return;
+    at = 0;
+    progress.update({ underWay: false });
+    update({ panel: "welcome" });
+  }
 
   const [count, title, why] = [span("muted"), el("h2"), el("p", { class: "lead" })];
   const [changed, footnote] = [
@@ -54,20 +89,25 @@ export function tour(root) {
   });
   const lessons = pageLink("lessons", "primary", "Go to the lessons ›");
   const skip = button("Skip the tour", leave, { class: "plain link", title: "Escape" });
+  const again = button("Start again", () => go(-at), { class: "plain link" });
   const work = job("tour", "Working…", (result, isCurrent) => {
     if (!isCurrent) return;
     const isFirst = stops.length === 0;
     stops = result;
     changed.classList.remove("stale");
     if (isFirst) arrive();
-    else say();
+    else {
+      say();
+      showPictures();
+      markStrongest(root, current());
+    }
   });
   const element = el(
     "div",
     { class: "tour", "data-testid": "tour" },
     el("div", { class: "words", "aria-live": "polite" }, div("row", title, count), why, changed, footnote),
     pictures,
-    div("row onward", back, next, lessons, skip, work.status),
+    div("row onward", back, next, lessons, skip, again, work.status),
   );
 
   function say() {
@@ -82,25 +122,36 @@ export function tour(root) {
     const isSample = stop && at === 0 && state.source.sample && !state.source.picture;
     write(
       footnote,
-      isSample ? "This is a sample. Draw your own over it, and the tour will follow." : (stop?.credit ?? ""),
+      isSample ? "This is a sample. Draw over it, and the tour will follow." : (stop?.credit ?? ""),
     );
     write(skip, isLast ? "Close the tour" : "Skip the tour");
     // A control that goes away hands on the focus, or the keyboard would start again from the top.
     const focused = document.activeElement;
     [back.disabled, next.hidden, lessons.hidden] = [at === 0, isLast, !isLast];
+    again.hidden = at === 0;
     if (isLast && focused === next) lessons.focus({ preventScroll: true });
-    if ((!isLast && focused === lessons) || (at === 0 && focused === back))
+    if ((!isLast && focused === lessons) || (at === 0 && (focused === back || focused === again)))
       next.focus({ preventScroll: true });
   }
 
   /** What goes into the stop's layers, and what comes out. */
   function showPictures() {
     const { network } = state;
-    const layers = network ? (current()?.shown ?? []).map((name) => layerOf(network, name)) : [];
-    previews = layers.map((layer) => preview(layer, MAPS_SHOWN));
-    const figures = layers.map(({ label, shape }, i) =>
-      div("", previews[i].element, el("b", {}, label), span("muted", shapeText(shape))),
+    const { shown = [], strongest } = current() ?? {};
+    const wanted = JSON.stringify([toured, shown, strongest]);
+    if (!network || wanted === pictured) return;
+    pictured = wanted;
+    const layers = shown.map((name) => layerOf(network, name));
+    previews = layers.map((layer) =>
+      network.task === "classes" && classesOf(network, layer).length
+        ? classPreview(layer)
+        : preview(layer, MAPS_SHOWN, layer.name === strongest?.layer ? strongest.index : undefined),
     );
+    const figures = layers.map(({ label, shape }, i) => {
+      const some = previews[i].element.querySelectorAll("[data-layer]").length > MOST_CLASSES;
+      const size = some ? `top ${MOST_CLASSES} of ${counted(shape[0])}` : shapeText(shape);
+      return div("", previews[i].element, el("b", {}, label), span("muted", size));
+    });
     fill(pictures, ...figures.flatMap((figure, i) => [i > 0 && span("arrow", "→"), figure]));
     if (previews.length || state.views.tour?.length)
       need(
@@ -114,37 +165,43 @@ export function tour(root) {
     say();
     showPictures();
     const lit = spotlight(root, current());
-    if (!current()) return;
-    // The first stop invites a drawing, so a phone keeps as much of the pad in view as it can.
-    if (narrow.matches && at === 0) root.scrollIntoView({ block: "start" });
-    const inView = !narrow.matches ? lit.at(-1) : at === 0 ? footnote.parentElement : element;
-    inView?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (!current() || state.penDown) return;
+    // The first stop invites a drawing, so a phone shows the whole pad over its words.
+    if (narrow.matches && at === 0) root.querySelector(".surface")?.scrollIntoView({ block: "start" });
+    else {
+      if (!narrow.matches) lit.at(-1)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      element.scrollIntoView({ block: "nearest" });
+    }
   }
 
   /** @param {number} by */
   function go(by) {
-    if (!stops[at + by]) return;
+    if (!stops[at + by] || state.penDown) return; // a stop of another height could move the pad
     at += by;
     arrive();
   }
 
-  let toured = "";
-  /** Another network, or the same one folded, has other stops. */
-  function startAfresh() {
+  let wasOpen = false;
+  /** It resumes where it was left. Another network, or the same one folded, has other stops. */
+  function openOrClose() {
     const { panel, network } = state;
-    const wanted = panel === "tour" ? JSON.stringify([network?.model, network?.stamp, goesByBlock()]) : "";
-    if (wanted === toured) return;
-    const opens = !toured;
-    [toured, stops, at] = [wanted, [], 0];
+    const isOpen = panel === "tour";
+    const wanted = JSON.stringify([network?.model, network?.stamp, goesByBlock()]);
+    if (isOpen === wasOpen && wanted === toured) return;
+    const opens = isOpen && !wasOpen;
+    if (wanted !== toured) at = 0;
+    [toured, stops, wasOpen] = [wanted, [], isOpen];
     work.ask(null);
     arrive();
-    if (wanted) update({ block: null });
+    if (!isOpen) return;
+    progress.update({ underWay: true });
+    update({ block: null });
     if (opens) queueMicrotask(() => next.focus({ preventScroll: true })); // once the panel shows it
   }
 
   // The pictures follow the pen. The sentence waits for it to lift, and dims until then.
   function follow() {
-    startAfresh();
+    openOrClose();
     if (state.panel !== "tour" || !state.network) return;
     const input = cannotBeRead() || state.live ? subject() : scene();
     if (state.penDown || work.ask({ ...input, byBlock: goesByBlock() })) changed.classList.add("stale");
@@ -155,6 +212,7 @@ export function tour(root) {
   watch(["views"], () => current() && spotlight(root, current())); // the columns have been made again
   watch(["frame", "theme"], () => {
     for (const each of previews) each.paint();
+    if (current()) markStrongest(root, current()); // a wide layer may show other maps now
   });
 
   // Before anyone else hears of it, since a clicker would otherwise step through the arithmetic.

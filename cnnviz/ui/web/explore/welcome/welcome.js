@@ -1,8 +1,7 @@
-// What a first visit shows in the arithmetic's place: what this is, what to do, and what the colours mean.
+// What a first visit shows in the arithmetic's place: what to do, and the colours' meaning in full.
 
 import { button, div, el, span, write } from "../../common/page/dom.js";
 import { recall, remember } from "../../common/page/storage.js";
-import { narrow } from "../network/layout.js";
 import { state, update, watch } from "../state.js";
 
 /** @import { NetworkInfo } from "../../generated/replies.js" */
@@ -16,13 +15,10 @@ export function openOnWelcome() {
 }
 
 /** @param {NetworkInfo} network */
-function invitation({ input, classes, layers }) {
-  const action =
-    input.preparation === "photo"
-      ? "Choose a sample, upload a photo or use the camera"
-      : `Draw ${classes.join("") === "0123456789" ? "a digit from 0 to 9" : "something"} in the large box`;
-  return `${action}, and watch it pass through ${layers.length} layers, each a small step towards the answer.`;
-}
+const invitation = ({ input, classes }) =>
+  input.preparation === "photo"
+    ? "Choose a sample, upload a photo or use the camera."
+    : `Draw ${classes.join("") === "0123456789" ? "a digit from 0 to 9" : "something"} in the large box.`;
 
 /** @param {string} ramp @param {string} title @param {string} meaning @param {string[]} ticks */
 const colourKey = (ramp, title, meaning, ticks) =>
@@ -36,18 +32,15 @@ const colourKey = (ramp, title, meaning, ticks) =>
     ),
   );
 
-/** @param {HTMLElement} top The top of the page, where a phone shows the headline. */
-export function welcome(top) {
+export function welcome() {
   const [headline, lead] = [el("h2", { class: "headline" }), el("p", { class: "lead" })];
-  const start = button("Take the tour", () => update({ panel: "tour" }), { class: "primary" });
+  const start = button("Start the tour", () => update({ panel: "tour" }), { class: "primary" });
   const words = div(
     "words",
+    headline,
     lead,
-    div("row", start, span("muted", "or click any coloured square to see how it was worked out.")),
+    div("row", start, span("muted", "or click an orange or blue square to see how it was worked out.")),
   );
-  const place = () => (narrow.matches ? top : words).prepend(headline);
-  narrow.addEventListener("change", place);
-  place();
 
   // The tour's own buttons have gone, and the keyboard must not start again from the top.
   let before = state.panel;
@@ -58,9 +51,13 @@ export function welcome(top) {
   });
   watch(["network"], () => {
     const { network } = state;
-    const doing = network?.input.preparation === "photo" ? "looking at a picture" : "reading what you draw";
-    write(headline, `This is a neural network, ${doing}.`);
-    write(lead, network ? invitation(network) : "Loading the network…");
+    write(headline, network ? invitation(network) : "Loading the network…");
+    write(
+      lead,
+      network
+        ? `Watch it pass through ${network.layers.length} layers, each a small step towards the answer.`
+        : "",
+    );
   });
   return el(
     "div",
