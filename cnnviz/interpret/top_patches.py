@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import as_input
 from cnnviz.interpret.channels import Patch, gradient, middle_cell, noise, output_of
-from cnnviz.interpret.data import batch_size, examples_of
+from cnnviz.interpret.data import batch_size
 from cnnviz.network import Architecture, Network
 from cnnviz.network.geometry import layouts_of, receptive_field
 from cnnviz.work import Work
@@ -33,11 +33,16 @@ def listed(named: Sequence[tuple[str, Tensor]]) -> Pictures:
     return Pictures(len(named), lambda rows: torch.stack([named[i][1] for i in rows]), lambda i: named[i][0])
 
 
-def from_test_set(network: Network) -> Pictures:
-    """All of it, unless the network is large."""
-    architecture, images = network.architecture, examples_of(network, "test").images
+def from_images(
+    network: Network, images: Tensor, name: Callable[[int], str] = lambda row: f"no. {row + 1}"
+) -> Pictures:
+    """All of a data set's or, for a large network, some at even steps, since they may be sorted by class."""
+    architecture = network.architecture
     total = min(len(images), max(100, MULTIPLY_ADDS // max(architecture.multiply_adds, 1)))
-    return Pictures(total, lambda rows: as_input(images[rows], architecture.input), lambda i: f"no. {i + 1}")
+    rows = torch.arange(total) * len(images) // total
+    return Pictures(
+        total, lambda i: as_input(images[rows[i]], architecture.input), lambda i: name(int(rows[i]))
+    )
 
 
 class Peaks(NamedTuple):
@@ -46,22 +51,25 @@ class Peaks(NamedTuple):
     values: Tensor
     pictures: Tensor
     places: Tensor  # of the strongest cell in that picture's map, in reading order
+    lowest: Tensor  # one row only: the weakest cell of any picture
 
 
 def find_peaks(network: Network, layer: str, pictures: Pictures) -> Work[Peaks]:
     """One search serves all of a layer's channels."""
     none = torch.empty(0, network.architecture.shapes[layer][0])
-    best = Peaks(none, none.long(), none.long())
+    best, lowest = [none, none.long(), none.long()], torch.full((1, none.shape[1]), torch.inf)
     for first in range(0, pictures.total, batch_size(network)):
         rows = torch.arange(first, min(first + batch_size(network), pictures.total))
         output = output_of(network, layer, pictures.inputs(rows))
-        values, places = (x.cpu() for x in output.reshape(*output.shape[:2], -1).max(2))
+        cells = output.reshape(*output.shape[:2], -1)
+        values, places = (x.cpu() for x in cells.max(2))
+        lowest = lowest.minimum(cells.amin((0, 2)).cpu())
         found = (values, rows[:, None].expand_as(places), places)
         both = [torch.cat(parts) for parts in zip(best, found, strict=True)]
         order = both[0].topk(min(COUNT, len(both[0])), dim=0).indices
-        best = Peaks(*(part.gather(0, order) for part in both))
+        best = [part.gather(0, order) for part in both]
         yield (first + len(rows)) / pictures.total
-    return best
+    return Peaks(best[0], best[1], best[2], lowest)
 
 
 def effective_side(network: Network, layer: str) -> Work[int]:
@@ -128,8 +136,11 @@ def top_patches(
     found = [
         (value, pictures, number, place)
         for pictures, peaks in searches
-        for value, number, place in zip(*(part[:, channel].tolist() for part in peaks), strict=True)
+        for value, number, place in zip(*(part[:, channel].tolist() for part in peaks[:3]), strict=True)
     ]
+    lowest = min(float(peaks.lowest[0, channel]) for _, peaks in searches)
+    if len(found) > 1 and all(value - lowest == 0 for value, *_ in found):
+        return []  # it gives one value whatever it sees, as a map that is switched off does
     patches = []
     for value, pictures, number, place in sorted(found, key=lambda peak: -peak[0])[:count]:
         cell = (channel, *map(int, np.unravel_index(place, architecture.shapes[layer][1:])))

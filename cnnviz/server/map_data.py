@@ -1,8 +1,9 @@
-"""The real pictures on a model's data map: which data set they come from, and each one by its id."""
+"""The real pictures of a data map or a gallery: which data set they come from, and each one by its id."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict
 
 import numpy as np
 from PIL import Image
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from cnnviz import zoo
 from cnnviz.datasets import library, mnist, public
-from cnnviz.datasets.dataset import TEST, TRAIN, Examples, Summary, as_input
+from cnnviz.datasets.dataset import TEST, Examples, Summary, as_input
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import as_image
 from cnnviz.inputs import Picture, Steps, prepare
@@ -22,8 +23,8 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run
 
 PREFIX = "map:"  # of a picture's id, which goes on with its data's key and its fingerprint
-MAX_POINTS, MIN_POINTS = 1500, 10
-FEW_TEST_PICTURES = 100  # with fewer, the map shows the training and validation pictures too
+MAX_POINTS = 1500
+FEW_TEST_PICTURES = 100  # with fewer, the training and validation pictures are used too
 TILE = 48  # a thumbnail's longer side, at most
 
 
@@ -55,6 +56,8 @@ def key_for(name: str, network: Network, workspace: Workspace) -> str | None:
 
     A saved model's file does not name such data, so the newest that fits is taken.
     """
+    if network.architecture.task != "classes":
+        return None
     wanted = (network.classes, network.architecture.input.preparation)
     known = {} if zoo.is_public(name) else library.summaries(workspace)
     own = [key for key in reversed(known) if key not in public.SOURCES]
@@ -66,22 +69,33 @@ def key_for(name: str, network: Network, workspace: Workspace) -> str | None:
     return None
 
 
-def load(key: str, workspace: Workspace) -> MapData:
+class Download(TypedDict):
+    data: str
+    title: str
+    megabytes: int
+
+
+def download_for(key: str | None) -> Download | None:
+    """If it is a public data set that is not here yet."""
+    if (source := public.SOURCES.get(key or "")) is None or source.is_here:
+        return None
+    return {"data": str(key), "title": source.summary.title, "megabytes": round(source.size / 10**6)}
+
+
+def load(key: str, workspace: Workspace, most: int = MAX_POINTS) -> MapData:
     path = None if key in public.SOURCES else library.path_of(key, workspace)
     version = f"{key}/{files.stamp(path)}" if path else key
-    if data := _loaded.get((path, version)):
+    if data := _loaded.get((path, version, most)):
         return data
     summary = library.summary(key, workspace)
-    if sum(summary.sizes) < MIN_POINTS or not (summary.sizes[TRAIN] and summary.sizes[TEST]):
-        raise CnnvizError(f"“{summary.title}” has too few pictures for a map. Add some on the Train page.")
     if key == "mnist":  # without the second that it takes to unpack the training digits
         images, labels = mnist.load("test")
         examples = Examples(images[:, None], labels)
     else:
         dataset = library.load(key, workspace)
         examples = dataset["test"] if summary.sizes[TEST] >= FEW_TEST_PICTURES else dataset.examples
-    data = MapData(key, version, summary, examples.sample(MAX_POINTS))
-    _loaded.put((path, version), data, data.examples.images.nbytes)
+    data = MapData(key, version, summary, examples.sample(most))
+    _loaded.put((path, version, most), data, data.examples.images.nbytes)
     return data
 
 

@@ -1,5 +1,7 @@
 import base64
 import io
+import re
+from xml.etree import ElementTree
 
 import numpy as np
 import torch
@@ -7,8 +9,13 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.datasets import mnist
-from tests.browser.explore import eventually, number
+from cnnviz.datasets import library, mnist
+from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.network import Architecture, Network
+from cnnviz.storage.workspace import Workspace
+from tests.browser.explore import Explore, eventually, number
+from tests.browser.test_exports import choose_view, exported
+from tests.models import saved
 from tests.sketches import SEVEN
 
 SLOW = {"timeout": 180_000}  # maps and probes wait their turn behind other tests' jobs
@@ -56,6 +63,7 @@ def test_the_dot_and_the_probes_follow_the_pen_and_a_scribble_is_near_nothing(ex
     explore.draw(SCRIBBLE)
     expect(last.locator(".verdict b")).to_have_text("Near nothing")
     expect(last.locator(".dot")).to_have_attribute("data-far", "alone")
+    expect(last.locator(".verdict")).to_contain_text(re.compile("(All|99% of) points have a closer match"))
 
 
 def picture_on_pad(explore):
@@ -102,6 +110,76 @@ def test_enlarged_it_goes_to_any_layer(explore):
     distances = [number(text) for text in card.locator(".distance").all_inner_texts()]
     assert len(distances) == 8 and distances == sorted(distances)
     expect(card).to_contain_text("The map distorts")
+
+    explore.draw(SCRIBBLE)
+    expect(explore.page.locator(".headings span")).to_have_text(["Probe says", "Confidence", "Test accuracy"])
+    expect(card.locator(".probe")).to_contain_text("confidence", **SLOW)
+
+    def the_strip_agrees():
+        answer, chance, accuracy = explore.page.locator(
+            '.map-step[data-map="dense1"] .says > *'
+        ).all_inner_texts()
+        words = f"Probe says {answer} with {chance} confidence Right for {accuracy} of tests"
+        assert card.locator(".probe").inner_text().split() == words.split()
+
+    eventually(the_strip_agrees)
+
+
+def test_a_link_keeps_the_maps_layer_and_an_export_has_every_note(new_page, server):
+    explore = Explore(new_page(), f"{server.url}/?tab=probes&layer=conv2")
+    page = explore.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    card_of(explore, "conv2").get_by_label("Layer of this map").select_option("relu1")
+    explore.press("Copy link")
+    expect(page.get_by_role("textbox", name="Link")).to_have_value(re.compile("layer=relu1&tab=probes"))
+    explore.press("Done")
+    explore.press("Enlarge")
+    expect(page.locator(".whole .map-card")).to_have_attribute("data-map", "relu1")
+    choose_view(page, "The inspector")
+    picture = ElementTree.parse(exported(page, "SVG")).getroot()
+    _, top, _, height = map(float, picture.attrib["viewBox"].split())
+    rows = {text.text: float(text.attrib["y"]) for text in picture.findall(".//{*}text") if text.text}
+    foot = next(y for words, y in rows.items() if "test pictures of" in words)
+    assert rows["A probe is not part of the network."] < foot < top + height
+
+
+def test_word_classes_have_a_key_whole_numbers_and_names_that_keep_off_the_dot(
+    new_page, server, home, monkeypatch
+):
+    monkeypatch.setenv("CNNVIZ_HOME", str(home))
+    digits, (images, labels) = cnnviz.load("digits", "cpu"), mnist.load("test")
+    classes = tuple(f"the digit {i} by hand" for i in range(10))
+    examples, owner = Examples(images[labels < 3][:45, None], labels[labels < 3][:45]), Workspace()
+    network = Network(Architecture(digits.architecture.input, digits.layers, classes), digits.weights)
+    key = library.keep(Dataset("Words", classes, "handwriting", examples, hold_out(examples.labels)), owner)
+    try:
+        with saved(network, home, "words"):
+            explore = Explore(new_page(), server.url)
+            page = explore.page
+            explore.choose_model("words")
+            explore.press("Data map")
+            card = card_of(explore, "relu3")
+            expect(page.locator(".map-foot .class-key")).to_contain_text(f"Your input{classes[0]}")
+            expect(card.locator(".neighbour .class-mark")).to_have_count(4)
+            chance = card.locator(".says .muted")
+            expect(chance).to_contain_text("%", **SLOW)
+            inner, outer = chance.bounding_box(), card.locator(".probe").bounding_box()
+            assert inner["x"] + inner["width"] <= outer["x"] + outer["width"] + 0.5
+            explore.press("Enlarge")
+            card = card_of(explore, "relu3")
+
+            def the_dot_is_clear():
+                x, y = middle(card.locator(".dot"))
+                boxes = [name.bounding_box() for name in card.locator(".cluster").all()]
+                assert len(boxes) == 3
+                assert not any(0 < x - b["x"] < b["width"] and 0 < y - b["y"] < b["height"] for b in boxes)
+
+            eventually(the_dot_is_clear)
+            page.mouse.dblclick(*middle(card.locator(".cluster").first))
+            assert page.evaluate("String(getSelection())") == ""
+            page.goto("about:blank")
+    finally:
+        library.delete(key, owner)
 
 
 def test_a_model_without_its_data_says_what_to_do(explore):

@@ -1,12 +1,14 @@
 import re
 
 import pytest
+import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.interpret.top_patches import find_peaks, from_test_set
+from cnnviz.interpret.data import examples_of
+from cnnviz.interpret.top_patches import find_peaks, from_images
 from cnnviz.network import Architecture, InputSpec, Network
-from cnnviz.network.layers import MaxPool
+from cnnviz.network.layers import Dense, Flatten, MaxPool, Softmax
 from cnnviz.work import finish
 from tests.browser.explore import Explore, eventually, number
 from tests.browser.test_exports import equals_the_screen
@@ -26,7 +28,11 @@ def finished(page):
 def test_a_click_on_a_map_shows_its_nine_patches_and_its_ideal_input(explore, digits):
     explore.press("What excites it")
     explore.tiles("conv2").nth(2).click()
-    expected = finish(find_peaks(digits, "conv2", from_test_set(digits))).values[:, 2].tolist()
+    expected = (
+        finish(find_peaks(digits, "conv2", from_images(digits, examples_of(digits, "test").images)))
+        .values[:, 2]
+        .tolist()
+    )
     patches, ideal = (explore.page.get_by_test_id(name) for name in ("patches", "ideal"))
 
     def shows_them():
@@ -57,7 +63,7 @@ def test_the_gallery_goes_from_the_first_layer_to_the_classes(explore):
     expect(names.last).to_have_text("Filter 24")
     finished(page)
     expect(page.get_by_test_id("feature").last.locator("canvas")).to_have_count(4)
-    expect(page.get_by_test_id("patch-source")).to_contain_text("10,000 test pictures")
+    expect(page.get_by_test_id("patch-source")).to_contain_text("10,000 test pictures of “MNIST")
 
     page.get_by_test_id("feature").last.press("Enter")
     expect(page.get_by_label("Channel to open")).to_have_value("23")
@@ -85,6 +91,7 @@ def test_the_gallery_follows_edits_blocks_and_models(explore):
     explore.press("Switch this map off")
     explore.press("What excites it")
     expect(page.locator(".excite .about")).to_contain_text("switched off")
+    expect(page.get_by_test_id("patches")).to_have_text("None: it gives the same value whatever the picture.")
     expect(page.get_by_test_id("ideal").locator(".value")).to_have_text("0.00")
     explore.press("Reset")
     expect(page.get_by_test_id("ideal").locator(".value")).to_have_text(re.compile("^[1-9]"))
@@ -96,6 +103,7 @@ def test_the_gallery_follows_edits_blocks_and_models(explore):
     expect(page.get_by_label("Gallery of")).to_have_value("conv3")
     finished(page)
     expect(page.get_by_test_id("feature").last.locator("img")).to_have_count(4)
+    expect(page.get_by_role("button", name="Download it")).to_be_visible()
     expect(page.get_by_role("progressbar")).to_have_count(0)
     equals_the_screen(page, "The inspector")
 
@@ -119,4 +127,20 @@ def test_a_model_with_no_filters_says_why(new_page, server, home):
         page = new_page()
         page.goto(f"{server.url}/?model=pooling&tab=excite")
         expect(page.get_by_test_id("why-not")).to_contain_text("has neither")
+        page.goto("about:blank")
+
+
+def test_of_many_classes_the_overview_starts_with_the_likeliest(new_page, server, home):
+    layers = [Flatten("flat"), Dense("scores", 1000), Softmax("softmax")]
+    classes = tuple(f"class {i}" for i in range(1000))
+    network = Network.untrained(Architecture(InputSpec((1, 8, 8)), layers, classes))
+    bias = torch.zeros(1000).index_put((torch.tensor([700, 40]),), torch.tensor([60.0, 50]))
+    with saved(network.with_weights({"scores.bias": bias}), home, "many"):
+        page = new_page()
+        page.goto(f"{server.url}/?model=many&tab=excite")
+        names = page.get_by_test_id("feature").locator(".name")
+        expect(names.first).to_have_text("class 700")
+        expect(names.nth(1)).to_have_text("class 40")
+        names.first.click()
+        expect(page.locator(".excite .about")).to_contain_text("need not look like the class", timeout=60_000)
         page.goto("about:blank")

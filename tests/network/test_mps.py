@@ -15,10 +15,11 @@ from cnnviz.cli import main
 from cnnviz.datasets import photos, public
 from cnnviz.datasets.dataset import Examples
 from cnnviz.interpret import data, ideal_input, probes
+from cnnviz.interpret.data import examples_of
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.saliency import saliency
-from cnnviz.interpret.top_patches import find_peaks, from_test_set
+from cnnviz.interpret.top_patches import find_peaks, from_images
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import KINDS, BatchNorm, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.recipes import landmarks, lenet5, localization, super_resolution, windows, yolo
@@ -143,7 +144,9 @@ def test_explanations_are_the_cpus(mps, monkeypatch):
                 saliency(network, x, 7),
                 grad_cam(network, x, 7, "conv2"),
                 finish(occlusion(network, x, 7)),
-                finish(find_peaks(network, "conv1", from_test_set(network))).values,
+                finish(
+                    find_peaks(network, "conv1", from_images(network, examples_of(network, "test").images))
+                ).values,
                 finish(ideal_input.ideal_input(network, "conv2", 5)).value,
                 probes.read_out(finish(probes.fit_probes(network)), network.trace(x)),
                 finish(data.accuracy_on_test_set(network)),

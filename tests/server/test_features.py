@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 
 import cnnviz
+from cnnviz.datasets import library
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, ReLU
 from cnnviz.server import models
@@ -17,6 +18,7 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.work import finish
 from tests.models import saved
 from tests.server.client import post
+from tests.server.test_data_map import ADA, BEN, CLASSES, own_data
 
 SEVEN = [[250, 200, 750, 200, 450, 850]]
 
@@ -107,3 +109,41 @@ def test_a_layer_that_overflows_says_so(server, home, route):
     network = Network.untrained(Architecture(InputSpec((1, 8, 8), "photo"), layers, task="image"))
     with saved(network.with_weights({key: 0 * x + 1e30 for key, x in network.weights.items()}), home, "huge"):
         assert "infinity" in post(server, route, request("huge", "second", 0)).text
+
+
+def found_by(workspace, model, layer, index, **more):
+    asked = features.PatchRequest.model_validate(request(model, layer, index, **more))
+    return finish(features.patches(asked, models.get(asked, workspace), workspace))
+
+
+def test_patches_come_from_own_data_as_it_is_now_and_for_its_owner_alone(empty_home):
+    digits = cnnviz.load("digits", "cpu")
+    network = Network(Architecture(digits.architecture.input, digits.layers, CLASSES), digits.weights)
+    for workspace in (ADA, BEN):
+        network.save(workspace.models / "mine.safetensors")
+    data = own_data("Letters", 60)
+    key = library.keep(data, ADA, "collected")
+    scores, rows = network.forward(data.examples.images / 255)["scores"][:, 7].topk(10)
+
+    found = found_by(ADA, "mine", "scores", 7)
+    assert (found["data"], found["searched"]) == ({"title": "Letters", "onlyTest": False}, 60)
+    assert [patch["value"] for patch in found["patches"]] == pytest.approx(scores[:9].tolist(), abs=1e-4)
+    assert found["patches"][0]["name"] == "h"
+    assert found_by(BEN, "mine", "scores", 7)["data"] is None
+
+    library.edit(key, ADA, lambda dataset: library.without_example(dataset, int(rows[0])))
+    after = found_by(ADA, "mine", "scores", 7)["patches"]
+    assert [patch["value"] for patch in after] == pytest.approx(scores[1:].tolist(), abs=1e-4)
+    library.delete(key, ADA)
+    assert found_by(ADA, "mine", "scores", 7)["data"] is None
+
+
+def test_data_that_is_not_here_yet_is_offered(empty_home):
+    found = found_by(ADA, "objects", "conv1", 0)
+    assert found["data"] is None and found["download"]["title"].startswith("CIFAR-10")
+
+
+def test_a_map_that_is_switched_off_has_no_strongest_patches(empty_home):
+    edits = [{"layer": "conv1", "filter": 2, "off": True}]
+    assert found_by(ADA, "digits", "conv1", 2, edits=edits)["patches"] == []
+    assert len(found_by(ADA, "digits", "conv1", 3, edits=edits)["patches"]) == 9

@@ -1,17 +1,15 @@
 """The data map's requests, and its part of each frame."""
 
-import base64
-import io
 from collections.abc import Hashable
 from typing import NamedTuple, TypedDict
 
 from pydantic import NonNegativeInt
 
 from cnnviz import zoo
-from cnnviz.datasets import library, public
-from cnnviz.datasets.dataset import Examples
+from cnnviz.datasets import library
+from cnnviz.datasets.dataset import TEST, TRAIN, Examples
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.thumbnails import thumbnail
+from cnnviz.figures.thumbnails import data_url, thumbnail
 from cnnviz.interpret.data import affordable
 from cnnviz.interpret.data_map import MAX_VALUES, DataMap, cluster_of, make_map, mapped_layers, stages_of
 from cnnviz.interpret.edits import Edit, conv_with_filter, edited
@@ -30,6 +28,7 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work, between
 
 MULTIPLICATIONS = 6e11  # for one map. A slow network gets fewer points
+MIN_POINTS = 10
 NEAREST = 8
 
 # A key holds all that its result depends on. Own data goes only with own models, whose keys are private.
@@ -112,9 +111,9 @@ def _why_no_data(model: Model, workspace: Workspace) -> NoMap | None:
             else "On the Train page, add a data set that has the same classes in the same order."
         )
         return {"whyNot": f"A map needs this model's data set, which is not here. {advice}", "download": None}
-    if (source := public.SOURCES.get(key)) and not source.is_here:
-        size = round(source.size / 10**6)
-        return {"whyNot": f"A map needs {source.summary.title}, a download of {size} MB.", "download": key}
+    if download := map_data.download_for(key):
+        words = f"A map needs {download['title']}, a download of {download['megabytes']} MB."
+        return {"whyNot": words, "download": key}
     return None
 
 
@@ -122,6 +121,11 @@ def _shown(model: Model, workspace: Workspace) -> Shown:
     if missing := _why_no_data(model, workspace):
         raise CnnvizError(missing["whyNot"])
     data = map_data.load(map_data.key_for(model.name, model.network, workspace) or "", workspace)
+    sizes = data.summary.sizes
+    if sum(sizes) < MIN_POINTS or not (sizes[TRAIN] and sizes[TEST]):
+        raise CnnvizError(
+            f"“{data.summary.title}” has too few pictures for a map. Add some on the Train page."
+        )
     _versions.put(model.key, data.version, 1)
     return Shown(data, data.examples.sample(affordable(model.network, MULTIPLICATIONS, map_data.MAX_POINTS)))
 
@@ -144,10 +148,8 @@ def plan(asked: Subject, workspace: Workspace) -> MapPlan | NoMap:
 
 def sheet(asked: Subject, workspace: Workspace) -> ContactSheet:
     data, examples = _shown(models.get(asked, workspace), workspace)
-    (image, tile), file = map_data.contact_sheet(examples, data.summary.preparation), io.BytesIO()
-    kind = "jpeg" if data.summary.preparation == "photo" else "png"
-    image.save(file, kind, quality=90, subsampling=0)
-    return {"url": f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}", "tile": tile}
+    image, tile = map_data.contact_sheet(examples, data.summary.preparation)
+    return {"url": data_url(image, "jpeg" if data.summary.preparation == "photo" else "png"), "tile": tile}
 
 
 def picture(asked: OnePoint, workspace: Workspace) -> NamedPicture:

@@ -3,6 +3,7 @@
 import { post, ROOT } from "../common/api/server.js";
 import { button, div, el } from "../common/page/dom.js";
 import { inkFromLink, inkInLink, takeHanded, takeLink } from "../common/page/links.js";
+import { made, updateMade } from "./data-map/maps.js";
 import { openSample, sampleOnPad } from "./input/gallery.js";
 import { lend, replaceSource, undo } from "./input/history.js";
 import { select } from "./inspector/selection.js";
@@ -84,6 +85,10 @@ export function arriveAtLinks() {
     });
     if (link.sample) openSample(link.sample, link.turn);
     if (!link.layer || !["input", ...network.layers.map(({ name }) => name)].includes(link.layer)) return;
+    if (link.tab === "probes") {
+      updateMade({ chosen: link.layer });
+      if (!link.index) return;
+    }
     const { shape } = layerOf(network, link.layer);
     const exists =
       link.index?.length === shape.length &&
@@ -92,9 +97,18 @@ export function arriveAtLinks() {
   });
 }
 
+/** The layer and cell that the open tab is about. */
+function subjectOfLink() {
+  const { cell, pinned, panel } = state;
+  if (panel === "excite") return galleryLink();
+  const mapped = panel === "probes" && (made.all ? made.featured[0] : made.chosen);
+  if (mapped && !(pinned && cell?.layer === mapped)) return { layer: mapped };
+  return pinned && { layer: cell?.layer, cell: cell?.index?.join(",") };
+}
+
 /** The link's query, and the words for what had to be left out of it. */
 function shared() {
-  const { network, steps, cell, pinned, edits, panel, live } = state;
+  const { network, steps, edits, panel, live } = state;
   /** @type {typeof state.source} */
   const source = live ? { strokes: [] } : state.source;
   const isPublic = Boolean(network?.public);
@@ -104,8 +118,7 @@ function shared() {
     block: isPublic && isFolded() && state.block,
     layers: isPublic && network?.blocks.length && folding.state.chosen === "all" && "all",
     maps: isPublic && state.mapsFor !== null && String(state.mapsFor),
-    ...(isPublic &&
-      (panel === "excite" ? galleryLink() : pinned && { layer: cell?.layer, cell: cell?.index?.join(",") })),
+    ...(isPublic && subjectOfLink()),
     tab: LINKED_TABS.find((tab) => tab === panel),
     sample,
     turn: sample && source.turn,

@@ -213,6 +213,12 @@ export interface DiagramBlock {
   limit: number;
 }
 
+export interface Download {
+  data: string;
+  title: string;
+  megabytes: number;
+}
+
 export interface EditableBlock {
   focus?: boolean;
   dim?: boolean;
@@ -1026,6 +1032,8 @@ export interface RealPatches {
   patches: RealPatch[];
   searched: number;
   withOwn: boolean;
+  data: SearchedData | null;
+  download: Download | null;
 }
 
 export interface Reopened {
@@ -1173,6 +1181,11 @@ export interface Screen {
   theme: "light" | "dark";
   scale: number;
   width: number;
+}
+
+export interface SearchedData {
+  title: string;
+  onlyTest: boolean;
 }
 
 export interface Segments {

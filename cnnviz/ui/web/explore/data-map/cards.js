@@ -4,7 +4,7 @@ import { button, div, el, fill, range, set, span, write } from "../../common/pag
 import { counted, fixed, percent } from "../../common/text/format.js";
 import { layerOf, state } from "../state.js";
 import { made, openPoint } from "./maps.js";
-import { classOf, paintThumbnail } from "./marks.js";
+import { classOf, mark, paintThumbnail } from "./marks.js";
 import { picking } from "./picking.js";
 import { ALONE, FAR, plot } from "./plot.js";
 
@@ -44,14 +44,19 @@ function factsOf(layer) {
 
 /** @param {Place} place */
 function verdictOn({ furtherThan }) {
-  const share = furtherThan === 1 ? "all" : `${Math.floor(100 * furtherThan + 1e-9)}% of`;
-  const headline =
-    furtherThan >= ALONE ? "Near nothing" : furtherThan >= FAR ? "Far out" : "Near real pictures";
-  return [headline, `Further out than ${share} real ones`];
+  if (furtherThan < FAR) return ["Near real pictures", "Within the points' usual spacing"];
+  const share = furtherThan === 1 ? "All" : `${Math.floor(100 * furtherThan + 1e-9)}% of`;
+  return [furtherThan >= ALONE ? "Near nothing" : "Far out", `${share} points have a closer match`];
 }
 
-/** One of the input's nearest pictures. @param {(point: number) => void} pointAt */
-function neighbour(pointAt) {
+/** A small thumbnail has no room for a word, so a few classes go by their marks in the key. */
+function goByMarks() {
+  const classes = state.network?.classes ?? [];
+  return classes.length <= 10 && classes.some((name) => name.length > 3);
+}
+
+/** One of the input's nearest pictures. @param {(point: number) => void} pointAt @param {boolean} large */
+function neighbour(pointAt, large) {
   const [picture, name, distance] = [
     el("canvas", { class: "heatmap" }),
     span("name"),
@@ -76,22 +81,26 @@ function neighbour(pointAt) {
       if (point < 0 || wanted.every((each, i) => each === painted[i])) return;
       painted = wanted;
       paintThumbnail(picture, point);
-      write(name, classOf(point));
+      fill(name, !large && goByMarks() ? mark(made.plan?.labels[point] ?? 0) : classOf(point));
       element.title = `Open this picture of ${classOf(point)}`;
     },
   };
 }
 
-/** @param {(layer: string) => void} choose @param {number} count Of nearest pictures. */
-export function card(choose, count) {
+/** @param {(layer: string) => void} choose @param {boolean} large */
+export function card(choose, large) {
   let layer = "";
   const map = plot(true);
   const pointAt = picking(map, () => factsOf(layer).place?.nearest[0]);
   const menu = el("select", { "aria-label": "Layer of this map", onchange: () => choose(menu.value) });
-  const neighbours = range(count).map(() => neighbour(pointAt));
+  const neighbours = range(large ? 8 : 4).map(() => neighbour(pointAt, large));
   const [headline, detail] = [el("b"), span("muted")];
   const [answer, chance, accuracy] = [el("b"), span("muted"), span("muted note")];
-  const probe = div("probe", div("says", span("", "Probe says"), answer, chance), accuracy);
+  const probe = div(
+    "probe",
+    div("says", span("", large ? "Probe says" : "Probe:"), answer, chance),
+    accuracy,
+  );
   const side = div(
     "beside",
     menu,
@@ -133,22 +142,27 @@ export function card(choose, count) {
       probe.classList.toggle("unfilled", !facts.accuracy);
       set(probe, "data-answer", facts.answer);
       write(answer, facts.answer || "…");
-      write(chance, facts.chance);
+      write(chance, large && facts.chance ? `with ${facts.chance} confidence` : facts.chance);
+      set(answer, "title", facts.answer);
       write(accuracy, `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests`);
       set(probe, "title", `Scored on ${counted(made.scores?.tested ?? 0)} test pictures`);
     },
   };
 }
 
+/** The names of the three lines under each step. */
+export const stepHeadings = () =>
+  div("says headings", span("", "Probe says"), span("", "Confidence"), span("tested", "Test accuracy"));
+
 /** @param {string} layer @param {(layer: string) => void} choose */
 export function step(layer, choose) {
-  const [map, answer, accuracy] = [plot(false), span("name"), span("muted")];
+  const [map, answer, chance, accuracy] = [plot(false), el("b"), span("chance"), span("tested")];
   const element = button(span("name", shortLabelOf(layer)), () => choose(layer), {
     class: "plain map-step",
     title: labelOf(layer),
     "data-map": layer,
   });
-  element.append(map.element, div("says", answer, accuracy));
+  element.append(map.element, div("says", answer, chance, accuracy));
   return {
     element,
     /** @param {string} chosen */
@@ -156,8 +170,13 @@ export function step(layer, choose) {
       const facts = factsOf(layer);
       map.show(facts.map, facts.place);
       set(element, "aria-pressed", String(layer === chosen));
-      write(answer, facts.answer && `says ${facts.answer}`);
-      write(accuracy, facts.accuracy && `${facts.accuracy} right`);
+      write(answer, facts.answer);
+      write(chance, facts.chance);
+      write(accuracy, facts.accuracy);
+      // A screen reader does not see the headings beside the strip.
+      const said = facts.answer && `probe says ${facts.answer}, confidence ${facts.chance}`;
+      const words = [labelOf(layer), said, facts.accuracy && `test accuracy ${facts.accuracy}`];
+      set(element, "aria-label", words.filter(Boolean).join(", "));
     },
   };
 }

@@ -29,6 +29,8 @@ export const {
   ...UNPLANNED,
   /** The layers in the cards. Their maps come first. */
   featured: /** @type {string[]} */ ([]),
+  /** The layer that was picked last, or that a link named. */
+  chosen: /** @type {string | null} */ (null),
   /** Every layer is on screen. */
   all: false,
 });
@@ -112,7 +114,7 @@ export function followMaps() {
     askForMore();
   }
 
-  watch(["network"], () => forget(UNPLANNED));
+  watch(["network"], () => forget({ ...UNPLANNED, chosen: null }));
   watch(["edits"], () => forget(UNMADE));
   watch(["network", "panel", "connected"], () => {
     askForMore();

@@ -12,26 +12,31 @@ const LISTED = 30; // classes in the key
 /** @param {string} subject @param {string} words */
 const note = (subject, words) => el("p", {}, el("b", {}, subject), " ", words);
 
-/** What the points are. */
-export function caption() {
-  const { plan } = made;
-  if (!plan) return "";
-  const which = plan.onlyTest ? "test pictures" : "pictures (training ones too)";
-  return `${counted(plan.labels.length)} ${which} from ${plan.title}`;
+/** @param {number} count @param {{title: string, onlyTest: boolean}} data */
+export const picturesFrom = (count, { title, onlyTest }) =>
+  `${counted(count)} ${onlyTest ? "test pictures" : "pictures"} of “${title}”${onlyTest ? "" : ", training ones too"}`;
+
+/** What the dot and each mark stand for. */
+export function key() {
+  const element = div("class-key");
+  watchMade(["plan"], () => {
+    const classes = state.network?.classes ?? [];
+    fill(
+      element,
+      span("", span("own-dot"), "Your input"),
+      ...classes.slice(0, LISTED).map((name, label) => span("", mark(label), name)),
+      classes.length > LISTED && span("muted", `and ${classes.length - LISTED} more`),
+    );
+  });
+  return element;
 }
 
 export function howToRead() {
-  const element = div("map-notes");
+  const [element, classes] = [div("map-notes"), key()];
   watchMade(["plan"], () => {
-    const classes = state.network?.classes ?? [];
-    const key = classes.slice(0, LISTED).map((name, label) => span("", mark(label), name));
     fill(
       element,
-      div(
-        "class-key",
-        ...key,
-        classes.length > LISTED && span("muted", `and ${classes.length - LISTED} more`),
-      ),
+      classes,
       note(
         "Each point is a real picture.",
         "Those that the layer gives similar values lie together. Click one to open it. Undo brings your drawing back.",
@@ -42,7 +47,7 @@ export function howToRead() {
       ),
       note(
         "The dot is your input.",
-        `It sits among its nearest pictures, however far off. Nearness is not measured on the map, but as the straight-line distance between the layer's values (averaged down, if there are over ${counted(made.plan?.maxValues ?? 0)}). “Further out” compares that with how far real pictures are from their own nearest. Past 95% the dot turns hollow.`,
+        `It sits among its nearest pictures, however far off. Nearness is not measured on the map, but as the straight-line distance between the layer's values (averaged down, if there are over ${counted(made.plan?.maxValues ?? 0)}). It turns hollow when 95% of the points have a closer match than it has.`,
       ),
       note(
         "A probe is not part of the network.",

@@ -11,6 +11,10 @@ const MARGIN = 0.05; // of the side, so that marks and names at the edge are who
 const MOVE_MS = 600;
 const TRAIL = 120; // places that the dot has been in
 const STRIDE = 7919; // a prime, to draw in a mixed order. Otherwise the last class would cover the others
+const SPARSE = 50; // points a class
+// Where a name may go, in lines from its cluster's middle, the best first.
+const NEAR_ROWS = [-0.9, -0.3, 0.3, -1.5, 0.9, 1.5, -2.1];
+const FAR_ROWS = [2.1, -2.7, 2.7, -3.3, 3.3, -3.9, 3.9];
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** The shares of real pictures that an input is further out than, when it counts as far and as near nothing. */
@@ -19,8 +23,15 @@ export const [FAR, ALONE] = [0.95, 0.99];
 /** From a place on the map to shares of the plot's side. @param {number[]} point */
 export const inset = (point) => point.map((at) => MARGIN + (1 - 2 * MARGIN) * at);
 
-/** A name goes just above its cluster's middle, or else in the nearest row that is free. @param {LayerMap} map @param {number} side */
-function names({ clusters }, side) {
+/**
+ * A name goes just above its cluster's middle, or else in the nearest row that is free. Where a class has
+ * so few points that each one counts, it also keeps off them.
+ * @param {LayerMap} map @param {number} side
+ */
+function names({ clusters, points }, side) {
+  const isSparse = points.length <= SPARSE * clusters.length;
+  const marks = isSparse ? points.map((point) => inset(point).map((at) => at * side)) : [];
+  const rows = isSparse ? [...NEAR_ROWS, ...FAR_ROWS] : NEAR_ROWS;
   /** @type {{x: number, y: number, half: number}[]} */
   const taken = [];
   const type = clamp(side / 36, 12 * typeScale(), 16 * typeScale());
@@ -36,19 +47,32 @@ function names({ clusters }, side) {
       y >= line / 2 &&
       y <= side - line / 2 &&
       taken.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.y - y) >= line);
-    const y = [-0.9, -0.3, 0.3, -1.5, 0.9, 1.5, -2.1].map((rows) => top + rows * line).find(isFree);
+    const pad = side / 80; // about half a mark
+    const covered = (/** @type {number} */ y) =>
+      marks.filter(([a, b]) => Math.abs(a - x) < half + pad && Math.abs(b - y) < line / 2 + pad).length;
+    const free = rows.map((row) => top + row * line).filter(isFree);
+    const [y] = free.sort((a, b) => covered(a) - covered(b));
     if (y === undefined) return [];
     taken.push({ x, y, half });
     const style = `left: ${x - half}px; top: ${y - line / 2}px; width: ${2 * half}px; font-size: ${type}px; line-height: ${line}px`;
-    return el("span", { class: "cluster", style }, hasMark && mark(label), span("", name));
+    const element = el("span", { class: "cluster", style }, hasMark && mark(label), span("", name));
+    return { element, x, y, half, line };
   });
+}
+
+/** A name steps out of the dot's way. @param {ReturnType<typeof names>[number]} name @param {number[] | undefined} dot */
+function giveWay({ element, x, y, half, line }, dot) {
+  const reach = 1.1 * line; // from the name's middle to the dot's
+  const isUnder = dot && Math.abs(dot[0] - x) < half + line / 2 && Math.abs(dot[1] - y) < reach;
+  const up = dot && dot[1] >= y && dot[1] > reach + line / 2;
+  element.style.translate = isUnder ? `0 ${dot[1] - y + (up ? -reach : reach)}px` : "";
 }
 
 /** @param {boolean} named A small one has no names, and no lines from its dot. */
 export function plot(named) {
   const [canvas, clusters, dot] = [el("canvas"), div("clusters"), div("dot")];
   const [trail, links] = [svg("polyline", { class: "trail" }), svg("path", { class: "links" })];
-  const element = div("map-plot", canvas, svg("svg", {}, trail, links), dot, clusters);
+  const element = div("map-plot", canvas, svg("svg", {}, trail, links), clusters, dot);
   /** @type {LayerMap | undefined} */
   let map;
   /** @type {Place | undefined} */
@@ -60,6 +84,8 @@ export function plot(named) {
   let [side, animation] = [0, 0];
   /** @type {HTMLCanvasElement[]} */
   let marks = [];
+  /** @type {ReturnType<typeof names>} */
+  let placed = [];
 
   const inPixels = (/** @type {number[]} */ point) =>
     inset(point).map((at) => Math.round(10 * at * side) / 10);
@@ -83,7 +109,8 @@ export function plot(named) {
     const width = clamp(Math.sqrt(side / to.length) * 11 * Math.min(side / 150, 1), 2, 12);
     canvas.width = canvas.height = Math.round(side * devicePixelRatio);
     marks = side && map ? stamps(Math.max(Math.round(width * devicePixelRatio), 1)) : [];
-    fill(clusters, ...(named && map && side ? names(map, side) : []));
+    placed = named && map && side ? names(map, side) : [];
+    fill(clusters, ...placed.map(({ element }) => element));
     (function step() {
       const share = moves ? 1 - (1 - Math.min((performance.now() - began) / MOVE_MS, 1)) ** 3 : 1;
       points =
@@ -95,6 +122,7 @@ export function plot(named) {
 
   function moveDot() {
     dot.hidden = !(map && place);
+    for (const name of placed) giveWay(name, place && inPixels(place.point));
     set(trail, "points", named ? String(visited.map(inPixels)) : "");
     if (!(map && place)) return set(links, "d", "");
     const [[x, y], all] = [inPixels(place.point), map.points];

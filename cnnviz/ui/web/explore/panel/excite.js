@@ -2,11 +2,11 @@
 
 import { job } from "../../common/api/jobs.js";
 import { button, clamp, div, el, fill, range, span, typeScale, write } from "../../common/page/dom.js";
-import { counted } from "../../common/text/format.js";
+import { picturesFrom } from "../data-map/notes.js";
 import { layerOf, SCENE, scene, state, subject, watch } from "../state.js";
 import { galleryBar } from "./gallery-bar.js";
 import { largeCard, PATCHES_A_CARD, smallCard } from "./gallery-cards.js";
-import { gallery, go, stagesOf, watchGallery } from "./gallery-state.js";
+import { gallery, go, scoresOf, stagesOf, watchGallery } from "./gallery-state.js";
 
 /** @import { Ideal, NetworkInfo, RealPatches } from "../../generated/replies.js" */
 /** @import { Card, Channel } from "./gallery-cards.js" */
@@ -45,13 +45,20 @@ const spread = (stages, count) =>
     ? stages
     : range(count).map((i) => stages[Math.round((i * (stages.length - 1)) / Math.max(count - 1, 1))]);
 
-/** @param {NetworkInfo} network @param {RealPatches} found */
-function sourceOf({ hasData }, { searched, withOwn }) {
-  if (hasData) return `The patches are from ${counted(searched)} test pictures.`;
+/** @param {RealPatches} found */
+function sourceOf({ data, download, searched, withOwn }) {
+  if (data) return `The patches are from ${picturesFrom(searched, data)}.`;
+  const lack = download ? `${download.title} is not here yet` : "This model has no data set here";
   const sources = [searched > 0 && `its ${searched} samples`, withOwn && "your picture"].filter(Boolean);
   return sources.length
-    ? `This model has no data set here, so the patches are only from ${sources.join(" and ")}.`
-    : "This model has no data set here, and there is no picture that it can read, so there are no patches.";
+    ? `${lack}, so the patches are only from ${sources.join(" and ")}.`
+    : `${lack}, and there is no picture that it can read, so there are no patches.`;
+}
+
+/** The likeliest classes for the picture on the pad, where there are too many to show them all. */
+function likeliestClasses() {
+  const listed = state.frame?.prediction?.classes ?? [];
+  return listed.length < (state.network?.classes.length ?? 0) ? listed : [];
 }
 
 /** @param {Channel} channel */
@@ -65,6 +72,25 @@ export function excite() {
   /** What has arrived for this page, so that it outlasts a change of theme or size. @type {Map<string, {ideal?: Ideal, patches?: RealPatches}>} */
   let arrived = new Map();
   let [laidOut, about] = ["", ""];
+  /** As the tab opened, so that the overview holds still under the pen. @type {number[]} */
+  let likeliest = [];
+
+  const downloading = job("download-data", "Downloading…", () => {
+    searching.ask(null); // a request that is the same as the last would not be sent again
+    ask();
+  });
+  const download = button("", () => {}, { class: "plain link", hidden: true });
+
+  /** @param {RealPatches} found */
+  function showSource(found) {
+    write(source, sourceOf(found));
+    download.hidden = !found.download;
+    write(download, `Download it (${found.download?.megabytes} MB)`);
+    download.onclick = () => {
+      downloading.ask(null);
+      downloading.ask({ data: found.download?.data });
+    };
+  }
 
   /** @param {Channel} channel @param {{ideal?: Ideal, patches?: RealPatches}} news */
   function receive(channel, news) {
@@ -72,7 +98,7 @@ export function excite() {
     arrived.set(key, { ...arrived.get(key), ...news });
     if (news.ideal) cards.get(key)?.showIdeal(news.ideal);
     if (news.patches) cards.get(key)?.showPatches(news.patches);
-    if (news.patches && state.network) write(source, sourceOf(state.network, news.patches));
+    if (news.patches) showSource(news.patches);
   }
   const optimising = job("ideal", "Optimising…", (ideal, current) => current && receive(ideal, { ideal }));
   const searching = job(
@@ -98,8 +124,11 @@ export function excite() {
     const counts = stages.map(({ layer }) => layerOf(network, layer).shape[0]);
     const [size, total] = [rows * across, Math.max(...counts)];
     const first = gallery.index - (gallery.index % size);
+    const leading = gallery.layer ? [] : likeliest;
     const groups = stages.map(({ layer }, i) =>
-      range(clamp(counts[i] - first, 0, size)).map((n) => smallCard(network, { layer, index: first + n })),
+      [...new Set([...(layer === scoresOf(network) ? leading : []), ...range(counts[i])])]
+        .slice(first, first + size)
+        .map((index) => smallCard(network, { layer, index })),
     );
     const sections = stages.map(({ layer, label }, i) =>
       el(
@@ -110,7 +139,11 @@ export function excite() {
       ),
     );
     fill(room, div(rows > 1 ? "stages" : "stages low", ...sections));
-    write(meaning, "Large: an input optimised to excite the channel. Small: its strongest real patches.");
+    const order = leading.length ? ` Top ${leading.length} classes first.` : "";
+    write(
+      meaning,
+      `Large: an input optimised to excite the channel. Small: its strongest real patches.${order}`,
+    );
     bar.show({ first, size, total });
     return groups.flat(); // the early layers are the quickest, so they come first
   }
@@ -131,11 +164,14 @@ export function excite() {
     const { network, panel, theme } = state;
     const shown = panel === "excite" && network && !whyNoFeatures() && room.clientWidth > 0;
     const now = JSON.stringify(subject());
+    if (!shown || now !== about) likeliest = [];
+    if (shown && !likeliest.length) likeliest = likeliestClasses();
+    const { layer, index, open } = gallery;
     const wanted = JSON.stringify(
-      shown && [now, gallery.layer, gallery.index, gallery.open, theme, room.clientWidth, room.clientHeight],
+      shown && [now, layer, index, open, likeliest, theme, room.clientWidth, room.clientHeight],
     );
     if (wanted === laidOut) return ask();
-    if (now !== about) [arrived, source.textContent] = [new Map(), ""];
+    if (now !== about) [arrived, source.textContent, download.hidden] = [new Map(), "", true];
     [laidOut, about] = [wanted, now];
     const hadFocus = room.contains(document.activeElement) || document.activeElement === bar.back;
     fill(room);
@@ -157,8 +193,17 @@ export function excite() {
   watch(["network", "edits", "panel", "connected", "theme"], soon);
   watchGallery(["layer", "index", "open"], soon);
   watch([...SCENE, "penDown"], () => state.panel === "excite" && !state.penDown && soon());
+  watch(
+    ["frame"],
+    () => state.panel === "excite" && !likeliest.length && likeliestClasses().length && soon(),
+  );
   new ResizeObserver(show).observe(room);
 
-  bar.element.append(div("row statuses", searching.status, optimising.status));
-  return div("excite", bar.element, room, el("p", { class: "about muted" }, meaning, " ", source));
+  bar.element.append(div("row statuses", downloading.status, searching.status, optimising.status));
+  return div(
+    "excite",
+    bar.element,
+    room,
+    el("p", { class: "about muted" }, meaning, " ", source, " ", download),
+  );
 }

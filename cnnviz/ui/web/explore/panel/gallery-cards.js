@@ -115,12 +115,14 @@ export function largeCard(network, channel, meaning) {
       const { label, shape } = layerOf(network, made.measuredAt);
       words.numbers =
         shape.length === 1 && made.layer === scoresOf(network)
-          ? "Each number is the class's score on that picture, not a probability."
+          ? "Each number is the class's score on that picture, not a probability. The optimised input need not look like the class: it exaggerates whatever tells this class from the others, and nothing makes it a real picture."
           : `Each number is one cell of “${label}” on that picture, before the next activation.`;
       explain();
     },
     showPatches(found) {
       fill(patches, ...found.patches.map((patch) => realPatch(network, patch)));
+      if (!found.patches.length && found.searched)
+        fill(patches, el("p", { class: "muted" }, "None: it gives the same value whatever the picture."));
       words.crops = found.patches.some(({ whole }) => whole)
         ? " It reads more of the picture (inset) than the patch, but the patch counts most."
         : "";

@@ -1,9 +1,9 @@
 // The Data map tab: a row of maps or, enlarged, one large map under a strip of every layer's.
 
 import { button, div, fill, range, span, typeScale, write } from "../../common/page/dom.js";
-import { card, step } from "../data-map/cards.js";
+import { card, step, stepHeadings } from "../data-map/cards.js";
 import { followMaps, made, updateMade, watchMade } from "../data-map/maps.js";
-import { caption, howToRead, noMap } from "../data-map/notes.js";
+import { howToRead, key, noMap, picturesFrom } from "../data-map/notes.js";
 import { state, UNSETTLED, update, watch } from "../state.js";
 
 const CARD_PIXELS = 290; // the least width of a map with its nearest pictures
@@ -16,19 +16,35 @@ export function whyNoMap() {
   return state.network.input.unknown.length ? UNSETTLED : "";
 }
 
+/** The chosen layer or, if it has no map of its own, the next that has one. */
+function chosenMap() {
+  const [layers, every] = [made.plan?.layers ?? [], state.network?.layers.map(({ name }) => name) ?? []];
+  if (made.chosen === null) return undefined;
+  const depth = every.indexOf(made.chosen);
+  return layers.find((layer) => every.indexOf(layer) >= depth) ?? layers.at(-1);
+}
+
+/** These layers, with the chosen one in place of the nearest to it. @param {string[]} layers */
+function withChosen(layers) {
+  const [chosen, all] = [chosenMap(), made.plan?.layers ?? []];
+  if (!chosen) return layers;
+  const gaps = layers.map((layer) => Math.abs(all.indexOf(layer) - all.indexOf(chosen)));
+  return layers.map((layer, i) => (i === gaps.indexOf(Math.min(...gaps)) ? chosen : layer));
+}
+
 export function probes() {
-  /** The layers that were picked: for each small card, and last for the large one. @type {Map<object, string>} */
+  /** The layers that were picked for the cards. @type {Map<object, string>} */
   const picked = new Map();
-  /** @param {number} neighbours */
-  function newCard(neighbours) {
-    const own = card((layer) => pick(own, layer), neighbours);
+  /** @param {boolean} isLarge */
+  function newCard(isLarge) {
+    const own = card((layer) => pick(own, layer), isLarge);
     return own;
   }
-  const [small, large] = [range(4).map(() => newCard(4)), newCard(8)];
+  const [small, large] = [range(4).map(() => newCard(false)), newCard(true)];
   const [strip, row, notes, source] = [div("map-strip"), div("map-row"), howToRead(), span("")];
   const more = button("How to read it", () => update({ enlarged: true }), { class: "plain link" });
   const warning = ". Neighbours on a map are alike, but gaps and cluster sizes mean little.";
-  const foot = div("map-foot", span("muted", source, warning), more, ...followMaps());
+  const foot = div("map-foot", key(), span("muted", source, warning), more, ...followMaps());
   const body = div("data-map", strip, row, foot);
   /** @type {ReturnType<typeof card>[]} */
   let cards = [];
@@ -38,7 +54,10 @@ export function probes() {
 
   /** @param {object} card @param {string} layer */
   function pick(card, layer) {
+    for (const [i, each] of cards.entries())
+      if (made.featured[i] === chosenMap()) picked.set(each, made.featured[i]);
     picked.set(card, layer);
+    updateMade({ chosen: layer });
     arrange();
   }
 
@@ -55,7 +74,7 @@ export function probes() {
       cards.length > 1
         ? stages[Math.round((i * (stages.length - 1)) / (cards.length - 1))]
         : (stages.findLast((layer) => made.maps[layer]) ?? stages[0]);
-    const featured = made.plan ? cards.map((each, i) => picked.get(each) ?? usual(i)) : [];
+    const featured = made.plan ? withChosen(cards.map((each, i) => picked.get(each) ?? usual(i))) : [];
     if (all !== made.all || String(featured) !== String(made.featured)) updateMade({ featured, all });
     show();
   }
@@ -69,11 +88,11 @@ export function probes() {
   watchMade(["plan"], () => {
     picked.clear();
     steps = (made.plan?.layers ?? []).map((name) => step(name, (layer) => pick(large, layer)));
-    fill(strip, ...steps.map(({ element }) => element));
-    write(source, caption());
+    fill(strip, stepHeadings(), ...steps.map(({ element }) => element));
+    write(source, made.plan ? picturesFrom(made.plan.labels.length, made.plan) : "");
   });
   const waiting = div("empty", "Finding the model's pictures…");
-  watchMade(["plan", "missing", "maps"], () => {
+  watchMade(["plan", "missing", "maps", "chosen"], () => {
     body.hidden = !made.plan;
     waiting.hidden = Boolean(made.plan || made.missing);
     arrange();
