@@ -104,7 +104,7 @@ def mapped_layers(network: Network) -> list[str]:
     """Each layer that has a probe or, if they are too many, each block's output and what the scores read."""
     architecture, names = network.architecture, probed_layers(network)
     if len(names) > MAX_LAYERS and (blocks := blocks_of(architecture)):
-        ends = {INPUT, *(network.layers[block.span[-1]].name for block in blocks), *names[-2:]}
+        ends = {INPUT, *(network.layers[block.output].name for block in blocks), *names[-2:]}
         every = list(architecture.shapes)
         names = [name for name in every[: every.index(architecture.scores) + 1] if name in ends]
     return _spread(names, MAX_LAYERS)

@@ -106,6 +106,9 @@ def test_the_gallery_follows_edits_blocks_and_models(explore):
     expect(page.get_by_role("button", name="Download it")).to_be_visible()
     expect(page.get_by_role("progressbar")).to_have_count(0)
     equals_the_screen(page, "The inspector")
+    page.route("**/download-data", lambda route: route.fulfill(json={"result": None}))
+    with page.expect_request("**/patches"):  # it searches again
+        page.get_by_role("button", name="Download it").click()
 
 
 def test_without_a_data_set_the_patches_come_from_the_pictures_at_hand(explore):

@@ -25,7 +25,7 @@ export const inset = (point) => point.map((at) => MARGIN + (1 - 2 * MARGIN) * at
 
 /**
  * A name goes just above its cluster's middle, or else in the nearest row that is free. Where a class has
- * so few points that each one counts, it also keeps off them.
+ * so few points that each one counts, it keeps off them, and is never nearer to another class's.
  * @param {LayerMap} map @param {number} side
  */
 function names({ clusters, points }, side) {
@@ -50,7 +50,11 @@ function names({ clusters, points }, side) {
     const pad = side / 80; // about half a mark
     const covered = (/** @type {number} */ y) =>
       marks.filter(([a, b]) => Math.abs(a - x) < half + pad && Math.abs(b - y) < line / 2 + pad).length;
-    const free = rows.map((row) => top + row * line).filter(isFree);
+    const isByItsOwn = (/** @type {number} */ y) => {
+      const distances = marks.map(([a, b]) => Math.hypot(Math.max(Math.abs(a - x) - half, 0), b - y));
+      return !isSparse || made.plan?.labels[distances.indexOf(Math.min(...distances))] === label;
+    };
+    const free = rows.map((row) => top + row * line).filter((y) => isFree(y) && isByItsOwn(y));
     const [y] = free.sort((a, b) => covered(a) - covered(b));
     if (y === undefined) return [];
     taken.push({ x, y, half });

@@ -48,7 +48,7 @@ const spread = (stages, count) =>
 /** @param {RealPatches} found */
 function sourceOf({ data, download, searched, withOwn }) {
   if (data) return `The patches are from ${picturesFrom(searched, data)}.`;
-  const lack = download ? `${download.title} is not here yet` : "This model has no data set here";
+  const lack = download ? `“${download.title}” is not here yet` : "This model has no data set here";
   const sources = [searched > 0 && `its ${searched} samples`, withOwn && "your picture"].filter(Boolean);
   return sources.length
     ? `${lack}, so the patches are only from ${sources.join(" and ")}.`
