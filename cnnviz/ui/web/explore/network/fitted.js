@@ -42,7 +42,14 @@ export function fitted(type, layer, width, height) {
   const wanted = Math.ceil((width + GAP) / (wide(Math.min(usual, tallest)) + GAP));
   /** @param {number} across */
   function planOf(across) {
-    const tile = tileOf(layer, Math.min((shared(width, across) * longer) / columns, tallest));
+    const side = Math.min((shared(width, across) * longer) / columns, tallest);
+    const down = fitting(height, tileOf(layer, side).height);
+    // Slightly smaller tiles are worth it, for one more row.
+    const smaller = (shared(height, down + 1) * longer) / rows;
+    const tile = tileOf(
+      layer,
+      across * down < count && smaller >= Math.max(least, 0.85 * side) ? smaller : side,
+    );
     const shown = Math.min(count, across * fitting(height, tile.height), MAX_MAPS_A_VIEW);
     return { type, layer, shown, across, ...tile };
   }
