@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
@@ -53,8 +54,8 @@ def most_varied(maps: Tensor, count: int, limit: float) -> list[int]:
     lengths = np.linalg.norm(deviations, axis=1)
     unsaturated = (np.abs(cells) < limit).mean(1)
     candidates = np.argsort(-lengths * unsaturated**2, kind="stable")[: CANDIDATES * count]
-    unit = deviations[candidates] / np.maximum(lengths[candidates, None], 1e-30)
-    alike = np.abs(np.einsum("ik,jk->ij", unit, unit)) > ALIKE
+    unit = torch.from_numpy(deviations[candidates] / np.maximum(lengths[candidates, None], 1e-30))
+    alike = ((unit @ unit.T).abs() > ALIKE).numpy()
 
     passed_over, chosen = lengths[candidates] == 0, []
     for i in range(len(candidates)):
