@@ -6,6 +6,7 @@ import streamlit as st
 
 from cnnviz.figures import words
 from cnnviz.figures.curves import Curve, accuracy_curves, loss_curves
+from cnnviz.network.labels import labels_of
 from cnnviz.training import Settings
 from cnnviz.training.differences import layers_side_by_side
 from cnnviz.ui import kit
@@ -130,10 +131,12 @@ def layers(runs: list[EndedRun]) -> None:
             st.text("They have the same layers.")
             return
         table: dict[str, list[str]] = {title: [] for title in networks}
+        labels = {title: iter(labels_of(each).values()) for title, each in networks.items()}
         for row in rows:
             style = ":gray[{}]" if len(set(row)) == 1 else "**{}**"
             for title, layer in zip(networks, row, strict=True):
-                table[title].append(style.format(kit.plain(layer)) if layer else "–")
+                words = layer and "".join([next(labels[title]), *layer.partition(":")[1:]])
+                table[title].append(style.format(kit.plain(words)) if words else "–")
         side_by_side(table, "The runs' layers")
         st.caption(
             "Layers that differ are in bold. A setting that is not listed has its usual value. "

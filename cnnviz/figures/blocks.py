@@ -8,7 +8,7 @@ from cnnviz.network.blocks import Block, blocks_of
 from cnnviz.network.layers import Add, Concat, Multiply
 
 JOINS = {
-    Add: "Branches are added, so one need only learn a correction to the other.",
+    Add: "A shortcut is added to what its layers work out, so they need only learn a correction.",
     Concat: "Maps from different branches are stacked, so that later layers can read them all.",
     Multiply: "One branch is multiplied by another, which turns its maps up or down.",
 }

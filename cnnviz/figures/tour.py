@@ -12,6 +12,7 @@ from torch import Tensor
 from cnnviz.figures import words
 from cnnviz.figures.blocks import JOINS, describe_blocks
 from cnnviz.figures.encoding import numbers
+from cnnviz.figures.segments import segments
 from cnnviz.network import INPUT, Architecture, Trace, layers
 from cnnviz.network.explanation import Shape
 from cnnviz.network.geometry import layouts_of
@@ -19,6 +20,7 @@ from cnnviz.network.labels import labels_of
 from cnnviz.network.layers import Layer
 from cnnviz.network.layers.activations import Activation
 from cnnviz.network.layers.pooling import Pool
+from cnnviz.recipes.reading import boxes_in, says_boxes
 
 # The first that fits a layer is used. A kind that is not here gives its own sentence.
 PURPOSES: dict[type, str] = {
@@ -54,6 +56,9 @@ FIRST_BLOCK = (
     "A deep network is shown in blocks of layers. In the first, little grids of weights called filters "
     "slide over the picture, and each makes a map of where it finds one small pattern."
 )
+MOST_NAMED = 8
+# What filters are usually found to answer to, by their depth.
+TENDENCIES = ("edges and colours", "textures and simple shapes", "parts of things, such as eyes or wheels")
 NO_PICTURE = "Give the network a picture, to see what changes here."
 
 
@@ -141,6 +146,21 @@ def _ranking(trace: Trace, name: str, limit: float) -> str:
     return f"In the lead is {first}{''.join(f', ahead of {other}' for other in rest)}."
 
 
+def _finding(trace: Trace) -> str:
+    """The answer of a network that gives boxes, or a class for each pixel."""
+    architecture = trace.architecture
+    if says_boxes(architecture):
+        _, _, labels = boxes_in(trace)
+        names = ", ".join(f"“{architecture.classes[i]}”" for i in labels.tolist()[:MOST_NAMED])
+        more = f" and {len(labels) - MOST_NAMED} more" if len(labels) > MOST_NAMED else ""
+        return f"Its numbers are read as boxes. It has found {names + more or 'nothing'}."
+    if architecture.task == "segmentation":
+        found, _ = segments(trace)
+        name, share = architecture.classes[found["classes"][0]], words.probability(found["shares"][0])
+        return f"Each pixel gets its likeliest class. The commonest is “{name}”, with {share} of them."
+    return ""
+
+
 def _field(architecture: Architecture, name: str) -> str:
     """How much of the picture one cell depends on."""
     rows, columns = (sweep.span for sweep in layouts_of(architecture)[name])
@@ -167,6 +187,8 @@ def _change(trace: Trace, group: Sequence[Layer], limits: Mapping[str, float]) -
     before, after = trace[group[0].inputs[0]], trace[last.name]
     if _is_answer(architecture, last.name):
         return _ranking(trace, last.name, limits[last.name])
+    if last is architecture.layers[-1] and (finding := _finding(trace)):
+        return finding
     if len(group) == 1 and isinstance(last, layers.ReLU):
         return f"Of {before.numel():,} numbers, {int((before < 0).sum()):,} were below zero and are now 0."
 
@@ -204,7 +226,7 @@ def _input_stop(architecture: Architecture, trace: Trace | None) -> TourStop:
         "title": "The picture becomes numbers",
         "why": f"A neural network can only do arithmetic, so it is given numbers, {each}. A grid of numbers "
         "is called a map. Each layer makes new numbers from the last, often by multiplying them by weights: "
-        "numbers that it has learnt.",
+        "numbers that training adjusts.",
         "changed": changed,
         "layers": [INPUT],
         "shown": [INPUT],
@@ -246,11 +268,17 @@ def tour_of(
         return made
 
     stops: list[TourStop] = []
-    for block in describe_blocks(architecture) if by_block else []:
+    blocks = describe_blocks(architecture) if by_block else []
+    tendencies = {}  # by the first block of each third
+    if architecture.task == "classes" and architecture.input.preparation == "photo":
+        tendencies = {round(i * (len(blocks) - 1) / 3): things for i, things in enumerate(TENDENCIES)}
+    for place, block in enumerate(blocks):
         inside = [architecture.layer(name) for name in block["layers"]]
         joins = [text for kind, text in JOINS.items() if any(isinstance(x, kind) for x in inside)]
         end = block["layers"].index(block["output"]) + 1
         why = " ".join([_purpose_of_block(architecture, inside[:end]), *joins[:1]])
+        if things := tendencies.get(place):
+            why += f" After training on photos, filters this deep tend to find {things}."
         stops.append(stop(inside[:end], block["label"], why, inside[end:]))
     stops = stops or [
         stop(group, ", ".join(labels[x.name] for x in group), _purpose(architecture, group[0]))

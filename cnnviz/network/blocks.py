@@ -114,13 +114,13 @@ class _Folding:
     def _cut_between(self, before: int, after: int) -> tuple[int, Rank]:
         ours, theirs = self.paths[before], self.paths[after]
 
-        def is_theirs(i: int) -> bool:
-            return self._enlarges(i) or len(_shared(self.paths[i], theirs)) > len(
-                _shared(self.paths[i], ours)
-            )
+        def leaning(i: int) -> int:
+            """Above 0 if its name puts it with the layers after the cut, and below 0 if with those before."""
+            return len(_shared(self.paths[i], theirs)) - len(_shared(self.paths[i], ours))
 
-        latest = next(filter(is_theirs, range(before + 1, after)), after)
-        cut = min(range(latest, before, -1), key=lambda i: (self.crossing[i], self._only_finishes(i)))
+        latest = next((i for i in range(before + 1, after) if self._enlarges(i) or leaning(i) > 0), after)
+        last_of_ours = max((i for i in range(before + 1, latest) if leaning(i) < 0), default=before)
+        cut = min(range(latest, last_of_ours, -1), key=lambda i: (self.crossing[i], self._only_finishes(i)))
         return cut, (self.crossing[cut] > 0, math.inf if ours == theirs else len(_shared(ours, theirs)))
 
     def head(self) -> range:

@@ -54,13 +54,17 @@ _loaded: Cache[MapData] = Cache(150 * 10**6)
 def key_for(name: str, network: Network, workspace: Workspace) -> str | None:
     """The data set with the model's classes. Only a person's own model is matched with their own data.
 
-    A saved model's file does not name such data, so the newest that fits is taken.
+    A saved model's file does not name such data, so it is the newest that fits, and if possible one that was
+    there when the model was saved.
     """
     if network.architecture.task != "classes":
         return None
     wanted = (network.classes, network.architecture.input.preparation)
     known = {} if zoo.is_public(name) else library.summaries(workspace)
     own = [key for key in reversed(known) if key not in public.SOURCES]
+    if own:
+        saved = zoo.locate(name, workspace).stat().st_mtime
+        own.sort(key=lambda key: library.path_of(key, workspace).stat().st_mtime > saved)
     heading = Record.find(name, workspace).heading if is_run(name) else None
     known |= {key: source.summary for key, source in public.SOURCES.items()}
     for key in (network.dataset, heading and heading.plan.data, *own):

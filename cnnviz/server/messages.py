@@ -121,7 +121,7 @@ class Scene(Subject, Input):
 
 
 class LayerView(Message):
-    """Part of a layer that is on screen: the maps listed, or else the `count` most active."""
+    """Part of a layer that is on screen: the maps listed, or else the first `count` of its ranking."""
 
     layer: Name
     channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=MAX_MAPS_A_VIEW)] | None = None
@@ -129,6 +129,8 @@ class LayerView(Message):
     including: Annotated[
         list[NonNegativeInt], Field(max_length=MAX_MAPS_A_VIEW)
     ] = []  # among those, however quiet
+    # On screen now. Each keeps its place, unless it has fallen far down the ranking.
+    keeping: Annotated[list[NonNegativeInt], Field(max_length=MAX_MAPS_A_VIEW)] = []
     side: Annotated[int, Field(ge=1, le=MAX_MAP_SIDE)] = MAX_MAP_SIDE  # larger maps are averaged down to this
 
 

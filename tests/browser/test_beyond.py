@@ -122,10 +122,12 @@ def test_explore_yolo_and_predict_read_a_crowded_tilted_page_alike(new_page, ser
     explore.pin("output", (0, shape[1] - 3, shape[2] - 3), shape)
 
     def check():
-        row, column = map(int, re.findall(r"(?:row|column) (\d+)", explore.inspected.inner_text()))
+        found = re.findall(r"(?:map|row|column) (\d+)", explore.inspected.inner_text())
+        assert len(found) == 3
+        channel, row, column = map(int, found)  # only some of its maps are shown, the most varied first
         assert row > 8 and column > 20  # beyond the grid that the pad has
         shown = number(explore.page.get_by_test_id("tip").locator("b").inner_text())
-        assert shown == pytest.approx(float(trace.output[0, row - 1, column - 1]), rel=1e-3)
+        assert shown == pytest.approx(float(trace.output[channel - 1, row - 1, column - 1]), rel=1e-3)
 
     eventually(check)
     explore.draw(NUMBERS["2027"].in_pad_units()[-2:])

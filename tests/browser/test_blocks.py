@@ -136,6 +136,22 @@ def test_the_walk_goes_by_what_is_on_screen(explore, networks):
     expect(page.locator(".inside .mark.own")).to_be_in_viewport()
 
 
+def test_the_keyboard_goes_into_a_part_and_out_and_down_the_likely_classes(explore, networks):
+    page = explore.page
+    explore.choose_model("mobile")
+    heading(page, "blocks.2").press("Enter")
+    heading(page, "blocks.2/blocks.2.1").press("Enter")
+    opened(page, "blocks.2/blocks.2.1")
+    expect(page.locator(".inside .close")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(heading(page, "blocks.2")).to_be_focused()
+    expect(page.get_by_test_id("inside")).to_have_count(0)
+    settled(page)
+    for row in explore.tiles("softmax").all()[:3]:
+        page.get_by_label("Which maps").press("ArrowDown")
+        expect(page.get_by_label("Which maps")).to_have_value(row.get_attribute("data-index"))
+
+
 def test_links_reach_each_level(new_page, server, networks):
     page = new_page()
     page.goto(f"{server.url}/?model=mobile&layer=blocks.4.1.se.gate")
@@ -192,6 +208,19 @@ def test_the_wires_are_back_after_an_export_that_was_made_while_they_were_hidden
     for name in ("Why?", "Enlarge", "Export", "Done", "Show the network"):
         explore.press(name)
     expect(wires).to_have_count(64)
+
+
+def test_another_model_answers_while_the_network_is_hidden(explore, networks):
+    for name in ("Why?", "Enlarge"):
+        explore.press(name)
+    explore.page.get_by_label("Model", exact=True).select_option("objects")
+    explore.reads("cat")
+    explore.page.get_by_label("Model", exact=True).select_option("res")
+    expect(explore.prediction).to_contain_text("%")
+    explore.press("Show the network")
+    expect(explore.page.get_by_test_id("block")).to_have_count(10)
+    settled(explore.page)
+    expect(explore.notice).to_be_hidden()
 
 
 def test_on_a_phone_a_block_opens_under_its_row(new_page, server, networks):

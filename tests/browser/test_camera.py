@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import cnnviz
 from cnnviz.datasets import photos
+from cnnviz.figures.ranking import most_varied
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import prepare, read_picture
 from cnnviz.interpret.gradcam import grad_cam, usual_layer
@@ -17,6 +18,7 @@ from tests.browser.explore import Explore, eventually
 from tests.browser.spotlight import lights
 from tests.browser.test_exports import choose_view, exported, written_in
 from tests.clips import on_paper
+from tests.models import build
 from tests.sketches import FOUR, SEVEN
 
 # A camera that films whatever `hold` is given. The light flickers, so that no two frames are alike.
@@ -128,49 +130,22 @@ def test_grad_cam_lies_over_the_video_and_is_the_frozen_frames(filming):
     assert "evidencefor“horse”" in written_in(exported(filming.page, "SVG"))
 
 
-def test_a_wide_layer_keeps_its_maps_until_the_video_is_frozen(filming):
+def test_a_wide_layers_maps_keep_their_places_in_the_video_and_follow_a_new_scene(filming):
     filming.choose_model("wide")
-    tiles = filming.tiles("relu2")
-    start(filming, Image.new("RGB", (8, 8)))
-
-    def shown():
-        return tiles.evaluate_all("tiles => tiles.map(tile => Number(tile.dataset.channel))")
-
-    def asked(request):
-        return next((view.get("channels") for view in request["views"] if view["layer"] == "relu2"), [])
-
-    def more_frames():
-        count = len(shots(filming))
-
-        def check():
-            assert len(shots(filming)) > count + 3
-
-        eventually(check)
-
-    def rankings():
-        return sum(asked(request) is None for request in shots(filming))
-
-    def ranked_once_there_is_light():
-        assert rankings() == in_the_dark + 1
-
-    more_frames()
-    in_the_dark = rankings()
-    hold(filming, photos.picture("cat").preview())
-    eventually(ranked_once_there_is_light)
-    more_frames()
-    before = shown()
+    start(filming, Image.new("RGB", (8, 8)))  # many cameras start in the dark
     hold(filming, photos.picture("toad").preview())
-    more_frames()
-    assert shown() == before == asked(shots(filming)[-1]) and 0 < len(before) < 200
-    ranked_once_there_is_light()
-    freeze(filming)
+    network, limit = build("wide"), filming.limits("wide")["relu2"]["limit"]
 
-    def ranked_again():
-        filming.page.evaluate("0")
-        assert any(asked(x) is None and "shot" not in x["scene"] for x in filming.requests[last + 1 :])
+    def shows_what_varies_most():
+        shown = filming.tiles("relu2").evaluate_all("all => all.map(tile => Number(tile.dataset.channel))")
+        frame = read_picture(io.BytesIO(base64.b64decode(shots(filming)[-1]["scene"]["shot"]["jpeg"])))
+        maps = network.trace(prepare(frame, network.architecture.input))["relu2"]
+        assert frame.pixels.std() > 20 and 0 < len(shown) < 100
+        assert set(shown) <= set(most_varied(maps, 2 * len(shown), limit))
 
-    last = filming.requests.index(shots(filming)[0])
-    eventually(ranked_again)
+    eventually(shows_what_varies_most)
+    asked = [view for request in shots(filming)[1:] for view in request["views"] if view["layer"] == "relu2"]
+    assert all("channels" in view or "keeping" in view for view in asked)
 
 
 def test_a_detectors_boxes_go_round_the_digits_in_the_video(filming):

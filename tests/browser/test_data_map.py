@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 import torch
 from PIL import Image
 from playwright.sync_api import expect
@@ -189,3 +190,17 @@ def test_a_model_without_its_data_says_what_to_do(explore):
     explore.choose_model("objects")
     expect(explore.page.get_by_test_id("no-map")).to_contain_text("CIFAR-10")
     expect(explore.page.get_by_role("button", name="Download it")).to_be_visible()
+
+
+@pytest.mark.parametrize("size", [(1280, 590), (390, 664)])
+def test_the_map_and_the_whole_pad_are_in_view_on_a_small_screen(new_page, server, size):
+    explore = Explore(new_page(*size), f"{server.url}/?tab=probes")
+    plot = explore.page.locator(".map-card .map-plot").first
+    expect(plot).to_be_in_viewport(ratio=0.9, **SLOW)
+
+    def check():
+        pad, panel = explore.pad.bounding_box(), explore.page.locator(".panel").bounding_box()
+        assert pad["y"] >= 40
+        assert pad["x"] + pad["width"] <= panel["x"] or pad["y"] + 0.9 * pad["height"] <= panel["y"]
+
+    eventually(check)

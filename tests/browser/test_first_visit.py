@@ -70,7 +70,7 @@ def test_the_first_screen_says_what_this_is_and_the_tour_keeps_its_subject_in_vi
     for text in (
         "This is a neural network",
         "numbers from the picture",
-        "numbers it has learnt",
+        "numbers it learns",
         "Take the tour",
     ):
         expect(page.get_by_test_id("opening").get_by_text(text)).to_be_in_viewport(ratio=0.99)

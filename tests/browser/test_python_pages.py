@@ -111,7 +111,7 @@ def test_runs_compare(new_page, server, home, runs):
     settled(page, charts=2)
     expect(card(page, "What differs")).to_contain_text(re.compile("Finished.*Finished.*Diverged at step"))
     expect(card(page, "Their layers").locator("strong")).to_have_text(
-        [f"Conv: filters {filters}, size 5" for filters in (8, 12, 8)]
+        [f"Conv 1: filters {filters}, size 5" for filters in (8, 12, 8)]
     )
     # For a moment, Streamlit keeps a chart beside the one that replaces it.
     loss = card(page, "Validation loss").locator('[data-stale="false"] .js-plotly-plot')

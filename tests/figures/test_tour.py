@@ -69,5 +69,10 @@ def test_a_value_is_written_without_an_exponent(factor, said):
 
 def test_the_first_stop_says_what_maps_and_weights_are():
     first = tour_of(trace_of(SEVEN).architecture, None, LIMITS, False)[0]
-    assert "is called a map" in first["why"] and "weights: numbers that it has learnt" in first["why"]
+    assert "is called a map" in first["why"] and "weights: numbers that training adjusts" in first["why"]
     assert "map" not in first["title"] + first["changed"]
+
+
+def test_a_detectors_tour_ends_with_what_it_found():
+    trace = trace_of(SEVEN, cnnviz.load("digit-detector", "cpu"))
+    assert tour_of(trace.architecture, trace, LIMITS, True)[-2]["changed"].endswith("It has found “7”.")

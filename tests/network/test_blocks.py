@@ -11,7 +11,7 @@ import cnnviz
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.blocks import MOST_BLOCKS, MOST_PARTS, blocks_of
 from cnnviz.network.labels import labels_of
-from cnnviz.network.layers import Add, Concat, Conv, Tanh
+from cnnviz.network.layers import Add, Concat, Conv, GlobalPool, Tanh
 from cnnviz.zoo import FAMOUS
 from tests.importers.published import made
 from tests.models import MARKUP, two_heads, unet
@@ -77,6 +77,17 @@ def test_a_second_head_is_not_shown_as_the_way_to_the_answer(side_first):
     architecture = two_heads(side_first).architecture
     assert list(outline(architecture).items())[-2:] == [("Block 5", "relu4"), ("Head", "softmax")]
     assert "mask" in (architecture.layers[i].name for i in blocks_of(architecture)[-1].span)
+
+
+def test_a_towers_last_layers_stay_in_it():
+    def tower(name):
+        convs = [x for n in range(5) for x in (Conv(f"{name}.conv{n}", 2, 1), Tanh(f"{name}.tanh{n}"))]
+        return [replace(convs[0], inputs=("input",)), *convs[1:], GlobalPool(f"{name}.pool")]
+
+    layers = [*tower("fine"), *tower("coarse"), Concat("both", inputs=("fine.pool", "coarse.pool"))]
+    architecture = Architecture(InputSpec((1, 8, 8)), layers, task="image")
+    for block in blocks_of(architecture)[:-1]:
+        assert len({architecture.layers[i].name.split(".")[0] for i in block.span}) == 1
 
 
 def test_a_small_network_is_not_folded():

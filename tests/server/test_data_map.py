@@ -1,5 +1,7 @@
 """Which data a map shows, who may see it, and that it follows edits."""
 
+import os
+
 import pytest
 import torch
 
@@ -81,6 +83,13 @@ def test_a_run_is_mapped_with_the_data_that_it_learnt_from(network):
         network.save(prepared.model_file)
         run = prepared.publish(ADA, plan=Plan(data=key), **facts)
     assert data_map.plan(Subject(model=run.key), ADA)["title"] == "First"
+
+
+def test_a_saved_model_does_not_move_on_to_data_that_came_after_it(network):
+    saved = (ADA.models / "mine.safetensors").stat().st_mtime
+    for title, time in {"Before": saved - 10, "After": saved + 10}.items():
+        os.utime(library.path_of(library.keep(own_data(title, 40), ADA), ADA), (time, time))
+    assert data_map.plan(MINE, ADA)["title"] == "Before"
 
 
 def test_changed_data_gets_new_maps_and_a_picture_keeps_its_id(network):

@@ -5,7 +5,7 @@ import pytest
 from cnnviz.figures.description import describe_layers
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.layers import Conv, MaxPool, ReLU, Sigmoid, Tanh
-from cnnviz.server.live.frames import including
+from cnnviz.server.live.frames import including, keeping
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,10 @@ from cnnviz.server.live.frames import including
 )
 def test_a_wanted_map_replaces_the_last(wanted, shown):
     assert including([7, 3, 5], wanted) == shown
+
+
+def test_maps_on_screen_keep_their_places_while_they_are_ranked():
+    assert keeping([7, 3, 5, 9, 1, 2], shown=[2, 4, 7]) == [2, 3, 7]
 
 
 def test_only_a_scale_that_can_be_negative_is_signed():

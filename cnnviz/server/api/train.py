@@ -89,7 +89,7 @@ class RunState(TypedDict):
 
 class RunDetails(RunState):
     points: list[LoggedPoint]
-    labels: dict[str, str]  # of its layers, by name
+    labels: list[tuple[str, str]]  # each layer's name and label, in order
     snapshots: list[int]
     mistakes: Mistakes | None  # if it has a result
     rescue: str | None  # the key of a damaged run's latest weights that are whole
@@ -203,7 +203,7 @@ def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     state = state_of(record)
     if state["status"] == "damaged":
         rescue = sound_weights(record, damaged_files(record))
-        return {**state, "points": [], "labels": {}, "snapshots": [], "mistakes": None, "rescue": rescue}
+        return {**state, "points": [], "labels": [], "snapshots": [], "mistakes": None, "rescue": rescue}
     points = []
     with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
         points = _POINTS.validate_python(record.points)
@@ -214,7 +214,7 @@ def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     return {
         **state,
         "points": points,
-        "labels": labels,
+        "labels": list(labels.items()),
         "snapshots": record.snapshots,
         "mistakes": mistakes,
         "rescue": None,

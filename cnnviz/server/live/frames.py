@@ -136,6 +136,12 @@ def including(ranked: list[int], wanted: list[int]) -> list[int]:
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
+def keeping(ranked: list[int], shown: list[int]) -> list[int]:
+    """Each map on screen that is no longer among the ranked gives its place to the best that is missing."""
+    missing = (channel for channel in ranked if channel not in shown)
+    return [channel if channel in ranked else next(missing) for channel in shown]
+
+
 def _relevance(trace: Trace, request: FrameRequest, model: Model) -> dict[str, torch.Tensor]:
     """It takes a backward pass, so it is kept for as long as the trace is."""
     assert request.maps_for is not None
@@ -164,7 +170,12 @@ def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list
             raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
         if view.channels or view.count >= total:
             return view.channels
-        return including(ranked(model.rankers[view.layer], view.count), view.including)
+        ranker = model.rankers[view.layer]
+        if len(set(view.keeping)) == len(view.keeping) == view.count:
+            chosen = keeping(ranked(ranker, min(2 * view.count, total)), view.keeping)
+        else:
+            chosen = ranked(ranker, view.count)
+        return including(chosen, view.including)
 
     notes, cells = list[ViewNote](), bytearray()
     for view in request.views:

@@ -3,9 +3,10 @@
 import { openChannel } from "../common/api/server.js";
 import { range } from "../common/page/dom.js";
 import { sendPictureAgain } from "./input/pictures.js";
-import { isFirstLit, showShot, takeShot } from "./input/video.js";
+import { showShot, takeShot } from "./input/video.js";
 import { isSame } from "./inspector/selection.js";
 import { checkModel } from "./models.js";
+import { holder } from "./network/holding.js";
 import { narrow } from "./network/layout.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
 
@@ -46,18 +47,6 @@ function winnersIn(network, bytes) {
   return new Uint16Array(bytes.slice(-2 * rows * columns).buffer);
 }
 
-/** The maps that each view showed last, and the class that they were chosen for. @type {WeakMap<LayerView, {channels: number[], mapsFor: number | null}>} */
-const lastShown = new WeakMap();
-
-/** A wide layer's maps must not swap places under a moving pen, or from frame to frame of video. @param {LayerView} view */
-function held(view) {
-  const last = (state.penDown || state.filming || state.live) && view.count && lastShown.get(view);
-  const channels = last && last.mapsFor === state.mapsFor && last.channels;
-  if (!channels || !state.network || channels.length >= layerOf(state.network, view.layer).shape[0])
-    return view;
-  return view.including?.some((channel) => !channels.includes(channel)) ? view : { ...view, channels };
-}
-
 /** On a phone most layers are far below the pad. They can wait for the pen to lift. @param {LayerView} view */
 function isWanted({ layer }) {
   if (!(state.penDown && narrow.matches)) return true;
@@ -85,6 +74,8 @@ function resize(shapes) {
     cell: cell && isGone ? { layer: cell.layer } : cell,
   });
 }
+
+const holding = holder();
 
 /** The scene and views that `state.frame` answers. Pointing about needs no new maps. */
 let framed = { scene: "", views: state.views };
@@ -129,7 +120,7 @@ function nextExchange() {
     request: {
       scene: scene(shot),
       shape: network.input.shape,
-      views: filming && isFirstLit() ? views : views.map(held), // a video's maps are chosen once
+      views: holding.steadied(views),
       overVideo: kept ? null : overVideo(),
       ...questions(),
     },
@@ -163,7 +154,7 @@ function nextExchange() {
         listed: header.listed,
         overVideo: header.overVideo,
       };
-      for (const [view, { channels }] of frame.maps) lastShown.set(view, { channels, mapsFor });
+      holding.note(frame.maps, mapsFor);
       // Left as it was if it has not changed, so that a button in it is not replaced under the pointer.
       const same = kept && JSON.stringify(explanation) === JSON.stringify(state.explanation);
       if (header.crowded && !kept && !shot) update({ notice: CROWDED });

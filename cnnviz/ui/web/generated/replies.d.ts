@@ -1146,7 +1146,7 @@ export interface RunDetails {
   message?: string | null;
   result?: Result;
   points: LoggedPoint[];
-  labels: Record<string, string>;
+  labels: [string, string][];
   snapshots: number[];
   mistakes: Mistakes | null;
   rescue: string | null;

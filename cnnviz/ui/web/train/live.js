@@ -62,16 +62,21 @@ export function heading(run) {
   ];
 }
 
-/** @param {LoggedPoint | undefined} point @param {Record<string, string>} labels */
+/** @param {LoggedPoint | undefined} point @param {[string, string][]} labels */
 function gradients(point, labels) {
-  const rows = Object.entries(point?.gradients ?? {}).flatMap(([name, size]) => {
+  // An object lists keys such as "0" and "20" first, so it cannot give the layers' order.
+  const sizes = new Map(Object.entries(point?.gradients ?? {}));
+  const named = labels.length ? labels : [...sizes.keys()].map((name) => [name, name]);
+  const rows = named.flatMap(([name, label]) => {
+    const size = sizes.get(name);
+    if (size === undefined) return [];
     const share = (Math.log10(size) - POWERS[0]) / (POWERS[1] - POWERS[0]);
     const bar = el("div", { style: `width: ${100 * Math.min(Math.max(share, 0), 1)}%` });
     const text =
       size && (size < 1e-4 || size > 1e4)
         ? roundedSignificant(size, 2).toExponential(1).replace("-", "−")
         : significant(size, 2);
-    return [el("span", { title: name }, labels[name] ?? name), div("track", bar), span("amount", text)];
+    return [el("span", { title: label }, label), div("track", bar), span("amount", text)];
   });
   return el(
     "figure",
@@ -113,7 +118,7 @@ export function curves(run) {
     one("Accuracy", "accuracy"),
     gradients(
       points.findLast(({ step }) => step <= (cursor ?? Number.POSITIVE_INFINITY)),
-      run?.labels ?? {},
+      run?.labels ?? [],
     ),
   );
 }

@@ -4,7 +4,8 @@
  * @typedef {object} LayerView Part of a layer that the page shows, and so asks for.
  * @property {string} layer
  * @property {number[]} [channels] These maps,
- * @property {number} [count] or else this many of the most active,
+ * @property {number} [count] or else this many of the most telling,
+ * @property {number[]} [keeping] with these left in their places if they still are,
  * @property {number[]} [including] with these among them,
  * @property {number} [side] at no more than this many cells a side.
  *

@@ -11,7 +11,6 @@ const QUALITY = 0.9;
 const SIDES = { usual: 320, page: 480 };
 /** With frames further apart than this, it is hard to aim the camera by them. */
 export const SLOW_MS = 200;
-const DARK = 30; // of 255
 const USUAL_FRAME_MS = 1000 / 30;
 
 /** The frame that the network last answered for. */
@@ -20,7 +19,6 @@ const inFlight = el("canvas");
 /** The video, if it has a frame that has not been sent. @type {HTMLVideoElement | null} */
 let unsent = null;
 let [takenAt, usualWait] = [0, 0];
-let hasBeenLit = false;
 
 /** How long a frame has lately waited for its answer, in milliseconds. */
 export const lag = () => usualWait;
@@ -56,7 +54,7 @@ export function followVideo(video) {
   watch(["filming"], () => {
     if (state.filming) return arrived();
     cancel();
-    [unsent, hasBeenLit] = [null, false];
+    unsent = null;
     setSize(inFlight, 0, 0);
   });
 }
@@ -69,16 +67,6 @@ export function takeShot() {
   copyMiddle(unsent, inFlight);
   [unsent, takenAt] = [null, performance.now()];
   return inFlight.toDataURL("image/jpeg", QUALITY); // toBlob would wait for the page to be idle
-}
-
-/** Whether the shot just taken is the video's first that shows anything. Many cameras start in the dark. */
-export function isFirstLit() {
-  if (hasBeenLit) return false;
-  const bytes = inFlight.getContext("2d")?.getImageData(0, 0, inFlight.width, inFlight.height).data ?? [];
-  let green = 0;
-  for (let i = 1; i < bytes.length; i += 4) green += bytes[i];
-  hasBeenLit = green > (DARK * bytes.length) / 4;
-  return hasBeenLit;
 }
 
 /** The answer has come for the shot that was taken last. Returns false if the video has stopped since. */

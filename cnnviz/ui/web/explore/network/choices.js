@@ -18,17 +18,24 @@ function mapsMenu() {
     /** @param {string} label @param {number[]} indices */
     const group = (label, indices) =>
       indices.length > 0 &&
-      el("optgroup", { label }, ...indices.map((i) => el("option", { value: i }, `Maps for ${classes[i]}`)));
-    const likeliest = state.frame?.prediction?.classes ?? [];
+      el("optgroup", { label }, ...indices.map((i) => el("option", { value: i }, `For ${classes[i]}`)));
+    const listed = state.frame?.prediction?.classes ?? [];
+    const likeliest = listed.length < classes.length ? listed : [];
     fill(
       menu,
       el("option", { value: "" }, "Most varied maps"),
-      likeliest.length < classes.length && group("That matter most to a likely class", likeliest),
-      group("That matter most to a class", [...classes.keys()]),
+      group("Maps that matter most to a likely class", likeliest),
+      group(
+        "Maps that matter most to a class",
+        [...classes.keys()].filter((i) => !likeliest.includes(i)),
+      ),
     );
     menu.value = String(state.mapsFor ?? "");
   }
-  watch(["network", "mapsFor"], list);
+  watch(["network"], list);
+  watch(["mapsFor"], () => {
+    menu.value = String(state.mapsFor ?? "");
+  });
   // Before it opens, since the likeliest classes change with every frame.
   menu.onpointerenter = menu.onfocus = list;
   return menu;

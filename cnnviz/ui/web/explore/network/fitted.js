@@ -30,7 +30,11 @@ export function fitted(type, layer, width, height) {
       height,
     };
   }
-  const [least, usual, most] = [SMALLEST_TILE, USUAL_TILE, LARGEST_TILE].map((side) => side / typeScale());
+  // A long, low map gets about the area of a square one.
+  const elongation = Math.min(Math.sqrt(Math.max(rows / columns, columns / rows)), 3);
+  const [least, usual, most] = [SMALLEST_TILE, USUAL_TILE, LARGEST_TILE].map(
+    (side) => (side * elongation) / typeScale(),
+  );
   const fitting = (/** @type {number} */ room, /** @type {number} */ length) =>
     Math.max(Math.floor((room + GAP) / (length + GAP)), 1);
   const shared = (/** @type {number} */ room, /** @type {number} */ among) =>
@@ -77,7 +81,7 @@ export function blockHeading({ name, label, layers, sentence }, detail, isOpen) 
     "aria-expanded": String(isOpen),
     "data-opens": name,
   });
-  const [word] = label.split(/\d/); // a long label breaks before its number
+  const word = label.replace(/[\d.–]*$/, ""); // a long label breaks or is cut before its number
   const count = `${counted(layers.length)} ${layers.length === 1 ? "layer" : "layers"}`;
   fill(
     element,

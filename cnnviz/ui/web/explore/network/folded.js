@@ -79,6 +79,7 @@ export function folded(network, width, height) {
     const [plan, { body, caption }] = [plans[i], columns[i]];
     const { type, layer } = plan;
     if (type !== "segments") makeInspectable(body, layer);
+    if (isOpen) body.tabIndex = -1; // so that the inside is fewer presses of Tab away
     const attributes = {
       class: `column block ${type}-column ${block === path[0] ? "open" : ""}`,
       "data-testid": "block",

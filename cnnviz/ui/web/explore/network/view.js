@@ -1,10 +1,11 @@
 // The whole network, laid out from its description and repainted with each frame.
 
 import { ignoreSecondClicks } from "../../common/controls/clicks.js";
-import { div, el, rem, set, typeScale } from "../../common/page/dom.js";
+import { isForControl } from "../../common/controls/player.js";
+import { div, el, isShown, rem, set, typeScale } from "../../common/page/dom.js";
 import { presenting } from "../../common/page/presenter.js";
 import { DEEP } from "../../generated/limits.js";
-import { need, state, watch } from "../state.js";
+import { need, state, update, watch } from "../state.js";
 import { folding, isFolded } from "./blocks.js";
 import { choices } from "./choices.js";
 import { folded } from "./folded.js";
@@ -80,8 +81,18 @@ export function networkView() {
   function refocus(old) {
     if (!(old instanceof HTMLElement)) return;
     const block = CSS.escape(old.dataset.opens ?? "");
-    const fresh = old.isConnected ? old : element.querySelector(`[data-opens="${block}"]`);
+    const fresh = old.isConnected
+      ? old
+      : (element.querySelector(`[data-opens="${block}"]`) ?? element.querySelector(".inside .close"));
     if (fresh instanceof HTMLElement) fresh.focus({ preventScroll: true });
+  }
+
+  /** While it is hidden it asks for nothing, since its columns may be those of an earlier model. */
+  function putAway() {
+    if (!laidOutFor) return;
+    [laidOutFor, picture] = ["", { ...picture, columns: [], join() {} }];
+    nearby.disconnect();
+    fillNear();
   }
 
   function layOut() {
@@ -89,8 +100,8 @@ export function networkView() {
     const scale = typeScale();
     const width = (element.clientWidth - 4) / scale;
     const height = narrow.matches ? 0 : element.offsetHeight / scale;
-    if (width <= 0) laidOutFor = ""; // lines that are drawn while it is hidden have no length
-    if (!network || width <= 0) return;
+    if (!network) return;
+    if (width <= 0) return putAway();
     folding.update({ fits: network.layers.length <= DEEP && everyLayerFits(network, width, height) });
     const shape = [network.model, network.stamp, network.input.shape, isFolded() && [state.block]];
     const wanted = JSON.stringify([shape, width, height, presenting()]);
@@ -146,6 +157,16 @@ export function networkView() {
     const waiting = frame && !penDown && views.network?.some((view) => !frame.maps.has(view));
     set(element, "aria-busy", String(Boolean(waiting)));
   });
+  // Heard first, since the same key lets go of a pinned cell.
+  addEventListener(
+    "keydown",
+    (event) => {
+      const isFree = !state.pinned && state.panel !== "tour" && !document.querySelector("dialog[open]");
+      if (event.key === "Escape" && isFree && isShown(element) && !isForControl(event))
+        update({ block: null });
+    },
+    true,
+  );
   addEventListener("exports-toggled", fillNear);
   new ResizeObserver(() => requestAnimationFrame(layOut)).observe(element);
   return element;

@@ -2,6 +2,7 @@
 
 import { button, div, el, segmented, write } from "../../common/page/dom.js";
 import { inspector } from "../inspector/inspector.js";
+import { narrow } from "../network/layout.js";
 import {
   cannotBeRead,
   isBlank,
@@ -52,6 +53,17 @@ const WHY_NOT = {
   excite: whyNoFeatures,
 };
 
+const lowWindow = matchMedia("(min-width: 1001px) and (max-height: 659px)");
+
+/** The point of these tabs is to watch them while drawing, so they and the pad must both be in view. @param {HTMLElement} root */
+function keepBesidePad(root) {
+  watch(["panel"], () => {
+    if (state.panel !== "probes" && state.panel !== "excite") return;
+    if (lowWindow.matches) update({ enlarged: true });
+    if (narrow.matches) root.querySelector(".surface")?.scrollIntoView({ block: "start" });
+  });
+}
+
 function enlargeButton() {
   const element = button("Enlarge", () => update({ enlarged: !state.enlarged }), { class: "enlarge" });
   watch(["panel", "enlarged"], () => {
@@ -96,6 +108,7 @@ export function panel(root) {
     element.classList.toggle("introduces", introduces);
     element.classList.toggle("raised", !introduces && (state.pinned || state.panel !== "arithmetic"));
   });
+  keepBesidePad(root);
   element.prepend(
     button("Hide this panel", () => element.classList.remove("raised"), { class: "plain link lower" }),
   );

@@ -22,7 +22,7 @@ export function opening(root) {
     div(
       "keys",
       colourKey("activation", "numbers from the picture"),
-      colourKey("weight", "numbers it has learnt"),
+      colourKey("weight", "numbers it learns"),
     ),
     start,
   );

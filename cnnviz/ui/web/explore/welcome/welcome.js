@@ -70,7 +70,7 @@ export function welcome() {
         "zero",
         "above zero",
       ]),
-      colourKey("weight", "Brown and teal", "are weights: numbers learnt in training.", [
+      colourKey("weight", "Brown and teal", "are weights: numbers that training adjusts.", [
         "below zero",
         "zero",
         "above zero",
