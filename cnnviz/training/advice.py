@@ -3,6 +3,7 @@
 import math
 
 from cnnviz.training import Outcome, Run
+from cnnviz.training.evaluation import can_calibrate
 from cnnviz.training.run import TRAINING_CHECKED, loss_text
 
 NOTABLE_GAP = 0.05  # between two accuracies
@@ -55,13 +56,17 @@ def _guessing(outcome: Outcome) -> str | None:
     loss, guessing = outcome.validation.loss, math.log(len(outcome.network.classes))
     if loss < 0.98 * guessing:
         return None
+    # The chart shows the loss before calibration.
+    its_loss = (
+        "Once calibrated, its validation loss" if can_calibrate(outcome.network) else "Its validation loss"
+    )
     if loss > 1.1 * guessing:
         return (
-            f"Its validation loss, {loss_text(loss)}, is above that of guessing, {guessing:.2f}: it is "
+            f"{its_loss}, {loss_text(loss)}, is above that of guessing, {guessing:.2f}: it is "
             "confident of wrong answers. If the loss rose as it trained, try a lower learning rate."
         )
     return (
-        f"Its validation loss, {loss:.2f}, is about that of guessing, {guessing:.2f}. If the gradients fell "
+        f"{its_loss}, {loss:.2f}, is about that of guessing, {guessing:.2f}. If the gradients fell "
         "to nothing, the learning rate was too high and switched the neurons off for good. If not, it needs "
         "a higher learning rate, more epochs or more examples."
     )

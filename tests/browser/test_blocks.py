@@ -143,7 +143,7 @@ def test_the_keyboard_goes_into_a_part_and_out_and_down_the_likely_classes(explo
     heading(page, "blocks.2/blocks.2.1").press("Enter")
     opened(page, "blocks.2/blocks.2.1")
     expect(page.locator(".inside .close")).to_be_focused()
-    page.keyboard.press("Escape")
+    page.locator(".inside [data-column]").first.press("Escape")
     expect(heading(page, "blocks.2")).to_be_focused()
     expect(page.get_by_test_id("inside")).to_have_count(0)
     settled(page)

@@ -41,3 +41,11 @@ def test_evidence_is_for_the_class_and_layer_chosen(explore, digits):
 
     expect(explore.page.locator(".panel .evidence")).to_have_count(3)
     eventually(check)
+
+
+def test_enlarged_it_is_all_on_screen(explore):
+    for name in ("Why?", "Enlarge"):
+        explore.press(name)
+    expect(explore.page.locator(".evidence-card .evidence")).to_have_count(3)
+    for card in explore.page.locator(".evidence-card").all():
+        expect(card).to_be_in_viewport(ratio=0.99)

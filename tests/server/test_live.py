@@ -55,6 +55,16 @@ def test_a_wide_layer_sends_its_most_varied_maps_at_the_size_asked_for(server, s
     assert header["prediction"]["classes"] == trace.output.topk(10).indices.tolist()
 
 
+def test_a_pinned_map_keeps_its_place_when_the_maps_are_reviewed(socket):
+    def shown(**view):
+        header, _ = look(socket, [{"layer": "relu2", **view}], model="wide", strokes=SEVEN)
+        return header["views"][0]["channels"]
+
+    *_, pinned, second, third = shown(count=199)
+    best = shown(count=6)
+    assert shown(count=3, keeping=[pinned, second, third], including=[pinned]) == [pinned, *best[:2]]
+
+
 def test_no_ink_gives_no_prediction(socket):
     assert look(socket)[0] == {"blank": True}
 

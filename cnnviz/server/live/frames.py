@@ -172,7 +172,7 @@ def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list
             return view.channels
         ranker = model.rankers[view.layer]
         if len(set(view.keeping)) == len(view.keeping) == view.count:
-            chosen = keeping(ranked(ranker, min(2 * view.count, total)), view.keeping)
+            chosen = keeping([*ranked(ranker, min(2 * view.count, total)), *view.including], view.keeping)
         else:
             chosen = ranked(ranker, view.count)
         return including(chosen, view.including)

@@ -77,13 +77,13 @@ export function networkView() {
     for (const column of filled) column.paint();
   }
 
-  /** A button that opens or closes a block is made afresh, and the keyboard's place must not be lost. @param {Element | null} old */
-  function refocus(old) {
+  /** A button that opens or closes a block is made afresh, and the keyboard's place must not be lost. @param {Element | null} old @param {string} wasOpen A block's name. */
+  function refocus(old, wasOpen) {
     if (!(old instanceof HTMLElement)) return;
-    const block = CSS.escape(old.dataset.opens ?? "");
+    const find = (/** @type {string} */ name) => element.querySelector(`[data-opens="${CSS.escape(name)}"]`);
     const fresh = old.isConnected
       ? old
-      : (element.querySelector(`[data-opens="${block}"]`) ?? element.querySelector(".inside .close"));
+      : (find(old.dataset.opens ?? "") ?? element.querySelector(".inside .close") ?? find(wasOpen));
     if (fresh instanceof HTMLElement) fresh.focus({ preventScroll: true });
   }
 
@@ -126,7 +126,7 @@ export function networkView() {
     map = scrollsOver && minimap(network.layers, scrollsOver, element);
     if (map) element.prepend(map.element);
     menus.place(map?.element ?? stage.querySelector(".bar-of-choices") ?? element, columns);
-    refocus(focused);
+    refocus(focused, old.querySelector(".block.open")?.getAttribute("data-block") ?? "");
     if (scrollsOver && !narrow.matches && scrolled) element.scrollLeft = scrolled * element.scrollWidth;
     if (state.pinned && !narrow.matches)
       [...stage.querySelectorAll(`[data-column="${CSS.escape(state.cell?.layer ?? "")}"]`)]

@@ -144,11 +144,11 @@ export function why() {
   });
   const choices = div(
     "",
-    el("h3", {}, "Choose a class, or click its bar"),
+    el("h3", {}, "Choose a class"),
     div("fields", classMenu("Class", "the answer", "target"), layers.element),
   );
   const methods = div(
-    "explanation spread",
+    "explanation spread evidence-cards",
     choices,
     gradCamCard(),
     signedCard("saliency"),
