@@ -16,8 +16,10 @@ from cnnviz.datasets import photos, public
 from cnnviz.datasets.dataset import Examples
 from cnnviz.interpret import data, ideal_input, probes
 from cnnviz.interpret.data import examples_of
+from cnnviz.interpret.data_map import make_map
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
+from cnnviz.interpret.relevance import relevance
 from cnnviz.interpret.saliency import saliency
 from cnnviz.interpret.top_patches import find_peaks, from_images
 from cnnviz.network import Architecture, InputSpec, Network
@@ -143,6 +145,8 @@ def test_explanations_are_the_cpus(mps, monkeypatch):
             [
                 saliency(network, x, 7),
                 grad_cam(network, x, 7, "conv2"),
+                relevance(network, x, 7),
+                finish(make_map(network, examples_of(network, "test")[:20], "pool2")).neighbours.gaps,
                 finish(occlusion(network, x, 7)),
                 finish(
                     find_peaks(network, "conv1", from_images(network, examples_of(network, "test").images))
