@@ -181,6 +181,8 @@ def test_the_camera_is_off_whenever_it_is_out_of_view(filming):
     page.wait_for_function(f"!{IS_OFF}")
 
     page.get_by_role("link", name="Build").click()
+    expect(page.get_by_role("heading", name="Build a network")).to_be_visible()
+    expect(page).to_have_url(re.compile("/build$"))
     page.wait_for_function(IS_OFF)
     page.go_back()
     filming.reads("3")
