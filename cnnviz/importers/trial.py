@@ -80,7 +80,7 @@ class Runner:
     @property
     def work(self) -> int:
         """For one picture. Writing a value out costs far more than a multiplication."""
-        return self.network.architecture.multiply_adds + 100 * self.network.architecture.values
+        return self.network.architecture.cost
 
 
 def _merged(options: dict[str, Option]) -> Answers:

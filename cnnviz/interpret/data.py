@@ -23,9 +23,7 @@ def batch_size(network: Network) -> int:
 
 def affordable(network: Network, multiplications: float, most: int) -> int:
     """How many pictures can go through the network for about this much work."""
-    architecture = network.architecture
-    each = architecture.multiply_adds + 100 * architecture.values  # writing a value out costs far more
-    return min(max(int(multiplications / each), FEWEST), most)
+    return min(max(int(multiplications / network.architecture.cost), FEWEST), most)
 
 
 def flattened(output: Tensor, most: int) -> Tensor:

@@ -77,13 +77,9 @@ class NetworkInfo(samples.SampleGallery):
     device: str
 
 
-def _work(architecture: Architecture) -> int:
-    return architecture.multiply_adds + 100 * architecture.values  # writing a value out costs far more
-
-
 def _is_large(architecture: Architecture) -> bool:
     """Too slow to share threads with ordinary frames, or too large for an idle socket to keep in memory."""
-    return _work(architecture) > HEAVY or architecture.parameters + architecture.values > LARGE
+    return architecture.cost > HEAVY or architecture.parameters + architecture.values > LARGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +149,7 @@ def get(subject: Subject, workspace: Workspace) -> Model:
 
 def _load(name: str, path: Path, stamp: str) -> Model:
     network = zoo.read(name, path)
-    architecture, work = network.architecture, _work(network.architecture)
+    architecture, work = network.architecture, network.architecture.cost
     if _is_large(architecture):
         network = network.to(PLACEMENT.large_networks)
     typical = list(samples.sources_for(network).values())[: 2 if work > HEAVY else 10]
