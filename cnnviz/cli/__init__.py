@@ -11,13 +11,13 @@ from typing import Any
 from cnnviz import zoo
 from cnnviz.cli import importing, recipes, train
 from cnnviz.cli.predict import predict
-from cnnviz.cli.terminal import printable, say
 from cnnviz.errors import CnnvizError, Question, is_out_of_memory
 from cnnviz.inputs import prepare, read_picture
 from cnnviz.network import Network, choose_device
 from cnnviz.network.architecture import shape_text
 from cnnviz.storage import files, leftovers
 from cnnviz.storage.workspace import home
+from cnnviz.terminal import printable, say
 from cnnviz.zoo import saved
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
-from cnnviz.cli.terminal import printable, say, with_bar
 from cnnviz.cli.train import destination, read_data, read_design
 from cnnviz.datasets import archives, public
 from cnnviz.errors import CnnvizError
@@ -20,6 +19,7 @@ from cnnviz.importers.labelled import Labelled
 from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
 from cnnviz.importers.settling import Settled, can_be_kept, finished, missing, settle
 from cnnviz.importers.source import Source
+from cnnviz.terminal import printable, say, with_bar
 
 
 def add_options(command: argparse.ArgumentParser) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
-from cnnviz.cli.terminal import printable, say, with_bar
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.endings import gives_one_number
 from cnnviz.importers.questions import how_to_settle
@@ -18,6 +17,7 @@ from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.recipes.counting import DETECTOR, has_several_digits
 from cnnviz.recipes.reading import find_in_picture
+from cnnviz.terminal import printable, say, with_bar
 from cnnviz.zoo import published
 
 SEVERAL = f"There are several digits, and this model reads only one. Use --model {DETECTOR}."

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
-from cnnviz.cli.terminal import printable, say, with_bar
 from cnnviz.errors import CnnvizError
 from cnnviz.network import choose_device
 from cnnviz.recipes.catalog import RECIPES, Recipe, recipe_of
+from cnnviz.terminal import printable, say, with_bar
 
 
 def _data(args: argparse.Namespace, recipe: Recipe) -> Path | None:

@@ -16,7 +16,6 @@ from cnnviz import zoo
 from cnnviz.building.design import Design, design_of
 from cnnviz.building.presets import PRESETS
 from cnnviz.cli import predict, recipes
-from cnnviz.cli.terminal import ProgressBar, agrees, printable, say, with_bar
 from cnnviz.datasets import library, own, public
 from cnnviz.datasets.dataset import TRAIN, Dataset
 from cnnviz.datasets.split_names import read_name
@@ -26,6 +25,7 @@ from cnnviz.network.input_spec import Preparation
 from cnnviz.recipes.catalog import RECIPES
 from cnnviz.storage.files import check_writable
 from cnnviz.storage.workspace import OWNER
+from cnnviz.terminal import ProgressBar, agrees, printable, say, with_bar
 from cnnviz.training import Run, Settings
 from cnnviz.training.advice import advice
 from cnnviz.training.plan import Plan, check_tunable, set_up

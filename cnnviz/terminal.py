@@ -29,10 +29,11 @@ def agrees(question: str) -> bool:
 
 
 class ProgressBar:
-    """It redraws itself on a terminal. In a log it adds a line every ten seconds."""
+    """It redraws itself on a terminal or in a notebook. In a log it adds a line every ten seconds."""
 
     def __init__(self, doing: str) -> None:
-        self.doing, self.live = doing, sys.stderr.isatty()
+        self.doing, self.live = doing, sys.stderr.isatty() or "ipykernel" in sys.modules
+        self.is_drawn = False
         self.began = self.drawn = time.monotonic()
 
     def show(self, share: float, words: str = "") -> None:
@@ -41,10 +42,11 @@ class ProgressBar:
             return
         self.drawn, left = now, (now - self.began) * (1 - share) / share
         line = f"{self.doing} [{'#' * round(BAR * share):{BAR}}] {share:4.0%} {left:3.0f} s left  {words}"
+        self.is_drawn = True
         self._write(line) if self.live else say(line)
 
     def close(self) -> None:
-        if self.live:
+        if self.live and self.is_drawn:
             self._write("")
 
     def _write(self, line: str) -> None:
