@@ -9,16 +9,18 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples, as_input
+from cnnviz.evaluation import Evaluation
 from cnnviz.network import Network
 from cnnviz.network.devices import fastest_layout
 from cnnviz.network.layers import Dense
 
 VALUES_A_BATCH = 4_000_000
-CONFIDENCE_BINS = 15
 
 
 @dataclass(frozen=True)
 class Report:
+    """The few numbers that a run keeps of an evaluation, and the loss."""
+
     accuracy: float
     loss: float
     calibration_error: float
@@ -28,16 +30,18 @@ class Report:
 
     @classmethod
     def of(cls, logits: Tensor, labels: Tensor) -> "Report":
-        confidence, answers = logits.softmax(dim=1).max(dim=1)
-        right = answers == labels
-        bins = (confidence.nan_to_num() * CONFIDENCE_BINS).long().clamp(max=CONFIDENCE_BINS - 1)
-        gaps = torch.zeros(CONFIDENCE_BINS).index_add(0, bins, confidence - right.float())
+        evaluation = evaluation_from(logits, labels)
         return cls(
-            accuracy=int(right.sum()) / len(labels),
+            accuracy=evaluation.accuracy,
             loss=float(F.cross_entropy(logits, labels)),
-            calibration_error=float(gaps.abs().sum()) / len(labels),
-            confidence_when_right=float(confidence[right].median().nan_to_num()),
+            calibration_error=evaluation.calibration.error,
+            confidence_when_right=float(evaluation.confidences[evaluation.right].median().nan_to_num()),
         )
+
+
+def evaluation_from(logits: Tensor, labels: Tensor) -> Evaluation:
+    """A run needs no names for its classes, so they are numbered."""
+    return Evaluation.of(tuple(map(str, range(logits.shape[1]))), logits.softmax(dim=1), labels)
 
 
 @torch.no_grad()
@@ -57,8 +61,11 @@ def scores(network: Network, images: Tensor) -> Tensor:
     return outputs(network, images, network.architecture.scores)
 
 
-def evaluate(network: Network, examples: Examples) -> Report:
+def report_on(network: Network, examples: Examples) -> Report:
     return Report.of(scores(network, examples.images), examples.labels)
+
+
+evaluate = report_on
 
 
 def can_calibrate(network: Network) -> bool:

@@ -15,8 +15,9 @@ from cnnviz.errors import CnnvizError
 from cnnviz.network import Network, choose_device
 from cnnviz.network.devices import describe_device
 from cnnviz.storage import files
-from cnnviz.training import Point, Run, evaluate, inputs
+from cnnviz.training import Point, Run, inputs
 from cnnviz.training.advice import advice
+from cnnviz.training.evaluation import evaluation_from, report_on
 from cnnviz.training.plan import set_up
 from cnnviz.training.record import Gallery, Record
 from cnnviz.training.result import Ending, Gain, LoggedPoint, Mistakes, Result
@@ -100,10 +101,9 @@ def _keep_gallery(record: Record, gallery: Gallery, dataset: Dataset, examples: 
 
 
 def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) -> Mistakes:
-    classes, (confidence, answers) = len(dataset.classes), scores.softmax(1).max(1)
-    cells = test.labels * classes + answers
-    wrong = (answers != test.labels).nonzero().flatten()
-    wrong = wrong[confidence[wrong].argsort(descending=True, stable=True)]
+    evaluation = evaluation_from(scores, test.labels)
+    cells = evaluation.labels * len(evaluation.classes) + evaluation.predictions
+    wrong = evaluation.most_confident(~evaluation.right)
     # Each cell's most confident mistake, then each cell's second, and so on while there is room.
     by_cell = [wrong[cells[wrong] == cell][:MISTAKES_A_CELL].tolist() for cell in cells[wrong].unique()]
     ranked = sorted((rank, row) for rows in by_cell for rank, row in enumerate(rows))
@@ -111,10 +111,9 @@ def _mistakes(record: Record, dataset: Dataset, test: Examples, scores: Tensor) 
         [row for _, row in ranked[: MISTAKE_BYTES // test.images[0].numel()]], dtype=torch.long
     )
     _keep_gallery(record, "mistakes", dataset, test[kept])
-    counts = cells.bincount(minlength=classes**2).view(classes, classes)
-    return Mistakes(confusion=counts.tolist(), mistakes=cells[kept].tolist())
+    return Mistakes(confusion=evaluation.confusion.tolist(), mistakes=cells[kept].tolist())
 
 
 def _gain(before: Network, after: Network, examples: Examples) -> Gain:
-    right = [round(evaluate(network, examples).accuracy * len(examples)) for network in (before, after)]
+    right = [round(report_on(network, examples).accuracy * len(examples)) for network in (before, after)]
     return Gain(count=len(examples), before=right[0], after=right[1])
