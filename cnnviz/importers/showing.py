@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.pytorch.convert import as_batch, as_pictures, from_torch
+from cnnviz.storage.workspace import SHOWN_VARIABLE
 from cnnviz.zoo import shown
 
 STARTING_SECONDS = 180
@@ -28,7 +29,7 @@ class Server:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="cnnviz-"))
         self.log = self.folder / "log.txt"
-        private = {shown.VARIABLE: str(self.folder), "CNNVIZ_CLASSROOM": "", "CNNVIZ_PUBLIC_URL": ""}
+        private = {SHOWN_VARIABLE: str(self.folder), "CNNVIZ_CLASSROOM": "", "CNNVIZ_PUBLIC_URL": ""}
         with self.log.open("wb") as log:
             self.process = children.start(
                 "cnnviz",

@@ -13,6 +13,7 @@ from cnnviz.errors import CnnvizError
 
 VISITOR_BYTES = 500 * 10**6
 LEFT_FREE = 10**9  # of the disk, whatever visitors keep
+SHOWN_VARIABLE = "_CNNVIZ_SHOWN"
 
 
 def home() -> Path:
@@ -47,6 +48,12 @@ class Workspace:
     @property
     def runs(self) -> Path:
         return self.folder / "runs"
+
+    @property
+    def shown(self) -> Path | None:
+        """The temporary folder of what `cnnviz.show` or `cnnviz.widget` has handed to this process."""
+        folder = self.visitor is None and os.environ.get(SHOWN_VARIABLE)
+        return Path(folder) if folder else None
 
     def room(self) -> int:
         """How many more bytes may be kept. The disk is the owner's, so only a visitor has a limit."""

@@ -1,6 +1,5 @@
 """The models that `cnnviz.show` hands to its own server. They wait in a temporary folder, not among yours."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from cnnviz.network import Network
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
 
-VARIABLE = "_CNNVIZ_SHOWN"
 PREFIX = "Python: "  # no saved model's name has a colon
 
 
@@ -37,11 +35,11 @@ def _differs(path: Path, content: bytes) -> bool:
 
 
 def available(workspace: Workspace) -> dict[str, Path]:
-    folder = workspace == OWNER and os.environ.get(VARIABLE)
-    return {PREFIX + path.stem: path for path in sorted(Path(folder).glob("*.safetensors"))} if folder else {}
+    folder = workspace.shown
+    return {PREFIX + path.stem: path for path in sorted(folder.glob("*.safetensors"))} if folder else {}
 
 
 def end_with_caller() -> None:
     """In a server that `cnnviz.show` started: exit with the caller, and delete the shown models."""
-    if folder := os.environ.get(VARIABLE):
+    if folder := OWNER.shown:
         children.follow_parent(on_end=lambda: shutil.rmtree(folder, ignore_errors=True))

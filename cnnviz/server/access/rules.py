@@ -6,9 +6,8 @@ import secrets
 import socket
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 from urllib.parse import quote, urlsplit
-
-import streamlit as st
 
 from cnnviz.errors import CnnvizError
 from cnnviz.storage import files
@@ -16,6 +15,12 @@ from cnnviz.storage.workspace import home
 
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that looks like another from the back of a room
 EVERYWHERE = (None, "", "0.0.0.0", "::")
+
+
+def _option(name: str) -> Any:
+    import streamlit  # only now, since a notebook's widget has the same handlers and no Streamlit
+
+    return streamlit.get_option(name)
 
 
 def is_loopback(host: str) -> bool:
@@ -26,7 +31,7 @@ def is_loopback(host: str) -> bool:
 
 
 def base_path() -> str:
-    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+    return f"/{_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
 def public_url(typed: str) -> str:
@@ -77,12 +82,12 @@ class Access:
         """Where others find it or, given a host, its own port there."""
         if self.public and host is None:
             return self.public
-        listening = st.get_option("server.address")
+        listening = _option("server.address")
         if listening in EVERYWHERE:
             listening = host or (_own_address() if self.classroom else socket.gethostname())
-        scheme = "https" if st.get_option("server.sslCertFile") else "http"
+        scheme = "https" if _option("server.sslCertFile") else "http"
         name = f"[{listening}]" if ":" in listening else listening
-        return f"{scheme}://{name}:{st.get_option('server.port')}{base_path()}/"
+        return f"{scheme}://{name}:{_option('server.port')}{base_path()}/"
 
     def link(self, host: str | None = None) -> str:
         return self.address(host) + (f"?code={quote(self.code, safe='')}" if self.code else "")
@@ -98,7 +103,7 @@ class Access:
 @cache  # Streamlit reloads its settings when a file changes, but keeps listening as it was
 def access() -> Access:
     classroom, public = os.environ.get("CNNVIZ_CLASSROOM") == "1", os.environ.get("CNNVIZ_PUBLIC_URL")
-    wide = classroom or bool(public) or not is_loopback(st.get_option("server.address") or "")
+    wide = classroom or bool(public) or not is_loopback(_option("server.address") or "")
     if not wide or os.environ.get("CNNVIZ_NO_CODE") == "1":
         code = None
     elif not (code := os.environ.get("CNNVIZ_CODE")):

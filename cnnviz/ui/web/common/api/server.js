@@ -28,6 +28,12 @@ export async function post(route, body = {}, signal) {
   return answer;
 }
 
+/** The files that came with the page, as in a notebook, by their paths. @type {Map<string, string>} */
+export const carried = new Map();
+
+/** For an image's `src`. @param {string} path Of one of the server's files, or else a data URL. */
+export const addressOf = (path) => carried.get(path) ?? new URL(path, ROOT).href;
+
 /** @template {string} Path @param {Path} path @param {Record<string, any>} query @returns {`${Path}?${string}`} */
 export const withQuery = (path, query) => `${path}?${new URLSearchParams(query)}`;
 
