@@ -13,7 +13,7 @@ from cnnviz.storage import downloads, files
 from cnnviz.storage.workspace import home
 
 # Only these are searched, since CNNVIZ_HOME may be a folder that holds other things too.
-FOLDERS = ("models", "data", "runs", "lessons", "visitors", "offered", "downloads", "importing")
+FOLDERS = ("models", "data", "runs", "attached", "lessons", "visitors", "offered", "downloads", "importing")
 MINUTE, DAY = 60, 24 * 3600
 
 

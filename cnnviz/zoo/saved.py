@@ -13,7 +13,7 @@ from cnnviz.errors import CnnvizError, Question
 from cnnviz.network import Network
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace, home
-from cnnviz.zoo import published
+from cnnviz.zoo import attached, published
 
 MAX_NAME_BYTES = 200
 # What some system or other refuses, so that a saved model can be copied to any of them.
@@ -64,6 +64,16 @@ def keep(network: Network, name: str, workspace: Workspace, overwrite: bool = Fa
     return zoo.name_of(path)
 
 
+def copy(model: str, name: str, workspace: Workspace, overwrite: bool = False) -> str:
+    """Keep another model, such as a run's, with its data."""
+    origin, network = attached.origin_of(model, workspace), zoo.open_model(model, workspace)
+    if origin.trained_on:
+        network = replace(network, dataset=origin.trained_on[0])
+    kept = keep(network, name, workspace, overwrite)
+    attached.write(kept, origin, workspace)
+    return kept
+
+
 def move_in(file: Path, path: Path, overwrite: bool) -> None:
     """A finished model file. A temporary folder may be on another disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,10 +103,10 @@ def rename(name: str, to: str, workspace: Workspace, overwrite: bool = False) ->
 def delete(name: str, workspace: Workspace) -> None:
     """Published weights are the owner's to delete, unless they are damaged and so of use to nobody."""
     with _changing:
-        if name in zoo.PUBLISHED and (workspace == OWNER or zoo.is_to_download(name)):
-            files.remove(published.path_of(name))
-        else:
-            files.remove(_own(name, workspace))
+        is_published = name in zoo.PUBLISHED and (workspace == OWNER or zoo.is_to_download(name))
+        path = published.path_of(name) if is_published else _own(name, workspace)
+        attached.forget(name, workspace)
+        files.remove(path)
 
 
 def offer(source: Path, overwrite: bool = False) -> str:

@@ -29,9 +29,7 @@ class SavedModel(TypedDict):
 
 
 def keep(asked: Naming, workspace: Workspace) -> SavedModel:
-    return {
-        "name": saved.keep(zoo.open_model(asked.model, workspace), asked.name, workspace, asked.overwrite)
-    }
+    return {"name": saved.copy(asked.model, asked.name, workspace, asked.overwrite)}
 
 
 def may_send(name: str, workspace: Workspace) -> bool:

@@ -1,0 +1,124 @@
+"""Which data goes with a model, and which of it is a fair test."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+import cnnviz
+from cnnviz.datasets import library, mnist
+from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.errors import CnnvizError
+from cnnviz.network import Architecture, Network
+from cnnviz.storage import files
+from cnnviz.storage.workspace import OWNER, Workspace
+from cnnviz.training import Settings
+from cnnviz.training.plan import Plan
+from cnnviz.training.record import Record
+from cnnviz.zoo import attached, saved
+
+ADA, BEN = Workspace("ada"), Workspace("ben")
+LETTERS = tuple("abcdefghij")
+
+pytestmark = pytest.mark.usefixtures("empty_home")
+
+
+def upload(classes, workspace=ADA):
+    images, labels = mnist.load("test")
+    examples = Examples(images[:60, None], labels[:60] % len(classes))
+    return library.keep(
+        Dataset("Mine", tuple(classes), "handwriting", examples, hold_out(examples.labels)), workspace
+    )
+
+
+def letters(seed=0):
+    digits = cnnviz.load("digits", "cpu")
+    return Network.untrained(Architecture(digits.architecture.input, digits.layers, LETTERS), seed)
+
+
+def run_on(data, **plan):
+    summary = library.summary(upload(LETTERS, BEN), BEN)
+    with Record.preparing(ADA) as record:
+        letters().save(record.model_file)
+        letters(1).save(record.snapshot_file(3))
+        facts = {"data": summary, "network": "", "parameters": 1, "examples": 1, "settings": Settings()}
+        return record.publish(ADA, plan=Plan(data=data, **plan), **facts)
+
+
+def test_an_attachment_to_everyones_model_is_private_and_can_be_undone():
+    data = upload("731")
+    attached.attach("digits", data, ADA)
+    assert [attached.data_of("digits", who) for who in (ADA, BEN, OWNER)] == [data, "mnist", "mnist"]
+    assert [attached.unseen_part("digits", key, ADA) for key in (data, "mnist")] == ["all", "test"]
+    with pytest.raises(CnnvizError, match="no longer there"):
+        attached.attach("digits", data, BEN)
+    attached.attach("digits", None, ADA)
+    assert attached.data_of("digits", ADA) is None
+
+
+def test_a_mismatch_is_named_and_changes_nothing():
+    with pytest.raises(CnnvizError, match="“zebra”"):
+        attached.attach("digits", upload(["1", "zebra"]), ADA)
+    with pytest.raises(CnnvizError, match="only to a classifier"):
+        attached.attach("pose", "mnist", ADA)
+    assert attached.data_of("digits", ADA) == "mnist"
+
+
+def test_it_follows_a_rename_and_a_copy_of_the_home_but_not_a_replacement(
+    empty_home, tmp_path_factory, monkeypatch
+):
+    data = upload("ca")
+    saved.keep(letters(), "first", ADA)
+    attached.attach("first", data, ADA)
+    saved.rename("first", "second", ADA)
+    moved = shutil.copytree(ADA.folder.parent.parent, tmp_path_factory.mktemp("moved") / "home")
+    monkeypatch.setenv("CNNVIZ_HOME", str(moved))
+    assert attached.data_of("second", ADA) == data
+    saved.keep(letters(1), "second", ADA, overwrite=True)
+    assert attached.data_of("second", ADA) is None
+
+
+def test_it_goes_with_a_deleted_model_or_deleted_data():
+    data = upload("ca")
+    saved.keep(letters(), "mine", ADA)
+    attached.attach("mine", data, ADA)
+    saved.delete("mine", ADA)
+    saved.keep(letters(), "mine", ADA)
+    assert attached.data_of("mine", ADA) is None
+    attached.attach("mine", data, ADA)
+    library.delete(data, ADA)
+    assert attached.data_of("mine", ADA) is None
+
+
+def test_a_run_its_snapshots_and_a_model_saved_from_it_know_their_data():
+    first, data, other = upload(LETTERS), upload(LETTERS), upload(LETTERS)
+    earlier = run_on(first)
+    run = run_on(data, start=earlier.key)
+    assert attached.data_of(run_on(run.key).key, ADA) == data
+    assert attached.data_of(run.key, ADA) == attached.data_of(f"{run.key}:3", ADA) == data
+    saved.copy(run.key, "kept", ADA)
+    for record in (run, earlier):
+        files.remove(record.folder)
+    assert attached.data_of("kept", ADA) == data
+    assert [attached.unseen_part("kept", key, ADA) for key in (first, data, other)] == ["test", "test", "all"]
+    library.delete(data, ADA)
+    assert attached.data_of("kept", ADA) is None
+
+
+def test_a_model_that_names_no_data_gets_some_only_where_there_is_no_doubt():
+    data = upload(LETTERS)
+    saved.keep(letters(), "old", ADA)
+    later = upload(LETTERS)
+    assert attached.data_of("old", ADA) == data
+    assert [attached.unseen_part("old", key, ADA) for key in (data, later)] == ["test", "all"]
+    saved.keep(letters(1), "imported", ADA)
+    assert attached.data_of("imported", ADA) is None
+    attached.note_import("imported", ADA)
+    assert attached.unseen_part("imported", data, ADA) == "all"
+
+
+def test_an_offered_model_does_not_bring_the_owners_data():
+    data = upload(LETTERS, OWNER)
+    saved.keep(replace(letters(), dataset=data), "mine", OWNER)
+    name = saved.offer(OWNER.models / "mine.safetensors")
+    assert [attached.data_of(name, who) for who in (OWNER, ADA)] == [data, None]
