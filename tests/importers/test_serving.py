@@ -21,8 +21,7 @@ from cnnviz.server import staging
 from cnnviz.server.api import importing
 from cnnviz.server.api.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
 from cnnviz.server.messages import Subject
-from cnnviz.storage.workspace import Workspace
-from cnnviz.zoo import shown
+from cnnviz.storage.workspace import SHOWN_VARIABLE, Workspace
 from tests.harness import ROOT, awaited
 from tests.importers.files import saved
 from tests.importers.students import assert_same_answers
@@ -147,7 +146,7 @@ def test_shows_server_tidies_up_and_ends_when_its_caller_is_gone(tmp_path):
     (folder := tmp_path / "shown").mkdir()
     script = "import time, cnnviz; cnnviz.zoo.shown.end_with_caller(); print(flush=True); time.sleep(120)"
     (tmp_path / "waiting.py").write_text(script)
-    env = {shown.VARIABLE: str(folder), "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
+    env = {SHOWN_VARIABLE: str(folder), "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}
     with children.start("waiting", env=env, stdout=subprocess.PIPE) as server:
         assert server.stdout.readline() and folder.is_dir()
         server.stdin.close()
