@@ -19,7 +19,7 @@ from cnnviz.network import model_file
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run
-from cnnviz.zoo import lookalikes
+from cnnviz.zoo import lookalikes, shown
 from cnnviz.zoo.finding import locate
 from cnnviz.zoo.names import OFFERED, RESERVED, is_public
 
@@ -44,6 +44,8 @@ def _file_of(model: str, workspace: Workspace) -> Path:
     """Named after the model's contents, so it follows a rename, and a model that replaces it starts anew."""
     if is_run(model):
         return Record.find(model, workspace).folder / "attached.json"
+    if model.startswith(shown.PREFIX):  # it lasts no longer than the model does
+        return locate(model, workspace).with_suffix(".attached")
     name = model
     if model not in RESERVED:
         path = locate(model, workspace)

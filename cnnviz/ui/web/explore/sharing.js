@@ -29,11 +29,10 @@ function prepareAsIn(link) {
 }
 
 /** A link may name a model, a drawing, a sample or a run's picture, a cell to pin, and a tab to open. */
-export async function followLink() {
-  const query = new URLSearchParams(location.search);
-  if (!["model", "block", "layers", "maps", "layer", "tab", ...INPUT_KEYS].some((key) => query.has(key)))
+export async function followLink(link = new URLSearchParams(location.search)) {
+  if (!["model", "block", "layers", "maps", "layer", "tab", ...INPUT_KEYS].some((key) => link.has(key)))
     return;
-  const link = takeLink();
+  takeLink();
   const model = link.get("model") ?? "digits";
   const index = link.get("cell")?.split(",").map(Number);
   const turn = [1, 2, 3].find((quarters) => String(quarters) === link.get("turn"));

@@ -1,6 +1,6 @@
 // The samples that suit the network.
 
-import { ROOT } from "../../common/api/server.js";
+import { addressOf } from "../../common/api/server.js";
 import { button, div, el, fill, svg } from "../../common/page/dom.js";
 import { PAD_UNITS } from "../../generated/limits.js";
 import { isBlank, padHeight, state, update, watch } from "../state.js";
@@ -14,7 +14,7 @@ import { openPicture } from "./pictures.js";
 /** @param {Sample} sample @returns {Source} */
 const sourceOf = ({ strokes, picture }) => ({
   strokes,
-  picture: picture && { ...picture, preview: new URL(picture.preview, ROOT).href },
+  picture: picture && { ...picture, preview: addressOf(picture.preview) },
   sample: true,
 });
 
