@@ -28,7 +28,8 @@ from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import ProgressBar, agrees, printable, say, with_bar
 from cnnviz.training import Run, Settings
 from cnnviz.training.advice import advice
-from cnnviz.training.plan import Plan, check_tunable, set_up
+from cnnviz.training.plan import Plan, set_up
+from cnnviz.training.refitting import check_tunable
 from cnnviz.zoo import saved
 
 KINDS: dict[str | None, Preparation] = {"drawings": "handwriting", "photos": "photo"}

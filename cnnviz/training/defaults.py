@@ -14,6 +14,8 @@ from cnnviz.training import Settings
 LARGE = 20_000  # with this many training pictures, one epoch is already hundreds of steps
 ENOUGH_STEPS = 400
 FINE_TUNING_STEPS = 150
+LAST_LAYER_STEPS = 200
+LAST_LAYER_EPOCHS = 10
 
 
 def preset_for(data: Summary) -> str:
@@ -56,5 +58,21 @@ def settings_for(
         "weight_decay": 0.25 if hurried else 0.0,
         "smoothing": 0.0 if fine_tuning else 0.1,
         "replay": 0.25 if large and drawn and not fine_tuning else 0.0,
+    }
+    return Settings(**defaults | chosen)
+
+
+def last_layer_settings(examples: int, chosen: dict[str, Any]) -> Settings:
+    """For a last layer alone, on features. That is logistic regression, which has one best answer."""
+    asked = Settings(**chosen)
+    batch_size = asked.batch_size if "batch_size" in chosen else 128 if examples >= 5000 else 32
+    plain = asked.optimizer == "sgd" or "optimizer" not in chosen
+    defaults = {
+        "optimizer": "sgd",
+        "rate": 0.1 if plain else 0.005,
+        "batch_size": batch_size,
+        "epochs": max(LAST_LAYER_EPOCHS, math.ceil(LAST_LAYER_STEPS / max(1, examples // batch_size))),
+        # The fewer the examples, the less they prove, and the less confident it should be.
+        "weight_decay": float(f"{2 / examples:.2g}"),
     }
     return Settings(**defaults | chosen)

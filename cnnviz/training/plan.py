@@ -1,7 +1,7 @@
 """What someone asks of a run. Whatever they leave out is filled in to suit the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import torch
@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from cnnviz.building.design import Design, architecture_of, check_size
 from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, Summary
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Architecture, InputSpec, Network
-from cnnviz.network.layers import Dense, Softmax
+from cnnviz.network import Architecture, Network
 from cnnviz.training import Settings, Setup, defaults
+from cnnviz.training.refitting import refitted, refitted_network
 
 Key = Annotated[str, Field(max_length=300)]
 
@@ -92,47 +92,6 @@ def check_extra(extra: Summary, data: Summary) -> None:
         raise CnnvizError(f"“{extra.title}” has no examples yet.")
 
 
-def check_tunable(start: Architecture) -> None:
-    """Training settles a model's scaling and preparation, but not what its layers are or were sized for."""
-    words = {"activations": "activation functions", "size": "input size"}
-    if unknown := [words[setting] for setting in start.input.unknown if setting in words]:
-        raise CnnvizError(
-            f"cnnviz has not been told this model's {' or '.join(unknown)}, so it cannot be fine-tuned yet. "
-            "Settle that on the Models page or with `cnnviz import`."
-        )
-
-
-def refitted(start: Architecture, data: Summary) -> Architecture:
-    """The same layers, with a score for each of the data's classes, and a softmax."""
-    check_tunable(start)
-    last, (*hidden, end) = start.layer(start.scores), start.layers
-    if start.classes != data.classes and not isinstance(last, Dense):
-        raise CnnvizError("This model's scores do not come from a dense layer, so its classes cannot change.")
-    layers = [
-        replace(x, units=len(data.classes)) if x is last and isinstance(x, Dense) else x for x in hidden
-    ]
-    if not isinstance(end, Softmax):  # the loss is a softmax's, so sigmoids would not give probabilities
-        end = Softmax(end.name if "softmax" in start.shapes else "softmax", inputs=end.inputs)
-    spec = data.passed_through(_refitted_input(start.input, data))
-    return Architecture(spec, [*layers, end], data.classes)
-
-
-def _refitted_input(spec: InputSpec, data: Summary) -> InputSpec:
-    """Pictures are prepared as the data's were, and then arranged and scaled as the weights expect."""
-    same_kind = spec.preparation == data.preparation
-    return replace(
-        data.spec,
-        shape=spec.shape,
-        mean=spec.mean,
-        std=spec.std,
-        border=spec.border,
-        transposed=spec.transposed,
-        bgr=spec.bgr,
-        inverted=spec.inverted and same_kind,  # it means dark ink for drawings, but a negative for photos
-        as_is=spec.as_is and same_kind and data.name == "mnist",  # all other writing was prepared first
-    )
-
-
 def _frozen(architecture: Architecture, until: str | None) -> tuple[str, ...]:
     if until is None:
         return ()
@@ -153,13 +112,10 @@ def set_up(
         check_extra(extra.summary, dataset.summary)
         training = _mixed(training, extra.examples)
 
-    network = Network.untrained(decided.architecture, decided.settings.seed, dataset.title, dataset.name)
-    if start is not None:
-        # New classes need a new last layer. Everything before it carries over.
-        fresh = () if start.classes == dataset.classes else (start.architecture.scores,)
-        network = network.with_weights(
-            {k: x for k, x in start.weights.items() if k.rpartition(".")[0] not in fresh}
-        )
+    if start is None:
+        network = Network.untrained(decided.architecture, decided.settings.seed, dataset.title, dataset.name)
+    else:
+        network = refitted_network(start, dataset.summary, decided.settings.seed)
     return Setup(network.to(device), training, dataset["validation"], decided.settings, decided.frozen)
 
 

@@ -18,7 +18,8 @@ from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, Dense, Flatten, ReLU, Sigmoid, Softmax
 from cnnviz.storage.workspace import OWNER
 from cnnviz.training import Run
-from cnnviz.training.plan import Plan, outline, refitted, set_up
+from cnnviz.training.plan import Plan, outline, set_up
+from cnnviz.training.refitting import refitted
 from tests.datasets.pictures import drawn, zipped
 from tests.datasets.test_own import from_zip
 from tests.inputs.test_depth import opened, saved
