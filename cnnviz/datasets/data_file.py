@@ -23,6 +23,8 @@ class Metadata(Summary, frozen=True):
 
 def write(path: Path, dataset: Dataset) -> None:
     tensors = {**vars(dataset.examples), "splits": dataset.splits}
+    if dataset.recordings is not None:
+        tensors["recordings"] = dataset.recordings
     metadata = {KEY: Metadata(**vars(dataset.summary)).model_dump_json()}
     files.write(path, safetensors.torch.save({key: x.contiguous() for key, x in tensors.items()}, metadata))
 
@@ -53,8 +55,9 @@ def salvage_title(path: Path) -> str | None:
 def read(path: Path) -> Dataset:
     with _opened(path) as (file, summary):
         images, labels, splits = (file.get_tensor(key) for key in ("images", "labels", "splits"))
-    facts = summary.model_dump(exclude={"version", "shape", "sizes"})
-    return Dataset(examples=Examples(images, labels), splits=splits, **facts)
+        recordings = file.get_tensor("recordings") if "recordings" in file.keys() else None  # noqa: SIM118
+    facts = summary.model_dump(exclude={"version", "shape", "sizes", "recorded"})
+    return Dataset(examples=Examples(images, labels), splits=splits, recordings=recordings, **facts)
 
 
 @contextmanager

@@ -77,6 +77,7 @@ class Summary(Description, frozen=True):
     stretched: bool = False  # its photos were squeezed to their shape, and not cropped
     levels: Levels | None = None  # black and white in its 16-bit or float files
     elongated: bool = False  # its photos were far wider than tall, or the reverse
+    recorded: bool = False  # some of its examples are frames of a camera's recordings
 
     @property
     def spec(self) -> InputSpec:
@@ -99,6 +100,7 @@ class Dataset:
     stretched: bool = False
     levels: Levels | None = None
     elongated: bool = False
+    recordings: Tensor | None = None  # the frames of one recording share a number. A picture by itself has 0
 
     def __getitem__(self, split: Split) -> Examples:
         return self.examples[self.splits == SPLITS.index(split)]
@@ -108,6 +110,7 @@ class Dataset:
         return Summary.model_validate(
             vars(self)
             | {"shape": self.examples.images.shape[1:], "sizes": self.splits.bincount(minlength=3).tolist()}
+            | {"recorded": self.recordings is not None and bool(self.recordings.any())}
         )
 
 

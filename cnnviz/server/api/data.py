@@ -1,24 +1,21 @@
-"""Data for the Build and Train pages: downloads, uploads, and examples collected one at a time."""
+"""Data for the Build and Train pages: downloads, and examples collected one at a time."""
 
 from collections.abc import Callable
-from typing import Annotated, BinaryIO, Literal, TypedDict
+from typing import Annotated, TypedDict
 
 import torch
 from pydantic import Field, NonNegativeInt
 
-from cnnviz.datasets import archives, corrections, library, own, public, titles
+from cnnviz.datasets import corrections, library, own, public, titles
 from cnnviz.datasets.dataset import SPLITS, Dataset, Summary
-from cnnviz.datasets.layout import Skipped
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import thumbnail
 from cnnviz.network.input_spec import Preparation
 from cnnviz.server import jobs, scenes
-from cnnviz.server.handlers import Handler, json_handler, uploading
+from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Input, Message, Name
 from cnnviz.storage.workspace import Workspace
-from cnnviz.work import Work
 
-SKIPPED_LISTED = 1000
 SHOWN_A_CLASS = 12
 
 Title = Annotated[str, Field(min_length=1, max_length=titles.MAX_LENGTH)]
@@ -28,12 +25,6 @@ Classes = Annotated[list[ClassName], Field(max_length=own.MAX_CLASSES)]
 
 class Data(Message):
     data: Name
-
-
-class Upload(Message):
-    title: Annotated[str, Field(max_length=1000)]
-    form: Literal["zip", "folder"]
-    preparation: Preparation | None = None
 
 
 class Collection(Message):
@@ -84,11 +75,6 @@ class ListedData(TypedDict):
 
 class KeptData(TypedDict):
     key: str
-
-
-class UploadedData(KeptData):
-    skipped: list[Skipped]
-    count: int  # of the files that were skipped, listed or not
 
 
 class ShownClass(TypedDict):
@@ -142,20 +128,6 @@ def download(asked: Data, workspace: Workspace) -> jobs.Stream[None]:
         raise CnnvizError(f"There is no data named “{name}” to download.")
 
     return jobs.download(name, public.SOURCES[name].size, public.download(name), workspace)
-
-
-def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[UploadedData]:
-    def work() -> Work[UploadedData]:
-        with file:
-            entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
-            dataset, skipped = yield from own.from_entries(entries, asked.title, asked.preparation)
-        return {
-            "key": library.keep(dataset, workspace),
-            "skipped": skipped[:SKIPPED_LISTED],
-            "count": len(skipped),
-        }
-
-    return jobs.stream(work(), workspace)
 
 
 def _shown(dataset: Dataset, every: bool) -> ShownData:
@@ -258,7 +230,6 @@ def delete(asked: Data, workspace: Workspace) -> None:
 HANDLERS: dict[str, Handler] = {
     "data": json_handler(Message, listing),
     "download-data": json_handler(Data, download),
-    "upload-data": uploading(Upload, upload, archives.MAX_ARCHIVE_BYTES),
     "examples": json_handler(Data, examples),
     "collect": json_handler(Collection, collect),
     "add-class": json_handler(OneClass, add_class),

@@ -1360,6 +1360,7 @@ export interface Summary {
   stretched: boolean;
   levels: [number, number] | null;
   elongated: boolean;
+  recorded: boolean;
 }
 
 export interface TableBlock {

@@ -2,7 +2,7 @@
 
 import { lastingWords } from "../common/api/connection.js";
 import { chooser } from "../common/api/files.js";
-import { folderName, packed } from "../common/api/folder.js";
+import { asUpload } from "../common/api/folder.js";
 import { follow } from "../common/api/jobs.js";
 import { post, withQuery } from "../common/api/server.js";
 import { ask } from "../common/controls/dialog.js";
@@ -113,8 +113,9 @@ export async function askAbout(dialog, staged) {
     await tryAgain({ architectures: choices, architecture: likeliest });
   }
 
-  /** @param {"zip" | "folder"} form @param {string} title @param {Blob} body */
-  async function sendPictures(form, title, body) {
+  /** @param {File[]} files */
+  async function sendPictures(files) {
+    const { form, title, body } = asUpload(files);
     if (await job("Reading the pictures…", withQuery("import-pictures", { key, form, title }), body))
       tryAgain({ data: UPLOADED, uploaded: title });
   }
@@ -192,7 +193,6 @@ export async function askAbout(dialog, staged) {
     const takesPhotos = questions.some(({ name, answer }) => name === "preparation" && answer === "photo");
     const none = classes.length >= 10 && !takesPhotos ? "MNIST's digits, if it reads them" : "Nothing";
     const label = "Try it on labelled pictures";
-    const folder = (/** @type {File[]} */ files) => sendPictures("folder", folderName(files), packed(files));
     return el(
       "section",
       { class: "trial", hidden: pixelClasses > 0 || (classes.length === 0 && !oneNumber) },
@@ -200,8 +200,8 @@ export async function askAbout(dialog, staged) {
       div(
         "row",
         menu(label, state.data, (chosen) => tryAgain({ data: chosen }), [["", none], ...own, ...data]),
-        chooser("Class folders…", { webkitdirectory: true }, folder),
-        chooser("A zip…", { accept: ".zip" }, ([file]) => sendPictures("zip", file.name, file)),
+        chooser("A folder…", { webkitdirectory: true }, sendPictures),
+        chooser("A zip or files…", { multiple: true }, sendPictures),
       ),
       outcome(tried, state.data !== ""),
     );

@@ -1,9 +1,8 @@
 // Choosing data, and getting it: a download, a zip, a folder, or a new collection.
 
-import { chooser } from "../common/api/files.js";
-import { folderName, packed } from "../common/api/folder.js";
+import { dataChoosers, uploadData } from "../common/api/folder.js";
 import { follow } from "../common/api/jobs.js";
-import { post, withQuery } from "../common/api/server.js";
+import { post } from "../common/api/server.js";
 import { ignoreSecondClicks } from "../common/controls/clicks.js";
 import { ask } from "../common/controls/dialog.js";
 import { menu, menuField } from "../common/controls/fields.js";
@@ -15,21 +14,20 @@ import { MAX_ARCHIVE_BYTES, MAX_CLASSES, MAX_PICTURES, MAX_TITLE_LENGTH } from "
 import { refreshData } from "./feed.js";
 import { attempt, chosenData, page, state, update } from "./state.js";
 
-/** @import { JobResults, ListedData } from "../generated/replies.js" */
+/** @import { ListedData } from "../generated/replies.js" */
 
 ignoreSecondClicks(page.root, ".shutter");
 
 /**
- * @template {keyof JobResults} Route
- * @param {string} first @param {string} then @param {Route | `${Route}?${string}`} route @param {string | Blob} body
+ * @template T
+ * @param {string} first @param {string} then
+ * @param {(signal: AbortSignal, progress: (share: number) => void) => Promise<T>} send
  */
-async function transfer(first, then, route, body) {
+async function transfer(first, then, send) {
   const stop = new AbortController();
   update({ transfer: { doing: first, share: null, stop } });
   try {
-    return await follow(route, body, stop.signal, (share) =>
-      update({ transfer: { doing: then, share, stop } }),
-    );
+    return await send(stop.signal, (share) => update({ transfer: { doing: then, share, stop } }));
   } finally {
     update({ transfer: null });
     await refreshData();
@@ -50,7 +48,11 @@ function transferBar() {
 
 /** @param {ListedData} data */
 const download = ({ key }) =>
-  attempt(() => transfer("Connecting", "Downloading", "download-data", JSON.stringify({ data: key })));
+  attempt(() =>
+    transfer("Connecting", "Downloading", (signal, progress) =>
+      follow("download-data", JSON.stringify({ data: key }), signal, progress),
+    ),
+  );
 
 /** @param {ListedData} data */
 export async function deleteData({ key, title, name }) {
@@ -111,17 +113,20 @@ export function dataPart() {
   ];
 }
 
-/** @param {"zip" | "folder"} form @param {string} title @param {Blob} body */
-async function upload(form, title, body) {
-  const query = { form, title, ...(state.kind && { preparation: state.kind }) };
-  const kept = await transfer("Sending", "Reading", withQuery("upload-data", query), body);
+/** @param {File[]} files */
+async function upload(files) {
+  const kept = await transfer("Sending", "Reading", (signal, progress) =>
+    uploadData(
+      files,
+      { purpose: "training", ...(state.kind && { preparation: state.kind }) },
+      signal,
+      progress,
+    ),
+  );
   if (!kept) return;
   draft.update({ data: kept.key });
   update({ adding: false, browsing: true, skipped: kept.count ? kept : null });
 }
-
-/** @param {File[]} files */
-const uploadFolder = (files) => upload("folder", folderName(files), packed(files));
 
 let starting = false;
 
@@ -181,12 +186,7 @@ export function dataSources() {
         el("pre", {}, "pets/\n  cats/  1.jpg  2.png …\n  dogs/  1.jpg  2.heic …"),
         div(
           "row",
-          chooser("Choose a zip", { accept: ".zip", disabled }, ([zip]) =>
-            attempt(() => upload("zip", zip.name.replace(/\.zip$/i, ""), zip)),
-          ),
-          chooser("Choose a folder", { webkitdirectory: true, disabled }, (files) =>
-            attempt(() => uploadFolder(files)),
-          ),
+          ...dataChoosers((files) => attempt(() => upload(files)), disabled),
           menuField("They are", state.kind, (kind) => update({ kind }), [
             ["", "Judge by looking"],
             ["handwriting", "Drawings or writing"],
