@@ -1,6 +1,6 @@
 """A model's evaluation on a data set, worked out once for the Evaluate page and for Explore."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from cnnviz.datasets.kept import Kept
 from cnnviz.evaluation import Evaluation, score
@@ -14,6 +14,16 @@ from cnnviz.work import Work
 _results: Cache[Evaluation] = Cache(50 * 10**6, idle=3600)
 
 
+def _key(model: Model, data: Kept, edits: Sequence[Edit]) -> Hashable:
+    return model.key, data.version, data.part, repr(list(edits))
+
+
+def known(model: Model, data: Kept, edits: Sequence[Edit] = ()) -> Evaluation | None:
+    return _results.get(_key(model, data, edits))
+
+
 def evaluation_of(model: Model, data: Kept, edits: Sequence[Edit] = ()) -> Work[Evaluation]:
-    key = (model.key, data.version, data.part, repr(list(edits)))
-    return once(_results, key, lambda: score(edited(model.network, edits), data), lambda x: 28 * x.count)
+    def begin() -> Work[Evaluation]:
+        return score(edited(model.network, edits), data)
+
+    return once(_results, _key(model, data, edits), begin, lambda evaluation: 28 * evaluation.count)
