@@ -19,10 +19,11 @@ import cnnviz
 from benchmarks.latency import draw, open_explore, report
 from cnnviz.datasets import pen_digits
 from cnnviz.datasets.dataset import as_input
+from cnnviz.datasets.kept import open_kept
 from cnnviz.inputs import Drawing, prepare
-from cnnviz.interpret.data import flattened
+from cnnviz.interpret.data import flattened, sample
 from cnnviz.interpret.data_map import MAX_VALUES, make_map, stages_of
-from cnnviz.server import map_data
+from cnnviz.server.api.data_map import MAX_POINTS
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
 from tests.harness import Server, launch_chromium
@@ -81,14 +82,15 @@ def scribble(generator: np.random.Generator) -> Drawing:
 
 
 def truth(name: str, drawn: dict[str, list[Drawing]]) -> None:
-    network, examples = cnnviz.load(name, "cpu"), map_data.load("mnist", OWNER).examples
+    network, data = cnnviz.load(name, "cpu"), sample(open_kept("mnist", OWNER, "test"), MAX_POINTS)
+    examples = data.dataset.examples[data.rows]
     spec, start = network.architecture.input, None
     real, outputs = network.forward(as_input(examples.images, spec)), dict[str, dict[str, Tensor]]()
     for kind, drawings in drawn.items():
         inputs = (prepare(drawing, spec) for drawing in drawings)
         outputs[kind] = network.forward(torch.stack([x for x in inputs if x is not None]))
     for layer in stages_of(network):
-        made = finish(make_map(network, examples, layer, start))
+        made = finish(make_map(network, data, layer, start))
         start, points = made.points, torch.from_numpy(made.points)
         around = torch.cdist(points, points).fill_diagonal_(torch.inf).topk(5, largest=False).indices
         voted = (examples.labels[around].mode().values == examples.labels).double().mean()

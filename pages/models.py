@@ -9,14 +9,13 @@ import streamlit as st
 
 from cnnviz import zoo
 from cnnviz.building.design import MAX_WEIGHTS
-from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.figures import words
 from cnnviz.server.access.rules import access
 from cnnviz.server.api.models import file_to_send, may_send
 from cnnviz.storage.workspace import OWNER
 from cnnviz.ui import kit, model_dialogs
-from cnnviz.ui.model_cards import Action, BrowserOrder, Card, Contents, cards, stamps
+from cnnviz.ui.model_cards import Action, BrowserOrder, Card, Contents, all_stamps, cards
 from cnnviz.ui.page import instrument, news_from
 
 MOST_CLASSES, MOST_LETTERS = 12, 110  # of the class names on a card
@@ -58,14 +57,15 @@ def class_names(classes: tuple[str, ...]) -> str:
 
 
 def describe(card: Card, contents: Contents) -> None:
-    architecture, source = contents.architecture, public.SOURCES.get(contents.dataset or "")
+    architecture = contents.architecture
     if contents.filters:
         st.image(contents.filters, width="stretch", alt="Its first filters")
     layers, shape = len(architecture.layers), words.size(architecture.input.shape)
     st.text(f"{architecture.parameters:,} weights in {layers} layers · takes {shape}")
     if architecture.classes:
-        data = f"{source.summary.title}: " if source else ""
-        st.caption(kit.plain(data + class_names(architecture.classes)))
+        st.caption(kit.plain(class_names(architecture.classes)))
+    if card.data:
+        st.caption(f"Data: {kit.plain(card.data.title)}")
     if architecture.input.unknown:
         st.caption("How it takes its pictures is not known yet.")
         action("Settle that", card, partial(order, "settle"))
@@ -73,7 +73,7 @@ def describe(card: Card, contents: Contents) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         kit.link("explore", "Explore", primary=True, model=card.name)
         if architecture.task == "classes" and architecture.parameters <= MAX_WEIGHTS:
-            its_data = {"data": contents.dataset} if source and contents.dataset else {}
+            its_data = {"data": card.data.key} if card.data else {}
             kit.link("train", "Fine-tune", primary=False, start=card.name, **its_data)
         if contents.is_editable:
             kit.link("build", "Edit its layers", model=card.name)
@@ -87,6 +87,8 @@ def upkeep(card: Card) -> None:
         st.caption("It is too large to send to every visitor.")
     elif card.size is not None:
         action("Download", card, save_file)
+    if card.contents and card.contents.architecture.task == "classes":
+        action("Change data" if card.data else "Attach data", card, partial(ask, model_dialogs.attach))
     if is_own and card.contents:
         action("Rename", card, partial(ask, model_dialogs.rename))
     if is_own or is_to_download or (card.name in zoo.PUBLISHED and is_owner):
@@ -129,7 +131,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if (outcome := news_from("models")) and outcome["problem"]:
     st.toast(kit.plain(outcome["problem"]), duration="long")
 
-files_shown = stamps(workspace)
+files_shown = all_stamps(workspace)
 every_card = cards(workspace, screen.theme)
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -153,4 +155,4 @@ for group in ("For the class", "Classifiers", "ImageNet", "Beyond classification
 if dialog := st.session_state.pop("dialog", None):
     dialog()
 else:  # drawing the page again would close a dialog
-    kit.rerun_on_change(lambda: stamps(kit.workspace()), files_shown)
+    kit.rerun_on_change(lambda: all_stamps(kit.workspace()), files_shown)

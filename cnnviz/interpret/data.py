@@ -1,17 +1,16 @@
-"""Running a network over its data set, a batch at a time, so that the work can show progress."""
+"""Running a network over some of a data set, a batch at a time, so that the work can show progress."""
 
+import copy
 import math
+import zlib
 from collections.abc import Iterator
 
-import torch
 from torch import Tensor
 
-from cnnviz.datasets import public
-from cnnviz.datasets.dataset import Dataset, Examples, Split, as_input
-from cnnviz.errors import CnnvizError
+from cnnviz.datasets.dataset import SPLITS, Examples, Split
+from cnnviz.datasets.kept import Kept
 from cnnviz.network import INPUT, Network
 from cnnviz.network.layers import AdaptivePool
-from cnnviz.work import Work
 
 VALUES_A_BATCH = 2_000_000  # a batch then takes some milliseconds, and little memory
 FEWEST = 50  # pictures, however slow the network is
@@ -34,45 +33,34 @@ def flattened(output: Tensor, most: int) -> Tensor:
     return output.flatten(1)
 
 
-def has_data(network: Network) -> bool:
-    source = public.SOURCES.get(network.dataset or "")
-    if source is None or not source.is_here or network.architecture.task != "classes":
-        return False
-    data = source.summary
-    return (network.classes, network.architecture.input.preparation) == (data.classes, data.preparation)
+def labels_of(data: Kept) -> Tensor:
+    """As the data numbers its classes."""
+    return data.dataset.examples.labels[data.rows]
 
 
-def dataset_of(network: Network) -> Dataset:
-    if not (network.dataset and has_data(network)):
-        raise CnnvizError("This model has no data set.")
-    return public.load(network.dataset)
+def only(data: Kept, rows: Tensor) -> Kept:
+    """Those of its pictures, in that order."""
+    some = copy.copy(data)
+    some.rows, some.version = rows, f"{data.version}/{len(rows)}-{zlib.crc32(rows.numpy().tobytes())}"
+    return some
 
 
-def examples_of(network: Network, split: Split) -> Examples:
-    return dataset_of(network)[split]
+def in_split(data: Kept, split: Split) -> Kept:
+    return only(data, data.rows[data.dataset.splits[data.rows] == SPLITS.index(split)])
 
 
-def passes(
-    network: Network, split: Split, count: int | None = None, until: str | None = None
-) -> Iterator[tuple[float, dict[str, Tensor], Tensor]]:
-    """Over the first `count` images of the network's own data set."""
-    return passes_over(network, examples_of(network, split)[:count], until)
+def sample(data: Kept, count: int) -> Kept:
+    """Up to `count` pictures, always the same ones, with the classes in their usual proportions."""
+    if count >= len(data.rows):
+        return data
+    return only(data, Examples(data.rows, labels_of(data)).sample(count).images)
 
 
 def passes_over(
-    network: Network, examples: Examples, until: str | None = None
+    network: Network, data: Kept, until: str | None = None
 ) -> Iterator[tuple[float, dict[str, Tensor], Tensor]]:
     """For each batch: the share done, every layer's output, and the labels."""
-    for rows in torch.arange(len(examples)).split(batch_size(network)):
-        x = as_input(examples.images[rows].to(network.device), network.architecture.input)
-        done = (int(rows[-1]) + 1) / len(examples)
+    for batch in data.batches(network.architecture.input, batch_size(network)):
+        x = batch.inputs.to(network.device)
         outputs = {INPUT: x} if until == INPUT else network.forward(x, until=until)
-        yield done, outputs, examples.labels[rows].to(network.device)
-
-
-def accuracy_on_test_set(network: Network) -> Work[float]:
-    right = []
-    for done, outputs, labels in passes(network, "test"):
-        right.append(outputs[network.architecture.scores].argmax(1) == labels)
-        yield done
-    return float(torch.cat(right).cpu().double().mean())
+        yield batch.done, outputs, batch.labels.to(network.device)

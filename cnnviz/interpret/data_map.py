@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from torch import Tensor
 
-from cnnviz.datasets.dataset import Examples
+from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.data import flattened, passes_over
 from cnnviz.interpret.neighbours import Neighbours
@@ -76,9 +76,9 @@ def lay_out(projected: NDArray[np.float32], start: Points | None) -> Points:
     return np.asarray(0.5 + (points - (low + high) / 2) / (high - low).max(), np.float32)
 
 
-def make_map(network: Network, examples: Examples, layer: str, start: Points | None = None) -> Work[DataMap]:
+def make_map(network: Network, data: Kept, layer: str, start: Points | None = None) -> Work[DataMap]:
     parts = []
-    for done, outputs, _ in passes_over(network, examples, until=layer):
+    for done, outputs, _ in passes_over(network, data, until=layer):
         parts.append(flattened(outputs[layer], MAX_VALUES).cpu())
         yield done / 2
     values = torch.cat(parts)

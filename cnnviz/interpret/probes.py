@@ -11,8 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cnnviz.datasets.dataset import TRAIN, Dataset, Examples
-from cnnviz.interpret.data import affordable, dataset_of, flattened, passes_over
+from cnnviz.datasets.kept import Kept
+from cnnviz.errors import CnnvizError
+from cnnviz.interpret.data import affordable, flattened, in_split, labels_of, only, passes_over, sample
 from cnnviz.network import Network, Trace
 from cnnviz.network.layers import Dropout, Flatten
 from cnnviz.work import Work, between
@@ -57,48 +58,47 @@ def probed_layers(network: Network) -> list[str]:
     return [name for name in names[: names.index(network.architecture.scores) + 1] if name not in passing_on]
 
 
-def _features_of(network: Network, examples: Examples, layers: Sequence[str]) -> Work[dict[str, Tensor]]:
+def _features_of(network: Network, data: Kept, layers: Sequence[str]) -> Work[dict[str, Tensor]]:
     parts = []
-    for done, outputs, _ in passes_over(network, examples):
+    for done, outputs, _ in passes_over(network, data):
         parts.append({name: features(outputs[name]) for name in layers})
         yield done
     return parts[0] if len(parts) == 1 else {name: torch.cat([x[name] for x in parts]) for name in layers}
 
 
-def _batches(network: Network, data: Dataset) -> tuple[Tensor, ...]:
+def _batches(network: Network, data: Kept) -> tuple[Tensor, ...]:
     """The rows for each step, shuffled, since people's own data comes sorted by class."""
-    rows, generator = (data.splits == TRAIN).nonzero().flatten(), torch.Generator().manual_seed(0)
+    rows, generator = in_split(data, "train").rows, torch.Generator().manual_seed(0)
+    if len(rows) == 0:
+        raise CnnvizError(f"“{data.title}” has no training pictures to fit probes to.")
     count = min(affordable(network, MULTIPLICATIONS, TRAINING_IMAGES), MAX_EPOCHS * len(rows))
     epochs = [torch.randperm(len(rows), generator=generator) for _ in range(math.ceil(count / len(rows)))]
     return torch.split(rows[torch.cat(epochs)[:count]], min(max(count // MIN_STEPS, 4), MAX_BATCH))
 
 
-def fit_probes(
-    network: Network, data: Dataset | None = None, layers: Sequence[str] = ()
-) -> Work[dict[str, Probe]]:
-    """Logistic regression on training images, and then a score on test images."""
-    data, layers = data or dataset_of(network), layers or probed_layers(network)
-    batches = _batches(network, data)
-    first = yield from between(0, 0, _features_of(network, data.examples[torch.cat(batches)[:32]], layers))
-    probes = {name: Probe.starting_from(x, len(network.classes)) for name, x in first.items()}
+def fit_probes(network: Network, data: Kept, layers: Sequence[str] = ()) -> Work[dict[str, Probe]]:
+    """Logistic regression on training images, and then a score on test images. The classes are the data's."""
+    layers, batches = layers or probed_layers(network), _batches(network, data)
+    first = yield from between(0, 0, _features_of(network, only(data, torch.cat(batches)[:32]), layers))
+    probes = {name: Probe.starting_from(x, len(data.classes)) for name, x in first.items()}
     optimizer = torch.optim.Adam(
         {"params": [probe.weight, probe.bias], "lr": RATE / math.sqrt(len(probe.mean))}
         for probe in probes.values()
     )
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
     for step, rows in enumerate(batches):
-        batch, (start, end) = data.examples[rows], (FITTING * at / len(batches) for at in (step, step + 1))
+        batch, (start, end) = only(data, rows), (FITTING * at / len(batches) for at in (step, step + 1))
         outputs = yield from between(start, end, _features_of(network, batch, layers))
         optimizer.zero_grad()
         for name, probe in probes.items():
-            F.cross_entropy(probe.scores(outputs[name]), batch.labels.to(network.device)).backward()
+            F.cross_entropy(probe.scores(outputs[name]), labels_of(batch).to(network.device)).backward()
         optimizer.step()
         schedule.step()
 
-    test = data["test"].sample(affordable(network, MULTIPLICATIONS / 2, TEST_IMAGES))
+    test = sample(in_split(data, "test"), affordable(network, MULTIPLICATIONS / 2, TEST_IMAGES))
     for done, outputs, labels in passes_over(network, test):
         for name, probe in probes.items():
-            probe.accuracy += int((probe.scores(outputs[name]).argmax(1) == labels).sum()) / len(test)
+            probe.accuracy += int((probe.scores(outputs[name]).argmax(1) == labels).sum()) / len(test.rows)
             probe.tested += len(labels)
         yield FITTING + (1 - FITTING) * done
     return probes

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cnnviz.datasets.dataset import as_input
+from cnnviz.datasets.kept import Kept
 from cnnviz.interpret.channels import Patch, gradient, middle_cell, noise, output_of
-from cnnviz.interpret.data import batch_size
+from cnnviz.interpret.data import batch_size, only
 from cnnviz.network import Architecture, Network
 from cnnviz.network.geometry import layouts_of, receptive_field
 from cnnviz.work import Work
@@ -18,6 +18,7 @@ COUNT = 9
 SMALL_FIELD = 32  # pixels. A receptive field up to this wide is shown whole
 LEAST_SIDE = 24  # of a wider one, at least this much is shown, or nothing could be recognised
 EFFECTIVE_SHARE = 0.8  # of the squared gradient, that the effective receptive field holds
+MOST_SEARCHED = 10_000  # pictures
 MULTIPLY_ADDS = 3 * 10**11  # for one search of a test set: several seconds on one core
 
 
@@ -33,16 +34,21 @@ def listed(named: Sequence[tuple[str, Tensor]]) -> Pictures:
     return Pictures(len(named), lambda rows: torch.stack([named[i][1] for i in rows]), lambda i: named[i][0])
 
 
-def from_images(
-    network: Network, images: Tensor, name: Callable[[int], str] = lambda row: f"no. {row + 1}"
-) -> Pictures:
-    """All of a data set's or, for a large network, some at even steps, since they may be sorted by class."""
+def from_data(network: Network, data: Kept) -> Pictures:
+    """All of its pictures or, for a large network, some at even steps, since they may be sorted by class."""
     architecture = network.architecture
-    total = min(len(images), max(100, MULTIPLY_ADDS // max(architecture.multiply_adds, 1)))
-    rows = torch.arange(total) * len(images) // total
-    return Pictures(
-        total, lambda i: as_input(images[rows[i]], architecture.input), lambda i: name(int(rows[i]))
-    )
+    total = min(len(data.rows), MOST_SEARCHED, max(100, MULTIPLY_ADDS // max(architecture.multiply_adds, 1)))
+    places = torch.arange(total) * len(data.rows) // total
+
+    def inputs(numbers: Tensor) -> Tensor:
+        return next(only(data, data.rows[places[numbers]]).batches(architecture.input, len(numbers))).inputs
+
+    def name(number: int) -> str:
+        """A person's own pictures have no numbers that they could look up, so they go by their classes."""
+        place = int(places[number])
+        return f"no. {place + 1}" if data.summary.name else data.classes[data.label_of(int(data.rows[place]))]
+
+    return Pictures(total, inputs, name)
 
 
 class Peaks(NamedTuple):

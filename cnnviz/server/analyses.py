@@ -1,36 +1,39 @@
-"""The answers to slow questions about a network, worked out once for everyone who asks."""
+"""What several of Explore's tabs show of a network: its accuracy, and its input as a picture."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TypedDict
 
 from torch import Tensor
 
+from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, heat
-from cnnviz.interpret.data import accuracy_on_test_set
-from cnnviz.interpret.edits import edited
+from cnnviz.interpret.data import affordable, sample
 from cnnviz.network import Network
-from cnnviz.server.memory import Cache
+from cnnviz.server import model_data
+from cnnviz.server.evaluations import evaluation_of
 from cnnviz.server.messages import Subject
 from cnnviz.server.models import Model
-from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
-KEPT = 100
-
-T = TypeVar("T")
-# A key holds all that its result depends on, edits included, so sharing results reveals nobody's edits.
-_results: Cache[Any] = Cache(KEPT, idle=3600)
+MULTIPLICATIONS = (
+    1.5e12  # for one accuracy. It is asked for after every edit, so a slow network gets a sample
+)
 
 
-def remembered(model: Model, asked: Subject, method: Callable[..., Work[T]], *arguments: Hashable) -> Work[T]:
-    """Run a method on the edited network. Those who ask alike take turns at the same work."""
-    key = (model.key, repr(asked.edits), method, *arguments)
-    return once(_results, key, lambda: method(edited(model.network, asked.edits), *arguments), lambda _: 1)
+class Accuracy(TypedDict):
+    share: float
+    scored: int
+    total: int  # the Evaluate page scores this many
 
 
-def accuracy(asked: Subject, model: Model, workspace: Workspace) -> Work[float]:
-    return remembered(model, asked, accuracy_on_test_set)
+def accuracy(asked: Subject, model: Model, workspace: Workspace) -> Work[Accuracy]:
+    """On pictures that the model has not learnt from."""
+    data = model_data.get(model.name, workspace)
+    if (total := len(data.unseen.rows)) == 0:
+        raise CnnvizError(f"“{data.title}” has no test pictures yet.")
+    some = sample(data.unseen, affordable(model.network, MULTIPLICATIONS, total))
+    evaluation = yield from evaluation_of(model, some, asked.edits)
+    return {"share": evaluation.accuracy, "scored": evaluation.count, "total": total}
 
 
 def picture(network: Network, x: Tensor) -> Heat:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
 from cnnviz.network import model_file
+from cnnviz.server import model_data
 from cnnviz.server.models import stamp_of
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
@@ -33,6 +34,21 @@ def change_to(name: str, stamp: str | None, workspace: Workspace) -> ModelChange
     if is_run(name):
         return ModelChange(name, "This run has trained further. These are its newest weights.")
     return ModelChange(name, f"“{name}” has been replaced. This is the new one.")
+
+
+def change_to_data(name: str, version: str, workspace: Workspace) -> ModelChange | None:
+    """None if the model's data still has this version, which is empty where it had none."""
+    data = model_data.find(name, workspace)
+    if data is None:
+        return (
+            ModelChange(name, f"The data has changed. {model_data.why_none(name, workspace)}")
+            if version
+            else None
+        )
+    if data.version == version:
+        return None
+    is_same_set = version.startswith(f"{data.key}/")
+    return ModelChange(name, "" if is_same_set else f"“{data.title}” is now this model's data set.")
 
 
 def _gone(name: str, stamp: str | None, workspace: Workspace) -> ModelChange:

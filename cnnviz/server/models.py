@@ -20,14 +20,13 @@ from cnnviz.figures.scales import activation_limits, limit_of
 from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
-from cnnviz.interpret.data import has_data
 from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.network import Architecture, InputSpec, Network, model_file
 from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device, fastest_layout
 from cnnviz.network.layers import Softmax
 from cnnviz.recipes.reading import output_names
-from cnnviz.server import samples
+from cnnviz.server import model_data, samples
 from cnnviz.server.access.limits import size_limits
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
@@ -72,7 +71,7 @@ class NetworkInfo(samples.SampleGallery):
     segmented: tuple[float, float, float, float] | None  # where a segmentation's output lies on the input
     camLayers: list[str]  # where Grad-CAM can be taken
     camLayer: str | None  # and where it is at first
-    hasData: bool
+    data: samples.DataInfo | None
     heavy: bool  # a pass takes long enough to notice
     device: str
 
@@ -200,7 +199,7 @@ def group_of(name: str) -> str:
 
 def describe(model: Model, workspace: Workspace, note: str | None = None) -> NetworkInfo:
     network, architecture = model.network, model.network.architecture
-    classes = class_names(architecture)
+    classes, data = class_names(architecture), model_data.find(model.name, workspace)
     return {
         "model": model.name,
         "caption": f"{zoo.caption(model.name, workspace)} · {architecture.parameters:,} weights",
@@ -222,7 +221,7 @@ def describe(model: Model, workspace: Workspace, note: str | None = None) -> Net
         "segmented": place_on_input(architecture) if architecture.task == "segmentation" else None,
         "camLayers": cam_layers(architecture),
         "camLayer": usual_layer(architecture),
-        "hasData": has_data(network),
+        "data": samples.describe_data(data, network) if data else None,
         "heavy": model.work > HEAVY,
         "device": describe_device(network.device),
         **samples.gallery(network),

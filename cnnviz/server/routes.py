@@ -22,6 +22,7 @@ from cnnviz.server.api import (
     features,
     importing,
     lessons,
+    mistakes,
     models,
     tour,
     train,
@@ -34,6 +35,7 @@ from cnnviz.server.live.viewer import open_viewer
 PAGES = (
     explore,
     why,
+    mistakes,
     features,
     data_map,
     tour,

@@ -8,13 +8,19 @@ import torch
 from PIL import Image, ImageOps
 
 from cnnviz.datasets import cartoon_faces, mnist, photos, stick_figures
+from cnnviz.datasets.kept import Part
 from cnnviz.datasets.sample_drawings import CORNERS, DIGITS, NUMBERS, PUZZLES
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import Drawing, Picture
+from cnnviz.interpret.data import labels_of
 from cnnviz.network import Network
+from cnnviz.server import labelled_pictures
+from cnnviz.server.labelled_pictures import LabelledPicture
+from cnnviz.server.model_data import ModelData
 from cnnviz.server.pictures import NamedPicture
 
 GENERATED = 12
+FROM_DATA = 10
 _NAMED = re.compile(rf"(stick-figures|cartoon-faces):({'|'.join(map(str, range(GENERATED)))})")
 
 
@@ -27,6 +33,16 @@ class Sample(TypedDict):
 class Scan(TypedDict):
     name: str
     url: str
+
+
+class DataInfo(TypedDict):
+    """The data that is attached to a model."""
+
+    key: str
+    version: str
+    title: str
+    part: Part  # that the model has not learnt from
+    samples: list[LabelledPicture]
 
 
 class SampleGallery(TypedDict):
@@ -87,3 +103,29 @@ def gallery(network: Network) -> SampleGallery:
         "opening": list(listed).index(next(iter(sources))),
         "scans": scans() if handwriting else [],
     }
+
+
+def describe_data(data: ModelData, network: Network) -> DataInfo:
+    # MNIST has its scans, which spare a first visit the second that it takes to unpack the rest.
+    samples = [] if data.key == "mnist" else _from_data(data, network)
+    return {
+        "key": data.key,
+        "version": data.version,
+        "title": data.title,
+        "part": data.part,
+        "samples": samples,
+    }
+
+
+def _from_data(data: ModelData, network: Network) -> list[LabelledPicture]:
+    """The first of each class, then the second, and so on. If there are any, they are new to the model."""
+    pictures = data.unseen if len(data.unseen.rows) else data.shown
+    labels = labels_of(pictures)
+    by_class = [pictures.rows[labels == label][:FROM_DATA].tolist() for label in labels.unique()[:FROM_DATA]]
+    ranked = sorted(
+        (rank, label, row) for label, rows in enumerate(by_class) for rank, row in enumerate(rows)
+    )
+    return [
+        labelled_pictures.describe(data.key, pictures, row, network.architecture)
+        for *_, row in ranked[:FROM_DATA]
+    ]

@@ -1,15 +1,12 @@
 """From the browser's description of a scene to a trace."""
 
-import re
-from functools import cache, lru_cache
-from typing import cast
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from cnnviz import zoo
-from cnnviz.datasets import data_file
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.description import labels_of
 from cnnviz.importers.shown_example import example_of
@@ -19,15 +16,12 @@ from cnnviz.interpret.distortion import NONE, distorted
 from cnnviz.network import Architecture, InputSpec, Network, Trace
 from cnnviz.recipes.counting import DETECTOR, classifies_digits, has_several_digits
 from cnnviz.recipes.reading import page_input, reads_pages
-from cnnviz.server import map_data, pictures, samples
+from cnnviz.server import labelled_pictures, pictures, samples
 from cnnviz.server.messages import Input, Scene
 from cnnviz.storage.workspace import Workspace
-from cnnviz.training.record import Gallery, Record
 from cnnviz.zoo import shown
 
 MAX_SIDE_AS_IS = 128
-_FROM_A_RUN = re.compile(r"(run:\w+)/(samples|mistakes)/([0-9]{1,9})")
-_gallery = lru_cache(maxsize=2)(data_file.read)  # a run's galleries never change
 
 
 def source_of(given: Input, workspace: Workspace) -> Drawing | Picture:
@@ -61,16 +55,11 @@ def input_of(scene: Scene, architecture: Architecture, workspace: Workspace) -> 
         if reads_pages(architecture) and not scene.shot:
             return page_input(upload, architecture)[0]
         return prepare(upload, spec, steps)
-    if scene.picture and scene.picture.startswith(map_data.PREFIX):
-        return map_data.input_of(scene.picture, spec, steps, workspace)
+    if scene.picture and labelled_pictures.is_labelled(scene.picture):
+        return labelled_pictures.input_of(scene.picture, architecture, steps, workspace)
     if scene.picture and scene.picture.startswith(shown.PREFIX):
         return example_of(scene.picture, workspace).as_input(spec, steps)
-    if not (named := _FROM_A_RUN.fullmatch(scene.picture or "")):
-        return prepare(source_of(scene, workspace), spec, steps)
-    kept = _gallery(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
-    if (index := int(named[3])) >= len(kept.examples):
-        raise CnnvizError("That run has no such picture.")
-    return map_data.example_as_input(kept.examples.images[index], kept.preparation, spec, steps)
+    return prepare(source_of(scene, workspace), spec, steps)
 
 
 def distorted_input(scene: Scene, architecture: Architecture, workspace: Workspace) -> Tensor | None:

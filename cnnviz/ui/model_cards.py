@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from cnnviz import zoo
 from cnnviz.building.design import is_editable
+from cnnviz.datasets import library
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.colours import Theme
 from cnnviz.figures.filters import filter_strip
@@ -17,6 +18,7 @@ from cnnviz.network import Architecture, model_file
 from cnnviz.server.models import group_of
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo import attached
 
 PICTURED_BYTES = 60 * 10**6  # a larger model is not read just for its card
 
@@ -34,9 +36,13 @@ class BrowserOrder(TypedDict):
 
 class Contents(NamedTuple):
     architecture: Architecture
-    dataset: str | None
     is_editable: bool
     filters: str | None  # a picture of the first few, as a data URL
+
+
+class AttachedData(NamedTuple):
+    key: str
+    title: str
 
 
 @dataclass
@@ -49,6 +55,7 @@ class Card:
     size: int | None = None  # in bytes. A folder, or a link to nothing, has none
     saved: float = 0
     contents: Contents | None = None
+    data: AttachedData | None = None
     problem: str = ""  # why there are no contents
 
 
@@ -58,10 +65,14 @@ def _contents(name: str, path: Path, stamp: str, theme: Theme) -> Contents:
     strip = filter_strip(zoo.read(name, path), theme) if path.stat().st_size <= PICTURED_BYTES else None
     return Contents(
         header.architecture,
-        header.dataset,
         is_editable(header.architecture),
         data_url(strip) if strip else None,
     )
+
+
+def _data_of(name: str, workspace: Workspace) -> AttachedData | None:
+    key = attached.data_of(name, workspace)
+    return AttachedData(key, library.summary(key, workspace).title) if key else None
 
 
 def _card(name: str, path: Path, workspace: Workspace, theme: Theme) -> Card:
@@ -74,6 +85,7 @@ def _card(name: str, path: Path, workspace: Workspace, theme: Theme) -> Card:
             card.size, card.saved = path.stat().st_size, path.stat().st_mtime
     try:
         card.contents = _contents(name, path, card.stamp, theme)
+        card.data = _data_of(name, workspace)
     except CnnvizError as error:
         card.problem = str(error)
     return card
@@ -86,3 +98,9 @@ def cards(workspace: Workspace, theme: Theme) -> list[Card]:
 def stamps(workspace: Workspace) -> dict[str, str]:
     """It changes whenever a model is added, replaced or removed."""
     return {name: files.stamp(path) for name, path in zoo.available(workspace).items()}
+
+
+def all_stamps(workspace: Workspace) -> list[dict[str, str]]:
+    """Those of the data sets and the attachments too."""
+    others = [*workspace.data.glob("*.safetensors"), *attached.folder_of(workspace).glob("*.json")]
+    return [stamps(workspace), {path.name: files.stamp(path) for path in others}]

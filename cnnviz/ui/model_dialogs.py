@@ -6,10 +6,14 @@ import streamlit as st
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
+from cnnviz.server.api.models import data_choices
+from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import OWNER
 from cnnviz.ui import kit
 from cnnviz.ui.model_cards import Card, stamps
-from cnnviz.zoo import saved
+from cnnviz.zoo import attached, saved
+
+NO_DATA = ""
 
 
 def _check_unchanged(card: Card) -> None:
@@ -73,6 +77,22 @@ def delete(card: Card) -> None:
     after = "It can be downloaded again." if card.name in zoo.PUBLISHED else "This cannot be undone."
     st.text(f"Delete “{card.name}”?{folder} {after}")
     _confirm(card, "Delete", lambda _: saved.delete(card.name, kit.workspace()))
+
+
+@st.dialog("Its data", on_dismiss="rerun")
+def attach(card: Card) -> None:
+    workspace = kit.workspace()
+    titles = {choice["key"]: choice["title"] for choice in data_choices(Subject(model=card.name), workspace)}
+    keys = [NO_DATA, *titles]
+    st.text(f"Explore takes the samples, data map, probes, patches and accuracy of “{card.name}” from")
+    chosen = st.selectbox(
+        "Data set",
+        keys,
+        keys.index(card.data.key) if card.data and card.data.key in titles else 0,
+        lambda key: titles.get(key, "No data set"),
+        label_visibility="collapsed",
+    )
+    _confirm(card, "Save", lambda _: attached.attach(card.name, chosen or None, workspace))
 
 
 @st.dialog("Offer to the class", on_dismiss="rerun")

@@ -15,12 +15,11 @@ from cnnviz.datasets import kept, library
 from cnnviz.datasets.kept import Part
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.matching import match
-from cnnviz.network import model_file
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run
 from cnnviz.zoo import lookalikes, shown
-from cnnviz.zoo.finding import locate
+from cnnviz.zoo.finding import header_of, locate
 from cnnviz.zoo.names import OFFERED, RESERVED, is_public
 
 
@@ -40,6 +39,10 @@ def _digest(path: Path, stamp: str) -> str:
         raise CnnvizError(f"{path.name} cannot be read: {error.strerror}.") from error
 
 
+def folder_of(workspace: Workspace) -> Path:
+    return workspace.folder / "attached"
+
+
 def _file_of(model: str, workspace: Workspace) -> Path:
     """Named after the model's contents, so it follows a rename, and a model that replaces it starts anew."""
     if is_run(model):
@@ -49,9 +52,9 @@ def _file_of(model: str, workspace: Workspace) -> Path:
     name = model
     if model not in RESERVED:
         path = locate(model, workspace)
-        model_file.read_header(path)  # it may be a folder or a pipe
+        header_of(path)  # it may be a folder or a pipe
         name = ("class-" if model.startswith(OFFERED) else "") + _digest(path, files.stamp(path))
-    return workspace.folder / "attached" / f"{name}.json"
+    return folder_of(workspace) / f"{name}.json"
 
 
 def _read(model: str, workspace: Workspace) -> Attachment:
@@ -67,10 +70,18 @@ def write(model: str, attachment: Attachment, workspace: Workspace) -> None:
 
 def check_fit(model: str, data: str, workspace: Workspace) -> None:
     """The data's classes must be among the model's, in any order."""
-    architecture = model_file.read_header(locate(model, workspace)).architecture
+    architecture = header_of(locate(model, workspace)).architecture
     if architecture.task != "classes":
         raise CnnvizError("Labelled pictures can be attached only to a classifier.")
     match(library.summary(data, workspace).classes, architecture.classes)
+
+
+def fits(model: str, data: str, workspace: Workspace) -> bool:
+    try:
+        check_fit(model, data, workspace)
+    except CnnvizError:
+        return False
+    return True
 
 
 def attach(model: str, data: str | None, workspace: Workspace) -> None:
@@ -99,7 +110,7 @@ def forget(model: str, workspace: Workspace) -> None:
 
 def trained_on(model: str, workspace: Workspace, depth: int = 20) -> list[str]:
     """The keys of the data that the model is known to have learnt from, the latest first."""
-    keys = [model_file.read_header(locate(model, workspace)).dataset]
+    keys = [header_of(locate(model, workspace)).dataset]
     if not is_run(model):
         keys += _read(model, workspace).trained_on or ()
     elif heading := Record.find(model, workspace).heading:
@@ -133,13 +144,8 @@ def wanted_by(model: str, workspace: Workspace) -> str | None:
 
 def data_of(model: str, workspace: Workspace) -> str | None:
     """Its key. Public data may have yet to be downloaded."""
-    if (data := wanted_by(model, workspace)) is None:
-        return None
-    try:
-        check_fit(model, data, workspace)
-    except CnnvizError:
-        return None
-    return data
+    data = wanted_by(model, workspace)
+    return data if data and fits(model, data, workspace) else None
 
 
 def unseen_part(model: str, data: str, workspace: Workspace) -> Part:

@@ -1,10 +1,12 @@
 """From a name to a model, within one workspace. Pages come through here, so a name is never a path."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Network
+from cnnviz.network import Network, model_file
+from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace, home
 from cnnviz.training.record import Record, is_run, step_in
 from cnnviz.zoo import published, shown
@@ -53,6 +55,16 @@ def _file_of_run(name: str, workspace: Workspace) -> Path | None:
     else:  # a run that has not ended has only snapshots
         choices = [record.model_file, *map(record.snapshot_file, record.snapshots[-1:])]
     return next(filter(os.path.lexists, choices), None)
+
+
+def header_of(path: Path) -> model_file.Header:
+    """For what is asked every few seconds. A deep network's takes a while to read."""
+    return _header(path, files.stamp(path))
+
+
+@lru_cache(maxsize=256)
+def _header(path: Path, stamp: str) -> model_file.Header:
+    return model_file.read_header(path)
 
 
 def caption(name: str, workspace: Workspace) -> str:

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from cnnviz.datasets import library, public
-from cnnviz.network import model_file
 from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo.finding import header_of
 
 
 def same_classes(model: Path, workspace: Workspace) -> list[str]:
     """The keys of those with the same classes in the same order, and the same kind of picture."""
-    architecture = model_file.read_header(model).architecture
+    architecture = header_of(model).architecture
     return [
         key
         for key, data in library.summaries(workspace).items()
@@ -20,7 +20,7 @@ def same_classes(model: Path, workspace: Workspace) -> list[str]:
 
 def could_have_trained(model: Path, workspace: Workspace) -> list[str]:
     """Of those, the ones that were here when the model was saved, and that its input is fitted to."""
-    spec = model_file.read_header(model).architecture.input
+    spec = header_of(model).architecture.input
 
     def could(key: str) -> bool:
         data = library.summary(key, workspace)

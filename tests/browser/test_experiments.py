@@ -4,9 +4,10 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.interpret.data import accuracy_on_test_set
+from cnnviz.evaluation import score
 from cnnviz.work import finish
 from tests.browser.explore import Explore, colours_of, number
+from tests.kept import mnist_test
 from tests.sketches import SEVEN, trace_of
 
 
@@ -35,7 +36,7 @@ def test_edits_reach_every_later_layer_and_nobody_else(explore, new_page, server
     expected = colours_of(weight / explore.limits()["conv1"]["weightLimit"], "weight")
     assert np.abs(explore.pixels(page.locator('[data-filters="conv1"] canvas')) - expected).max() <= 2
     for name, network in [("before", digits), ("after", changed)]:
-        accuracy = finish(accuracy_on_test_set(network))
+        accuracy = finish(score(network, mnist_test())).accuracy
         expect(page.get_by_test_id(f"accuracy-{name}")).to_have_text(f"{accuracy:.2%}")
 
     neighbour.draw(SEVEN)

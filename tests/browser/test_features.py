@@ -5,13 +5,13 @@ import torch
 from playwright.sync_api import expect
 
 import cnnviz
-from cnnviz.interpret.data import examples_of
-from cnnviz.interpret.top_patches import find_peaks, from_images
+from cnnviz.interpret.top_patches import find_peaks, from_data
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Dense, Flatten, MaxPool, Softmax
 from cnnviz.work import finish
 from tests.browser.explore import Explore, eventually, number
 from tests.browser.test_exports import equals_the_screen
+from tests.kept import mnist_test
 from tests.models import MARKUP, saved
 
 
@@ -28,11 +28,7 @@ def finished(page):
 def test_a_click_on_a_map_shows_its_nine_patches_and_its_ideal_input(explore, digits):
     explore.press("What excites it")
     explore.tiles("conv2").nth(2).click()
-    expected = (
-        finish(find_peaks(digits, "conv2", from_images(digits, examples_of(digits, "test").images)))
-        .values[:, 2]
-        .tolist()
-    )
+    expected = finish(find_peaks(digits, "conv2", from_data(digits, mnist_test()))).values[:, 2].tolist()
     patches, ideal = (explore.page.get_by_test_id(name) for name in ("patches", "ideal"))
 
     def shows_them():

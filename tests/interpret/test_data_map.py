@@ -13,6 +13,7 @@ from cnnviz.interpret.edits import Edit, edited
 from cnnviz.network import Network
 from cnnviz.work import finish
 from cnnviz.zoo import FAMOUS
+from tests.kept import mnist_test
 from tests.sketches import SEVEN, trace_of
 
 SCRIBBLE = [[100, 100, 900, 200, 150, 400, 850, 600, 100, 800, 500, 100, 600, 900, 900, 300]]
@@ -33,7 +34,7 @@ def examples():
 def maps(digits, examples):
     made, start = {}, None
     for layer in stages_of(digits):
-        made[layer] = finish(make_map(digits, examples, layer, start))
+        made[layer] = finish(make_map(digits, mnist_test(600), layer, start))
         start = made[layer].points
     return made
 
@@ -84,11 +85,11 @@ def test_a_class_that_is_scattered_among_others_gets_no_name():
 
 def test_a_layer_that_is_switched_off_or_overflows(digits, examples):
     off = edited(digits, [Edit("conv1", index, off=True) for index in range(8)])
-    made = finish(make_map(off, examples[:12], "pool1"))
+    made = finish(make_map(off, mnist_test(12), "pool1"))
     assert made.locate(torch.zeros(8, 12, 12)).point == (0.5, 0.5)
     huge = digits.with_weights({"conv1.weight": torch.full((8, 1, 5, 5), 3e38)})
     with pytest.raises(CnnvizError, match="infinity"):
-        finish(make_map(huge, examples[:12], "conv1"))
+        finish(make_map(huge, mnist_test(12), "conv1"))
 
 
 def test_a_deep_network_is_mapped_at_its_blocks():

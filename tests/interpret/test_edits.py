@@ -3,11 +3,8 @@ import torch
 import torch.nn.functional as F
 
 import cnnviz
-from cnnviz.datasets import mnist
 from cnnviz.errors import CnnvizError
-from cnnviz.interpret.data import accuracy_on_test_set
 from cnnviz.interpret.edits import Edit, edited
-from cnnviz.work import finish
 from tests.models import build
 from tests.sketches import SEVEN, trace_of
 
@@ -44,14 +41,3 @@ def test_an_edit_changes_one_filter_of_a_copy(digits):
 def test_an_edit_that_does_not_fit_is_refused(edit):
     with pytest.raises(CnnvizError, match=edit.layer):
         edited(build("every-kind"), [edit])
-
-
-def test_accuracy_is_the_share_of_test_digits_read_rightly(digits):
-    network = edited(digits, [Edit("conv1", index, off=True) for index in range(4)])
-    images, labels = mnist.load("test")
-    answers = torch.cat([network.forward(x[:, None] / 255)["softmax"].argmax(1) for x in images.split(500)])
-    assert finish(accuracy_on_test_set(network)) == pytest.approx(
-        float((answers == labels).double().mean()), abs=2e-4
-    )
-    with pytest.raises(CnnvizError, match="no data set"):
-        finish(accuracy_on_test_set(build("every-kind")))

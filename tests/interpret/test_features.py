@@ -8,10 +8,9 @@ import cnnviz
 from cnnviz.datasets import mnist, photos
 from cnnviz.interpret import ideal_input as optimising
 from cnnviz.interpret.channels import before_activation
-from cnnviz.interpret.data import examples_of
 from cnnviz.interpret.edits import Edit, edited
 from cnnviz.interpret.ideal_input import ideal_input, picture_size
-from cnnviz.interpret.top_patches import find_peaks, from_images, listed, side_to_show, top_patches
+from cnnviz.interpret.top_patches import find_peaks, from_data, listed, side_to_show, top_patches
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import (
     BatchNorm,
@@ -28,6 +27,7 @@ from cnnviz.network.layers import (
 )
 from cnnviz.work import finish
 from tests import models
+from tests.kept import mnist_test
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +71,7 @@ def network_of(spec, *layers):
 
 @pytest.mark.parametrize("layer", ["conv1", "conv2"])
 def test_top_patches_are_the_strongest_and_give_their_value(digits, real_peaks, layer):
-    patches = [
-        patch
-        for _, patch in patches_of(digits, layer, 3, from_images(digits, examples_of(digits, "test").images))
-    ]
+    patches = [patch for _, patch in patches_of(digits, layer, 3, from_data(digits, mnist_test()))]
     expected = real_peaks[layer][:, 3].topk(9).values.tolist()
     assert [patch.value for patch in patches] == pytest.approx(expected, abs=1e-4)
     assert [value_alone(digits, layer, 3, patch.crop) for patch in patches] == pytest.approx(
@@ -201,7 +198,7 @@ def test_a_wide_field_is_cut_to_the_part_that_counts():
 
 def test_a_large_network_searches_all_through_a_data_set(digits, monkeypatch):
     monkeypatch.setattr("cnnviz.interpret.top_patches.MULTIPLY_ADDS", 1)
-    images = examples_of(digits, "test").images
-    pictures = from_images(digits, images)
+    images = mnist.load("test")[0][:, None]
+    pictures = from_data(digits, mnist_test())
     assert (pictures.total, pictures.name(99)) == (100, "no. 9901")
     assert torch.equal(pictures.inputs(torch.tensor([99]))[0], images[9900] / 255)

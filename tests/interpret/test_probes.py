@@ -3,8 +3,11 @@ import pytest
 import cnnviz
 from cnnviz.datasets import mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.datasets.kept import open_kept
 from cnnviz.interpret.probes import fit_probes, read_out
+from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
+from tests.kept import kept
 from tests.sketches import SEVEN, trace_of
 
 
@@ -14,7 +17,7 @@ def digits():
 
 
 def test_probes_report_their_true_accuracy_and_improve_with_depth(digits):
-    probes = finish(fit_probes(digits))
+    probes = finish(fit_probes(digits, open_kept("mnist", OWNER, "all")))
     images, labels = mnist.load("test")
     answers = probes["input"].scores(images[:, None] / 255).argmax(1)
     assert probes["input"].accuracy == pytest.approx(float((answers == labels).double().mean()), abs=2e-4)
@@ -23,9 +26,9 @@ def test_probes_report_their_true_accuracy_and_improve_with_depth(digits):
     assert read_out(probes, trace_of(SEVEN))["relu3"].argmax() == 7
 
 
-def test_a_small_data_set_that_is_sorted_by_class_is_enough(digits):
+def test_a_small_data_set_that_is_sorted_by_class_is_enough(digits, empty_home):
     images, labels = mnist.load("test")
     examples = Examples(images[:, None], labels).sample(300)
     data = Dataset("Few", digits.classes, "handwriting", examples, hold_out(examples.labels))
-    (probe,) = finish(fit_probes(digits, data, ["relu3"])).values()
+    (probe,) = finish(fit_probes(digits, kept(data), ["relu3"])).values()
     assert probe.tested == len(data["test"]) and probe.accuracy > 0.9

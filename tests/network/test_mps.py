@@ -14,20 +14,23 @@ from cnnviz import zoo
 from cnnviz.cli import main
 from cnnviz.datasets import photos, public
 from cnnviz.datasets.dataset import Examples
-from cnnviz.interpret import data, ideal_input, probes
-from cnnviz.interpret.data import examples_of
+from cnnviz.datasets.kept import open_kept
+from cnnviz.evaluation import score
+from cnnviz.interpret import ideal_input, probes
 from cnnviz.interpret.data_map import make_map
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
 from cnnviz.interpret.relevance import relevance
 from cnnviz.interpret.saliency import saliency
-from cnnviz.interpret.top_patches import find_peaks, from_images
+from cnnviz.interpret.top_patches import find_peaks, from_data
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import KINDS, BatchNorm, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.recipes import landmarks, lenet5, localization, super_resolution, windows, yolo
 from cnnviz.recipes.catalog import RECIPES
+from cnnviz.storage.workspace import OWNER
 from cnnviz.training import Run, Settings, Setup, loop
 from cnnviz.work import finish
+from tests.kept import mnist_test
 from tests.network.cases import NAME, random_case
 from tests.pretend_gpu import Refused, pretend_gpu
 
@@ -146,14 +149,14 @@ def test_explanations_are_the_cpus(mps, monkeypatch):
                 saliency(network, x, 7),
                 grad_cam(network, x, 7, "conv2"),
                 relevance(network, x, 7),
-                finish(make_map(network, examples_of(network, "test")[:20], "pool2")).neighbours.gaps,
+                finish(make_map(network, mnist_test(20), "pool2")).neighbours.gaps,
                 finish(occlusion(network, x, 7)),
-                finish(
-                    find_peaks(network, "conv1", from_images(network, examples_of(network, "test").images))
-                ).values,
+                finish(find_peaks(network, "conv1", from_data(network, mnist_test()))).values,
                 finish(ideal_input.ideal_input(network, "conv2", 5)).value,
-                probes.read_out(finish(probes.fit_probes(network)), network.trace(x)),
-                finish(data.accuracy_on_test_set(network)),
+                probes.read_out(
+                    finish(probes.fit_probes(network, open_kept("mnist", OWNER, "all"))), network.trace(x)
+                ),
+                finish(score(network, mnist_test(300))).accuracy,
             ]
         )
     assert_close(*found, atol=1e-3, rtol=1e-3)

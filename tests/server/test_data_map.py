@@ -42,7 +42,7 @@ def network(empty_home):
 
 def placed(scene, layer, network):
     request = FrameRequest(scene=scene, mapLayers=[layer])
-    return data_map.on_map(request, models.get(scene, ADA), scenes.trace_of(scene, network, ADA))
+    return data_map.on_map(request, models.get(scene, ADA), scenes.trace_of(scene, network, ADA), ADA)
 
 
 def mapped(layer, edits=()):
@@ -69,7 +69,7 @@ def test_own_data_is_mapped_for_its_owner_alone(network):
     place = placed(scene, "relu3", network)["places"]["relu3"]
     assert place["nearest"][0] == 5 and place["point"] == pytest.approx(points[5], abs=2e-4)
 
-    assert "not here" in data_map.plan(MINE, BEN)["whyNot"]
+    assert "no data set" in data_map.plan(MINE, BEN)["whyNot"]
     with pytest.raises(CnnvizError, match="no longer there"):
         scenes.input_of(scene, network.architecture, BEN)
 

@@ -126,7 +126,10 @@ def test_patches_come_from_own_data_as_it_is_now_and_for_its_owner_alone(empty_h
     scores, rows = network.forward(data.examples.images / 255)["scores"][:, 7].topk(10)
 
     found = found_by(ADA, "mine", "scores", 7)
-    assert (found["data"], found["searched"]) == ({"title": "Letters", "onlyTest": False}, 60)
+    assert (found["data"], found["searched"]) == (
+        {"title": "Letters", "onlyTest": False, "withTraining": True},
+        60,
+    )
     assert [patch["value"] for patch in found["patches"]] == pytest.approx(scores[:9].tolist(), abs=1e-4)
     assert found["patches"][0]["name"] == "h"
     assert found_by(BEN, "mine", "scores", 7)["data"] is None

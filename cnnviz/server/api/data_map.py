@@ -1,40 +1,43 @@
 """The data map's requests, and its part of each frame."""
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple, TypedDict
 
+from PIL import Image
 from pydantic import NonNegativeInt
 
-from cnnviz import zoo
-from cnnviz.datasets import library
-from cnnviz.datasets.dataset import TEST, TRAIN, Examples
+from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.thumbnails import data_url, thumbnail
-from cnnviz.interpret.data import affordable
+from cnnviz.figures.thumbnails import as_image, data_url
+from cnnviz.interpret.data import affordable, labels_of, sample
 from cnnviz.interpret.data_map import MAX_VALUES, DataMap, cluster_of, make_map, mapped_layers, stages_of
 from cnnviz.interpret.edits import Edit, conv_with_filter, edited
 from cnnviz.interpret.probes import Probe, fit_probes, read_out
 from cnnviz.network import INPUT, Trace
-from cnnviz.server import map_data, models
+from cnnviz.server import labelled_pictures, model_data, models
 from cnnviz.server.api.explore import job
 from cnnviz.server.handlers import Handler, json_handler
-from cnnviz.server.map_data import MapData
+from cnnviz.server.labelled_pictures import LabelledPicture
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import FrameRequest, Name, Subject
+from cnnviz.server.model_data import ModelData, PicturesShown
 from cnnviz.server.models import Model
-from cnnviz.server.pictures import NamedPicture
 from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.work import Work, between
 
 MULTIPLICATIONS = 6e11  # for one map. A slow network gets fewer points
-MIN_POINTS = 10
+MIN_POINTS, MAX_POINTS = 10, 1500
+TILE = 48  # a thumbnail's longer side, at most
 NEAREST = 8
 
-# A key holds all that its result depends on. Own data goes only with own models, whose keys are private.
+# A key holds all that its result depends on. Only its owner can come by the version of own data.
 _maps: Cache[DataMap] = Cache(400 * 10**6, idle=3600)
 _probes: Cache[dict[str, Probe]] = Cache(100 * 10**6, idle=3600)
-_versions: Cache[str] = Cache(10_000, idle=3600)  # of each model's data, so that a frame reads no files
+_versions: Cache[str] = Cache(
+    10_000, idle=3600
+)  # of each person's data for a model, so a frame reads no files
 
 
 class OneLayer(Subject):
@@ -46,11 +49,10 @@ class OnePoint(Subject):
     point: NonNegativeInt
 
 
-class MapPlan(TypedDict):
+class MapPlan(PicturesShown):
     version: str
-    title: str
-    onlyTest: bool
-    labels: list[int]  # each point's class
+    classes: list[str]  # the data's, which may be only some of the model's
+    labels: list[int]  # each point's place among them
     layers: list[str]
     stages: list[str]  # of those, the ones to show first
     maxValues: int  # a larger layer is averaged down
@@ -85,7 +87,7 @@ class Place(TypedDict):
 
 
 class ProbeAnswer(TypedDict):
-    best: int
+    best: int  # among the plan's classes
     probability: float
 
 
@@ -96,72 +98,71 @@ class OnMap(TypedDict):
 
 
 class Shown(NamedTuple):
-    data: MapData
-    examples: Examples  # one for each point
-
-
-def _why_no_data(model: Model, workspace: Workspace) -> NoMap | None:
-    network = model.network
-    if network.architecture.task != "classes":
-        return {"whyNot": "A data map needs a model that sorts pictures into classes.", "download": None}
-    if (key := map_data.key_for(model.name, network, workspace)) is None:
-        advice = (
-            "Try digits, lenet5, objects or a model that you have trained."
-            if zoo.is_public(model.name)
-            else "On the Train page, add a data set that has the same classes in the same order."
-        )
-        return {"whyNot": f"A map needs this model's data set, which is not here. {advice}", "download": None}
-    if download := map_data.download_for(key):
-        words = f"A map needs {download['title']}, a download of {download['megabytes']} MB."
-        return {"whyNot": words, "download": key}
-    return None
+    data: ModelData
+    points: Kept  # a picture for each
 
 
 def _shown(model: Model, workspace: Workspace) -> Shown:
-    if missing := _why_no_data(model, workspace):
-        raise CnnvizError(missing["whyNot"])
-    data = map_data.load(map_data.key_for(model.name, model.network, workspace) or "", workspace)
-    sizes = data.summary.sizes
-    if sum(sizes) < MIN_POINTS or not (sizes[TRAIN] and sizes[TEST]):
-        raise CnnvizError(
-            f"“{data.summary.title}” has too few pictures for a map. Add some on the Train page."
-        )
-    _versions.put(model.key, data.version, 1)
-    return Shown(data, data.examples.sample(affordable(model.network, MULTIPLICATIONS, map_data.MAX_POINTS)))
+    if model.network.architecture.task != "classes":
+        raise CnnvizError("A data map needs a model that sorts pictures into classes.")
+    data = model_data.get(model.name, workspace)
+    if len(data.shown.rows) < MIN_POINTS:
+        raise CnnvizError(f"“{data.title}” has too few pictures for a map. Add some on the Train page.")
+    _versions.put((workspace, model.key), data.version, 1)
+    return Shown(data, sample(data.shown, affordable(model.network, MULTIPLICATIONS, MAX_POINTS)))
 
 
 def plan(asked: Subject, workspace: Workspace) -> MapPlan | NoMap:
     model = models.get(asked, workspace)
-    if missing := _why_no_data(model, workspace):
-        return missing
-    data, examples = _shown(model, workspace)
+    network = model.network
+    if network.architecture.task == "classes" and model_data.find(model.name, workspace) is None:
+        download, why = (
+            model_data.download_for(model.name, workspace),
+            model_data.why_none(model.name, workspace),
+        )
+        return {
+            "whyNot": f"A map needs real pictures. {why}",
+            "download": download["data"] if download else None,
+        }
+    data, points = _shown(model, workspace)
     return {
+        **data.about_shown,
         "version": data.version,
-        "title": data.summary.title,
-        "onlyTest": data.only_test,
-        "labels": examples.labels.tolist(),
-        "layers": mapped_layers(model.network),
-        "stages": stages_of(model.network),
+        "classes": [
+            network.classes[i] for i in labelled_pictures.class_numbers(points, network.architecture)
+        ],
+        "labels": labels_of(points).tolist(),
+        "layers": mapped_layers(network),
+        "stages": stages_of(network),
         "maxValues": MAX_VALUES,
     }
 
 
 def sheet(asked: Subject, workspace: Workspace) -> ContactSheet:
-    data, examples = _shown(models.get(asked, workspace), workspace)
-    image, tile = map_data.contact_sheet(examples, data.summary.preparation)
-    return {"url": data_url(image, "jpeg" if data.summary.preparation == "photo" else "png"), "tile": tile}
-
-
-def picture(asked: OnePoint, workspace: Workspace) -> NamedPicture:
-    data, examples = _shown(models.get(asked, workspace), workspace)
-    if asked.version != data.version or asked.point >= len(examples):
-        raise CnnvizError("The data set has no such picture now.")
-    image = examples.images[asked.point]
+    """Every point's thumbnail, row by row in one image."""
+    points = _shown(models.get(asked, workspace), workspace).points
+    rows, summary = points.rows.tolist(), points.summary
+    scale, across = min(TILE / max(summary.shape[1:]), 1), math.ceil(math.sqrt(len(rows)))
+    height, width = (max(round(scale * side), 1) for side in summary.shape[1:])
+    size = (across * width, math.ceil(len(rows) / across) * height)
+    image = Image.new("L" if summary.shape[0] == 1 else "RGB", size)
+    for i, row in enumerate(rows):
+        tile = as_image(points.dataset.examples.images[row], summary.preparation).resize((width, height))
+        image.paste(tile, (i % across * width, i // across * height))
     return {
-        "id": data.id_of(image),
-        "name": data.summary.classes[examples.labels[asked.point]],
-        "preview": thumbnail(image, data.summary.preparation),
+        "url": data_url(image, "jpeg" if summary.preparation == "photo" else "png"),
+        "tile": (width, height),
     }
+
+
+def picture(asked: OnePoint, workspace: Workspace) -> LabelledPicture:
+    model = models.get(asked, workspace)
+    data, points = _shown(model, workspace)
+    if asked.version != data.version or asked.point >= len(points.rows):
+        raise CnnvizError("The data set has no such picture now.")
+    return labelled_pictures.describe(
+        data.key, points, int(points.rows[asked.point]), model.network.architecture
+    )
 
 
 def _reaching(model: Model, edits: list[Edit], layer: str) -> list[Edit]:
@@ -184,7 +185,7 @@ def _map(model: Model, shown: Shown, edits: list[Edit], layer: str) -> Work[Data
         if layer != INPUT:
             before = yield from between(0, 0, _map(model, shown, [], layer if edits else earlier[-1]))
             start = before.points
-        return (yield from make_map(edited(model.network, edits), shown.examples, layer, start))
+        return (yield from make_map(edited(model.network, edits), shown.points, layer, start))
 
     return once(_maps, _key(model, shown.data.version, edits, layer), make, lambda made: made.neighbours.size)
 
@@ -196,11 +197,11 @@ def layer_map(asked: OneLayer, model: Model, workspace: Workspace) -> Work[Layer
     for edit in asked.edits:
         conv_with_filter(model.network.architecture, edit.layer, edit.filter)
     made = yield from _map(model, shown, _reaching(model, asked.edits, asked.layer), asked.layer)
-    labels = shown.examples.labels.numpy()
+    labels = labels_of(shown.points).numpy()
     return {
         "version": shown.data.version,
         "points": [(round(x, 4), round(y, 4)) for x, y in made.points.tolist()],
-        "clusters": [cluster_of(made.points, labels == label) for label in range(len(model.network.classes))],
+        "clusters": [cluster_of(made.points, labels == label) for label in range(len(shown.points.classes))],
     }
 
 
@@ -209,7 +210,9 @@ def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScor
 
     def fit() -> Work[dict[str, Probe]]:
         network = edited(model.network, asked.edits)
-        return (yield from fit_probes(network, library.load(data.key, workspace), mapped_layers(network)))
+        return (
+            yield from fit_probes(network, model_data.opened(data.key, workspace), mapped_layers(network))
+        )
 
     def size(fitted: dict[str, Probe]) -> int:
         return sum(2 * probe.weight.nbytes for probe in fitted.values())  # with its gradient
@@ -221,7 +224,7 @@ def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScor
 
 def on_map(request: FrameRequest, model: Model, trace: Trace, workspace: Workspace = OWNER) -> OnMap:
     """Only from what is in memory, since for a small network this runs on the event loop."""
-    version, edits = _versions.get(model.key), request.scene.edits
+    version, edits = _versions.get((workspace, model.key)), request.scene.edits
     layers = dict.fromkeys(request.map_layers or [])
     answer: OnMap = {"version": version, "places": {}, "probes": {}}
     if trace.architecture.input.shape != model.network.input_shape:  # a lesson's input, at its own size

@@ -13,14 +13,18 @@ from cnnviz.inputs import MAX_FILE_BYTES
 from cnnviz.interpret.edits import conv_with_filter, edited
 from cnnviz.server import analyses, jobs, models, pictures
 from cnnviz.server.handlers import Handler, chunks, json_handler
-from cnnviz.server.messages import Filters, Message, Subject
-from cnnviz.server.model_changes import ModelChange, change_to
+from cnnviz.server.messages import Filters, Message, Name, Subject
+from cnnviz.server.model_changes import ModelChange, change_to, change_to_data
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
 
 MAX_WEIGHTS_A_PAGE = 20_000
 
 S = TypeVar("S", bound=Subject)
+
+
+class OpenModel(Subject):
+    data: Name | None = None  # the version of its data, if the page has heard of that
 
 
 class Filter(TypedDict):
@@ -49,8 +53,9 @@ def describe(asked: Subject, workspace: Workspace) -> models.NetworkInfo:
     return models.describe(model, workspace, zoo.which_is_meant(asked.model, workspace))
 
 
-def model_change(asked: Subject, workspace: Workspace) -> ModelChange | None:
-    return change_to(asked.model, asked.stamp, workspace)
+def model_change(asked: OpenModel, workspace: Workspace) -> ModelChange | None:
+    change = change_to(asked.model, asked.stamp, workspace)
+    return change if change or asked.data is None else change_to_data(asked.model, asked.data, workspace)
 
 
 def filters(asked: Filters, workspace: Workspace) -> FilterPage:
@@ -86,7 +91,7 @@ HANDLERS: dict[str, Handler] = {
     "menu": json_handler(Message, menu),
     "picture": picture,
     "describe": json_handler(Subject, describe),
-    "model-change": json_handler(Subject, model_change),
+    "model-change": json_handler(OpenModel, model_change),
     "filters": json_handler(Filters, filters),
     "accuracy": job(Subject, analyses.accuracy),
 }

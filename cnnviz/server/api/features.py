@@ -13,7 +13,6 @@ from PIL import Image
 from pydantic import Field, NonNegativeInt
 from torch import Tensor
 
-from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, levels
 from cnnviz.figures.thumbnails import data_url
@@ -23,19 +22,18 @@ from cnnviz.interpret.channels import Patch, before_activation
 from cnnviz.interpret.edits import edited
 from cnnviz.interpret.ideal_input import ideal_input
 from cnnviz.network import InputSpec, Network
-from cnnviz.server import map_data, samples, scenes
+from cnnviz.server import model_data, samples, scenes
 from cnnviz.server.api.explore import job
 from cnnviz.server.handlers import Handler
-from cnnviz.server.map_data import Download, MapData
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Scene, Subject
+from cnnviz.server.model_data import Download, PicturesShown
 from cnnviz.server.models import Model
 from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Early, Work, between
 
 MAX_CHANNELS = 64  # in one request
-MAX_SEARCHED = 10_000  # pictures of a data set
 KEPT_BYTES, KEPT_SECONDS = 64 * 10**6, 6 * 3600
 PREVIEW_SECONDS = 0.1  # between two looks at a growing picture
 SMALL_PICTURE = 64 * 64  # pixels. A larger one travels as a JPEG, unless it must be exact
@@ -82,23 +80,18 @@ class RealPatch(TypedDict):
     whole: NotRequired[tuple[Shown, tuple[int, int, int, int]]]
 
 
-class SearchedData(TypedDict):
-    title: str
-    onlyTest: bool
-
-
 class RealPatches(TypedDict):
     layer: str
     index: int
     patches: list[RealPatch]
     searched: int  # pictures of the data set, or samples, apart from the visitor's own
     withOwn: bool
-    data: SearchedData | None
+    data: PicturesShown | None
     download: Download | None  # the model's data set, if it has yet to be fetched
 
 
 # Nothing made from the picture on a visitor's pad is kept, and a key holds all that its result depends on.
-# Own data goes only with own models, whose keys are private.
+# Only its owner can come by the version of own data.
 _kept: Cache[Any] = Cache(KEPT_BYTES, idle=KEPT_SECONDS)
 
 
@@ -177,14 +170,6 @@ def ideal(asked: IdealRequest, model: Model, workspace: Workspace) -> Work[Ideal
     return (yield from _one_by_one([partial(grown, channel) for channel in asked.channels]))
 
 
-def _from_data(network: Network, data: MapData) -> search.Pictures:
-    """A person's own pictures have no numbers that they could look up, so they go by their classes."""
-    images, labels = data.examples.images, data.examples.labels
-    if data.key in public.SOURCES:
-        return search.from_images(network, images)
-    return search.from_images(network, images, lambda row: data.summary.classes[labels[row]])
-
-
 def _samples(model: Model) -> list[tuple[str, Tensor]]:
     spec = model.network.architecture.input
     if spec.unknown:  # it is not known how to prepare them
@@ -223,11 +208,9 @@ def _real_patch(spec: InputSpec, name: str, patch: Patch, side: int) -> RealPatc
 def patches(asked: PatchRequest, model: Model, workspace: Workspace) -> Work[RealPatches]:
     network, key = _network(asked, model)
     architecture = network.architecture
-    data_key = map_data.key_for(model.name, model.network, workspace)
-    download = map_data.download_for(data_key)
-    data = map_data.load(data_key, workspace, MAX_SEARCHED) if data_key and not download else None
-    if data and len(data.examples):
-        pictures, own = _from_data(network, data), search.listed([])
+    data, download = model_data.find(model.name, workspace), model_data.download_for(model.name, workspace)
+    if data and len(data.shown.rows):
+        pictures, own = search.from_data(network, data.shown), search.listed([])
     else:
         data, at_hand = None, _samples(model)
         pictures, own = search.listed(at_hand), search.listed(_own(asked, model, workspace, at_hand))
@@ -256,7 +239,7 @@ def patches(asked: PatchRequest, model: Model, workspace: Workspace) -> Work[Rea
             "patches": [_real_patch(architecture.input, name, patch, sharpest) for name, patch in best],
             "searched": pictures.total,
             "withOwn": own.total > 0,
-            "data": {"title": data.summary.title, "onlyTest": data.only_test} if data else None,
+            "data": data.about_shown if data else None,
             "download": download,
         }
 

@@ -1,4 +1,4 @@
-"""Saving a model, sending its file, and downloading published weights."""
+"""Saving a model, attaching data to it, sending its file, and downloading published weights."""
 
 import os
 from pathlib import Path
@@ -10,12 +10,13 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from cnnviz import zoo
+from cnnviz.datasets import library, public
 from cnnviz.errors import CnnvizError
 from cnnviz.server import jobs
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage.workspace import OWNER, Workspace
-from cnnviz.zoo import published, saved
+from cnnviz.zoo import attached, published, saved
 
 
 class Naming(Message):
@@ -30,6 +31,30 @@ class SavedModel(TypedDict):
 
 def keep(asked: Naming, workspace: Workspace) -> SavedModel:
     return {"name": saved.copy(asked.model, asked.name, workspace, asked.overwrite)}
+
+
+class Attaching(Message):
+    model: Name
+    data: Name
+
+
+class DataChoice(TypedDict):
+    key: str
+    title: str
+    isHere: bool  # public data may have yet to be downloaded
+
+
+def attach(asked: Attaching, workspace: Workspace) -> None:
+    attached.attach(asked.model, asked.data, workspace)
+
+
+def data_choices(asked: Subject, workspace: Workspace) -> list[DataChoice]:
+    """The workspace's own, since trying one says what does not fit, and the public ones that do fit."""
+    return [
+        {"key": key, "title": data.title, "isHere": key not in public.SOURCES or public.SOURCES[key].is_here}
+        for key, data in library.summaries(workspace).items()
+        if not data.name or attached.fits(asked.model, key, workspace)
+    ]
 
 
 def may_send(name: str, workspace: Workspace) -> bool:
@@ -64,5 +89,7 @@ def download_weights(asked: Subject, workspace: Workspace) -> jobs.Stream[None]:
 
 HANDLERS: dict[str, Handler] = {
     "save-model": json_handler(Naming, keep),
+    "attach": json_handler(Attaching, attach),
+    "data-choices": json_handler(Subject, data_choices),
     "download-model": json_handler(Subject, download_weights),
 }

@@ -1,4 +1,4 @@
-// Opening the chosen model, and following it when its file is replaced, renamed or deleted.
+// Opening the chosen model, and following it when its file or its data changes.
 
 import { onReconnect } from "../common/api/connection.js";
 import { post } from "../common/api/server.js";
@@ -100,13 +100,14 @@ export function reopen(model = state.model) {
 
 let checking = false;
 
-/** Ask what has become of the model's file, and follow it. */
+/** Ask what has become of the model's file and its data, and follow it. */
 export async function checkModel() {
   const { opened, model } = state;
   if (checking || opening || opened?.model !== model) return;
   checking = true;
   const before = turn;
-  const change = await post("model-change", opened).catch(() => null);
+  const data = state.described?.model === model ? (state.described.data?.version ?? "") : undefined;
+  const change = await post("model-change", { ...opened, data }).catch(() => null);
   checking = false;
   if (before !== turn || model !== state.model) return;
   if (change) {
@@ -117,14 +118,8 @@ export async function checkModel() {
   } else if (!state.network) open();
 }
 
-/** On coming back from another page, where the model's data may have been downloaded too. */
-export async function comeBack() {
-  await Promise.all([checkModel(), refreshMenu()]);
-  const { network } = state;
-  if (!network || network.hasData) return;
-  const now = await post("describe", state.opened ?? {}).catch(() => null);
-  if (now?.hasData && network === state.network && network.model === state.model) reopen();
-}
+/** On coming back from another page, where the model or its data may have changed. */
+export const comeBack = () => Promise.all([checkModel(), refreshMenu()]);
 
 export function followModels() {
   function catchUp() {

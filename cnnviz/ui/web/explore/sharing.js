@@ -9,11 +9,12 @@ import { lend, replaceSource, undo } from "./input/history.js";
 import { select } from "./inspector/selection.js";
 import { folding, isFolded, pathTo } from "./network/blocks.js";
 import { galleryLink } from "./panel/gallery-state.js";
-import { isDistorted, layerOf, scene, state, UNDISTORTED, update, watch } from "./state.js";
+import { openLabelled } from "./panel/mistakes.js";
+import { isDistorted, labelled, layerOf, scene, state, UNDISTORTED, update, watch } from "./state.js";
 
 /** The keys of a link that say what the network is given. */
-const INPUT_KEYS = ["ink", "sample", "example", "given", "off"];
-const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite", "tour"]);
+const INPUT_KEYS = ["ink", "sample", "example", "data", "given", "off"];
+const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite", "truth", "tour"]);
 const LESSONS_PICTURE = "It cannot carry the lesson's picture. To share that, copy the lesson's address.";
 
 /** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */
@@ -28,7 +29,14 @@ function prepareAsIn(link) {
   });
 }
 
-/** A link may name a model, a drawing, a sample or a run's picture, a cell to pin, and a tab to open. */
+/** A labelled picture opens on its own tab, which nothing else can. @param {URLSearchParams} link */
+function tabOf(link) {
+  const tab = link.get("tab") === "truth" ? null : link.get("tab");
+  const isScored = link.has("data") || link.get("example")?.includes("/mistakes/");
+  return tab ?? (isScored && !link.has("layer") ? "truth" : null);
+}
+
+/** A link may name a model, a drawing, a sample or a labelled picture, a cell to pin, and a tab to open. */
 export async function followLink(link = new URLSearchParams(location.search)) {
   if (!["model", "block", "layers", "maps", "layer", "tab", ...INPUT_KEYS].some((key) => link.has(key)))
     return;
@@ -45,7 +53,7 @@ export async function followLink(link = new URLSearchParams(location.search)) {
       layer: link.get("layer"),
       block: link.get("block"),
       mapsFor: link.get("maps"),
-      tab: link.get("tab"),
+      tab: tabOf(link),
       index,
       sample: link.get("sample"),
       turn,
@@ -62,12 +70,17 @@ export async function followLink(link = new URLSearchParams(location.search)) {
     if (!strokes) return update({ notice: "The drawing in that link is damaged." });
     replaceSource({ strokes });
   }
-  const [run, gallery, number] = link.get("example")?.split("/") ?? [];
-  if (!run) return;
-  const [picture] = await (run === "shown" // by cnnviz.show
-    ? post("shown-example", { model: link.get("model") })
-    : post("run-pictures", { run, gallery, indices: [Number(number)] }));
-  if (picture) replaceSource({ strokes: [], picture });
+  if (link.get("example") === "shown") {
+    const [picture] = await post("shown-example", { model }); // by cnnviz.show
+    if (picture) replaceSource({ strokes: [], picture });
+  } else if (link.get("example") || link.has("data")) await openLabelled(link, model).catch(withoutPicture);
+}
+
+/** @param {Error} error */
+function withoutPicture(error) {
+  if (state.link?.tab === "truth") update({ link: { ...state.link, tab: null } });
+  if (state.panel === "truth") update({ panel: "arithmetic" });
+  throw error;
 }
 
 /** Go where a link points, once its network has arrived. */
@@ -112,13 +125,22 @@ function shared() {
   const source = live ? { strokes: [] } : state.source;
   const isPublic = Boolean(network?.public);
   const sample = isPublic && !live && sampleOnPad();
+  const picture = isPublic && labelled()?.public ? labelled() : null;
+  const { part, true: truth, predicted } = source.among ?? {};
   const query = {
     model: isPublic ? network?.model : "digits",
     block: isPublic && isFolded() && state.block,
     layers: isPublic && network?.blocks.length && folding.state.chosen === "all" && "all",
     maps: isPublic && state.mapsFor !== null && String(state.mapsFor),
     ...(isPublic && subjectOfLink()),
-    tab: LINKED_TABS.find((tab) => tab === panel),
+    tab: panel !== "truth" && LINKED_TABS.find((tab) => tab === panel),
+    ...(picture && {
+      data: picture.data,
+      part,
+      row: String(picture.row),
+      true: truth?.toString(),
+      predicted: predicted?.toString(),
+    }),
     sample,
     turn: sample && source.turn,
     off: Object.entries(steps)
@@ -126,7 +148,7 @@ function shared() {
       .join(","),
     ink: !sample && inkInLink(source.strokes),
   };
-  const [losesPicture, isSupplied] = [source.picture && !sample, !source.sample && !source.scan];
+  const [losesPicture, isSupplied] = [source.picture && !sample && !picture, !source.sample && !source.scan];
   const personal = [
     !isPublic && "your own model",
     (live || (losesPicture && isSupplied)) && "your picture",
@@ -135,9 +157,7 @@ function shared() {
   const leftOut = [
     losesPicture &&
       !isSupplied &&
-      (source.suits && !source.picture?.id.startsWith("map:")
-        ? LESSONS_PICTURE
-        : "It cannot carry the picture on the pad."),
+      (source.suits && !labelled() ? LESSONS_PICTURE : "It cannot carry the picture on the pad."),
     personal.length > 0 && `For privacy, it leaves out ${personal.join(" and ")}.`,
   ].filter(Boolean);
   const pairs = Object.entries(query).flatMap(([key, value]) => (value ? [[key, String(value)]] : []));

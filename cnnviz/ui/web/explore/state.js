@@ -3,19 +3,20 @@
 import { recall, remember } from "../common/page/storage.js";
 import { createStore } from "../common/page/store.js";
 
-/** @import { CellExplanation, Findings, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, OverVideo, Prediction, Segments } from "../generated/replies.js" */
+/** @import { CellExplanation, Findings, LabelledPicture, LayerInfo, Located, MenuEntry, NamedPicture, NetworkInfo, OnMap, OverVideo, Prediction, Segments } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
 /** @import { Stroke } from "../common/controls/pen.js" */
 
 /**
  * @typedef {object} Source What is on the pad.
  * @property {Stroke[]} strokes
- * @property {NamedPicture} [picture]
+ * @property {NamedPicture | LabelledPicture} [picture]
+ * @property {{part?: string, true?: number, predicted?: number}} [among] The mistakes that it is one of.
  * @property {number} [turn] Quarter turns of an upload, clockwise.
  * @property {boolean} [sample] A sample gives way to the first stroke.
  * @property {string} [suits] The model that a lesson's picture was made for.
  * @property {boolean} [asIs] It is that model's input already, and is not prepared again.
- * @property {boolean} [lent] It is a lesson's sample, and lies over what was on the pad.
+ * @property {boolean} [lent] It is a lesson's sample or a data set's picture, and lies over what was on the pad.
  * @property {string} [scan] The name of the built-in scan that the picture is.
  * @property {Stroke[]} [unfitted] The drawing as it was made, while a low pad has it moved or shrunk.
  *
@@ -119,9 +120,10 @@ const initial = {
   ),
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, LayerView[]>} */ ({}),
-  panel: /** @type {"welcome" | "tour" | "arithmetic" | "edit" | "distort" | "why" | "probes" | "excite"} */ (
-    "arithmetic"
-  ),
+  panel:
+    /** @type {"welcome" | "tour" | "arithmetic" | "edit" | "distort" | "why" | "probes" | "excite" | "truth"} */ (
+      "arithmetic"
+    ),
   /** The panel takes the network's place. */
   enlarged: false,
   ...NO_ANSWERS,
@@ -158,6 +160,12 @@ export const need = (part, views) => update({ views: { ...state.views, [part]: v
 export const complain = (error) => update({ notice: error.message });
 
 export const isBlank = () => !state.live && !state.source.picture && state.source.strokes.length === 0;
+
+/** The picture that the network is reading, if it is a data set's. */
+export function labelled() {
+  const { picture } = state.source;
+  return !state.live && picture && "row" in picture ? picture : null;
+}
 
 export const UNSETTLED = "First settle how this model takes its pictures.";
 

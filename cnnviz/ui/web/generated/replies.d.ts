@@ -1,5 +1,11 @@
 // Written by cnnviz/ui/generate.py. Change the Python, and run `make types`.
 
+export interface Accuracy {
+  share: number;
+  scored: number;
+  total: number;
+}
+
 export interface ArchitectureChoices {
   choices: [string, string, boolean][];
   likeliest: string;
@@ -137,6 +143,12 @@ export interface CheckedLayer {
   field?: Sum;
 }
 
+export interface Claim {
+  index: number;
+  probability: number;
+  cam: Evidence | null;
+}
+
 export interface ContactSheet {
   url: string;
   tile: [number, number];
@@ -159,6 +171,20 @@ export interface ConvolutionForm {
 
 export interface Course {
   lessons: LessonCard[];
+}
+
+export interface DataChoice {
+  key: string;
+  title: string;
+  isHere: boolean;
+}
+
+export interface DataInfo {
+  key: string;
+  version: string;
+  title: string;
+  part: "train" | "validation" | "test" | "all";
+  samples: LabelledPicture[];
 }
 
 export interface DenseForm {
@@ -481,8 +507,10 @@ export interface Invitation {
 }
 
 export interface JobResults {
-  accuracy: number;
+  accuracy: Accuracy;
   why: Evidence | null;
+  mistakes: MistakeList;
+  "two-classes": TwoClasses;
   patches: RealPatches;
   ideal: Ideal;
   "layer-map": LayerMap;
@@ -536,6 +564,17 @@ export interface KindSetting {
   choices: string[];
   default: any;
   shown: "always" | "more" | "changed";
+}
+
+export interface LabelledPicture {
+  id: string;
+  preview: string;
+  name: string;
+  data: string;
+  public: boolean;
+  row: number;
+  label: string;
+  trueClass: number | null;
 }
 
 export interface LayerHeat {
@@ -648,9 +687,11 @@ export interface LoggedPoint {
 }
 
 export interface MapPlan {
-  version: string;
   title: string;
   onlyTest: boolean;
+  withTraining: boolean;
+  version: string;
+  classes: string[];
   labels: number[];
   layers: string[];
   stages: string[];
@@ -697,6 +738,12 @@ export interface MenuEntry {
   caption: string;
   task?: "classes" | "boxes" | "points" | "image" | "segmentation";
   download?: number;
+}
+
+export interface MistakeList {
+  rows: number[];
+  title: string;
+  part: "train" | "validation" | "test" | "all" | null;
 }
 
 export interface Mistakes {
@@ -766,7 +813,7 @@ export interface NetworkInfo {
   segmented: [number, number, number, number] | null;
   camLayers: string[];
   camLayer: string | null;
-  hasData: boolean;
+  data: DataInfo | null;
   heavy: boolean;
   device: string;
 }
@@ -889,6 +936,12 @@ export interface PictureBlock {
   ramp: Ramp | "plain";
   limit: number;
   side: number;
+}
+
+export interface PicturesShown {
+  title: string;
+  onlyTest: boolean;
+  withTraining: boolean;
 }
 
 export interface PixelForm {
@@ -1032,7 +1085,7 @@ export interface RealPatches {
   patches: RealPatch[];
   searched: number;
   withOwn: boolean;
-  data: SearchedData | null;
+  data: PicturesShown | null;
   download: Download | null;
 }
 
@@ -1047,9 +1100,11 @@ export interface Replies {
   describe: NetworkInfo;
   "model-change": ModelChange | null;
   filters: FilterPage;
+  "picture-at": LabelledPicture;
+  "picture-now": LabelledPicture;
   "map-plan": MapPlan | NoMap;
   "map-sheet": ContactSheet;
-  "map-picture": NamedPicture;
+  "map-picture": LabelledPicture;
   course: Course;
   retrain: null;
   "stop-retraining": null;
@@ -1080,6 +1135,8 @@ export interface Replies {
   "untrained-snapshot": SnapshotPreview | null;
   "run-pictures": NamedPicture[];
   "save-model": SavedModel;
+  attach: null;
+  "data-choices": DataChoice[];
   "import-begin": Begun;
   "import-reopen": Reopened;
   "import-file": null;
@@ -1181,11 +1238,6 @@ export interface Screen {
   theme: "light" | "dark";
   scale: number;
   width: number;
-}
-
-export interface SearchedData {
-  title: string;
-  onlyTest: boolean;
 }
 
 export interface Segments {
@@ -1434,6 +1486,13 @@ export interface TriedExample {
   truth: string;
   answer: string;
   confidence: number;
+}
+
+export interface TwoClasses {
+  picture: Heat;
+  truth: Claim;
+  rival: Claim;
+  isRight: boolean;
 }
 
 export interface UnworkedForm {

@@ -19,6 +19,7 @@ const isFew = () => (made.scores?.tested ?? 0) < 1000;
 /** @param {number} accuracy */
 function scoreOf(accuracy) {
   const tested = made.scores?.tested ?? 0;
+  if (!tested) return "–";
   return isFew() ? `${Math.round(accuracy * tested)} of ${tested}` : `${fixed(100 * accuracy, 1)}%`;
 }
 
@@ -37,7 +38,7 @@ function factsOf(layer) {
     map,
     place: /** @type {Place | undefined} */ (map && own(state.onMap?.places)),
     accuracy: accuracy === undefined ? "" : scoreOf(accuracy),
-    answer: probe ? (state.network?.classes[probe.best] ?? "") : "",
+    answer: probe ? (made.plan?.classes[probe.best] ?? "") : "",
     chance: probe ? percent(probe.probability) : "",
   };
 }
@@ -51,7 +52,7 @@ function verdictOn({ furtherThan }) {
 
 /** A small thumbnail has no room for a word, so a few classes go by their marks in the key. */
 function goByMarks() {
-  const classes = state.network?.classes ?? [];
+  const classes = made.plan?.classes ?? [];
   return classes.length <= 10 && classes.some((name) => name.length > 3);
 }
 
@@ -144,7 +145,10 @@ export function card(choose, large) {
       write(answer, facts.answer || "…");
       write(chance, large && facts.chance ? `with ${facts.chance} confidence` : facts.chance);
       set(answer, "title", facts.answer);
-      write(accuracy, `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests`);
+      write(
+        accuracy,
+        made.scores?.tested ? `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests` : "Not tested",
+      );
       set(probe, "title", `Scored on ${counted(made.scores?.tested ?? 0)} test pictures`);
     },
   };

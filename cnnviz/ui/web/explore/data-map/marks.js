@@ -37,7 +37,7 @@ export function mark(label) {
 
 /** Each class's mark as a small image, which is far quicker to draw than its outline. @param {number} side In pixels. */
 export const stamps = (side) =>
-  range(state.network?.classes.length ?? 0).map((label) => {
+  range(made.plan?.classes.length ?? 0).map((label) => {
     const [canvas, { colour, shape }] = [el("canvas", { width: side, height: side }), lookOf(label)];
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     context.setTransform(side / 12, 0, 0, side / 12, side / 2, side / 2);
@@ -47,7 +47,7 @@ export const stamps = (side) =>
   });
 
 /** @param {number} point */
-export const classOf = (point) => state.network?.classes[made.plan?.labels[point] ?? -1] ?? "";
+export const classOf = (point) => made.plan?.classes[made.plan?.labels[point] ?? -1] ?? "";
 
 /** @param {HTMLCanvasElement} canvas @param {number} point */
 export function paintThumbnail(canvas, point) {

@@ -3,7 +3,8 @@
 import { job } from "../../common/api/jobs.js";
 import { button, div, el, fill, span, write } from "../../common/page/dom.js";
 import { counted } from "../../common/text/format.js";
-import { state } from "../state.js";
+import { checkModel } from "../models.js";
+import { attachOffer } from "../panel/attaching.js";
 import { made, refreshPlan, watchMade } from "./maps.js";
 import { mark } from "./marks.js";
 
@@ -12,15 +13,15 @@ const LISTED = 30; // classes in the key
 /** @param {string} subject @param {string} words */
 const note = (subject, words) => el("p", {}, el("b", {}, subject), " ", words);
 
-/** @param {number} count @param {{title: string, onlyTest: boolean}} data */
-export const picturesFrom = (count, { title, onlyTest }) =>
-  `${counted(count)} ${onlyTest ? "test pictures" : "pictures"} of “${title}”${onlyTest ? "" : ", training ones too"}`;
+/** @param {number} count @param {import("../../generated/replies.js").PicturesShown} data */
+export const picturesFrom = (count, { title, onlyTest, withTraining }) =>
+  `${counted(count)} ${onlyTest ? "test pictures" : "pictures"} of “${title}”${withTraining ? ", training ones too" : ""}`;
 
 /** What the dot and each mark stand for. */
 export function key() {
   const element = div("class-key");
   watchMade(["plan"], () => {
-    const classes = state.network?.classes ?? [];
+    const classes = made.plan?.classes ?? [];
     fill(
       element,
       span("", span("own-dot"), "Your input"),
@@ -61,13 +62,13 @@ export function howToRead() {
 /** In place of the maps, with a way to mend it. */
 export function noMap() {
   const words = el("p", { "data-testid": "no-map" });
-  const download = job("download-data", "Downloading…", refreshPlan);
+  const download = job("download-data", "Downloading…", checkModel);
   const mend = button("", () => {
     download.ask(null); // so that a download that failed is tried again
     if (made.missing?.download) download.ask({ data: made.missing.download });
-    else refreshPlan();
+    else checkModel().then(refreshPlan);
   });
-  const element = div("empty no-map", words, mend, download.status);
+  const element = div("empty no-map", words, attachOffer("probes"), mend, download.status);
   watchMade(["missing"], () => {
     element.hidden = !made.missing;
     write(words, made.missing?.whyNot ?? "");

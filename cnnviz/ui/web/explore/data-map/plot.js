@@ -38,7 +38,7 @@ function names({ clusters, points }, side) {
   const line = 1.2 * type;
   return clusters.flatMap((cluster, label) => {
     if (!cluster) return [];
-    const name = state.network?.classes[label] ?? "";
+    const name = made.plan?.classes[label] ?? "";
     const hasMark = name.length > 2 && side > 300;
     const half = 0.29 * type * (Math.min(name.length, 12) + (hasMark ? 3 : 1.2));
     const [left, top] = inset(cluster).map((at) => at * side);

@@ -28,20 +28,37 @@ export function sampleOnPad() {
   return (scan ?? described?.samples.find((each) => identityOf(each) === identityOf(source)))?.name;
 }
 
+/** The attached data's pictures. @returns {Sample[]} */
+const dataSamples = () =>
+  state.described?.data?.samples.map((picture) => ({ name: picture.label, strokes: [], picture })) ?? [];
+
+/** A model with the user's own data opens on that. */
+function openingSample() {
+  const [first] = dataSamples();
+  return first && !state.described?.data?.samples[0].public
+    ? first
+    : state.described?.samples[state.described.opening];
+}
+
+/** @param {Sample} sample */
+function putOnPad(sample) {
+  replaceSource(sourceOf(sample));
+  update({ tab: "draw" });
+}
+
 /** Put one of the network's samples or scans on the pad. @param {string} name @param {number} [turn] A scan's. */
 export async function openSample(name, turn) {
   const sample = state.described?.samples.find((each) => each.name === name);
   const scan = state.described?.scans.find((each) => each.name === name);
   if (scan) return openPicture(new File([await (await fetch(scan.url)).blob()], name), { scan: name, turn });
   if (!sample) return update({ notice: `This model has no sample named “${name}”.` });
-  replaceSource(sourceOf(sample));
-  update({ tab: "draw" });
+  putOnPad(sample);
 }
 
 export function galleryFace() {
-  /** @param {string} name @param {Element} thumbnail */
-  const choice = (name, thumbnail) =>
-    button(thumbnail, () => openSample(name), {
+  /** @param {string} name @param {Element} thumbnail @param {() => void} open */
+  const choice = (name, thumbnail, open) =>
+    button(thumbnail, open, {
       class: "plain",
       title: name,
       "aria-label": `Sample: ${name}`,
@@ -54,27 +71,35 @@ export function galleryFace() {
     const thumbnail = source.picture
       ? el("img", { src: source.picture.preview, alt: "" })
       : svg("svg", frame, ...source.strokes.map((points) => svg("polyline", { points })));
-    return choice(sample.name, thumbnail);
+    return choice(sample.name, thumbnail, () => putOnPad(sample));
   }
 
   /** @param {Scan} scan */
-  const scanned = ({ name, url }) => choice(name, el("img", { class: "scan", src: url, alt: "" }));
+  const scanned = ({ name, url }) =>
+    choice(name, el("img", { class: "scan", src: url, alt: "" }), () => openSample(name));
 
   const face = div("face gallery");
   watch(["described"], () => {
     if (!state.described) return;
-    const { samples, scans, opening, pen, model } = state.described;
-    face.style.setProperty("--across", String(Math.ceil(Math.sqrt(samples.length + scans.length))));
-    fill(face, ...samples.map((sample) => offered(sample, pen)), ...scans.map(scanned));
+    const [{ samples, scans, pen, model }, real, first] = [state.described, dataSamples(), openingSample()];
+    // The attached data's pictures take the place of MNIST's.
+    fill(
+      face,
+      ...[...real, ...samples].map((each) => offered(each, pen)),
+      ...(real.length ? [] : scans.map(scanned)),
+    );
+    face.style.setProperty("--across", String(Math.ceil(Math.sqrt(face.children.length))));
+    const suits =
+      state.source.suits === model ||
+      sampleOnPad() ||
+      real.some((each) => identityOf(each) === identityOf(state.source));
     // A sample makes way for one that suits the network. Nobody's own work does.
     if (!state.source.sample) update({ source: fitted(state.source) });
-    else if (state.source.suits !== model && !sampleOnPad())
-      update({ source: { ...sourceOf(samples[opening]), lent: state.source.lent } });
+    else if (first && !suits) update({ source: { ...sourceOf(first), lent: state.source.lent } });
   });
   // Undo can go back to before there was a network to choose a sample for.
   watch(["source"], () => {
-    const { described, source } = state;
-    const first = described?.samples[described.opening];
+    const [{ source }, first] = [state, openingSample()];
     if (first && source.sample && !source.suits && isBlank()) update({ source: sourceOf(first) });
   });
   return face;

@@ -6,10 +6,11 @@ import { openChannel } from "../../common/explanation/convolution.js";
 import { digitsFor, grid } from "../../common/explanation/parts.js";
 import { noteTyped, weightDecimals } from "../../common/explanation/weights.js";
 import { levelOf, tint } from "../../common/figures/colour.js";
-import { button, div, el, fill, span } from "../../common/page/dom.js";
-import { fixed, rounded, significant } from "../../common/text/format.js";
+import { button, div, el, fill, span, write } from "../../common/page/dom.js";
+import { counted, fixed, rounded, significant } from "../../common/text/format.js";
 import { parseNumber } from "../../common/text/typed.js";
 import { complain, layerOf, state, subject, update, watch } from "../state.js";
+import { attachOffer } from "./attaching.js";
 import { CLASSICS, centred } from "./classics.js";
 import { filterMenus, menu, numbered } from "./menus.js";
 
@@ -97,22 +98,28 @@ function accuracy() {
     el("b", { "data-testid": "accuracy-before" }),
     el("b", { "data-testid": "accuracy-after", class: "result" }),
   ];
+  const [heading, scored] = [el("h3"), el("p", { class: "muted scored", "data-testid": "accuracy-scored" })];
   const [stored, edited] = [before, after].map((element) =>
-    job("accuracy", "Testing…", (share, current) => {
-      if (current) element.textContent = `${fixed(100 * share, 2)}%`;
+    job("accuracy", "Testing…", (found, current) => {
+      if (!current) return;
+      element.textContent = `${fixed(100 * found.share, 2)}%`;
+      const some = found.scored < found.total ? `${counted(found.scored)} of the ` : "";
+      write(scored, `On ${some}${counted(found.total)} pictures of “${state.network?.data?.title}”`);
     }),
   );
   const withEdits = div("line", span("muted", "with your edits"), after, edited.status);
-  const element = div(
-    "accuracy",
-    el("h3", {}, "Accuracy on the test set"),
-    div("line", span("muted", "as stored"), before, stored.status),
-    withEdits,
-  );
+  const asStored = div("line", span("muted", "as stored"), before, stored.status);
+  const element = div("accuracy", heading, asStored, withEdits, scored, attachOffer("edit"));
+  watch(["network"], () => {
+    const data = state.network?.data;
+    for (const each of [stored, edited]) each.ask(null); // the data may have changed, though the requests have not
+    [element.hidden, asStored.hidden] = [state.network?.task !== "classes", !data];
+    write(heading, data?.part === "test" ? "Accuracy on the test set" : "Accuracy");
+    write(scored, data ? "" : "It needs the model's data set, which is not here.");
+  });
   watch(["network", "edits", "panel", "connected"], () => {
-    const open = state.panel === "edit" && state.network?.hasData && state.connected;
-    element.hidden = !state.network?.hasData;
-    withEdits.hidden = state.edits.length === 0;
+    const open = state.panel === "edit" && state.network?.data && state.connected;
+    withEdits.hidden = state.edits.length === 0 || !state.network?.data;
     if (stored.ask(open ? { ...subject(), edits: [] } : null)) before.textContent = "";
     if (edited.ask(open && state.edits.length ? subject() : null)) after.textContent = "";
   });

@@ -3,7 +3,9 @@
 import { job } from "../../common/api/jobs.js";
 import { button, clamp, div, el, fill, range, span, typeScale, write } from "../../common/page/dom.js";
 import { picturesFrom } from "../data-map/notes.js";
+import { checkModel } from "../models.js";
 import { layerOf, SCENE, scene, state, subject, watch } from "../state.js";
+import { attachOffer } from "./attaching.js";
 import { galleryBar } from "./gallery-bar.js";
 import { largeCard, PATCHES_A_CARD, smallCard } from "./gallery-cards.js";
 import { gallery, go, scoresOf, stagesOf, watchGallery } from "./gallery-state.js";
@@ -75,10 +77,7 @@ export function excite() {
   /** As the tab opened, so that the overview holds still under the pen. @type {number[]} */
   let likeliest = [];
 
-  const downloading = job("download-data", "Downloading…", () => {
-    searching.ask(null); // a request that is the same as the last would not be sent again
-    ask();
-  });
+  const downloading = job("download-data", "Downloading…", checkModel);
   const download = button("", () => {}, { class: "plain link", hidden: true });
 
   /** @param {RealPatches} found */
@@ -156,14 +155,14 @@ export function excite() {
     if (on && penDown) return;
     const count = gallery.open ? undefined : PATCHES_A_CARD;
     // The input joins in where there is no data set, unless it is live video or one of the sample drawings.
-    const withInput = !(network?.hasData || state.live || (state.source.sample && !state.source.picture));
+    const withInput = !(network?.data || state.live || (state.source.sample && !state.source.picture));
     searching.ask(on ? { ...(withInput ? scene() : subject()), channels, count } : null);
   }
 
   function show() {
     const { network, panel, theme } = state;
     const shown = panel === "excite" && network && !whyNoFeatures() && room.clientWidth > 0;
-    const now = JSON.stringify(subject());
+    const now = JSON.stringify([subject(), network?.data?.version]);
     if (!shown || now !== about) likeliest = [];
     if (shown && !likeliest.length) likeliest = likeliestClasses();
     const { layer, index, open } = gallery;
@@ -171,7 +170,10 @@ export function excite() {
       shown && [now, layer, index, open, likeliest, theme, room.clientWidth, room.clientHeight],
     );
     if (wanted === laidOut) return ask();
-    if (now !== about) [arrived, source.textContent, download.hidden] = [new Map(), "", true];
+    if (now !== about) {
+      [arrived, source.textContent, download.hidden] = [new Map(), "", true];
+      for (const each of [searching, optimising]) each.ask(null); // the data is no part of a request
+    }
     [laidOut, about] = [wanted, now];
     const hadFocus = room.contains(document.activeElement) || document.activeElement === bar.back;
     fill(room);
@@ -204,6 +206,6 @@ export function excite() {
     "excite",
     bar.element,
     room,
-    el("p", { class: "about muted" }, meaning, " ", source, " ", download),
+    el("p", { class: "about muted" }, meaning, " ", source, " ", download, " ", attachOffer("excite")),
   );
 }

@@ -30,6 +30,19 @@ export function classMenu(label, none, key) {
   return element;
 }
 
+export function camLayerMenu() {
+  const { element, show } = menu("Grad-CAM at", (camLayer) => update({ camLayer }));
+  watch(["network", "camLayer"], () => {
+    const suited = new Set(state.network?.camLayers);
+    const spatial = state.network?.layers.filter(({ name }) => suited.has(name)) ?? [];
+    show(
+      spatial.map(({ name, label }) => [name, label]),
+      state.camLayer,
+    );
+  });
+  return element;
+}
+
 export function filterMenus() {
   const layers = menu("Layer", (layer) => update({ filter: { layer, index: 0 } }));
   const filters = menu(

@@ -7,6 +7,7 @@ import {
   cannotBeRead,
   isBlank,
   isDistorted,
+  labelled,
   state,
   UNDISTORTED,
   UNSETTLED,
@@ -19,10 +20,12 @@ import { distort } from "./distort.js";
 import { editor } from "./editor.js";
 import { excite, whyNoFeatures } from "./excite.js";
 import { probes, whyNoMap } from "./probes.js";
+import { trueLabelTag, truth, whyNoTruth } from "./truth.js";
 import { why, whyNoEvidence } from "./why.js";
 
 const TABS = {
   welcome: "Start here",
+  truth: "True label",
   arithmetic: "Arithmetic",
   edit: "Edit filters",
   distort: "Move the input",
@@ -48,6 +51,7 @@ function resetButton() {
 const WHY_NOT = {
   edit: () => (state.filter ? "" : "This model has no filters to edit."),
   distort: () => (cannotBeRead() ? UNSETTLED : isBlank() ? "Draw something first." : ""),
+  truth: whyNoTruth,
   why: whyNoEvidence,
   probes: whyNoMap,
   excite: whyNoFeatures,
@@ -67,7 +71,7 @@ function keepBesidePad(root) {
 function enlargeButton() {
   const element = button("Enlarge", () => update({ enlarged: !state.enlarged }), { class: "enlarge" });
   watch(["panel", "enlarged"], () => {
-    element.hidden = !["why", "probes", "excite"].includes(state.panel);
+    element.hidden = !["truth", "why", "probes", "excite"].includes(state.panel);
     element.textContent = state.enlarged ? "Show the network" : "Enlarge";
     if (element.hidden) update({ enlarged: false });
   });
@@ -83,7 +87,14 @@ export function panel(root) {
   });
   const { element: arithmetic, controls, player } = inspector();
   const reason = el("p", { class: "empty", "data-testid": "why-not" });
-  const others = { edit: editor(), distort: distort(), why: why(), probes: probes(), excite: excite() };
+  const others = {
+    edit: editor(),
+    distort: distort(),
+    why: why(),
+    probes: probes(),
+    excite: excite(),
+    truth: truth(),
+  };
   const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
   bodies.set("arithmetic", arithmetic).set("welcome", welcome()).set("tour", tour(root));
   const element = el(
@@ -94,7 +105,10 @@ export function panel(root) {
     ...bodies.values(),
   );
 
-  watch(["panel", "source", "network", "filter", "edits"], () => {
+  const truthButton = tabs.element.querySelector('[data-option="truth"]');
+  root.querySelector(".surface")?.append(trueLabelTag());
+  watch(["panel", "source", "live", "network", "filter", "edits"], () => {
+    truthButton?.toggleAttribute("hidden", !labelled() && state.panel !== "truth");
     tabs.show(state.panel === "tour" ? "welcome" : state.panel);
     const whyNot = state.network ? (WHY_NOT[state.panel]?.() ?? "") : "";
     write(reason, whyNot);

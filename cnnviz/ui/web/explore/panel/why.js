@@ -6,7 +6,7 @@ import { div, el, fill, write } from "../../common/page/dom.js";
 import { significant } from "../../common/text/format.js";
 import { paintInput } from "../input/seen.js";
 import { cannotBeRead, isBlank, SCENE, scene, state, UNSETTLED, update, watch } from "../state.js";
-import { classMenu, menu } from "./menus.js";
+import { camLayerMenu, classMenu } from "./menus.js";
 import { paintPicture, pictureTile } from "./picture.js";
 import { spotlight, spotlightKey } from "./spotlight.js";
 
@@ -131,21 +131,11 @@ export function whyNoEvidence() {
 }
 
 export function why() {
-  const layers = menu("Grad-CAM at", (camLayer) => update({ camLayer }));
-  watch(["network"], () => {
-    const suited = new Set(state.network?.camLayers);
-    const spatial = state.network?.layers.filter(({ name }) => suited.has(name)) ?? [];
-    const camLayer = state.network?.camLayer ?? "";
-    layers.show(
-      spatial.map(({ name, label }) => [name, label]),
-      camLayer,
-    );
-    update({ camLayer });
-  });
+  watch(["network"], () => update({ camLayer: state.network?.camLayer ?? "" }));
   const choices = div(
     "",
     el("h3", {}, "Choose a class"),
-    div("fields", classMenu("Class", "the answer", "target"), layers.element),
+    div("fields", classMenu("Class", "the answer", "target"), camLayerMenu()),
   );
   const methods = div(
     "explanation spread evidence-cards",

@@ -1,0 +1,113 @@
+"""One picture of a data set on Explore's pad. It goes into the network just as it does when it is scored."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from torch import Tensor
+
+from cnnviz.datasets import data_file, library, public
+from cnnviz.datasets.kept import Kept, Part
+from cnnviz.errors import CnnvizError
+from cnnviz.evaluation.matching import match
+from cnnviz.figures.thumbnails import data_url
+from cnnviz.inputs import Picture, Steps, prepare
+from cnnviz.network import Architecture
+from cnnviz.server import model_data
+from cnnviz.server.pictures import EXACT_SIDE, PREVIEW_SIDE, NamedPicture
+from cnnviz.storage.workspace import Workspace
+from cnnviz.training.record import Gallery, Record
+
+# A run keeps copies of a few pictures. RUN/GALLERY passes for a data key, and RUN/GALLERY/ROW for an id.
+_GALLERY = r"(run:\w+)/(samples|mistakes)"
+_ID = re.compile(r"data:(?P<key>.+):(?P<row>[0-9]{1,9}):(?P<fingerprint>[0-9]{1,10})")
+_RUNS_ID = re.compile(rf"(?P<key>{_GALLERY})/(?P<row>[0-9]{{1,9}})")
+
+
+class LabelledPicture(NamedPicture):
+    data: str
+    public: bool  # everyone on this server has the data
+    row: int
+    label: str
+    trueClass: int | None  # the model's number for that, if it has the data's classes
+
+
+@lru_cache(maxsize=2)
+def _gallery(path: Path) -> Kept:
+    return Kept(data_file.read(path), str(path), "all")  # it never changes
+
+
+def is_gallery(key: str) -> bool:
+    return re.fullmatch(_GALLERY, key) is not None
+
+
+def data_at(key: str, workspace: Workspace, part: Part = "all") -> Kept:
+    if named := re.fullmatch(_GALLERY, key):
+        return _gallery(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
+    return model_data.opened(key, workspace, part)
+
+
+def fingerprint(data: Kept, row: int) -> int:
+    return library.fingerprint(data.dataset.examples.images[row])
+
+
+def rows_of(data: Kept, wanted: int) -> list[int]:
+    return [row for row in data.rows.tolist() if fingerprint(data, row) == wanted]
+
+
+def is_labelled(picture_id: str) -> bool:
+    return bool(_ID.fullmatch(picture_id) or _RUNS_ID.fullmatch(picture_id))
+
+
+def locate(picture_id: str, workspace: Workspace) -> tuple[str, int]:
+    """Its data's key, and its row now. Rows change when a picture is deleted, so an id has a fingerprint."""
+    if named := _RUNS_ID.fullmatch(picture_id):
+        return named["key"], int(named["row"])
+    if not (named := _ID.fullmatch(picture_id)):
+        raise CnnvizError("That picture has no label.")
+    data, row, wanted = data_at(named["key"], workspace), int(named["row"]), int(named["fingerprint"])
+    if row < len(data.rows) and fingerprint(data, row) == wanted:
+        return named["key"], row
+    if not (rows := rows_of(data, wanted)):
+        raise CnnvizError("That picture is no longer in its data set.")
+    return named["key"], rows[0]
+
+
+def class_numbers(data: Kept, architecture: Architecture) -> list[int]:
+    """The model's number for each of the data's classes."""
+    return match(data.classes, architecture.classes)
+
+
+def true_class(data: Kept, row: int, architecture: Architecture) -> int | None:
+    label = data.label_of(row)
+    try:
+        return class_numbers(data, architecture)[label] if architecture.task == "classes" else None
+    except CnnvizError:  # the picture stayed on the pad when the user chose another model
+        return None
+
+
+def describe(key: str, data: Kept, row: int, architecture: Architecture) -> LabelledPicture:
+    image, number = data.image_of(row), true_class(data, row, architecture)
+    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    return {
+        "id": f"data:{key}:{row}:{fingerprint(data, row)}",
+        "name": data.name_of(row),
+        "preview": data_url(image, "png" if max(image.size) <= EXACT_SIDE else "jpeg"),
+        "data": key,
+        "public": key in public.SOURCES,
+        "row": row,
+        "label": data.classes[data.label_of(row)] if number is None else architecture.classes[number],
+        "trueClass": number,
+    }
+
+
+def input_of(
+    picture_id: str, architecture: Architecture, steps: Steps, workspace: Workspace
+) -> Tensor | None:
+    key, row = locate(picture_id, workspace)
+    data = data_at(key, workspace)
+    if architecture.task == "classes":
+        return data.input_of(row, architecture.input)
+    return prepare(Picture.from_array(np.asarray(data.image_of(row))), architecture.input, steps)
