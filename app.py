@@ -26,6 +26,7 @@ def main() -> None:
         st.Page("pages/build.py", title="Build"),
         st.Page("pages/train.py", title="Train"),
         st.Page("pages/compare.py", title="Compare runs", visibility="hidden"),  # Train links to it
+        st.Page("pages/evaluate.py", title="Evaluate"),
         st.Page("pages/models.py", title="Models"),
         st.Page("pages/architectures.py", title="Famous networks"),
     ]

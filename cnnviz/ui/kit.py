@@ -2,14 +2,15 @@
 
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import plotly.graph_objects as go
 import streamlit as st
 from pydantic import BaseModel, Field
+from streamlit.delta_generator import DeltaGenerator
 
 from cnnviz.figures.colours import Theme
 from cnnviz.figures.style import styled
@@ -19,6 +20,8 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.ui.page import WEB, instrument, news_from
 
 PHONE_WIDTH = 700
+PAIR_WIDTH = 1000  # the least that two cards can share
+CARD_PADDING, GAP = 30, 14
 REFRESH_SECONDS = 10
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 MIN_WIDTH, MAX_WIDTH = 200, 2000  # of a page
@@ -110,7 +113,8 @@ def chart(figure: go.Figure, description: str) -> None:
 
 def fitted_chart(figure: go.Figure, description: str) -> None:
     """The figure is left as it is, so it may come from a cache."""
-    config = CHART_CONFIG | ({"displayModeBar": False} if screen().is_phone else {})  # it cannot zoom there
+    can_zoom = not (screen().is_phone or figure.layout.xaxis.fixedrange)
+    config = CHART_CONFIG | ({} if can_zoom else {"displayModeBar": False})
     st.plotly_chart(figure, theme=None, config=config, alt=description, key=description)
 
 
@@ -150,6 +154,40 @@ def in_address(key: str, value: str | list[str] | None) -> Callable[[], None]:
             st.query_params[key] = choice or ""  # an empty list would vanish, and the default come back
 
     return write
+
+
+def go_to(**choices: str | int | None) -> None:
+    """Change several things in the address as one step for Back. None takes a thing out."""
+    address = st.query_params.to_dict()
+    wanted = {key: str(value) for key, value in (address | choices).items() if value is not None}
+    if wanted != address:
+        st.query_params.from_dict(wanted)
+
+
+def number_in_address(key: str) -> int | None:
+    text = st.query_params.get(key, "")
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else None
+
+
+def page_number(pages: int, name: str, showing: Hashable) -> int:
+    """From 1, with buttons if there are several pages. A change in `showing` goes back to the first."""
+    key = f"{name} {hash(showing)}"
+    return st.pagination(pages, key=key, max_visible_pages=5 if screen().is_phone else 7) if pages > 1 else 1
+
+
+def columns(count: int, gap: Literal["xsmall", "small"] = "small") -> DeltaGenerator:
+    """A grid that keeps this many columns, however narrow they get."""
+    return st.grid(count, min_column_width=1, gap=gap, wrap=False)
+
+
+def pair() -> DeltaGenerator:
+    """A grid of two cards across, or of one on a narrow screen."""
+    return columns(2 if screen().width >= PAIR_WIDTH else 1)
+
+
+def width_in_pair(screen: Screen) -> float:
+    """The room inside one of those cards."""
+    return ((screen.width - GAP) / 2 if screen.width >= PAIR_WIDTH else screen.width) - CARD_PADDING
 
 
 def rerun_on_change(look: Callable[[], object], shown: object) -> None:

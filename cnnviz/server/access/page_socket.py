@@ -14,10 +14,16 @@ WORKSPACE_HEADER = "Cnnviz-Workspace"
 _OWNER = "owner"  # a visitor's id is hexadecimal, so it is never this
 
 _open_pages: Counter[Workspace] = Counter()
+_loop: asyncio.AbstractEventLoop
 
 
 def workspace_in(header: str) -> Workspace:
     return Workspace(None if header == _OWNER else header)
+
+
+def event_loop() -> asyncio.AbstractEventLoop:
+    """The server's, for a script that has a job to queue. Scripts run on other threads."""
+    return _loop
 
 
 def visitors_present() -> int:
@@ -35,6 +41,8 @@ class PageSocket:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if (scope["type"], scope.get("path")) != ("websocket", self.path):
             return await self.app(scope, receive, send)
+        global _loop
+        _loop = asyncio.get_running_loop()
         workspace: Workspace = scope["workspace"]
         # A script can read headers but not the scope. This replaces any such header that the browser sent.
         MutableHeaders(scope=scope)[WORKSPACE_HEADER] = workspace.visitor or _OWNER

@@ -10,7 +10,7 @@ import { keepZooms } from "./zoom.js";
 
 /** @import { Screen } from "../generated/replies.js" */
 
-const COLOURS = ["--page", "--card", "--text", "--muted", "--line", "--accent"];
+const COLOURS = ["--page", "--card", "--text", "--muted", "--line", "--accent", "--positive"];
 const CONNECTION = "data-test-connection-state";
 const REM = 14;
 const WIDTH_STEP = 20; // a smaller change is not worth drawing the page again

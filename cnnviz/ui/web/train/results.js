@@ -36,6 +36,7 @@ const keeping = (run, model) =>
     state.models.some(({ name }) => name === state.savedAs)
       ? pageLink("models", "link", `Saved as “${state.savedAs}”`)
       : button("Save", () => attempt(() => save(run, model))),
+    pageLink(withQuery("evaluate", { model }), "button", "Evaluate"),
     pageLink(withQuery("", { model }), "button primary", "Try it in Explore →"),
   );
 

@@ -1,0 +1,1 @@
+"""The parts of the Evaluate page, which pages/evaluate.py puts together."""

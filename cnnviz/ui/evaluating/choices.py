@@ -1,0 +1,186 @@
+"""The menus: which models, which data and which part of it. Every choice lives in the address."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cnnviz import zoo
+from cnnviz.datasets import library, public
+from cnnviz.datasets.dataset import SPLITS, Summary
+from cnnviz.datasets.kept import Part
+from cnnviz.errors import CnnvizError
+from cnnviz.server import models
+from cnnviz.storage import files
+from cnnviz.storage.workspace import Workspace
+from cnnviz.training.record import Record, is_run, step_in
+from cnnviz.ui import kit
+from cnnviz.ui.ended_runs import ended_runs
+from cnnviz.zoo import attached
+
+PARTS: dict[Part, str] = {"test": "Test", "validation": "Validation", "train": "Training", "all": "All"}
+PICTURES = dict.fromkeys(("true", "predicted", "row"))  # these mean nothing for another model or other data
+
+
+class Choices(NamedTuple):
+    model: str
+    versus: str | None
+    data: str | None  # None if no data here has the model's classes
+    part: Part
+
+    @property
+    def models(self) -> list[str]:
+        return [self.model, self.versus] if self.versus else [self.model]
+
+
+def classifiers(workspace: Workspace) -> dict[str, str]:
+    """Each one's caption, by its name. The runs come last."""
+    listed = models.menu(workspace)
+    found = {x["name"]: x["caption"] for x in listed if x.get("task") == "classes" or "download" in x}
+    for run in reversed(ended_runs(workspace).values()):
+        if run.record.snapshots:
+            found[run.record.key] = f"{run.title} · {run.heading.data.title}"
+    return found
+
+
+def listing(workspace: Workspace) -> dict[Path, str]:
+    """It changes whenever a model, a data set or a run's result comes, changes or goes."""
+    results = workspace.runs.glob("*/result.json")
+    paths = [*zoo.available_and_shown(workspace).values(), *workspace.data.glob("*.safetensors"), *results]
+    return {path: files.stamp(path) for path in paths}
+
+
+def fits(model: str, data: str, workspace: Workspace) -> bool:
+    try:
+        attached.check_fit(model, data, workspace)
+    except CnnvizError:
+        return False
+    return True
+
+
+def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | None:
+    """Its own data, or else the first of these that has its classes."""
+    with suppress(CnnvizError):  # its weights have yet to be downloaded
+        if own := attached.data_of(model, workspace):
+            return own
+    return next((data for data in candidates if fits(model, data, workspace)), None)
+
+
+def _model_in_address(key: str, captions: dict[str, str], workspace: Workspace) -> str | None:
+    if not (name := st.query_params.get(key)):
+        return None
+    name = zoo.listed_name(name, workspace)
+    if name in captions:
+        return name
+    try:
+        zoo.locate(name, workspace)
+    except CnnvizError as error:
+        st.warning(f"{kit.error_text(error)} Please choose another.")
+        return None
+    # It is a checkpoint, or a model that says what is wrong with it when it is scored.
+    whole = _without_step(name)
+    captions.setdefault(whole, zoo.caption(whole, workspace))
+    return name
+
+
+def _without_step(name: str) -> str:
+    return name if step_in(name) is None else name.rpartition(":")[0]
+
+
+def _fair_part(names: list[str], data: str, workspace: Workspace) -> Part:
+    """All the pictures are a fair test only if they are new to both models."""
+    with suppress(CnnvizError):  # scoring will say why
+        parts = [attached.unseen_part(name, data, workspace) for name in names]
+        return min(parts, key=list(PARTS).index)
+    return "test"
+
+
+def _part_sizes(summary: Summary) -> dict[Part, int]:
+    sizes: dict[Part, int] = dict(zip(SPLITS, summary.sizes, strict=True))
+    sizes["all"] = sum(summary.sizes)
+    return {part: sizes[part] for part in PARTS}
+
+
+def _menu(
+    label: str,
+    captions: Mapping[str, str],
+    chosen: str | None,
+    choose: Callable[[str], None],
+    width: int,
+    placeholder: str | None = None,
+) -> None:
+    """With a placeholder, it can be cleared."""
+    st.session_state[label] = chosen
+    st.selectbox(
+        label,
+        list(captions),
+        index=None if placeholder or chosen is None else 0,
+        format_func=captions.__getitem__,
+        key=label,
+        on_change=lambda: choose(st.session_state[label]),
+        placeholder=placeholder,
+        width="stretch" if kit.screen().is_phone else round(width * kit.screen().scale),
+    )
+
+
+def _checkpoint_menu(
+    label: str, name: str | None, choose: Callable[[str], None], workspace: Workspace
+) -> None:
+    if name and is_run(name):
+        run = Record.find(name, workspace)
+        steps = {f"{run.key}:{step}": f"Step {step:,}" for step in run.snapshots}
+        _menu(label, {run.key: "Final"} | steps, name, choose, 130)
+
+
+def _data_caption(key: str, entry: Summary | library.Damaged) -> str:
+    source = public.SOURCES.get(key)
+    return (
+        f"{entry.title} · download {source.size / 10**6:.0f} MB"
+        if source and not source.is_here
+        else entry.title
+    )
+
+
+def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
+    """Read the address, fill in what it leaves out, and draw the menus in `menus`."""
+    captions, catalogue = classifiers(workspace), library.catalogue(workspace)
+    model = _model_in_address("model", captions, workspace) or zoo.DEFAULT
+    versus = _model_in_address("versus", captions, workspace)
+    if (data := st.query_params.get("data")) not in catalogue:
+        if data:
+            st.warning("The data in this link is not here. It has been deleted, or is someone else's.")
+        data = _data_for(model, list(reversed(catalogue)), workspace)
+    summary = catalogue.get(data or "")
+    sizes = _part_sizes(summary) if isinstance(summary, Summary) else {}
+    fair = _fair_part([model, versus] if versus else [model], data, workspace) if data else "all"
+    part = next((x for x in PARTS if x == st.query_params.get("part")), fair)
+
+    def choose_model(name: str) -> None:
+        its_data = _data_for(name, [data] if data else [], workspace)
+        rival = versus if versus and its_data and fits(versus, its_data, workspace) else None
+        kit.go_to(model=name, data=its_data, part=None, versus=rival, **PICTURES)
+
+    def choose_versus(name: str | None) -> None:
+        if name and name == model and is_run(name):  # a run beside itself: take an early checkpoint
+            steps = Record.find(name, workspace).snapshots
+            name += f":{steps[len(steps) // 4]}"
+        kit.go_to(versus=name, row=None)
+
+    def choose_data(key: str) -> None:
+        kit.go_to(data=key, part=None, **PICTURES)
+
+    with menus:
+        _menu("Model", captions, _without_step(model), choose_model, 250)
+        _checkpoint_menu("Checkpoint", model, lambda name: kit.go_to(model=name), workspace)
+        _menu("Data", {key: _data_caption(key, x) for key, x in catalogue.items()}, data, choose_data, 220)
+        if sizes:
+            parts = {
+                str(key): f"{PARTS[key]} · {size:,}" for key, size in sizes.items() if size or key == part
+            }
+            _menu("Pictures", parts, part, lambda key: kit.go_to(part=key, row=None), 170)
+        _menu("Compare with", captions, versus and _without_step(versus), choose_versus, 250, "nothing")
+        _checkpoint_menu("Its checkpoint", versus, choose_versus, workspace)
+    return Choices(model, versus, data, part)

@@ -1,0 +1,154 @@
+"""Two models side by side: where they disagree, and both on one picture."""
+
+from typing import NamedTuple
+
+import streamlit as st
+from torch import Tensor
+
+from cnnviz.evaluation.comparison import Comparison
+from cnnviz.evaluation.uncertainty import chance_of_gap
+from cnnviz.figures import words
+from cnnviz.figures.spotlight import THICK, THIN, spotlight
+from cnnviz.figures.style import short_names
+from cnnviz.figures.thumbnails import data_url
+from cnnviz.interpret.gradcam import grad_cam_of, usual_layer
+from cnnviz.network import INPUT
+from cnnviz.network.geometry import footprint
+from cnnviz.network.labels import labels_of
+from cnnviz.server.memory import Cache
+from cnnviz.server.shared_work import once
+from cnnviz.ui import kit, waiting
+from cnnviz.ui.evaluating import gallery
+from cnnviz.ui.evaluating.scored import Scored
+from cnnviz.work import Work
+
+TOP_CLASSES = 3
+SIGNIFICANT = 0.05
+
+
+class Reading(NamedTuple):
+    """What one model makes of one picture."""
+
+    top: list[tuple[int, float]]  # classes and their probabilities, from its answer down
+    picture: str  # with Grad-CAM for that answer, as a data URL
+    note: str
+
+
+_readings: Cache[Reading] = Cache(20 * 10**6)
+
+
+def _read(scored: Scored, row: int) -> Work[Reading]:
+    network = scored.model.network
+    architecture, layer = network.architecture, usual_layer(network.architecture)
+    x = scored.data.input_of(row, architecture.input)
+    trace = network.trace(x)
+    top = trace[architecture.scores].argsort(descending=True, stable=True)[:TOP_CLASSES].tolist()
+    yield 0.5
+    cam: Tensor | None = None
+    if layer is None:
+        note = "It has no feature maps for Grad-CAM."
+    elif not (found := grad_cam_of(network, trace, top[0], layer)).isfinite().all():
+        note = "Grad-CAM's gradient is infinite or not a number."
+    elif not found.any():
+        note = "Grad-CAM is zero everywhere."
+    else:
+        cam, note = found, f"Grad-CAM at {labels_of(architecture)[layer]}"
+    image = spotlight(x, architecture.input, cam, footprint(architecture, layer or INPUT))
+    return Reading([(each, float(trace.output[each])) for each in top], data_url(image), note)
+
+
+def _reading(scored: Scored, row: int) -> Reading:
+    key = (scored.model.key, scored.data.version, row)
+    return _readings.get(key) or waiting.result_of(
+        once(_readings, key, lambda: _read(scored, row), lambda reading: len(reading.picture)), "Grad-CAM"
+    )
+
+
+def in_words(first: Scored, second: Scored) -> str:
+    """How many pictures each alone gets right, and whether that is more than luck. It is Markdown."""
+    both = Comparison(first.evaluation, second.evaluation)
+    ours, theirs = int(both.only_first_right.sum()), int(both.only_second_right.sum())
+    if not ours + theirs:
+        return "They get the same pictures right."
+    chance = chance_of_gap(ours, theirs)
+    verdict = (
+        f"**{'A' if ours > theirs else 'B'} is better** on such pictures, by more than luck would explain"
+        if chance < SIGNIFICANT
+        else "**Neither is clearly better**: luck could explain that gap"
+    )
+    test = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
+    return f"A alone gets {ours:,} right, and B alone {theirs:,}. {verdict} (McNemar's test, {test})."
+
+
+def _one_model(letter: str, scored: Scored, place: int) -> None:
+    evaluation = scored.evaluation
+    row, true = int(evaluation.rows[place]), int(evaluation.labels[place])
+    with st.container(gap="xsmall", key=f"reading-{letter}"):
+        st.markdown(f"**{letter}** · {kit.plain(scored.title)}")
+        reading = _reading(scored, row)
+        st.image(reading.picture, width="stretch", alt=f"{letter}'s input. {reading.note}")
+        st.caption(kit.plain(reading.note))
+        for number, probability in reading.top:
+            name = kit.plain(evaluation.classes[number])
+            name = f":blue[**{name}**] :gray[(true)]" if number == true else name
+            share = probability if 0 <= probability <= 1 else 0.0
+            st.progress(share, f"{name} :gray[{kit.plain(words.probability(share))}]")
+        cell = (true, int(evaluation.predictions[place]))
+        kit.link("explore", f"Open {letter} in Explore", False, **scored.in_explore(row, cell))
+
+
+@st.fragment  # so that choosing a picture draws only this again
+def side_by_side(first: Scored, second: Scored, width: float) -> None:
+    ours, theirs = first.evaluation, second.evaluation
+    both = Comparison(ours, theirs)
+    kinds = {
+        "They disagree": both.disagree,
+        "Only A is right": both.only_first_right,
+        "Only B is right": both.only_second_right,
+        "Both are wrong": ~ours.right & ~theirs.right,
+    }
+    names = [short_names(each.classes, 18) for each in (ours, theirs)]
+    with kit.pair():
+        with st.card("Where they disagree", caption="The most confident first. Choose a picture to see why."):
+            kind = st.pills(
+                "Which pictures",
+                list(kinds),
+                default="They disagree",
+                format_func=lambda kind: f"{kind} · {int(kinds[kind].sum()):,}",
+                required=True,
+                label_visibility="collapsed",
+                wrap=True,
+            )
+            places = both.most_confident(kinds[kind or "They disagree"])
+            rows, asked = ours.rows.tolist(), kit.number_in_address("row")
+            chosen = rows.index(asked) if asked in rows else int(places[0]) if len(places) else 0
+            if not len(places):
+                st.text("There are no such pictures.")
+            for place in gallery.paged(places, "versus", (first.key, second.key, kind), width, rows=2):
+                row = rows[place]
+                lines = [
+                    gallery.thumbnail(first.data, row),
+                    gallery.line("true", names[0][ours.labels[place]]),
+                ]
+                for letter, each, short in zip("AB", (ours, theirs), names, strict=True):
+                    lines.append(
+                        gallery.line(letter, short[each.predictions[place]], bool(each.right[place]))
+                    )
+                st.button(
+                    "\n\n".join(lines),
+                    key=f"picture-{row}",
+                    type="primary" if place == chosen else "secondary",
+                    on_click=kit.go_to,
+                    kwargs={"row": row},
+                    width="stretch",
+                    wrap=True,
+                )
+        name, true = first.data.name_of(rows[chosen]), ours.classes[ours.labels[chosen]]
+        with st.card("Both on one picture", caption=kit.plain(f"{name} is “{true}”.")):
+            with kit.columns(2):
+                _one_model("A", first, chosen)
+                _one_model("B", second, chosen)
+            st.caption(
+                "Each picture is that model's own input, lit where its maps speak for its answer. "
+                f"The lines are at {THIN:.0%} and {THICK:.0%} of the peak."
+            )

@@ -1,0 +1,71 @@
+// What only a browser can do for pages/evaluate.py: send it labelled pictures.
+
+import { dataChoosers, uploadData } from "../common/api/folder.js";
+import { button, div, el } from "../common/page/dom.js";
+
+/** @import { UploadedData } from "../generated/replies.js" */
+
+const FORMS = [
+  "A folder or a zip, with a folder for each class",
+  "Pictures with a table of labels, or with names such as cat.1.jpg",
+  "A CSV of pixels, a .npz file, or IDX files",
+];
+
+/** @type {(uploaded: UploadedData) => void} */
+let tellPython = () => {};
+
+function askForData() {
+  const stop = new AbortController();
+  const status = el("p", { role: "status" });
+  const bar = el("progress", { max: 1, hidden: true, "aria-label": "Upload" });
+
+  /** @param {File[]} files */
+  async function send(files) {
+    bar.removeAttribute("value"); // a browser does not say how much it has sent
+    [choosers.hidden, bar.hidden, status.textContent] = [true, false, "Sending…"];
+    try {
+      const uploaded = await uploadData(files, { purpose: "scoring" }, stop.signal, (share) => {
+        [bar.value, status.textContent] = [share, "Reading the pictures…"];
+      });
+      if (uploaded) tellPython(uploaded);
+      dialog.close();
+    } catch (error) {
+      [choosers.hidden, bar.hidden, status.textContent] = [false, true, /** @type {Error} */ (error).message];
+    }
+  }
+
+  function onclose() {
+    stop.abort();
+    dialog.remove();
+  }
+
+  const choosers = div("row", ...dataChoosers(send));
+  const dialog = el(
+    "dialog",
+    { class: "question", "aria-label": "Upload data", onclose },
+    el(
+      "form",
+      {},
+      el("h2", {}, "Upload labelled pictures"),
+      el("ul", {}, ...FORMS.map((form) => el("li", {}, form))),
+      el("p", { class: "note" }, "Labels are matched to the model's classes by name."),
+      status,
+      div(
+        "job-bar",
+        choosers,
+        bar,
+        button("Cancel", () => dialog.close()),
+      ),
+    ),
+  );
+  document.querySelector(".cnnviz")?.append(dialog);
+  dialog.showModal();
+}
+
+const upload = button("Upload data", askForData, { class: "upload" });
+
+/** @param {HTMLElement} parent @param {object} _ @param {typeof tellPython} tell */
+export function mount(parent, _, tell) {
+  tellPython = tell;
+  if (upload.parentNode !== parent) parent.append(upload);
+}
