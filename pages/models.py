@@ -72,6 +72,8 @@ def describe(card: Card, contents: Contents) -> None:
     st.space("stretch")
     with st.container(horizontal=True, gap="xsmall"):
         kit.link("explore", "Explore", primary=True, model=card.name)
+        if architecture.task == "classes":
+            kit.link("evaluate", "Evaluate", model=card.name)
         if architecture.task == "classes" and architecture.parameters <= MAX_WEIGHTS:
             its_data = {"data": card.data.key} if card.data else {}
             kit.link("train", "Fine-tune", primary=False, start=card.name, **its_data)

@@ -9,6 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from cnnviz.datasets import data_file, library, public
+from cnnviz.datasets.dataset import Summary
 from cnnviz.datasets.kept import Kept, Part
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.matching import match
@@ -80,11 +81,21 @@ def class_numbers(data: Kept, architecture: Architecture) -> list[int]:
     return match(data.classes, architecture.classes)
 
 
+def is_foreign(data: Summary, architecture: Architecture) -> bool:
+    """MNIST's classes are digits, though their names would pass for any model's class numbers."""
+    return (
+        data.name == "mnist" and architecture.input.preparation == "photo" and "0" not in architecture.classes
+    )
+
+
 def true_class(data: Kept, row: int, architecture: Architecture) -> int | None:
+    """None if the picture has stayed on the pad, and the user has chosen a model with other classes."""
     label = data.label_of(row)
+    if architecture.task != "classes" or is_foreign(data.summary, architecture):
+        return None
     try:
-        return class_numbers(data, architecture)[label] if architecture.task == "classes" else None
-    except CnnvizError:  # the picture stayed on the pad when the user chose another model
+        return class_numbers(data, architecture)[label]
+    except CnnvizError:
         return None
 
 

@@ -92,6 +92,7 @@ def attach(card: Card) -> None:
         lambda key: titles.get(key, "No data set"),
         label_visibility="collapsed",
     )
+    kit.link("evaluate", "Upload another on the Evaluate page", model=card.name)
     _confirm(card, "Save", lambda _: attached.attach(card.name, chosen or None, workspace))
 
 

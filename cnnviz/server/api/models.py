@@ -14,9 +14,11 @@ from cnnviz.datasets import library, public
 from cnnviz.errors import CnnvizError
 from cnnviz.server import jobs
 from cnnviz.server.handlers import Handler, json_handler
+from cnnviz.server.labelled_pictures import is_foreign
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo import attached, published, saved
+from cnnviz.zoo.finding import header_of
 
 
 class Naming(Message):
@@ -50,10 +52,12 @@ def attach(asked: Attaching, workspace: Workspace) -> None:
 
 def data_choices(asked: Subject, workspace: Workspace) -> list[DataChoice]:
     """The workspace's own, since trying one says what does not fit, and the public ones that do fit."""
+    architecture = header_of(zoo.locate(asked.model, workspace)).architecture
     return [
         {"key": key, "title": data.title, "isHere": key not in public.SOURCES or public.SOURCES[key].is_here}
         for key, data in library.summaries(workspace).items()
-        if not data.name or attached.fits(asked.model, key, workspace)
+        if not data.name
+        or (attached.fits(asked.model, key, workspace) and not is_foreign(data, architecture))
     ]
 
 

@@ -125,6 +125,8 @@ function evaluateLink() {
     data: picture.data,
     ...(part && { part }),
   });
+  for (const key of /** @type {const} */ (["true", "predicted"]))
+    if (source.among?.[key] !== undefined) query.set(key, String(source.among[key]));
   return `evaluate?${query}`;
 }
 
