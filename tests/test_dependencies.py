@@ -16,8 +16,12 @@ def by_name(lines):
     return {canonicalize_name(each.name): each for each in map(Requirement, lines)}
 
 
-DECLARED = by_name(tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
-TESTED = by_name(x for x in (ROOT / "requirements.txt").read_text("utf-8").splitlines() if x[0] != "#")
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+DECLARED = by_name(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["notebook"])
+PINS = [
+    x for name in ("", "-dev") for x in (ROOT / f"requirements{name}.txt").read_text("utf-8").splitlines()
+]
+TESTED = by_name(x for x in PINS if x[0] not in "#-")
 
 
 def imported_by(path):

@@ -12,9 +12,9 @@ from cnnviz.network.input_spec import Preparation
 SIDE = 96
 
 
-def data_url(image: Image.Image, kind: Literal["png", "jpeg"] = "png") -> str:
+def data_url(image: Image.Image, kind: Literal["png", "jpeg"] = "png", compression: int = 1) -> str:
     file = io.BytesIO()
-    image.save(file, kind, compress_level=1, quality=85)  # each kind reads its own setting
+    image.save(file, kind, compress_level=compression, quality=85)  # each kind reads its own setting
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 

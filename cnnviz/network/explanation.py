@@ -9,7 +9,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from cnnviz.network.printing import number, table
+from cnnviz.network.printing import Displayed, number, table
 
 LARGEST_TERMS = 8  # of a long sum, when it is printed
 
@@ -34,7 +34,7 @@ def on_map(x: Tensor, region: Region) -> Tensor:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Displayed):
     value: float  # as the forward pass computed it
     inputs: Tensor  # the values read, shaped like the region they come from
 
@@ -50,7 +50,9 @@ class WeightedSum(Explanation):
     def products(self) -> Tensor:
         return self.inputs.double() * self.weights.double()
 
-    def __repr__(self) -> str:
+    @property
+    def largest_terms(self) -> list[list[str]]:
+        """As text: an input, its weight and their product. A last row has all the others together."""
         columns = [x.flatten() for x in (self.inputs, self.weights, self.products)]
         count, total = len(columns[2]), float(self.products.sum())
         largest = columns[2].abs().argsort(descending=True, stable=True)[:LARGEST_TERMS].tolist()
@@ -59,6 +61,10 @@ class WeightedSum(Explanation):
             rows.append(
                 ["", f"{count - LARGEST_TERMS:,} more", number(total - float(columns[2][largest].sum()))]
             )
+        return rows
+
+    def __repr__(self) -> str:
+        count, total, rows = self.inputs.numel(), float(self.products.sum()), self.largest_terms
         summary = (
             f"sum of {count:,} products {number(total)} + bias {number(self.bias)} ≈ {number(self.value)}"
         )

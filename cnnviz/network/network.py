@@ -16,13 +16,13 @@ from cnnviz.network.architecture import INPUT, Architecture, shape_text
 from cnnviz.network.devices import fetch, full_precision
 from cnnviz.network.explanation import Shape
 from cnnviz.network.layers import Layer
-from cnnviz.network.printing import table
+from cnnviz.network.printing import Displayed, table
 from cnnviz.network.trace import Trace
 from cnnviz.storage import files
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(Displayed):
     """Never changed once made, so everyone can share one. An edit makes another."""
 
     architecture: Architecture

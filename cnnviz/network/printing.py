@@ -1,8 +1,17 @@
-"""Plain-text tables, for what is printed in a terminal or a notebook."""
+"""How objects show themselves: as plain-text tables, and in a notebook."""
 
 from collections.abc import Sequence
 
 MOST_ROWS = 40
+
+
+class Displayed:
+    """In a notebook it shows as pictures and tables."""
+
+    def _repr_html_(self) -> str:
+        from cnnviz.notebook.displays import html_of  # only now, since they are built on nearly everything
+
+        return html_of(self)
 
 
 def table(heads: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:

@@ -8,10 +8,10 @@ from cnnviz.errors import CnnvizError
 from cnnviz.network.architecture import Architecture
 from cnnviz.network.explanation import Explanation, Index
 from cnnviz.network.layers.base import Cell, Layer, Weights, shape_text
-from cnnviz.network.printing import number, table
+from cnnviz.network.printing import Displayed, number, table
 
 
-class Trace(Mapping[str, Tensor]):
+class Trace(Mapping[str, Tensor], Displayed):
     """Each layer's output by name, on the CPU and with no batch axis. "input" is there too."""
 
     def __init__(
