@@ -10,10 +10,15 @@ from cnnviz.zoo import load
 if TYPE_CHECKING:
     from cnnviz.importers.pytorch.convert import from_torch
     from cnnviz.importers.showing import show
+    from cnnviz.notebook.opening import widget
 
-__all__ = ["CnnvizError", "Network", "Trace", "from_torch", "load", "show"]
+__all__ = ["CnnvizError", "Network", "Trace", "from_torch", "load", "show", "widget"]
 
-_ON_FIRST_USE = {"from_torch": "cnnviz.importers.pytorch.convert", "show": "cnnviz.importers.showing"}
+_ON_FIRST_USE = {
+    "from_torch": "cnnviz.importers.pytorch.convert",
+    "show": "cnnviz.importers.showing",
+    "widget": "cnnviz.notebook.opening",
+}
 
 
 def __getattr__(name: str) -> Any:

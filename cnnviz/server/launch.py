@@ -23,6 +23,7 @@ from cnnviz.server.access.rules import access, public_url
 from cnnviz.server.messages import Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.server.scheduler import SCHEDULER
+from cnnviz.server.tuning import tune_for_the_pen
 from cnnviz.storage import files, leftovers
 from cnnviz.storage.workspace import OWNER, home
 from cnnviz.zoo import shown
@@ -96,16 +97,13 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         print(f"cnnviz: {error}", file=sys.stderr, flush=True)
         os._exit(1)
     no_delay.set_on_every_connection()
-    torch.set_num_threads(1)  # for passes this small, more threads are slower
-    # Every PyTorch call releases the GIL, and by default may wait 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
+    tune_for_the_pen()
     # The first visitor should not wait for these.
     SCHEDULER.warm_up()
     model = models.get(Subject(model=zoo.DEFAULT), OWNER)
     models.describe(model, OWNER)
     torch.optim.Adam([torch.zeros(1)])  # the first optimizer's imports would otherwise stall the pen
-    gc.freeze()  # so that the garbage collector does not scan the libraries' objects, which stalls the pen
-    gc.set_threshold(20_000)  # collect seldom: reference counting frees a frame's objects
+    gc.freeze()  # again, for what those have loaded
     link = announce()
     print(f"PyTorch is running on: {PLACEMENT.describe()}. Press Ctrl+C to stop.", flush=True)
     if os.environ.get(_OPEN_BROWSER):

@@ -14,10 +14,10 @@ from cnnviz.storage.workspace import OWNER, Workspace
 PREFIX = "Python: "  # no saved model's name has a colon
 
 
-def write(folder: Path, name: str, network: Network, example: Tensor) -> str:
+def write(folder: Path, name: str, network: Network, example: Tensor | None) -> str:
     """Each model gets a name of its own, so that an earlier link goes on showing what it showed."""
     contents = {
-        ".example": safetensors.torch.save({"x": example.contiguous()}),
+        ".example": safetensors.torch.save({} if example is None else {"x": example.contiguous()}),
         ".safetensors": network.encoded(),
     }
     stem, number = name, 1
@@ -28,6 +28,11 @@ def write(folder: Path, name: str, network: Network, example: Tensor) -> str:
         if not (path := folder / f"{stem}{suffix}").exists():
             files.write(path, content)
     return PREFIX + stem
+
+
+def remove(folder: Path, model: str) -> None:
+    for suffix in (".safetensors", ".example", ".attached") if model.startswith(PREFIX) else ():
+        files.remove(folder / f"{model.removeprefix(PREFIX)}{suffix}")
 
 
 def _differs(path: Path, content: bytes) -> bool:

@@ -135,7 +135,7 @@ class Viewer:
         if request.hover:
             header["hover"] = located(trace, request.hover.layer, index_of(request.hover, trace))
         if request.map_layers is not None:
-            header["onMap"] = on_map(request, model, trace)
+            header["onMap"] = on_map(request, model, trace, self.workspace)
         if plain:
             header["changes"] = changes(plain.trace, trace)
         if request.over_video:

@@ -56,10 +56,11 @@ export function set(element, name, value) {
 /**
  * Hear of each move of the pointer as early as the browser allows, and perhaps twice.
  * The raw event does not wait for the next frame, but not every browser has it.
+ * In an iframe, Chromium measures it from the outer page's corner, so there it is of no use.
  * @param {HTMLElement} element @param {(event: PointerEvent) => void} listener
  */
 export function onPointerMove(element, listener) {
-  for (const type of ["pointerrawupdate", "pointermove"])
+  for (const type of window === top ? ["pointerrawupdate", "pointermove"] : ["pointermove"])
     element.addEventListener(type, /** @type {EventListener} */ (listener));
 }
 

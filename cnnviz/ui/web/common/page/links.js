@@ -4,6 +4,7 @@ import { PAD_UNITS } from "../../generated/limits.js";
 import { sendPicture } from "../api/files.js";
 import { ROOT } from "../api/server.js";
 import { el } from "./dom.js";
+import { inNotebook } from "./host.js";
 
 /** @import { NamedPicture } from "../../generated/replies.js" */
 
@@ -17,13 +18,13 @@ export function pageLink(to, className, ...children) {
     history.pushState({}, "", href);
     dispatchEvent(new PopStateEvent("popstate")); // Streamlit follows the address as it does for Back
   }
-  return el("a", { href, class: className, onclick }, ...children);
+  return el("a", { href, class: className, onclick, hidden: inNotebook }, ...children);
 }
 
 /** The address's query, which is then removed, or a reload would undo later choices. */
 export function takeLink() {
   const link = new URLSearchParams(location.search);
-  history.replaceState(history.state, "", location.pathname);
+  if (!inNotebook) history.replaceState(history.state, "", location.pathname);
   return link;
 }
 

@@ -1,6 +1,7 @@
 // The buttons in the header: Copy link, Export and Present.
 
 import { button, div, fill } from "./dom.js";
+import { inNotebook } from "./host.js";
 import { presenting, setPresenting } from "./presenter.js";
 
 /**
@@ -31,7 +32,7 @@ export function showToolbar(parent, offers = {}) {
     toolbar,
     offers.copyLink && button("Copy link", offers.copyLink),
     button("Export", exportView),
-    present,
+    !inNotebook && present,
   );
   if (toolbar.parentNode !== root) root.prepend(toolbar);
 }

@@ -127,6 +127,7 @@ const probabilityRows = (plan) =>
         !several && Boolean(prediction && prediction.classes[i] === prediction.best),
       );
       row.classList.toggle("no-answer", several);
+      row.classList.toggle("true-class", row.dataset.index === String(state.trueClass));
     };
   });
 

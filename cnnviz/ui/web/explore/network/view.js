@@ -151,7 +151,7 @@ export function networkView() {
   folding.watch(["chosen"], layOut);
   watch(["mapsFor"], askForViews);
   watch(["cell", "edits", "filter", "panel"], () => includeChosen(picture.columns) && askForViews());
-  watch(["frame", "theme", "edits"], paint);
+  watch(["frame", "theme", "edits", "trueClass"], paint);
   watch(["frame", "views", "penDown"], () => {
     const { frame, views, penDown } = state;
     const waiting = frame && !penDown && views.network?.some((view) => !frame.maps.has(view));

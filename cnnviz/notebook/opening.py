@@ -1,0 +1,28 @@
+"""`cnnviz.widget`."""
+
+import os
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from torch import nn
+
+from cnnviz.errors import CnnvizError
+from cnnviz.network import Network
+
+if TYPE_CHECKING:
+    from cnnviz.notebook.explore import ExploreWidget
+
+
+def widget(
+    model: nn.Module | Network | str | os.PathLike[str], example: Any = None, **about: Any
+) -> "ExploreWidget":
+    """Explore, in a notebook's cell. It talks through the kernel, and opens no port.
+
+    `example` is a batch as the model takes it, or labelled pictures: a Dataset, a DataLoader or
+    (images, labels). Only a module needs one. The other keywords are `from_torch`'s, such as classes.
+    """
+    if find_spec("anywidget") is None:
+        raise CnnvizError('cnnviz.widget needs anywidget. Install it with: pip install "cnnviz[notebook]"')
+    from cnnviz.notebook.explore import ExploreWidget
+
+    return ExploreWidget.of(model, example, about)
