@@ -1,15 +1,16 @@
 """What a classifier answered for each picture, and all that follows from that."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import torch
+from PIL import Image
 from torch import Tensor
 
 from cnnviz.datasets.layout import Skipped
-from cnnviz.network.printing import table
+from cnnviz.network.printing import Displayed, table
 
 CONFIDENCE_BINS = 15
 
@@ -36,7 +37,7 @@ class Calibration(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Displayed):
     """Each tensor has a number for each picture. Classes are numbered as the network numbers them."""
 
     classes: tuple[str, ...]
@@ -47,6 +48,7 @@ class Evaluation:
     title: str = ""  # of the data
     skipped: tuple[Skipped, ...] = ()
     name_of: Callable[[int], str] = str
+    pictures: Mapping[int, Image.Image] = field(default_factory=dict)  # of the worst mistakes, by row
 
     @classmethod
     def of(cls, classes: tuple[str, ...], probabilities: Tensor, labels: Tensor) -> "Evaluation":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from cnnviz.datasets import photos
@@ -61,7 +61,7 @@ async def ping(request: Request) -> Response:
     return Response(status_code=204, headers={"Cache-Control": "no-store"})
 
 
-def mount(web: Path) -> Mount:
+def routes(web: Path) -> list[BaseRoute]:
     posts = [Route(f"/{name}", endpoint(handler), methods=["POST"]) for name, handler in HANDLERS.items()]
     others = [
         live_route("/live", open_viewer),
@@ -71,4 +71,8 @@ def mount(web: Path) -> Mount:
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),
         Mount("/web", StaticFiles(directory=web)),
     ]
-    return Mount(prefix(), routes=[*posts, *others])
+    return [*posts, *others]
+
+
+def mount(web: Path) -> Mount:
+    return Mount(prefix(), routes=routes(web))
