@@ -3,23 +3,27 @@
 import argparse
 import json
 import tempfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
-from cnnviz.cli.train import destination, read_data, read_design
-from cnnviz.datasets import archives, public
+from cnnviz.cli.train import destination, read_design
+from cnnviz.datasets import library, public
+from cnnviz.datasets.opening import contents_of, download, key_of
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import labelled, limits, opening, reading
 from cnnviz.importers.endings import classes_as_segmentation, outputs_in_words
 from cnnviz.importers.formats import advice_for
-from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
 from cnnviz.importers.settling import Settled, can_be_kept, finished, missing, settle
 from cnnviz.importers.source import Source
+from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import printable, say, with_bar
+from cnnviz.zoo import attached
 
 
 def add_options(command: argparse.ArgumentParser) -> None:
@@ -31,7 +35,11 @@ def add_options(command: argparse.ArgumentParser) -> None:
         help="for weights: a famous network, a preset, a design's .json, a model, or proposed",
     )
     add("--state-dict", metavar="KEY", help="which of a checkpoint's (default: the first)")
-    add("--data", metavar="D", help="labelled pictures to try it on: a folder, a zip or a data set's name")
+    add(
+        "--data",
+        metavar="D",
+        help="labelled pictures to try it on: a folder, a zip, a file or a data set's name",
+    )
     add("--classes", metavar="NAMES", help="their names in order, or a file of them")
     add("--force", action="store_true", help="replace a model that is already there")
     add = command.add_mutually_exclusive_group(required=True).add_argument
@@ -90,12 +98,12 @@ def _source(args: argparse.Namespace, answers: Answers) -> Source:
         return opening.source_of(found, contents, limits.OWNER, number, _wanted(args.arch))
 
 
-def _data(name: str) -> Labelled:
-    path = Path(name).expanduser()
-    if name in public.SOURCES or not path.exists():
-        return labelled.from_dataset(read_data(name, None))
-    with archives.opened(path) as entries:
-        return with_bar("Reading pictures", labelled.from_entries(entries, name))
+def _data(name: str, key: str | None) -> TrialData:
+    if key:
+        download(key)
+        return labelled.from_dataset(library.load(key, OWNER))
+    with contents_of(name) as (found, _):
+        return with_bar("Reading pictures", labelled.from_contents(found, name))
 
 
 def _classes(given: str | None) -> str:
@@ -128,7 +136,8 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
         stated({name: getattr(args, name) for name in (*QUESTIONS, "mean", "std")}),
     )
     source = _source(args, answers)
-    data = _data(args.data) if args.data else None
+    key = key_of(args.data)
+    data = _data(args.data, key) if args.data else None
     settled = with_bar("Trying it", settle(source, answers, _classes(args.classes), data))
     _tell(source, settled, data is not None)
     unknown = missing(source, settled.answers)
@@ -141,6 +150,11 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
         )
     network = with_bar("Checking it", finished(source, settled.answers, settled.classes))
     replace(network, title=printable(path.stem)[:200]).save(path)
+    if args.name:
+        attached.note_import(name := zoo.name_of(path), OWNER)
+        if key and key not in public.SOURCES:
+            with suppress(CnnvizError):  # its classes are others
+                attached.attach(name, key, OWNER)
     if outputs := outputs_in_words(network.architecture):
         say(outputs)
     if not network.classes and (count := classes_as_segmentation(network.architecture)):

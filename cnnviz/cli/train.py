@@ -16,9 +16,9 @@ from cnnviz import zoo
 from cnnviz.building.design import Design, design_of
 from cnnviz.building.presets import PRESETS
 from cnnviz.cli import predict, recipes
-from cnnviz.datasets import library, own, public
-from cnnviz.datasets.dataset import TRAIN, Dataset
-from cnnviz.datasets.split_names import read_name
+from cnnviz.datasets import public
+from cnnviz.datasets.dataset import Dataset
+from cnnviz.datasets.opening import training_data
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import choose_device
 from cnnviz.network.input_spec import Preparation
@@ -73,33 +73,7 @@ def at_least(least: int) -> Callable[[str], int]:
 
 
 def read_data(name: str, kind: str | None) -> Dataset:
-    known = {key.replace("-", ""): key for key in public.SOURCES}
-    path, source = Path(name).expanduser(), known.get(name.lower().replace("-", "").replace("_", ""))
-    if source and name not in public.SOURCES and path.exists():
-        source = None  # a folder named MNIST or cifar-10 is what was meant
-    if source:
-        if path.exists():
-            say(f"Using the public data set. For the folder here, write ./{name}")
-        for key, data in library.summaries(OWNER).items():
-            if data.title == name and key != source:
-                say(f"Using the public data set. For your own of that name, write {key}")
-        megabytes = public.SOURCES[source].size / 10**6
-        with_bar(f"Downloading {megabytes:.0f} MB", public.download(source))
-        return public.load(source)
-    if not path.exists():
-        listed = library.catalogue(OWNER)
-        for title in (name, name + library.DAMAGED):  # loading a damaged one says what is wrong
-            if found := next((key for key, entry in listed.items() if title in (key, entry.title)), None):
-                return library.load(found, OWNER)
-        names = [key if key in public.SOURCES else entry.title for key, entry in listed.items()]
-        raise CnnvizError(f"There is no folder or zip at {name}. The data sets are: {', '.join(names)}.")
-    dataset, skipped = with_bar("Reading pictures", own.from_path(path, KINDS.get(kind)))
-    if (
-        (named := read_name(path.resolve().name.removesuffix(".zip")))
-        and not named.is_thing
-        and named.split != TRAIN
-    ):
-        say(f"By its name, {path} holds test or validation pictures. Once trained on, they are no fair test.")
+    dataset, skipped = with_bar("Reading pictures", training_data(name, KINDS.get(kind)))
     for file, reason in skipped[:SKIPPED_LISTED]:
         say(f"Skipped {file}: {reason}")
     if len(skipped) > SKIPPED_LISTED:

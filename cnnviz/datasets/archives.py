@@ -1,30 +1,79 @@
 """The files in a folder, a zip or an uploaded folder. Nothing is ever unpacked onto the disk."""
 
+import gzip
 import io
 import os
+import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO, NamedTuple
+from typing import IO, Annotated, Any, BinaryIO, NamedTuple
 
 from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from cnnviz.errors import CnnvizError
-from cnnviz.inputs import MAX_FILE_BYTES
 
 MAX_FILES = 300_000  # a zip made on a Mac has a shadow for every file
 MAX_ARCHIVE_BYTES = 2 * 10**9
 MAX_UNPACKED_BYTES = 8 * 10**9
 MAX_LISTING_BYTES = 64 * 10**6
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
+
+
+Progress = Callable[[], float]
+
+
+@contextmanager
+def named_in_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CnnvizError(f"{name} cannot be read: {error.strerror}.") from error
+    except CnnvizError as error:
+        # The path of a single file need not be followed by its name.
+        if str(error).startswith(last := Path(name).name) and str(error)[len(last) :][:1] in ":,/ ":
+            raise CnnvizError(name.removesuffix(last) + str(error)) from error
+        raise CnnvizError(f"{name}: {error}") from error
 
 
 class Entry(NamedTuple):
     path: str  # with slashes
     size: int
-    read: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
+
+    def read(self) -> bytes:
+        try:
+            with self.open() as file:
+                return file.read(self.size + 1)
+        except DAMAGE as error:
+            raise CnnvizError("It is damaged inside the zip.") from error
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[Any, Progress]]:
+        """To read bit by bit, through gzip if need be, and to ask what share has been read."""
+        try:
+            with self.open() as file:
+                is_packed = file.read(2) == b"\x1f\x8b"
+                file.seek(0)
+                content = gzip.GzipFile(fileobj=file) if is_packed else file
+
+                def progress() -> float:
+                    if is_packed and content.tell() > MAX_UNPACKED_BYTES:
+                        raise CnnvizError(
+                            f"It unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB."
+                        )
+                    return min(1, file.tell() / max(1, self.size))
+
+                yield content, progress
+        except (*DAMAGE, gzip.BadGzipFile) as error:
+            raise CnnvizError("It is damaged or cut short.") from error
+
+    def named_in_errors(self) -> AbstractContextManager[None]:
+        return named_in_errors(self.path)
 
 
 def _limited(entries: Iterable[Entry]) -> list[Entry]:
@@ -34,20 +83,31 @@ def _limited(entries: Iterable[Entry]) -> list[Entry]:
     return listed
 
 
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb")  # noqa: PTH123
+
+
+def of_file(path: Path) -> Entry:
+    return Entry(path.name, path.stat().st_size, partial(_open, str(path)))
+
+
 def in_folder(folder: Path) -> list[Entry]:
-    def walk() -> Iterable[Entry]:
-        for parent, folders, names in os.walk(folder, followlinks=True):
-            here = Path(parent)
-            above = {each.resolve() for each in (here, *here.parents)} if folders else ()
-            folders[:] = [name for name in folders if (here / name).resolve() not in above]  # links can loop
-            for path in (here / name for name in names):
-                size = path.stat().st_size if path.is_file() else 0
-                yield Entry(path.relative_to(folder).as_posix(), size, path.read_bytes if size else bytes)
+    def walk(here: str, prefix: str, above: frozenset[str]) -> Iterator[Entry]:
+        if (real := os.path.realpath(here)) in above:  # links can loop
+            return
+        with suppress(PermissionError) if prefix else nullcontext(), os.scandir(here) as items:
+            for item in items:
+                if item.is_dir():
+                    yield from walk(item.path, f"{prefix}{item.name}/", above | {real})
+                elif item.is_file():
+                    yield Entry(prefix + item.name, item.stat().st_size, partial(_open, item.path))
+                else:  # a pipe would never end
+                    yield Entry(prefix + item.name, 0, io.BytesIO)
 
-    return _limited(walk())
+    return _limited(walk(str(folder), "", frozenset(map(str, folder.resolve().parents))))
 
 
-def in_zip(file: BinaryIO) -> list[Entry]:
+def in_zip(file: IO[bytes]) -> list[Entry]:
     if file.seek(0, io.SEEK_END) > MAX_ARCHIVE_BYTES:
         raise CnnvizError(f"A zip is at most {MAX_ARCHIVE_BYTES // 10**9} GB.")
     try:
@@ -63,31 +123,50 @@ def in_zip(file: BinaryIO) -> list[Entry]:
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         raise CnnvizError(f"The zip unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB.")
 
-    def read(member: zipfile.ZipInfo) -> bytes:
+    def open_member(member: zipfile.ZipInfo) -> IO[bytes]:
         # The other methods unpack a whole block at once, however large it turns out.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise CnnvizError(
                 "It is packed with an unusual method. Zip it again with the usual one, Deflate."
             )
         try:
-            with archive.open(member) as packed:
-                return packed.read(MAX_FILE_BYTES + 1)
-        except Exception as error:  # zipfile and zlib have no common error
+            return archive.open(member)
+        except Exception as error:  # zipfile has no one error for it
             raise CnnvizError("It is damaged inside the zip.") from error
 
-    return _limited(Entry(x.filename.replace("\\", "/"), x.file_size, partial(read, x)) for x in members)
+    return _limited(
+        Entry(x.filename.replace("\\", "/"), x.file_size, partial(open_member, x)) for x in members
+    )
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[list[Entry]]:
-    """A folder or a zip. Any error while it is open gets its path."""
-    try:
-        with nullcontext() if path.is_dir() else path.open("rb") as file:
-            yield in_zip(file) if file else in_folder(path)
-    except OSError as error:
-        raise CnnvizError(f"{path} cannot be read: {error.strerror}.") from error
-    except CnnvizError as error:
-        raise CnnvizError(f"{path}: {error}") from error
+def inside(entry: Entry, folder: str) -> list[Entry]:
+    """The files in a zip that is itself one of several files, as if they were in that folder."""
+    members = in_zip(entry.open())
+    return [member._replace(path=f"{folder}/{member.path}") for member in members]
+
+
+class _Window(io.RawIOBase):
+    """One file of those that an upload holds one after another."""
+
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        self.file, self.start, self.size, self.at = file, start, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.at = max(0, offset + (0, self.at, self.size)[whence])
+        return self.at
+
+    def readinto(self, buffer: Any) -> int:
+        self.file.seek(self.start + self.at)
+        content = self.file.read(max(0, min(len(buffer), self.size - self.at)))
+        buffer[: len(content)] = content
+        self.at += len(content)
+        return len(content)
 
 
 _LISTING = TypeAdapter(list[tuple[Annotated[str, Field(max_length=4096)], NonNegativeInt]])
@@ -97,14 +176,17 @@ def in_upload(file: BinaryIO) -> list[Entry]:
     """A folder as the page sends it: a line of JSON with each file's path and size, and then their bytes."""
     listing, at = _LISTING.validate_json(file.readline(MAX_LISTING_BYTES)), file.tell()
 
-    def read(start: int, size: int) -> bytes:
-        file.seek(start)
-        return file.read(size)
+    def window(start: int, size: int) -> IO[bytes]:
+        return io.BufferedReader(_Window(file, start, size))
 
     entries = []
     for path, size in listing:
-        entries.append(Entry(path, size, partial(read, at, size)))
+        entries.append(Entry(path, size, partial(window, at, size)))
         at += size
     if at != file.seek(0, io.SEEK_END):
         raise CnnvizError("The folder did not arrive whole. Please choose it again.")
-    return _limited(entries)
+    # Zips that were chosen with other files, as train.zip is with labels.csv, count as folders.
+    is_zip = re.compile(r"[^/]+\.zip", re.IGNORECASE).fullmatch
+    return _limited(
+        x for entry in entries for x in (inside(entry, entry.path[:-4]) if is_zip(entry.path) else [entry])
+    )

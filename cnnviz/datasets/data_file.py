@@ -1,16 +1,18 @@
 """A data set on disk: safetensors, with versioned JSON in its metadata."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import safetensors.torch
+import torch
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
-from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, Summary
+from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, Origin, Summary
 from cnnviz.errors import CnnvizError
 from cnnviz.storage import files
 
@@ -18,20 +20,59 @@ KEY = "cnnviz-data"
 
 
 class Metadata(Summary, frozen=True):
-    version: Literal[1, 2] = 2  # what 2 adds has defaults that mean what 1 did
+    version: Literal[1, 2, 3] = 3  # what each adds has defaults that mean what the earlier ones did
+    origin: Origin | None = None  # with one, the file has each picture's name, and the picture as it came
 
 
 def write(path: Path, dataset: Dataset) -> None:
     tensors = {**vars(dataset.examples), "splits": dataset.splits}
     if dataset.recordings is not None:
         tensors["recordings"] = dataset.recordings
-    metadata = {KEY: Metadata(**vars(dataset.summary)).model_dump_json()}
-    files.write(path, safetensors.torch.save({key: x.contiguous() for key, x in tensors.items()}, metadata))
+    if dataset.originals:
+        tensors |= dataset.originals.tensors()
+    origin = dataset.origin if dataset.originals else None
+    metadata = {KEY: Metadata(**vars(dataset.summary), origin=origin).model_dump_json()}
+    with files.replacing(path) as partial:  # straight to the disk, since originals may not fit in memory
+        try:
+            safetensors.torch.save_file(
+                {key: x.contiguous() for key, x in tensors.items()}, partial, metadata
+            )
+        except SafetensorError as error:
+            raise CnnvizError(f"Could not save {path.name}. The disk may be full.") from error
 
 
-def read_summary(path: Path) -> Summary:
+def read_summary(path: Path) -> Metadata:
     with _opened(path) as (_, summary):
         return summary
+
+
+def read_labels(path: Path) -> tuple[Tensor, Tensor]:
+    """And splits."""
+    with _opened(path) as (file, _):
+        return file.get_tensor("labels"), file.get_tensor("splits")
+
+
+def read_prepared(path: Path, rows: Sequence[int]) -> Tensor:
+    """The rest of the file is not read."""
+    with _opened(path, "mmap") as (file, _):
+        images: Tensor = file.get_tensor("images")[torch.tensor(rows)]
+    return images
+
+
+def read_originals(path: Path, rows: Sequence[int]) -> Iterator[bytes]:
+    """One at a time, from a file that has an origin."""
+    return _spans(path, "original", rows)
+
+
+def read_name(path: Path, row: int) -> str:
+    return b"".join(_spans(path, "name", [row])).decode(errors="replace")
+
+
+def _spans(path: Path, kind: str, rows: Sequence[int]) -> Iterator[bytes]:
+    with _opened(path, "mmap") as (file, _):
+        joined = file.get_tensor(f"{kind}s").numpy()
+        for start, end in file.get_tensor(f"{kind}_spans")[torch.tensor(rows)].tolist():
+            yield joined[start:end].tobytes()
 
 
 def read_counts(path: Path) -> list[int]:
@@ -56,15 +97,15 @@ def read(path: Path) -> Dataset:
     with _opened(path) as (file, summary):
         images, labels, splits = (file.get_tensor(key) for key in ("images", "labels", "splits"))
         recordings = file.get_tensor("recordings") if "recordings" in file.keys() else None  # noqa: SIM118
-    facts = summary.model_dump(exclude={"version", "shape", "sizes", "recorded"})
+    facts = summary.model_dump(exclude={"version", "shape", "sizes", "recorded", "origin"})
     return Dataset(examples=Examples(images, labels), splits=splits, recordings=recordings, **facts)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, Summary]]:
+def _opened(path: Path, backend: str = "pread") -> Iterator[tuple[Any, Metadata]]:
     try:
-        # Not mapped, so that the file can be changed or deleted while the data is in use.
-        with safe_open(path, "pt", backend="pread") as file:
+        # As a rule not mapped, so that the file can be changed or deleted while the data is in use.
+        with safe_open(path, "pt", backend=backend) as file:
             yield file, Metadata.model_validate_json((file.metadata() or {}).get(KEY, ""))
     except FileNotFoundError as error:
         if path.is_symlink():

@@ -8,6 +8,8 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
+from cnnviz.datasets.coding import Coding
+from cnnviz.datasets.originals import Originals
 from cnnviz.inputs.depth import Levels
 from cnnviz.inputs.preparation import resized
 from cnnviz.network import InputSpec
@@ -17,6 +19,7 @@ from cnnviz.network.input_spec import Preparation
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 TRAIN, VALIDATION, TEST = range(3)
+Scaling = tuple[tuple[float, ...], tuple[float, ...]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,16 +80,40 @@ class Summary(Description, frozen=True):
     stretched: bool = False  # its photos were squeezed to their shape, and not cropped
     levels: Levels | None = None  # black and white in its 16-bit or float files
     elongated: bool = False  # its photos were far wider than tall, or the reverse
+    on_black: bool = False  # its photos are of things on black
+    scaling: Scaling | None = None  # the mean and std that its pictures came normalized by
     recorded: bool = False  # some of its examples are frames of a camera's recordings
 
     @property
     def spec(self) -> InputSpec:
         """How a picture becomes one of its examples."""
-        return InputSpec(self.shape, self.preparation, stretched=self.stretched, levels=self.levels)
+        return InputSpec(
+            self.shape, self.preparation, stretched=self.stretched, levels=self.levels, on_black=self.on_black
+        )
+
+    def prepares_like(self, spec: InputSpec) -> bool:
+        """Whether a picture first becomes one of its examples on its way to that input."""
+        steps = ("preparation", "crop", "resampling", "enlarged", "stretched", "levels", "on_black", "as_is")
+        is_alike = all(getattr(spec, step) == getattr(self.spec, step) for step in steps)
+        return is_alike and not spec.unknown and (spec.kept_at or spec.picture_shape) == self.shape
 
     def passed_through(self, spec: InputSpec) -> InputSpec:
-        """The input, made to resize a picture in the same two steps as one of the examples."""
+        """The input, made to resize a picture in the same two steps as one of the examples.
+
+        If those came normalized, it takes them as they came.
+        """
+        if self.scaling:
+            mean, std = (each[: spec.shape[0]] for each in self.scaling)
+            spec = replace(spec, mean=mean, std=std)
         return replace(spec, kept_at=None if spec.picture_shape == self.shape else self.shape)
+
+
+class Origin(BaseModel, frozen=True):
+    """How an uploaded data set came, so that it is scored just as its files would be."""
+
+    given: tuple[int, ...]  # the splits that it had, before any were held out
+    coding: Coding | None = None  # if it came as arrays
+    numbered: bool = False  # see `Labelled`
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +128,10 @@ class Dataset:
     levels: Levels | None = None
     elongated: bool = False
     recordings: Tensor | None = None  # the frames of one recording share a number. A picture by itself has 0
+    on_black: bool = False
+    scaling: Scaling | None = None
+    origin: Origin | None = None
+    originals: Originals | None = None  # only until it is written
 
     def __getitem__(self, split: Split) -> Examples:
         return self.examples[self.splits == SPLITS.index(split)]

@@ -12,8 +12,14 @@ from cnnviz.datasets.split_names import SplitName, is_filler, read_name, splits_
 from cnnviz.errors import CnnvizError
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "@eadir"}
-PICTURE = re.compile(r"\.(png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf]|p[bgpn]m)$|^[^.]*$", re.IGNORECASE)
-ADVICE = "Put each class's pictures in a folder of its own, as in cats/1.jpg and dogs/1.jpg."
+PICTURE_ENDING = re.compile(r"\.(png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf]|p[bgpn]m)$", re.IGNORECASE)
+ADVICE = (
+    "Put each class's pictures in a folder of its own, as in cats/1.jpg and dogs/1.jpg. Or name them as in "
+    "cat.1.jpg, or add a .csv of their names and labels."
+)
+IS_LITTER = re.compile(
+    rf"(?:^|/)(?:\.(?!\.?/)|~\$|(?:{'|'.join(map(re.escape, LITTER))})(?:/|$))", re.IGNORECASE
+)
 
 Placed = list[tuple[list[str], Entry]]  # each file, with the folders that it is in
 
@@ -29,6 +35,11 @@ class Skipped(NamedTuple):
     reason: str
 
 
+def is_litter(path: str) -> bool:
+    """Hidden files, and what systems leave behind."""
+    return IS_LITTER.search(path) is not None
+
+
 def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
     """Litter that systems leave is dropped in silence. Every other file is sorted, or listed as skipped."""
     placed, skipped = [], []
@@ -36,9 +47,9 @@ def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
         # A Mac writes é as two characters, and other systems as one.
         *folders, name = unicodedata.normalize("NFC", entry.path).split("/")
         folders = [folder for folder in folders if folder not in ("", ".", "..")]
-        if any(part.startswith(".") or part.lower() in LITTER for part in (*folders, name)):
+        if is_litter(entry.path):
             continue
-        if PICTURE.search(name):
+        if PICTURE_ENDING.search(name) or "." not in name:
             placed.append((folders, entry))
         else:
             skipped.append(Skipped(entry.path, "Its name is not a picture's."))
@@ -46,7 +57,7 @@ def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
     placed, wrappers = _unwrapped(placed, skipped)
     if (files := _in_split_folders(placed, skipped)) is None:
         files = _in_class_folders(placed, _split_of(wrappers))
-    return sorted(_without_split_words(files), key=lambda file: file.split), skipped
+    return sorted(without_split_words(files), key=lambda file: file.split), skipped
 
 
 def _in_split_folders(placed: Placed, skipped: list[Skipped]) -> list[Sorted] | None:
@@ -123,7 +134,7 @@ def _in_class_folders(placed: Placed, split: int) -> list[Sorted]:
     return [Sorted(entry, folders[0], inner.get(tuple(folders[:2]), split)) for folders, entry in placed]
 
 
-def _without_split_words(files: list[Sorted]) -> list[Sorted]:
+def without_split_words(files: list[Sorted]) -> list[Sorted]:
     """cats_train and cats_test are one class, where other classes come in such pairs too."""
     names = {label: name for label in {file.label for file in files} if (name := read_name(label))}
     paired = {a.rest.casefold() for a, b in combinations(names.values(), 2) if a.is_twin_of(b)}

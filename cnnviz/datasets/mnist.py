@@ -27,6 +27,16 @@ def load(split: Literal["train", "test"]) -> tuple[Tensor, Tensor]:
     return images, labels.long()
 
 
+def labels_by_split() -> Tensor:
+    """Those of the training, the validation and then the test digits, without unpacking any pictures."""
+    train, test = (
+        parse_idx(lzma.decompress((FOLDER / f"{prefix}-labels-idx1-ubyte.xz").read_bytes()))
+        for prefix in PREFIXES.values()
+    )
+    held_out = torch.arange(len(train)) % VALIDATION_EVERY == 0
+    return torch.cat([train[~held_out], train[held_out], test]).long()
+
+
 def first_training_digits(count: int) -> tuple[Tensor, Tensor]:
     """Without the second that it takes to unpack the rest."""
     with lzma.open(FOLDER / "train-images-idx3-ubyte.xz") as file:

@@ -3,23 +3,29 @@
 import io
 import math
 import statistics
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
-from cnnviz.datasets import archives, pens
+from cnnviz.datasets import pens
 from cnnviz.datasets.archives import Entry
-from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, hold_out
-from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order, sort_files
+from cnnviz.datasets.coding import Coding
+from cnnviz.datasets.dataset import TEST, TRAIN, Dataset, Examples, Origin, hold_out
+from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order
 from cnnviz.datasets.levels import Range, shared_levels
+from cnnviz.datasets.originals import Originals
+from cnnviz.datasets.picture_files import NO_INK, classes_of, content_of, open_picture
+from cnnviz.datasets.streams import Chunk, Stream, check_class_count
 from cnnviz.datasets.titles import distinct, fitted
 from cnnviz.errors import CnnvizError
-from cnnviz.inputs import MAX_FILE_BYTES, Drawing, Picture, prepare, read_picture
+from cnnviz.inputs import Drawing, Picture, prepare, read_picture
 from cnnviz.inputs.raster import stroke_width
 from cnnviz.network import InputSpec
 from cnnviz.network.input_spec import Preparation
@@ -35,68 +41,133 @@ DRAWINGS = InputSpec((1, 28, 28), "handwriting")
 Imported = tuple[Dataset, list[Skipped]]
 
 
+class Wanted(NamedTuple):
+    preparation: Preparation | None = None  # None judges by looking
+    for_training: bool = True  # to be scored, it needs no training pictures, and one class will do
+    originals: Originals | None = None  # it is given each picture as it came
+
+
 def as_bytes(source: Drawing | Picture, spec: InputSpec) -> Tensor:
     """Prepared as Explore will prepare what the trained network is shown."""
     if (x := prepare(source, spec)) is None:
-        raise CnnvizError("No ink was found in it.")
+        raise CnnvizError(NO_INK)
     return (255 * x).round().clamp(0, 255).byte()
 
 
-def from_path(path: Path, preparation: Preparation | None = None) -> Work[Imported]:
-    with archives.opened(path) as entries:
-        return (
-            yield from from_entries(entries, path.resolve().name if path.is_dir() else path.stem, preparation)
-        )
-
-
-def from_entries(
-    entries: Sequence[Entry], title: str, preparation: Preparation | None = None
+def from_files(
+    files: Sequence[Sorted], title: str, wanted: Wanted, order: Sequence[str] = ()
 ) -> Work[Imported]:
-    files, skipped = sort_files(entries)
-    names = _class_names(files)
-    if len(files) > MAX_PICTURES:
-        raise CnnvizError(f"It has {len(files):,} pictures, and the limit is {MAX_PICTURES:,}.")
-    spec, elongated = yield from between(0, 0.05, _survey(files, preparation))
+    """`order` is that in which their owner has numbered the classes."""
+    names = _class_names(files, wanted, order)
+    check_count(len(files))
+    spec, elongated = yield from between(0, 0.05, _survey(files, wanted.preparation))
 
     named = [file for file in files if file.label.casefold() in names]
-    skipped += [
+    skipped = [
         Skipped(file.entry.path, "Its class has no training pictures.")
         for file in files
         if file.label.casefold() not in names
     ]
-    spec, images, problems = yield from between(0.05, 1, _read(named, spec))
+    spec, images, problems = yield from between(0.05, 1, _read(named, spec, wanted))
     skipped += [Skipped(named[row].entry.path, reason) for row, reason in sorted(problems.items())]
     kept = [file for row, file in enumerate(named) if row not in problems]
 
     if not kept:
         raise CnnvizError(f"None of its pictures could be read. {skipped[-1].path}: {skipped[-1].reason}")
-    listed, names = names, _class_names(kept)
+    listed, names = names, _class_names(kept, wanted, order)
     lost = "None of its training pictures could be read, so this class is left out."
     skipped[:0] = [Skipped(name, lost) for key, name in listed.items() if key not in names]
     numbers = {name: number for number, name in enumerate(names)}
     labels = torch.tensor([numbers.get(file.label.casefold(), -1) for file in named])
     labels[list(problems)] = -1
     examples = Examples(images, labels)[labels >= 0]
-    splits = hold_out(examples.labels, torch.tensor([file.split for file in named])[labels >= 0])
+    splits = torch.tensor([file.split for file in named])[labels >= 0]
+    if wanted.originals:
+        wanted.originals.keep_only(labels >= 0)
     title, classes = fitted(title) or "Pictures", tuple(distinct(names.values()))
     dataset = Dataset(title, classes, spec.preparation, examples, splits)
-    return replace(dataset, stretched=spec.stretched, levels=spec.levels, elongated=elongated), skipped
+    dataset = replace(dataset, stretched=spec.stretched, levels=spec.levels, elongated=elongated)
+    return completed(dataset, wanted, None, bool(order)), skipped
 
 
-def _read(files: Sequence[Sorted], spec: InputSpec) -> Work[tuple[InputSpec, Tensor, dict[int, str]]]:
+def from_pictures(stream: Stream, chunks: Iterable[Chunk], title: str, wanted: Wanted) -> Work[Imported]:
+    """PIL images are made into files, and then go the same way."""
+    with closing(Originals()) as spool:
+        labels = list[str]()
+        for chunk in chunks:
+            for picture, row in zip(chunk.pictures(), chunk.rows, strict=True):
+                Image.fromarray(picture.pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
+                spool.add(stream.name_of(row), file.getvalue())
+            labels += chunk.labels
+            check_count(len(labels))
+            yield chunk.done / 2
+        files = [
+            Sorted(Entry(name, end - start, partial(spool.open, row)), label, TRAIN)
+            for row, (name, (start, end), label) in enumerate(
+                zip(spool.names, spool.spans, labels, strict=True)
+            )
+        ]
+        return (
+            yield from between(0.5, 1, from_files(files, title, wanted, stream.classes * stream.numbered))
+        )
+
+
+def completed(dataset: Dataset, wanted: Wanted, coding: Coding | None, numbered: bool) -> Dataset:
+    """From one with only the splits that it came with."""
+    given, labels = dataset.splits.unique().tolist(), dataset.examples.labels
+    if given == [TRAIN] and not 2 <= len(labels.unique()) <= MAX_CLASSES:  # it can only be scored
+        splits = torch.full_like(labels, TEST)
+    else:
+        splits = hold_out(labels, dataset.splits)
+    origin = Origin(given=given, coding=coding, numbered=numbered)
+    return replace(dataset, splits=splits, origin=origin, originals=wanted.originals)
+
+
+def check_count(pictures: int, bytes_each: int = 0) -> None:
+    if pictures > MAX_PICTURES:
+        raise CnnvizError(f"It has more than the limit of {MAX_PICTURES:,} pictures.")
+    if pictures * bytes_each > MAX_STORED_BYTES:
+        raise CnnvizError(f"Its pictures come to more than the limit of {MAX_STORED_BYTES // 10**6} MB.")
+
+
+def check_classes(
+    labels: Iterable[str], advice: str = "A network needs two or more to choose between."
+) -> None:
+    """Those of the training pictures."""
+    if len(classes := set(labels)) < 2:
+        found = f"only one class, “{fitted(classes.pop())}”" if classes else "no folders of pictures"
+        raise CnnvizError(f"It has {found}. {advice}")
+    if len(classes) > MAX_CLASSES:
+        raise CnnvizError(f"It has {len(classes):,} classes, and the limit is {MAX_CLASSES}.")
+
+
+def only_held_out(example: str) -> str:
+    return (
+        f"It has only test or validation pictures, such as {fitted(example)}, and those are "
+        "not for training on. Add the train folder. Or, to train on these, rename their folder."
+    )
+
+
+def _read(
+    files: Sequence[Sorted], spec: InputSpec, wanted: Wanted
+) -> Work[tuple[InputSpec, Tensor, dict[int, str]]]:
     """The preparation with its levels, a row for each file, and why any row is left empty."""
-    images = torch.empty(len(files), *spec.shape, dtype=torch.uint8)
+    images = torch.zeros(len(files), *spec.shape, dtype=torch.uint8)
     problems: dict[int, str] = {}
     ranges: dict[int, Range] = {}  # 16-bit photos wait for a second reading, when their range is known
     for row, file in enumerate(files):
+        content = b""
         try:
-            picture = open_picture(file.entry)
+            picture = read_picture(io.BytesIO(content := content_of(file.entry)))
             if spec.preparation == "photo" and picture.deep:
                 ranges[row] = Range.of(picture.deep)
-            else:
+            # A picture with no ink can still be scored, by a model that takes photos.
+            elif wanted.for_training or spec.preparation == "photo" or picture.ink is not None:
                 images[row] = as_bytes(picture, spec)
         except CnnvizError as error:
-            problems[row] = str(error)
+            problems[row], content = str(error), b""
+        if wanted.originals:
+            wanted.originals.add(file.entry.path, content)
         yield (row + 1 - len(ranges) / 2) / len(files)
 
     has_bytes = len(ranges) + len(problems) < len(files)
@@ -107,36 +178,26 @@ def _read(files: Sequence[Sorted], spec: InputSpec) -> Work[tuple[InputSpec, Ten
     return spec, images, problems
 
 
-def _class_names(files: Sequence[Sorted]) -> dict[str, str]:
+def _class_names(files: Sequence[Sorted], wanted: Wanted, order: Sequence[str]) -> dict[str, str]:
     """Each class by its name in lower case, since train/Cat goes with test/cat."""
-    spellings = sorted({file.label for file in files if file.split == TRAIN}, key=natural_order)
+    if not wanted.for_training:
+        if not files:
+            raise CnnvizError(f"It has no labelled pictures. {ADVICE}")
+        check_class_count(len(names := classes_of(files)))
+        return {name.casefold(): name for name in order} or names
+    found = {file.label for file in files if file.split == TRAIN}
+    spellings = [name for name in order if name in found] or sorted(found, key=natural_order)
     names = {name.casefold(): fitted(name) for name in spellings}
     if files and not names:
-        raise CnnvizError(
-            f"It has only test or validation pictures, such as {fitted(files[0].entry.path)}, and those are "
-            "not for training on. Add the train folder. Or, to train on these, rename their folder."
-        )
+        raise CnnvizError(only_held_out(files[0].entry.path))
     if len(names) < len(spellings):
         twin = next(name for name in spellings if names[name.casefold()] != fitted(name))
         raise CnnvizError(
             f"The folders “{fitted(twin)}” and “{names[twin.casefold()]}” differ only in their capitals. "
             "Join them if they are one class, or rename one if they are two."
         )
-    if len(names) < 2:
-        found = f"only one class, “{fitted(spellings[0])}”" if names else "no folders of pictures"
-        raise CnnvizError(f"It has {found}. {ADVICE}")
-    if len(names) > MAX_CLASSES:
-        raise CnnvizError(f"It has {len(names):,} class folders, and the limit is {MAX_CLASSES}.")
+    check_classes(spellings, ADVICE)
     return names
-
-
-def open_picture(entry: Entry) -> Picture:
-    if entry.size > MAX_FILE_BYTES:
-        raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
-    try:
-        return read_picture(io.BytesIO(entry.read()))
-    except OSError as error:
-        raise CnnvizError(f"The file cannot be read: {error.strerror}.") from error
 
 
 def _survey(files: Sequence[Sorted], preparation: Preparation | None) -> Work[tuple[InputSpec, bool]]:
@@ -171,7 +232,7 @@ def _need_to_be_photos(files: Sequence[Sorted]) -> Work[bool]:
     """Whether drawings, prepared as handwriting, would lose a class, or colours that matter."""
     by_class: dict[str, list[Sorted]] = {}
     for file in files:
-        if file.split == TRAIN:
+        if file.split == files[0].split:
             by_class.setdefault(file.label, []).append(file)
     colours = []
     for number, own in enumerate(by_class.values()):

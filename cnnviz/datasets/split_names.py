@@ -53,6 +53,15 @@ def read_name(folder: str) -> SplitName | None:
     return None
 
 
+def split_in(path: str) -> int | None:
+    """The split that a file's name says, or else the nearest of its folders', as x_test and train.csv do."""
+    for part in reversed(path.split("/")):
+        name = read_name(re.sub(r"^[xy](?=t|val)", "", part.replace("t10k", "test")))
+        if name and not name.is_thing:
+            return name.split
+    return None
+
+
 def splits_among(folders: Mapping[str, Collection[str]]) -> dict[str, SplitName]:
     """Of folders side by side, each with the names of all those below it, the ones that could be splits.
 

@@ -1,8 +1,9 @@
 """Labelled pictures to try a model on. They stay as they came, since how to prepare them is the question."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -11,9 +12,11 @@ from PIL import Image
 from torch import Tensor
 
 from cnnviz.datasets import mnist, own, public
-from cnnviz.datasets.archives import Entry
+from cnnviz.datasets.contents import Contents
 from cnnviz.datasets.dataset import Dataset, Examples
-from cnnviz.datasets.layout import ADVICE, natural_order, sort_files
+from cnnviz.datasets.layout import ADVICE, Sorted, natural_order
+from cnnviz.datasets.picture_files import open_picture
+from cnnviz.datasets.streams import Stream
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.labels import numbers_as_names
 from cnnviz.inputs import Picture
@@ -26,7 +29,7 @@ LARGEST_SIDE = 640
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class TrialData:
     """The classes take turns, so that the first few pictures are already a fair sample."""
 
     title: str
@@ -78,16 +81,16 @@ def _in_turns(labels: Sequence[int]) -> list[int]:
     return sorted(shuffled, key=turns.__getitem__)
 
 
-def from_examples(title: str, classes: tuple[str, ...], examples: Examples, kind: Preparation) -> Labelled:
+def from_examples(title: str, classes: tuple[str, ...], examples: Examples, kind: Preparation) -> TrialData:
     if len(examples.labels.unique()) < 2:
         raise CnnvizError(f"“{title}” needs pictures of two classes or more.")
     most = min(MOST_PICTURES, MOST_BYTES // (3 * examples.images[0, 0].numel()))
     chosen = examples[torch.tensor(_in_turns(examples.labels.tolist())[:most])]
     rgb = chosen.images.expand(-1, 3, -1, -1).permute(0, 2, 3, 1).contiguous().numpy()
-    return Labelled(title, classes, [Picture(pixels) for pixels in rgb], chosen.labels, (kind,))
+    return TrialData(title, classes, [Picture(pixels) for pixels in rgb], chosen.labels, (kind,))
 
 
-def from_dataset(dataset: Dataset) -> Labelled:
+def from_dataset(dataset: Dataset) -> TrialData:
     """A public set's test pictures are left for testing."""
     if dataset.name == "mnist":
         return digits()
@@ -96,14 +99,44 @@ def from_dataset(dataset: Dataset) -> Labelled:
 
 
 @cache
-def digits() -> Labelled:
+def digits() -> TrialData:
     images, labels = mnist.first_training_digits(MOST_PICTURES)
     classes = public.SOURCES["mnist"].summary.classes
     return from_examples("MNIST's training digits", classes, Examples(images[:, None], labels), "handwriting")
 
 
-def from_entries(entries: Sequence[Entry], title: str) -> Work[Labelled]:
-    files, _ = sort_files(entries)
+def from_contents(found: Contents, title: str) -> Work[TrialData]:
+    return _from_stream(found.streams[0], title) if found.streams else _from_files(found.files, title)
+
+
+def _from_stream(stream: Stream, title: str) -> Work[TrialData]:
+    """Its rows may be sorted by class, so every one has the same chance."""
+    coding, samples, _, _, chunks = stream.surveyed()
+    most = min(MOST_PICTURES, max(2, MOST_BYTES // (3 * samples[0][0, 0].numel())))
+    chance, drawn = random.Random(0), list[tuple[float, Tensor, str]]()
+    for chunk in chunks:
+        coding.check(chunk.images)
+        worst = drawn[-1][0] if len(drawn) == most else 1
+        lots = [(lot, row) for row in range(len(chunk.labels)) if (lot := chance.random()) < worst]
+        drawn += [(lot, coding.pixels(chunk.images[row, None])[0], chunk.labels[row]) for lot, row in lots]
+        drawn = sorted(drawn, key=lambda each: each[0])[:most]
+        yield chunk.done
+    _, images, names = zip(*drawn, strict=True)
+    pixels = torch.stack(images)
+    if not coding.white:  # they are normalized
+        low, high = pixels.amin((0, 2, 3), keepdim=True), pixels.amax((0, 2, 3), keepdim=True)
+        pixels = (pixels - low) / (high - low + 1e-9)
+    classes = stream.classes or tuple(sorted(set(names), key=natural_order))
+    examples = Examples((255 * pixels).round().byte(), torch.tensor([classes.index(name) for name in names]))
+    data = from_examples(title, classes, examples, "photo")
+    return replace(data, preparations=_preparations(data.pictures))
+
+
+def _preparations(pictures: Sequence[Picture]) -> tuple[Preparation, ...]:
+    return ("handwriting", "photo") if are_drawn(pictures) else ("photo",)
+
+
+def _from_files(files: Sequence[Sorted], title: str) -> Work[TrialData]:
     spellings: dict[str, str] = {}
     for file in files:
         spellings.setdefault(file.label.casefold(), file.label)
@@ -116,7 +149,7 @@ def from_entries(entries: Sequence[Entry], title: str) -> Work[Labelled]:
     for done, row in enumerate(_in_turns(labels)[:MOST_PICTURES]):
         yield max(done / min(len(files), MOST_PICTURES), size / MOST_BYTES)
         try:
-            pictures[row] = _small(own.open_picture(files[row].entry))
+            pictures[row] = _small(open_picture(files[row].entry))
         except CnnvizError as error:
             problem = f"{files[row].entry.path}: {error}"
             continue
@@ -125,9 +158,8 @@ def from_entries(entries: Sequence[Entry], title: str) -> Work[Labelled]:
     if len({labels[row] for row in pictures}) < 2:
         raise CnnvizError(f"The data needs pictures of two classes or more. {problem}")
     read = list(pictures.values())
-    kinds: tuple[Preparation, ...] = ("handwriting", "photo") if are_drawn(read) else ("photo",)
     names = tuple(name.encode(errors="replace").decode()[:200] for name in classes)
-    return Labelled(title, names, read, torch.tensor([labels[row] for row in pictures]), kinds)
+    return TrialData(title, names, read, torch.tensor([labels[row] for row in pictures]), _preparations(read))
 
 
 def _small(picture: Picture) -> Picture:

@@ -3,7 +3,7 @@
 import torch
 
 from cnnviz.importers import labelled
-from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import QUESTIONS, Answers
 from cnnviz.importers.scaling import Scaling, usual_scalings
 from cnnviz.importers.source import Source
@@ -23,7 +23,7 @@ MOST_QUESTIONS, RARE_SCALING, HINTED = (0, 3), 4, -3
 
 
 def options_for(
-    source: Source, known: Answers, data: Labelled, shapes: list[Option]
+    source: Source, known: Answers, data: TrialData, shapes: list[Option]
 ) -> dict[str, list[Option]]:
     """Each question's options, the likeliest first. One that is known has no rivals."""
     widest = ({"preparation": kind, "layout": "pool"} | known for kind in data.preparations)
@@ -36,7 +36,7 @@ def options_for(
     return options
 
 
-def _costs(name: str, source: Source, data: Labelled) -> dict[str, int]:
+def _costs(name: str, source: Source, data: TrialData) -> dict[str, int]:
     if name == "scaling":
         channels = source.example.input.shape[0]
         common = {"0to1": 0, "0to255": 1, "plus-minus-1": 1, "mnist" if channels == 1 else "imagenet": 1}
@@ -51,7 +51,7 @@ def _costs(name: str, source: Source, data: Labelled) -> dict[str, int]:
     return {answer: costs[min(rank, len(costs) - 1)] for rank, answer in enumerate(answers)}
 
 
-def _own_scaling(data: Labelled, channels: int) -> str:
+def _own_scaling(data: TrialData, channels: int) -> str:
     """Many people normalize by their own pictures' mean and std."""
     spec = InputSpec((channels, 16, 16), "photo", resampling="nearest", stretched=True)
     small = [x for picture in data.pictures[:300] if (x := pixels_of(picture, spec)) is not None]

@@ -14,7 +14,7 @@ from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import labelled
 from cnnviz.importers.endings import as_classifier, as_segmentation, classes_as_segmentation, gives_one_number
-from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.labels import class_names, numbers_as_names
 from cnnviz.importers.options import options_for
 from cnnviz.importers.questions import (
@@ -46,7 +46,7 @@ class Settled(NamedTuple):
 
 
 def settle(
-    source: Source, stated: Answers, classes: Names = "", data: Labelled | None = None
+    source: Source, stated: Answers, classes: Names = "", data: TrialData | None = None
 ) -> Work[Settled]:
     _check(source, stated)
     source = _as_hints(source, data) if data else source
@@ -68,7 +68,7 @@ def settle(
     return Settled(answers, names, tried)
 
 
-def _as_hints(source: Source, data: Labelled) -> Source:
+def _as_hints(source: Source, data: TrialData) -> Source:
     """An earlier import may hold defaults that nobody chose, so its owner's pictures can overrule them."""
     is_import = source.example.input.as_is
     known = {name: x for name, x in source.known.items() if name in ("size", "scaling") or not is_import}
@@ -140,7 +140,7 @@ def _built(source: Source, answers: Answers, classifies: bool) -> tuple[Network,
     return network, source.spec(network)
 
 
-def _names(source: Source, answers: Answers, classes: Names, data: Labelled | None) -> list[str]:
+def _names(source: Source, answers: Answers, classes: Names, data: TrialData | None) -> list[str]:
     """Numbers, if nothing names them. One bare number, or bare maps, are scores only if given classes."""
     given = classes.strip() if isinstance(classes, str) else classes
     if gives_one_number(source.example):
@@ -162,7 +162,7 @@ def _names(source: Source, answers: Answers, classes: Names, data: Labelled | No
     return []
 
 
-def _in_the_order_found(names: list[str], data: Labelled, order: Tensor) -> list[str]:
+def _in_the_order_found(names: list[str], data: TrialData, order: Tensor) -> list[str]:
     """The data names classes that had only numbers. Names that it contradicts are refused."""
     found, by_name = [data.classes[number] for number in order.argsort()], data.numbers_in(names)
     if names == numbers_as_names(len(names)):
@@ -176,7 +176,7 @@ def _may_read_digits(names: list[str], known: Answers) -> bool:
     return 10 <= len(names) <= MOST_DIGIT_CLASSES and known.get("preparation", "handwriting") == "handwriting"
 
 
-def _trial(source: Source, names: list[str], data: Labelled | None) -> Trial:
+def _trial(source: Source, names: list[str], data: TrialData | None) -> Trial:
     pictures = data or labelled.digits()
     orders, is_open = pictures.orders(names, may_differ=data is not None)
     # With channels last, a CPU convolves and pools several times faster.

@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
-from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import ABOUT_HANDWRITING, ABOUT_LAYERS, ABOUT_PHOTOS, Answers, spec_with
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.interpret.data import batch_size
@@ -90,7 +90,7 @@ def _merged(options: dict[str, Option]) -> Answers:
 class Trial:
     def __init__(
         self,
-        data: Labelled,
+        data: TrialData,
         build: Callable[[Answers], tuple[Network, InputSpec]],
         orders: Sequence[Tensor],
         any_order: bool,

@@ -18,6 +18,7 @@ ALL_STEPS = Steps()
 NO_STEPS = Steps(crop=False, centre=False, even_width=False)
 MNIST = (28, 28)
 PLAIN = 0.1  # a ground within this of black or white is not a photo's
+PAPER = 0.7  # a ground brighter than this is not what lies behind a light thing
 
 
 def prepare(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STEPS) -> Tensor | None:
@@ -44,10 +45,12 @@ def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STE
         values = _photo(source, spec)
     elif (ink := source if isinstance(source, Drawing) else source.ink) is not None:
         values = lay_out(ink, height, width, steps)
+        if isinstance(source, Picture):  # in whole bytes, as it would be kept in a data set
+            values = (np.rint(255 * values) / 255).astype(np.float32)
     else:
         return None
     pixels = torch.from_numpy(values).expand(spec.picture_shape)
-    if spec.on_black and not spec.inverted and edges_of(pixels).median() > 0.7:
+    if spec.on_black and not spec.inverted and edges_of(pixels).median() > PAPER:
         pixels = 1 - pixels
     if spec.enlarged > 1:
         pixels = bicubic(

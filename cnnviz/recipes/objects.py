@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from cnnviz.datasets import own, public
+from cnnviz.datasets import public
 from cnnviz.datasets.dataset import Dataset, Split
+from cnnviz.datasets.opening import training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, Dense, Flatten, GlobalPool, Layer, MaxPool, ReLU, Softmax
@@ -36,7 +37,7 @@ def cifar(folder: Path | None) -> Work[Dataset]:
     if folder is None:
         yield from public.download("cifar10")
         return public.load("cifar10")
-    dataset, _ = yield from own.from_path(folder)
+    dataset, _ = yield from training_data(folder)
     if dataset.classes != CIFAR.classes:
         raise CnnvizError(f"{folder} is not CIFAR-10.")
     return dataset

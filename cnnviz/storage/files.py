@@ -52,18 +52,23 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, then rename."""
+def replacing(path: Path) -> Iterator[Path]:
+    """A name beside `path` to write under, which is then renamed."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch(path.parent) as partial:
-            with partial.open("xb") as file:
-                yield file
-                file.flush()
+            yield partial
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
     except OSError as error:
         raise CnnvizError(f"Could not save {path.name}: {error.strerror}.") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    with replacing(path) as partial, partial.open("xb") as file:
+        yield file
 
 
 def write(path: Path, content: bytes) -> None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from cnnviz.datasets import data_file, library, own, public
+from cnnviz.datasets import data_file, library, public
 from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION
+from cnnviz.datasets.opening import training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.server.api import data
 from cnnviz.storage.workspace import OWNER
@@ -110,7 +111,7 @@ def test_no_two_data_sets_have_one_title():
 @pytest.mark.parametrize("end", ["", "z" * 60])
 def test_folders_with_a_long_common_start_stay_different_classes(tmp_path, end):
     names = [f"{'leaf ' * 22}{kind}{end}" for kind in ("early", "late")]
-    dataset, _ = finish(own.from_path(in_folder(tmp_path / "leaves", two_classes(names=names))))
+    dataset, _ = finish(training_data(in_folder(tmp_path / "leaves", two_classes(names=names))))
     assert len(set(dataset.classes)) == 2 and max(map(len, dataset.classes)) <= 100
     assert end or dataset.classes[1].endswith("late")
 

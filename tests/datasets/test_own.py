@@ -8,6 +8,8 @@ import torch
 from safetensors.torch import save_file
 
 from cnnviz.datasets import archives, data_file, library, own
+from cnnviz.datasets.contents import among
+from cnnviz.datasets.opening import as_dataset, training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.storage.workspace import OWNER
@@ -24,8 +26,12 @@ LITTER = {
 }
 
 
+def from_entries(entries, **options):
+    return finish(as_dataset(among(entries), "pets", own.Wanted(**options)))
+
+
 def from_zip(content, **options):
-    return finish(own.from_entries(archives.in_zip(io.BytesIO(content)), "pets", **options))
+    return from_entries(archives.in_zip(io.BytesIO(content)), **options)
 
 
 def same(a, b):
@@ -66,8 +72,8 @@ def test_a_folder_a_zip_and_an_uploaded_folder_agree(tmp_path):
     in_folder(tmp_path, files)
     (tmp_path / "pets/cats/loop").symlink_to(tmp_path / "pets")
     expected, _ = from_zip(zipped(files))
-    assert same(finish(own.from_path(tmp_path))[0], expected)
-    assert same(finish(own.from_entries(archives.in_upload(io.BytesIO(upload)), "pets"))[0], expected)
+    assert same(finish(training_data(tmp_path))[0], expected)
+    assert same(from_entries(archives.in_upload(io.BytesIO(upload)))[0], expected)
     with pytest.raises(CnnvizError, match="did not arrive whole"):
         archives.in_upload(io.BytesIO(upload[:-1]))
 

@@ -4,7 +4,7 @@ from typing import Annotated, BinaryIO, Literal, TypedDict
 
 from pydantic import Field
 
-from cnnviz.datasets import archives, library, own
+from cnnviz.datasets import archives, contents, opening
 from cnnviz.datasets.layout import Skipped
 from cnnviz.network.input_spec import Preparation
 from cnnviz.server import jobs
@@ -33,12 +33,14 @@ def upload(asked: Upload, file: BinaryIO, workspace: Workspace) -> jobs.Stream[U
     def work() -> Work[UploadedData]:
         with file:
             entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
-            dataset, skipped = yield from own.from_entries(entries, asked.title, asked.preparation)
-        return {
-            "key": library.keep(dataset, workspace),
-            "skipped": skipped[:SKIPPED_LISTED],
-            "count": len(skipped),
-        }
+            key, skipped = yield from opening.keep_contents(
+                contents.among(entries),
+                asked.title,
+                workspace,
+                asked.preparation,
+                asked.purpose == "training",
+            )
+        return {"key": key, "skipped": skipped[:SKIPPED_LISTED], "count": len(skipped)}
 
     return jobs.stream(work(), workspace)
 

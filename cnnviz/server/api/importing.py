@@ -16,11 +16,12 @@ from starlette.requests import Request
 from cnnviz import zoo
 from cnnviz.building.design import Design
 from cnnviz.datasets import archives, library, public
+from cnnviz.datasets.contents import among
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.importers import labelled, opening, reading
 from cnnviz.importers.formats import advice_for
-from cnnviz.importers.labelled import Labelled
+from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import stated
 from cnnviz.importers.settling import finished, settle
 from cnnviz.importers.shown_example import example_of
@@ -37,12 +38,12 @@ from cnnviz.server.pictures import NamedPicture
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
-from cnnviz.zoo import saved, shown
+from cnnviz.zoo import attached, saved, shown
 from cnnviz.zoo.famous import FAMOUS
 
 UPLOADED = "uploaded"  # the pictures that were sent for this import alone
 
-_pictures: Cache[Labelled] = Cache(600 * 10**6, staging.KEPT_SECONDS)
+_pictures: Cache[TrialData] = Cache(600 * 10**6, staging.KEPT_SECONDS)
 _writing = threading.Lock()  # one at a time, since saving holds a model in memory three times over
 
 
@@ -84,6 +85,10 @@ class Keeping(Staged):
     name: Name
     overwrite: bool = False
     settles: Subject | None = None  # the model that this is to take the place of
+
+
+class KeepingWithData(Keeping):
+    data: Name = ""  # the data set that it was tried on
 
 
 class Finishing(Choice, Keeping):
@@ -199,14 +204,14 @@ def receive_pictures(asked: Pictures, file: BinaryIO, workspace: Workspace) -> j
     def work() -> Work[bool]:
         with file:
             entries = archives.in_zip(file) if asked.form == "zip" else archives.in_upload(file)
-            data = yield from labelled.from_entries(entries, asked.title[:100])
+            data = yield from labelled.from_contents(among(entries), asked.title[:100])
         _pictures.put(staging.find(asked.key, workspace), data, sum(x.pixels.nbytes for x in data.pictures))
         return True
 
     return jobs.stream(work(), workspace)
 
 
-def _data(asked: Choice, workspace: Workspace) -> Labelled | None:
+def _data(asked: Choice, workspace: Workspace) -> TrialData | None:
     if asked.data != UPLOADED:
         return labelled.from_dataset(library.load(asked.data, workspace)) if asked.data else None
     if (data := _pictures.get(staging.find(asked.key, workspace))) is None:
@@ -264,11 +269,17 @@ def finish(asked: Finishing, workspace: Workspace) -> jobs.Stream[bool]:
     return jobs.stream(work(), workspace)
 
 
-def keep(asked: Keeping, workspace: Workspace) -> SavedModel:
+def keep(asked: KeepingWithData, workspace: Workspace) -> SavedModel:
     path, overwrite = _place(asked, workspace)
     saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
     drop(asked, workspace)
-    return {"name": asked.settles.model if asked.settles else zoo.name_of(path)}
+    if asked.settles:
+        return {"name": asked.settles.model}
+    attached.note_import(name := zoo.name_of(path), workspace)
+    if asked.data and asked.data not in public.SOURCES:
+        with suppress(CnnvizError):  # it is no data set, or its classes are others
+            attached.attach(name, asked.data, workspace)
+    return {"name": name}
 
 
 def drop(asked: Staged, workspace: Workspace) -> None:
@@ -301,7 +312,7 @@ HANDLERS: dict[str, Handler] = {
     "import-pictures": uploading(Pictures, receive_pictures, archives.MAX_ARCHIVE_BYTES),
     "import-try": json_handler(Choice, attempt),
     "import-finish": json_handler(Finishing, finish),
-    "import-keep": json_handler(Keeping, keep),
+    "import-keep": json_handler(KeepingWithData, keep),
     "import-drop": json_handler(Staged, drop),
     "shown-example": json_handler(Subject, shown_example),
 }

@@ -1412,6 +1412,8 @@ export interface Summary {
   stretched: boolean;
   levels: [number, number] | null;
   elongated: boolean;
+  on_black: boolean;
+  scaling: [number[], number[]] | null;
   recorded: boolean;
 }
 

@@ -144,7 +144,11 @@ export async function askAbout(dialog, staged) {
     update({});
     try {
       dialog.close(
-        (await post("import-keep", { ...place, overwrite }).finally(() => dialog.commit(false))).name,
+        (
+          await post("import-keep", { ...place, overwrite, data: state.data }).finally(() =>
+            dialog.commit(false),
+          )
+        ).name,
       );
     } catch (thrown) {
       const { cause, message } = /** @type {Error} */ (thrown);
