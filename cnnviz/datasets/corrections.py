@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cnnviz.datasets import library
 from cnnviz.datasets.dataset import Dataset
-from cnnviz.datasets.own import as_bytes
+from cnnviz.datasets.own import DRAWINGS, as_bytes
 from cnnviz.inputs import Drawing, Picture
 from cnnviz.storage.workspace import Workspace
 
@@ -54,5 +54,5 @@ def add(
             library.edit(key, workspace, corrected)
             return key
         return library.keep(
-            corrected(library.empty_collection(TITLE, classes, "handwriting")), workspace, "collected"
+            corrected(library.empty_collection(TITLE, classes, DRAWINGS)), workspace, "collected"
         )

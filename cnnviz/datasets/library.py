@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import torch
 
@@ -27,8 +28,9 @@ MAX_SETS = 100
 MAX_COLLECTED = 2000
 DAMAGED = " (damaged)"  # ends the title of a file that cannot be read
 
-_ID = re.compile(r"(uploaded|collected)-[0-9a-f]{12}")
-_editing = threading.Lock()
+_ID = re.compile(r"(uploaded|collected|shown)-[0-9a-f]{12}")
+_editing: WeakValueDictionary[Workspace, threading.Lock] = WeakValueDictionary()
+_finding_lock = threading.Lock()
 
 
 class Damaged(NamedTuple):
@@ -37,16 +39,35 @@ class Damaged(NamedTuple):
 
 
 def path_of(key: str, workspace: Workspace) -> Path:
-    if not _ID.fullmatch(key):
+    folder = _shown_folder(workspace) if key.startswith("shown-") else workspace.data
+    if folder is None or not _ID.fullmatch(key):
         raise CnnvizError(f"There is no data named “{key}”.")
-    return workspace.data / f"{key}.safetensors"
+    return folder / f"{key}.safetensors"
+
+
+def _shown_folder(workspace: Workspace) -> Path | None:
+    """Of the data that came with `cnnviz.show` or `cnnviz.widget`, which lasts only as long as they do."""
+    return workspace.shown and workspace.shown / "data"
+
+
+def note_beside(path: Path) -> Path:
+    """Where more can be said of a data set without writing its pictures again. It is deleted with them."""
+    return path.with_suffix(".json")
+
+
+def _lock_of(workspace: Workspace) -> threading.Lock:
+    """Each person has their own, since a large collection takes a while to write."""
+    with _finding_lock:
+        return _editing.setdefault(workspace, threading.Lock())
 
 
 def catalogue(workspace: Workspace) -> dict[str, Summary | Damaged]:
     """The public data and then the workspace's, oldest first. No two have one title."""
     found: dict[str, Summary | Damaged] = {name: source.summary for name, source in public.SOURCES.items()}
     changed = {}
-    for path in sorted(workspace.data.glob("*.safetensors")):  # by key, so that an edit moves no title
+    folders = filter(None, [workspace.data, _shown_folder(workspace)])
+    # By key, so that an edit moves no title.
+    for path in (path for folder in folders for path in sorted(folder.glob("*.safetensors"))):
         if _ID.fullmatch(path.stem):
             with suppress(FileNotFoundError):  # deleted meanwhile
                 changed[path.stem] = path.lstat().st_mtime
@@ -98,32 +119,34 @@ def delete(key: str, workspace: Workspace) -> None:
     """Public data is everyone's, so only a damaged copy of it can be deleted."""
     source = public.SOURCES.get(key)
     if source is None:
-        with _editing:  # or an edit under way would bring it back
-            files.remove(path_of(key, workspace))
+        with _lock_of(workspace):  # or an edit under way would bring it back
+            files.remove(path := path_of(key, workspace))
+            files.remove(note_beside(path))
     elif source.is_damaged:
         files.remove(source.path)
 
 
-def empty_collection(title: str, classes: Sequence[str], preparation: Preparation) -> Dataset:
-    spec, none = DRAWINGS if preparation == "handwriting" else PHOTOS, torch.empty(0, dtype=torch.long)
+def empty_collection(title: str, classes: Sequence[str], spec: InputSpec) -> Dataset:
+    none = torch.empty(0, dtype=torch.long)
     examples = Examples(torch.empty(0, *spec.shape, dtype=torch.uint8), none)
-    return Dataset(title, tuple(classes), preparation, examples, none, stretched=spec.stretched)
+    return Dataset(title, tuple(classes), spec.preparation, examples, none, stretched=spec.stretched)
 
 
 def start_collection(
     title: str, classes: Sequence[str], preparation: Preparation, workspace: Workspace
 ) -> str:
-    return keep(with_classes(empty_collection(title, (), preparation), classes), workspace, "collected")
+    spec = DRAWINGS if preparation == "handwriting" else PHOTOS
+    return keep(with_classes(empty_collection(title, (), spec), classes), workspace, "collected")
 
 
 def edit(key: str, workspace: Workspace, change: Callable[[Dataset], Dataset]) -> Dataset:
     if not key.startswith("collected-"):
         raise CnnvizError("Only data that was collected in the page can be changed.")
-    with _editing:
+    with _lock_of(workspace):
         before = load(key, workspace)
         after = change(before)
-        if len(after.examples) > len(before.examples):
-            workspace.check_room()
+        if (growth := after.examples.images.numel() - before.examples.images.numel()) > 0:
+            workspace.check_room(growth)
         data_file.write(path_of(key, workspace), after)
     return after
 
@@ -152,7 +175,7 @@ def with_classes(dataset: Dataset, names: Sequence[str]) -> Dataset:
 def without_class(dataset: Dataset, label: int) -> Dataset:
     if len(dataset.classes) <= 2:
         raise CnnvizError("A network needs two classes or more to choose between.")
-    dataset = _only(dataset, dataset.examples.labels != label)
+    dataset = only(dataset, dataset.examples.labels != label)
     rest = dataset.examples
     return replace(
         dataset,
@@ -161,23 +184,57 @@ def without_class(dataset: Dataset, label: int) -> Dataset:
     )
 
 
-def with_example(dataset: Dataset, source: Drawing | Picture, label: int) -> Dataset:
+def with_example(dataset: Dataset, source: Drawing | Picture, label: int, recording: int = 0) -> Dataset:
+    """Shots that were taken in quick succession share a `recording`, and so a split."""
     if label >= len(dataset.classes):
         raise CnnvizError("There is no such class.")
     if len(dataset.examples) >= MAX_COLLECTED:
         raise CnnvizError(f"The page collects up to {MAX_COLLECTED:,} examples. For more, upload a folder.")
     image = as_bytes(source, dataset.summary.spec)
-    examples = Examples.join([dataset.examples, Examples(image[None], torch.tensor([label]))])
-    # Its split is chosen now and for good, so what was once tested on is never trained on.
-    split = next_split(dataset.splits[dataset.examples.labels == label])
-    splits = torch.cat([dataset.splits, torch.tensor([split])])
+    dataset = with_images(dataset, image[None], label, _split_for(dataset, label, recording), recording)
     elongated = dataset.stretched and isinstance(source, Picture) and is_elongated(source)
-    return replace(dataset, examples=examples, splits=splits, elongated=dataset.elongated or elongated)
+    return replace(dataset, elongated=dataset.elongated or elongated)
+
+
+def _split_for(dataset: Dataset, label: int, recording: int) -> int:
+    """It is chosen now and for good, so what was once tested on is never trained on."""
+    numbers = recordings_of(dataset)
+    if recording and recording in numbers:
+        return int(dataset.splits[numbers == recording][0])
+    own = dataset.examples.labels == label
+    numbers, splits = numbers[own], dataset.splits[own]
+    # A recording counts once towards its split's share, however many frames it has.
+    recorded = dict(zip(numbers[numbers != 0].tolist(), splits[numbers != 0].tolist(), strict=True))
+    return next_split(torch.cat([splits[numbers == 0], splits.new_tensor([*recorded.values()])]))
+
+
+def recordings_of(dataset: Dataset) -> torch.Tensor:
+    return torch.zeros_like(dataset.splits) if dataset.recordings is None else dataset.recordings
+
+
+def with_images(dataset: Dataset, images: torch.Tensor, label: int, split: int, recording: int) -> Dataset:
+    def extended(numbers: torch.Tensor, number: int) -> torch.Tensor:
+        return torch.cat([numbers, numbers.new_full([len(images)], number)])
+
+    examples = Examples(
+        torch.cat([dataset.examples.images, images]), extended(dataset.examples.labels, label)
+    )
+    return replace(
+        dataset,
+        examples=examples,
+        splits=extended(dataset.splits, split),
+        recordings=extended(recordings_of(dataset), recording),
+    )
 
 
 def without_example(dataset: Dataset, index: int) -> Dataset:
-    return _only(dataset, torch.arange(len(dataset.examples)) != index)
+    return only(dataset, torch.arange(len(dataset.examples)) != index)
 
 
-def _only(dataset: Dataset, rows: torch.Tensor) -> Dataset:
-    return replace(dataset, examples=dataset.examples[rows], splits=dataset.splits[rows])
+def only(dataset: Dataset, rows: torch.Tensor) -> Dataset:
+    return replace(
+        dataset,
+        examples=dataset.examples[rows],
+        splits=dataset.splits[rows],
+        recordings=recordings_of(dataset)[rows],
+    )

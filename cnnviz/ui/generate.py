@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args, get_origin, get_type_hints
 
 from cnnviz.building import design
-from cnnviz.datasets import archives, own, titles
+from cnnviz.datasets import archives, own, recordings, titles
 from cnnviz.figures import encoding
 from cnnviz.figures.colours import Ramp
 from cnnviz.figures.forms import CellExplanation
@@ -19,7 +19,7 @@ from cnnviz.lessons.kit import maths
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.network import blocks
 from cnnviz.server import jobs, messages, routes
-from cnnviz.server.api import explore, exports, lessons
+from cnnviz.server.api import explore, exports, lessons, teach
 from cnnviz.server.live import frames
 from cnnviz.ui import kit
 from cnnviz.ui.ended_runs import MOST_COMPARED
@@ -45,6 +45,8 @@ LIMITS = {
     "MAX_DESIGN_SIDE": design.MAX_SIDE,
     "MAX_FILE_BYTES": MAX_FILE_BYTES,
     "MAX_FILTERS_A_PAGE": messages.MAX_FILTERS_A_PAGE,
+    "MAX_FRAMES_A_REQUEST": teach.MAX_FRAMES_A_REQUEST,
+    "MAX_FRAMES_A_TAKE": recordings.MAX_FRAMES_A_TAKE,
     "MAX_GIF_FRAMES": exports.MAX_FRAMES,
     "MAX_MAPS_A_VIEW": messages.MAX_MAPS_A_VIEW,
     "MAX_MAP_SIDE": messages.MAX_MAP_SIDE,
@@ -52,6 +54,7 @@ LIMITS = {
     "MAX_PICTURES": own.MAX_PICTURES,
     "MAX_POINTS": messages.MAX_POINTS,
     "MAX_SHOT_SIDE": messages.MAX_SHOT_SIDE,
+    "MAX_TAUGHT_CLASSES": teach.MAX_CLASSES,
     "MAX_TITLE_LENGTH": titles.MAX_LENGTH,
     "MAX_TYPED": edits.MAX_TYPED,
     "MAX_WEIGHTS_A_PAGE": explore.MAX_WEIGHTS_A_PAGE,
@@ -60,6 +63,8 @@ LIMITS = {
     "MOST_COMPARED": MOST_COMPARED,
     "PAD_UNITS": PAD_UNITS,
     "PEN_WIDTH": PEN_WIDTH,
+    "RECORDED_A_SECOND": recordings.RECORDED_A_SECOND,
+    "THUMBNAILS": teach.THUMBNAILS,
 }
 
 

@@ -54,9 +54,9 @@ class Rate:
         self._drained.put(whose, drained, 1)
         return max(0, drained - now - self.burst / self.a_second)
 
-    def check(self, workspace: Workspace, what: str) -> None:
-        if seconds := self.wait(workspace):
-            self.wait(workspace, -1)  # what is refused does not count
+    def check(self, workspace: Workspace, what: str, amount: float = 1) -> None:
+        if seconds := self.wait(workspace, amount):
+            self.wait(workspace, -amount)  # what is refused does not count
             raise CnnvizError(f"That is too many {what}. Try again in {seconds + 1:.0f} s.")
 
 
@@ -72,6 +72,7 @@ FRAME_RATE = Rate(125, burst=10)  # over all of a visitor's sockets
 BYTES_A_FRAME = 8000  # a longer message counts as more than one
 VIDEO_RATE = Rate(30, burst=3)
 CLASS_VIDEO_RATE = Rate(90, burst=10, shared=True)  # past it, every camera slows down alike
+RECORDING_RATE = Rate(16, burst=240)  # frames. A page records half as many
 REQUEST_RATE = Rate(40, burst=200)
 SCRIPT_RATE = Rate(5, burst=40)  # runs of a page's script. Past it they wait, and are not refused
 DOWNLOAD_RATE = Rate(10 / 3600, burst=10)

@@ -20,6 +20,7 @@ SHOWN_A_CLASS = 12
 
 Title = Annotated[str, Field(min_length=1, max_length=titles.MAX_LENGTH)]
 ClassName = Annotated[str, Field(max_length=100)]
+Recording = Annotated[int, Field(ge=1, lt=2**53)]  # a number that the browser chooses
 Classes = Annotated[list[ClassName], Field(max_length=own.MAX_CLASSES)]
 
 
@@ -46,7 +47,7 @@ class ClassRemoval(OneClass):
 
 
 class Example(OneClass, Input):
-    pass
+    recording: Recording | None = None
 
 
 class ExampleRemoval(OneClass):
@@ -193,7 +194,13 @@ def remove_class(asked: ClassRemoval, workspace: Workspace) -> ShownData:
 
 def add_example(asked: Example, workspace: Workspace) -> ShownData:
     source = scenes.source_of(asked, workspace)
-    return _edit(asked, workspace, lambda x: library.with_example(x, source, library.label_of(x, asked.name)))
+
+    def change(dataset: Dataset) -> Dataset:
+        return library.with_example(
+            dataset, source, library.label_of(dataset, asked.name), asked.recording or 0
+        )
+
+    return _edit(asked, workspace, change)
 
 
 def remove_example(asked: ExampleRemoval, workspace: Workspace) -> ShownData:

@@ -9,6 +9,7 @@ import { checkModel } from "./models.js";
 import { holder } from "./network/holding.js";
 import { narrow } from "./network/layout.js";
 import { cannotBeRead, isBlank, layerOf, NO_ANSWERS, SCENE, scene, state, update, watch } from "./state.js";
+import { isReplacingModel } from "./teach/state.js";
 
 /** @import { Failure, NetworkInfo, SocketReplies, ViewNote } from "../generated/replies.js" */
 /** @import { Maps, LayerView } from "../common/api/types.js" */
@@ -126,6 +127,8 @@ function nextExchange() {
     },
     /** @param {SocketReplies["live"] | Failure} header @param {Int8Array} bytes */
     answered(header, bytes) {
+      // The last frame and its answer stay for the moment that the newly taught model takes to open.
+      if ("error" in header && header.stale === "model" && isReplacingModel()) return;
       if (network.heavy && network.model === state.model) update({ waiting: false });
       if (network !== state.network) return;
       // A frame of video goes on show together with its answer, or not at all.

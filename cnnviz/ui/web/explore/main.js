@@ -14,6 +14,7 @@ import { networkView } from "./network/view.js";
 import { panel } from "./panel/panel.js";
 import { arriveAtLinks, copyLink, followLink, numbers } from "./sharing.js";
 import { complain, padHeight, state, update, watch } from "./state.js";
+import { followTeachLink } from "./teach/tab.js";
 import { opening } from "./welcome/opening.js";
 import { strip } from "./welcome/strip.js";
 import { openOnWelcome } from "./welcome/welcome.js";
@@ -59,5 +60,6 @@ export function mount(parent, { ramps }) {
   update({ theme: adoptTheme(root, ramps) });
   followLink().catch(complain);
   if (!built) build();
+  followTeachLink();
   if (arrived) comeBack().catch(complain);
 }

@@ -14,7 +14,16 @@ import { isDistorted, labelled, layerOf, scene, state, UNDISTORTED, update, watc
 
 /** The keys of a link that say what the network is given. */
 const INPUT_KEYS = ["ink", "sample", "example", "data", "given", "off"];
-const LINKED_TABS = /** @type {const} */ (["edit", "distort", "why", "probes", "excite", "truth", "tour"]);
+const LINKED_TABS = /** @type {const} */ ([
+  "edit",
+  "distort",
+  "why",
+  "probes",
+  "excite",
+  "truth",
+  "teach",
+  "tour",
+]);
 const LESSONS_PICTURE = "It cannot carry the lesson's picture. To share that, copy the lesson's address.";
 
 /** A link's input gets the link's preparation and no experiments, and so the answer that its sender saw. @param {URLSearchParams} link */

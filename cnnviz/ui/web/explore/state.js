@@ -121,7 +121,7 @@ const initial = {
   /** What each part of the page needs in a frame. */
   views: /** @type {Record<string, LayerView[]>} */ ({}),
   panel:
-    /** @type {"welcome" | "tour" | "arithmetic" | "edit" | "distort" | "why" | "probes" | "excite" | "truth"} */ (
+    /** @type {"welcome" | "tour" | "arithmetic" | "edit" | "distort" | "why" | "probes" | "excite" | "truth" | "teach"} */ (
       "arithmetic"
     ),
   /** The panel takes the network's place. */

@@ -515,6 +515,8 @@ export interface JobResults {
   ideal: Ideal;
   "layer-map": LayerMap;
   probes: ProbeScores;
+  record: null;
+  teach: Taught | null;
   tour: TourStop[];
   "download-data": null;
   "upload-data": UploadedData;
@@ -1089,6 +1091,19 @@ export interface RealPatches {
   download: Download | null;
 }
 
+export interface RecordedClass {
+  name: string;
+  recordings: ShownRecording[];
+}
+
+export interface RecordingScore {
+  name: string;
+  recording: number;
+  split: "train" | "validation" | "test";
+  right: number;
+  count: number;
+}
+
 export interface Reopened {
   key: string;
   stamp: string | null;
@@ -1105,6 +1120,11 @@ export interface Replies {
   "map-plan": MapPlan | NoMap;
   "map-sheet": ContactSheet;
   "map-picture": LabelledPicture;
+  teachable: Teachable;
+  "start-teaching": KeptData;
+  "keep-recording": RecordedClass[];
+  "remove-recording": null;
+  "delete-teaching": null;
   course: Course;
   retrain: null;
   "stop-retraining": null;
@@ -1294,6 +1314,13 @@ export interface ShownExercise {
   tolerance: number;
 }
 
+export interface ShownRecording {
+  id: number;
+  split: "train" | "validation" | "test";
+  count: number;
+  thumbnails: string[];
+}
+
 export interface ShownSection {
   title: string;
   words: Block[];
@@ -1395,6 +1422,13 @@ export interface StartedRun {
   run: string;
 }
 
+export interface StartingNetwork {
+  name: string;
+  title: string;
+  download: number | null;
+  weak: boolean;
+}
+
 export interface Strongest {
   layer: string;
   index: number;
@@ -1440,6 +1474,26 @@ export interface Taken {
   pixels?: string;
   strokes?: number[][];
   own?: "drawing" | "upload";
+}
+
+export interface Taught {
+  model: string;
+  stamp: string;
+  frames: number;
+  scores: RecordingScore[];
+}
+
+export interface TaughtCollection {
+  key: string;
+  title: string;
+  start: string;
+  model: string;
+}
+
+export interface Teachable {
+  starts: StartingNetwork[];
+  collections: TaughtCollection[];
+  classes?: RecordedClass[];
 }
 
 export interface Term {

@@ -3,10 +3,11 @@
 import { lastingWords } from "../common/api/connection.js";
 import { chooser, PICTURE_TYPES, sendPicture } from "../common/api/files.js";
 import { post } from "../common/api/server.js";
-import { cameraFace } from "../common/controls/camera.js";
+import { cameraFace, newRecording } from "../common/controls/camera.js";
 import { ask } from "../common/controls/dialog.js";
 import { inkPad } from "../common/controls/ink-pad.js";
 import { button, div, el, span } from "../common/page/dom.js";
+import { pageLink } from "../common/page/links.js";
 import { counted, shapeText } from "../common/text/format.js";
 import { shortNames } from "../common/text/names.js";
 import { deleteData } from "./data.js";
@@ -16,6 +17,7 @@ import { attempt, chosenData, page, state, update } from "./state.js";
 /** @import { ListedData, ShownData } from "../generated/replies.js" */
 
 const NAME_LENGTH = 28;
+const BURST_SECONDS = 3;
 /** @type {Record<string, string>} */
 const PURPOSES = { train: "training", validation: "validation", test: "test" };
 
@@ -68,15 +70,15 @@ function unsentDrawings() {
   return div("row trouble", span("grow", `${some} not added.`), button("Try again", sendAgain));
 }
 
-/** @param {File[]} files */
-function addPictures(files) {
+/** @param {File[]} files @param {number} [recording] */
+function addPictures(files, recording) {
   const [data, name] = [chosenData()?.key, chosenClass()];
   edit(async () => {
     if (!name) throw new Error(whyNoClass());
     const problems = [];
     for (const file of files) {
       try {
-        await post("add-example", { data, name, picture: (await sendPicture(file)).id });
+        await post("add-example", { data, name, recording, picture: (await sendPicture(file)).id });
       } catch (error) {
         problems.push(`${file.name}: ${lastingWords(error)}`);
       }
@@ -91,10 +93,20 @@ addEventListener("keydown", (event) => {
   if (event.key === "Enter" && free && state.browsing && page.root.isConnected) addDrawing();
 });
 
-const camera = cameraFace((file) => addPictures([file]), "Each photo goes into the chosen class.");
+let burst = { recording: 0, of: "", until: 0 };
+
+/** Shots in quick succession are nearly the same picture, so they count as one recording. @param {File} file */
+function addShot(file) {
+  const [of, now] = [`${chosenData()?.key}/${chosenClass()}`, performance.now()];
+  const goesOn = of === burst.of && now < burst.until;
+  burst = { recording: goesOn ? burst.recording : newRecording(), of, until: now + 1000 * BURST_SECONDS };
+  addPictures([file], burst.recording);
+}
+
+const camera = cameraFace(addShot, "Each photo goes into the chosen class.");
 
 /** @param {ListedData} data */
-function source({ summary, classes }) {
+function source({ key, summary, classes }) {
   const [drawn, captions] = [summary?.preparation === "handwriting", shortNames(classes, NAME_LENGTH)];
   /** @param {number[][]} strokes */
   function draw(strokes) {
@@ -124,8 +136,9 @@ function source({ summary, classes }) {
       "note",
       drawn
         ? "Enter adds it too. Vary them, as different people would."
-        : "Vary the angle and the background.",
+        : `Vary the angle and the background. Shots within ${BURST_SECONDS} s of each other are too alike to test each other, so they stay in one split.`,
     ),
+    !drawn && pageLink(`?teach=${key}`, "link", "Record many at once, and see it learn"),
     unsentDrawings(),
   );
 }

@@ -16,6 +16,9 @@ const PROBLEMS = {
 /** Over plain HTTP a browser has no live camera, but a phone still opens its camera app. */
 export const hasLiveCamera = () => Boolean(navigator.mediaDevices);
 
+/** The number that a recording's frames share. No other tab will choose the same. */
+export const newRecording = () => 1 + Math.floor(Math.random() * 2 ** 48);
+
 /**
  * @param {HTMLElement} face It must be on screen, in a tab that is on show, for the camera to be on.
  * @param {(on: boolean, problem?: string) => void} report It is on once the video has a picture.

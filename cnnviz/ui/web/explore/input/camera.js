@@ -13,7 +13,7 @@ import { openPicture } from "./pictures.js";
 import { followVideo, frameSize, lag, onShow, SLOW_MS } from "./video.js";
 
 const ADVICE = "Fill the frame with one thing, or with the paper that one digit is on.";
-const PLAIN_HTTP = "Live video needs HTTPS or localhost.";
+export const PLAIN_HTTP = "Live video needs HTTPS or localhost.";
 const READS_WRITING = "This model reads writing: hold up a page.";
 const ADVICE_MS = 6000;
 const FROZEN = "Camera shot";
@@ -68,6 +68,9 @@ function screen(video) {
   return el("div", { class: "viewfinder", "data-view": "The camera's picture" }, picture, caption);
 }
 
+/** Open the Camera tab, and switch the video on. */
+export let startCamera = () => {};
+
 export function liveCamera() {
   const [face, prompt] = [div("face camera"), div("face prompt")];
   /** The picture that Freeze made, while it is on show. */
@@ -91,7 +94,11 @@ export function liveCamera() {
     camSwitch,
     "Grad-CAM",
   );
-  const tools = div("row tools camera-tools", toggle, camLabel);
+  const teach = button("Teach", () => update({ panel: "teach" }), {
+    title: "Record your own classes, and have the network answer in them",
+    "data-testid": "teach-it",
+  });
+  const tools = div("row tools camera-tools", toggle, teach, camLabel);
 
   /** @param {boolean} on */
   function run(on) {
@@ -163,5 +170,6 @@ export function liveCamera() {
   watch(["source"], () => frozen && state.source.picture?.preview !== frozen && update({ tab: "draw" }));
   watch(["tab", "live", "showCam", "network", "camLayer"], showTools);
   fill(face, screen(video), prompt);
-  return { face, tools, start };
+  startCamera = start;
+  return { face, tools };
 }

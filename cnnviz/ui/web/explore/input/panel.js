@@ -1,12 +1,14 @@
 // The left column: the model, the ways to give it something to read, and its answer.
 
 import { button, div, el, fill, isShown, segmented, set, span, write } from "../../common/page/dom.js";
+import { inNotebook } from "../../common/page/host.js";
 import { percent } from "../../common/text/format.js";
 import { checkModel, refreshMenu } from "../models.js";
 import { isBackground } from "../network/segments.js";
 import { state, update, watch } from "../state.js";
+import { isReplacingModel } from "../teach/state.js";
 import { askingFace } from "./asking.js";
-import { liveCamera } from "./camera.js";
+import { liveCamera, startCamera } from "./camera.js";
 import { galleryFace } from "./gallery.js";
 import { pad } from "./pad.js";
 import { openPicture } from "./pictures.js";
@@ -22,14 +24,16 @@ function modelMenu() {
     onchange: () => update({ model: menu.value, notice: "", news: "" }),
   });
   // Another tab, a command or the lecturer may change the models at any time.
-  const inView = () => isShown(menu) && !document.hidden && !state.penDown;
+  const inView = () => isShown(menu) && !document.hidden && !state.penDown && !isReplacingModel();
   const refresh = () =>
     inView() &&
     checkModel()
       .then(refreshMenu)
       .catch(() => {});
-  setInterval(refresh, MENU_MS);
-  setInterval(() => inView() && !state.described?.bundled && checkModel(), MODEL_MS);
+  if (!inNotebook) {
+    setInterval(refresh, MENU_MS);
+    setInterval(() => inView() && !state.described?.bundled && checkModel(), MODEL_MS);
+  }
   document.addEventListener("visibilitychange", refresh);
   menu.onfocus = refresh;
   watch(["models", "model", "network"], () => {
@@ -105,7 +109,7 @@ export function inputPanel() {
   const faces = { upload: uploadFace(openPicture), samples: galleryFace() };
   const reading = div("face prompt reading", "Reading the picture…");
   const names = { draw: "Draw", upload: "Upload", camera: "Camera", samples: "Samples" };
-  const tabs = segmented("Input", names, (tab) => (tab === "camera" ? camera.start() : update({ tab })));
+  const tabs = segmented("Input", names, (tab) => (tab === "camera" ? startCamera() : update({ tab })));
   tabs.element.querySelector('[data-option="camera"]')?.setAttribute("data-testid", "camera");
   surface.append(
     camera.face,

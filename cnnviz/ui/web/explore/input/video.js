@@ -1,5 +1,5 @@
 // Frames of the camera's video, on their way through the network.
-// The frame on show is the one whose answer is on show. No other is kept.
+// The frame on show is the one whose answer is on show. No other is kept, unless it is recorded.
 
 import { copyMiddle } from "../../common/controls/camera.js";
 import { clamp, el } from "../../common/page/dom.js";
@@ -16,8 +16,10 @@ const USUAL_FRAME_MS = 1000 / 30;
 /** The frame that the network last answered for. */
 export const onShow = el("canvas", { class: "frame", role: "img", "aria-label": "The camera's picture" });
 const inFlight = el("canvas");
-/** The video, if it has a frame that has not been sent. @type {HTMLVideoElement | null} */
-let unsent = null;
+/** The video has a frame that has not been sent. */
+let unsent = false;
+/** The video, once there is one. @type {HTMLVideoElement} */
+let playing;
 let [takenAt, usualWait] = [0, 0];
 
 /** How long a frame has lately waited for its answer, in milliseconds. */
@@ -39,9 +41,10 @@ export function frameSize() {
 
 /** Note each new frame of the video, for as long as `state.filming`. @param {HTMLVideoElement} video */
 export function followVideo(video) {
+  playing = video;
   let cancel = () => {};
   function arrived() {
-    unsent = video;
+    unsent = true;
     update({ filmed: state.filmed + 1 });
     if (video.requestVideoFrameCallback) {
       const callback = video.requestVideoFrameCallback(arrived);
@@ -54,7 +57,7 @@ export function followVideo(video) {
   watch(["filming"], () => {
     if (state.filming) return arrived();
     cancel();
-    unsent = null;
+    unsent = false;
     setSize(inFlight, 0, 0);
   });
 }
@@ -63,10 +66,18 @@ export function followVideo(video) {
 export function takeShot() {
   if (!unsent) return null;
   const [width, height] = frameSize();
-  setSize(inFlight, width, height);
-  copyMiddle(unsent, inFlight);
-  [unsent, takenAt] = [null, performance.now()];
-  return inFlight.toDataURL("image/jpeg", QUALITY); // toBlob would wait for the page to be idle
+  [unsent, takenAt] = [false, performance.now()];
+  return shoot(inFlight, width, height);
+}
+
+/** A frame to record. It is cut and sized as a taught network's live frames are. */
+export const shotToKeep = () => shoot(el("canvas"), SIDES.usual, SIDES.usual);
+
+/** @param {HTMLCanvasElement} canvas @param {number} width @param {number} height */
+function shoot(canvas, width, height) {
+  setSize(canvas, width, height);
+  copyMiddle(playing, canvas);
+  return canvas.toDataURL("image/jpeg", QUALITY); // toBlob would wait for the page to be idle
 }
 
 /** The answer has come for the shot that was taken last. Returns false if the video has stopped since. */

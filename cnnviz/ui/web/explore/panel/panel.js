@@ -14,6 +14,7 @@ import {
   update,
   watch,
 } from "../state.js";
+import { teachTab } from "../teach/tab.js";
 import { progress, tour } from "../welcome/tour.js";
 import { welcome } from "../welcome/welcome.js";
 import { distort } from "./distort.js";
@@ -32,6 +33,7 @@ const TABS = {
   why: "Why?",
   probes: "Data map",
   excite: "What excites it",
+  teach: "Teach it",
 };
 
 /** Always in view while an experiment is on, so that nobody takes its numbers for the stored model's. */
@@ -93,6 +95,7 @@ export function panel(root) {
     why: why(),
     probes: probes(),
     excite: excite(),
+    teach: teachTab(),
     truth: truth(),
   };
   const bodies = new Map(Object.entries(others).map(([tab, body]) => [tab, div("scroll", body)]));
