@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from cnnviz.datasets import data_file, photos
 from cnnviz.figures.thumbnails import data_url
 from tests.browser.test_camera import CAMERA, IS_OFF
-from tests.harness import Server, free_port
+from tests.file_server import serving
+from tests.harness import Server
 
 SOME_FRAMES = re.compile(r"^([3-9]|\d\d) frames")
 # Notes every notice, however briefly it shows.
@@ -24,8 +25,8 @@ def own_home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def own_server(own_home):
-    """Nothing answers at its mirror, so no weights can be downloaded."""
-    with Server(own_home, env={"CNNVIZ_MIRROR": f"http://127.0.0.1:{free_port()}"}) as running:
+    """Its mirror has no files, so no weights can be downloaded."""
+    with serving({}) as mirror, Server(own_home, env={"CNNVIZ_MIRROR": mirror.url}) as running:
         yield running
         assert "Traceback" not in running.output, running.output
 
@@ -143,9 +144,9 @@ def test_a_recording_that_could_not_be_sent_is_not_lost(new_page, own_server):
     expect(teaching.tab).to_contain_text("Hold the button down")
 
 
-def test_over_plain_http_it_says_why_there_is_no_camera(new_page, server):
+def test_over_plain_http_it_says_why_there_is_no_camera(new_page, own_server):
     page = new_page()
     page.add_init_script("delete Navigator.prototype.mediaDevices")
-    page.goto(f"{server.url}/?teach")
+    page.goto(f"{own_server.url}/?teach")
     expect(page.get_by_test_id("teach")).to_contain_text("Live video needs HTTPS or localhost.")
     expect(page.get_by_test_id("record").first).to_be_disabled()
