@@ -1,5 +1,7 @@
 """Data as a Python program has it: a Dataset, a DataLoader, or (images, labels). It is never changed."""
 
+import random
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
@@ -43,22 +45,28 @@ def first_pictures(source: object, most: int) -> Tensor:
     return chunk.images[:most].clone()
 
 
-def stream_of(source: Any) -> Stream:
+def stream_of(source: Any, most: int | None = None) -> Stream:
+    """With `most`, that many from all through it, or the first ones if it can only be read in order."""
     if isinstance(source, Mapping):
-        return _of_pair(*picture_and_label(source))
+        return _of_pair(*picture_and_label(source), most)
     if type(source) is TensorDataset and not hasattr(source, "classes"):
-        return _of_pair(*picture_and_label(source.tensors))
+        return _of_pair(*picture_and_label(source.tensors), most)
     if isinstance(source, tuple | list) and len(source) == 2 and not all(map(_is_example, source)):
-        return _of_pair(*source)
+        return _of_pair(source[0], source[1], most)
     if isinstance(source, DataLoader):
-        return _of_loader(source)
+        return _of_loader(source, most)
     if isinstance(source, Tensor | np.ndarray):
         raise CnnvizError("Those pictures have no labels. Give (images, labels).")
     if _has_rows(source):
-        return _of_rows(source, range(len(source)), lambda rows: grouped((source[x], x) for x in rows))
+        return _of_rows(source, range(len(source)), lambda rows: grouped((source[x], x) for x in rows), most)
     if isinstance(source, Iterable):
-        return _of_groups(source, lambda: grouped((item, None) for item in source), _length(source))
+        return _of_groups(source, lambda: grouped((item, None) for item in source), _length(source), most)
     raise CnnvizError(f"The data must be {FORMS}, and this is a {type(source).__name__}.")
+
+
+def _some(rows: Sequence[int], most: int | None) -> Sequence[int]:
+    """Always the same ones. Even steps could miss classes that take turns."""
+    return rows if most is None or most >= len(rows) else sorted(random.Random(0).sample(rows, most))
 
 
 def _is_example(item: object) -> bool:
@@ -82,11 +90,7 @@ def _length(source: Any) -> int | None:
         return None
 
 
-def _steps(length: int) -> list[int]:
-    return list(range(length - 1, -1, -max(1, length // SPREAD)))
-
-
-def _of_pair(images: Any, labels: Any) -> Stream:
+def _of_pair(images: Any, labels: Any, most: int | None) -> Stream:
     images, labels = (x.to_numpy() if hasattr(x, "to_numpy") else x for x in (images, labels))  # pandas
     names = label_names(labels)
     if _length(images) != len(names):
@@ -94,15 +98,16 @@ def _of_pair(images: Any, labels: Any) -> Stream:
     classes = tuple(sorted(set(names), key=natural_order))
     if not isinstance(images, Tensor | np.ndarray) or images.dtype == object:
         listed = _of_rows(
-            None, range(len(names)), lambda rows: grouped(((images[x], names[x]), x) for x in rows)
+            None, range(len(names)), lambda rows: grouped(((images[x], names[x]), x) for x in rows), most
         )
         return replace(listed, classes=classes)
 
     def chunks() -> Iterator[Chunk]:
         step = rows_a_chunk(int(np.prod(images.shape[1:])))
-        for start in range(0, len(names), step):
-            end = min(start + step, len(names))
-            yield Chunk(arrange(images[start:end]), names[start:end], range(start, end), end / len(names))
+        for start in range(0, len(rows), step):
+            own = rows[start : start + step]
+            some = images[own.start : own.stop] if isinstance(own, range) else images[list(own)]
+            yield Chunk(arrange(some), [names[row] for row in own], own, (start + len(own)) / len(rows))
 
     def spread() -> list[Tensor]:
         """With the pictures that hold the lowest and the highest value, so that none can contradict them."""
@@ -111,20 +116,20 @@ def _of_pair(images: Any, labels: Any) -> Stream:
             ends = [int(images.amin(axes).argmin()), int(images.amax(axes).argmax())]
         else:
             ends = [int(images.min(axes).argmin()), int(images.max(axes).argmax())]
-        return [arrange(images[ends + _steps(len(names))])]
+        return [arrange(images[[*ends, *_some(rows, SPREAD)]])]
 
-    arrange = Arranger()
-    return Stream(chunks, classes=classes, spread=spread)
+    arrange, rows = Arranger(), _some(range(len(names)), most)
+    return Stream(chunks, classes=classes, spread=spread, count=len(names))
 
 
-def _of_loader(loader: "DataLoader[Any]") -> Stream:
+def _of_loader(loader: "DataLoader[Any]", most: int | None) -> Stream:
     """Each picture that it can give, once and in the data set's order, so that a row is an index there."""
     dataset, size = loader.dataset, loader.batch_size or 64
     if loader.batch_sampler is None:  # it gives the data set's own items
-        return stream_of(dataset)
+        return stream_of(dataset, most)
     if isinstance(dataset, IterableDataset):
         return _of_groups(
-            dataset, lambda: (Group(*picture_and_label(x), None) for x in loader), _length(dataset)
+            dataset, lambda: (Group(*picture_and_label(x), None) for x in loader), _length(dataset), most
         )
 
     def groups(rows: Sequence[int]) -> Iterator[Group]:
@@ -140,7 +145,7 @@ def _of_loader(loader: "DataLoader[Any]") -> Stream:
         )
         return (Group(*picture_and_label(batch), own) for batch, own in zip(ordered, batches, strict=True))
 
-    return _of_rows(dataset, _rows_of(loader), groups)
+    return _of_rows(dataset, _rows_of(loader), groups, most)
 
 
 def _rows_of(loader: "DataLoader[Any]") -> Sequence[int]:
@@ -154,27 +159,37 @@ def _rows_of(loader: "DataLoader[Any]") -> Sequence[int]:
 
 
 def _of_rows(
-    dataset: object, rows: Sequence[int], groups: Callable[[Sequence[int]], Iterator[Group]]
+    dataset: object, rows: Sequence[int], groups: Callable[[Sequence[int]], Iterator[Group]], most: int | None
 ) -> Stream:
     def spread() -> list[Tensor]:
-        some = as_chunks(groups([rows[step] for step in _steps(len(rows))]), None, (), arrange)
+        some = as_chunks(groups([*_some(rows, SPREAD), rows[-1]]), None, (), arrange)
         return [chunk.images for chunk in with_own_randomness(some)]
 
-    arrange = Arranger()
-    return replace(_of_groups(dataset, lambda: groups(rows), len(rows), arrange), spread=spread)
+    arrange, taken = Arranger(), _some(rows, most)
+    stream = _of_groups(dataset, lambda: groups(taken), len(taken), None, arrange)
+    return replace(stream, spread=spread, count=len(rows))
 
 
 def _of_groups(
     dataset: object,
     groups: Callable[[], Iterator[Group]],
     length: int | None,
+    most: int | None,
     arrange: Arranger | None = None,
 ) -> Stream:
     def chunks() -> Iterator[Chunk]:
-        yield from as_chunks(groups(), length, classes, arrange or Arranger())
+        left, expected = most or sys.maxsize, min(filter(None, (length, most)), default=None)
+        for chunk in as_chunks(groups(), expected, classes, arrange or Arranger()):
+            yield chunk._replace(
+                images=chunk.images[:left], labels=chunk.labels[:left], rows=chunk.rows[:left]
+            )
+            if (left := left - len(chunk.rows)) <= 0:
+                return
 
     classes, paths = _classes_of(dataset), _paths_of(dataset)
-    stream = Stream(lambda: with_own_randomness(chunks()), classes=classes, numbered=bool(classes))
+    stream = Stream(
+        lambda: with_own_randomness(chunks()), classes=classes, numbered=bool(classes), count=length
+    )
     return replace(stream, name_of=paths.__getitem__) if paths else stream
 
 

@@ -24,7 +24,7 @@ from cnnviz.network import InputSpec
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 
-__all__ = ["Kept", "Part", "open_kept", "usual_part", "version_of"]
+__all__ = ["Kept", "Part", "open_file", "open_kept", "usual_part", "version_of"]
 
 
 class Store:
@@ -97,9 +97,9 @@ class Kept(Labelled):
     def batches(self, spec: InputSpec, size: int) -> Iterator[Batch]:
         self.skipped = []
         for start in range(0, len(self.rows), size):
-            rows = self.rows[start : start + size]
-            for batch in in_batches(self._pieces(rows.tolist(), spec), size):
-                done = start + int((rows <= batch.rows[-1]).sum())
+            rows = self.rows[start : start + size].tolist()
+            for batch in in_batches(self._pieces(rows, spec), size):
+                done = start + rows.index(int(batch.rows[-1])) + 1
                 yield batch._replace(done=done / len(self.rows))
 
     def _pieces(self, rows: list[int], spec: InputSpec) -> Iterator[Batch]:
@@ -189,6 +189,12 @@ def usual_part(key: str, workspace: Workspace) -> Part:
         return "test"
     origin = data_file.read_summary(library.path_of(key, workspace)).origin
     return part_to_score(origin.given if origin else ())
+
+
+def open_file(path: Path) -> Kept:
+    """All of a data file that is not in the library."""
+    version = f"{path}/{files.stamp(path)}"
+    return Kept(_store("", path, version), version, "all")
 
 
 def open_kept(key: str, workspace: Workspace, part: Part) -> Kept:

@@ -61,6 +61,7 @@ class Stream:
     classes: tuple[str, ...] = ()  # as far as they are known beforehand
     numbered: bool = False  # see `Labelled`
     spread: Callable[[], list[Tensor]] = list  # a few pictures from all through it, if they can be had
+    count: int | None = None  # of all the pictures in its source, if that is known
     skipped: list[Skipped] = field(default_factory=list)  # it grows as the chunks are read
 
     def surveyed(self) -> Survey:

@@ -1,16 +1,14 @@
 """One picture of a data set on Explore's pad. It goes into the network just as it does when it is scored."""
 
 import re
-from functools import lru_cache
-from pathlib import Path
 from typing import cast
 
 import numpy as np
 from torch import Tensor
 
-from cnnviz.datasets import data_file, library, public
+from cnnviz.datasets import library, public
 from cnnviz.datasets.dataset import Summary
-from cnnviz.datasets.kept import Kept, Part
+from cnnviz.datasets.kept import Kept, Part, open_file
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.matching import match
 from cnnviz.figures.thumbnails import data_url
@@ -35,23 +33,18 @@ class LabelledPicture(NamedPicture):
     trueClass: int | None  # the model's number for that, if it has the data's classes
 
 
-@lru_cache(maxsize=2)
-def _gallery(path: Path) -> Kept:
-    return Kept(data_file.read(path), str(path), "all")  # it never changes
-
-
 def is_gallery(key: str) -> bool:
     return re.fullmatch(_GALLERY, key) is not None
 
 
 def data_at(key: str, workspace: Workspace, part: Part = "all") -> Kept:
     if named := re.fullmatch(_GALLERY, key):
-        return _gallery(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
+        return open_file(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
     return model_data.opened(key, workspace, part)
 
 
 def fingerprint(data: Kept, row: int) -> int:
-    return library.fingerprint(data.dataset.examples.images[row])
+    return library.fingerprint(data.store.prepared([row])[0])
 
 
 def rows_of(data: Kept, wanted: int) -> list[int]:
