@@ -92,14 +92,15 @@ def test_it_goes_with_a_deleted_model_or_deleted_data():
 
 def test_a_run_its_snapshots_and_a_model_saved_from_it_know_their_data():
     first, data, other = upload(LETTERS), upload(LETTERS), upload(LETTERS)
-    earlier = run_on(first)
+    extra = upload(LETTERS)
+    earlier = run_on(first, extra=extra)
     run = run_on(data, start=earlier.key)
     assert attached.data_of(run_on(run.key).key, ADA) == data
     assert attached.data_of(run.key, ADA) == attached.data_of(f"{run.key}:3", ADA) == data
     saved.copy(run.key, "kept", ADA)
     for record in (run, earlier):
         files.remove(record.folder)
-    assert attached.data_of("kept", ADA) == data
+    assert attached.data_of("kept", ADA) == data and attached.mixed_in("kept", ADA) == [extra]
     assert [attached.unseen_part("kept", key, ADA) for key in (first, data, other)] == ["test", "test", "all"]
     library.delete(data, ADA)
     assert attached.data_of("kept", ADA) is None

@@ -14,6 +14,7 @@ from cnnviz.server.messages import Subject
 from cnnviz.server.models import Model
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work
+from cnnviz.zoo import attached
 
 MULTIPLICATIONS = (
     1.5e12  # for one accuracy. It is asked for after every edit, so a slow network gets a sample
@@ -29,6 +30,8 @@ class Accuracy(TypedDict):
 def accuracy(asked: Subject, model: Model, workspace: Workspace) -> Work[Accuracy]:
     """On pictures that the model has not learnt from."""
     data = model_data.get(model.name, workspace)
+    if data.key in attached.mixed_in(model.name, workspace):
+        raise CnnvizError(f"The model has learnt from all of “{data.title}”, so that is no test of it.")
     if (total := len(data.unseen.rows)) == 0:
         raise CnnvizError(f"“{data.title}” has no test pictures yet.")
     some = sample(data.unseen, affordable(model.network, MULTIPLICATIONS, total))

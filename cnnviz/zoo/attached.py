@@ -28,6 +28,7 @@ class Attachment(BaseModel, frozen=True):
     chosen: bool = False  # someone attached `data` or, if that is None, detached the model's own
     data: str | None = None
     trained_on: tuple[str, ...] | None = None  # of a saved model, whose run may go. None if it is not known
+    mixed_in: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=1024)
@@ -93,8 +94,8 @@ def attach(model: str, data: str | None, workspace: Workspace) -> None:
 
 def origin_of(model: str, workspace: Workspace) -> Attachment:
     """For a copy of the model to keep, since a run may be deleted."""
-    seen = tuple(trained_on(model, workspace))
-    return _read(model, workspace).model_copy(update={"trained_on": seen or None})
+    seen, whole = tuple(trained_on(model, workspace)), tuple(mixed_in(model, workspace))
+    return _read(model, workspace).model_copy(update={"trained_on": seen or None, "mixed_in": whole})
 
 
 def note_import(model: str, workspace: Workspace) -> None:
@@ -123,7 +124,19 @@ def trained_on(model: str, workspace: Workspace, depth: int = 20) -> list[str]:
     return [key for key in dict.fromkeys(keys) if key and not is_run(key)]
 
 
-def _may_have_seen(model: str, workspace: Workspace) -> list[str]:
+def mixed_in(model: str, workspace: Workspace, depth: int = 20) -> list[str]:
+    """Of those, the data whose every picture it has learnt from, even the test ones."""
+    if not is_run(model):
+        return list(_read(model, workspace).mixed_in)
+    if (heading := Record.find(model, workspace).heading) is None:
+        return []
+    keys = [heading.plan.extra] if heading.plan.extra else []
+    with suppress(CnnvizError):  # it has gone
+        keys += mixed_in(heading.plan.start, workspace, depth - 1) if heading.plan.start and depth else []
+    return list(dict.fromkeys(keys))
+
+
+def may_have_seen(model: str, workspace: Workspace) -> list[str]:
     """For a saved model that does not say what it learnt from."""
     if is_run(model) or is_public(model) or _read(model, workspace).trained_on is not None:
         return []
@@ -138,7 +151,7 @@ def wanted_by(model: str, workspace: Workspace) -> str | None:
         return known[0]
     if is_public(model):
         return None
-    fitting = _may_have_seen(model, workspace) or lookalikes.same_classes(locate(model, workspace), workspace)
+    fitting = may_have_seen(model, workspace) or lookalikes.same_classes(locate(model, workspace), workspace)
     return fitting[0] if len(fitting) == 1 else None  # among several, the user has to choose
 
 
@@ -150,5 +163,5 @@ def data_of(model: str, workspace: Workspace) -> str | None:
 
 def unseen_part(model: str, data: str, workspace: Workspace) -> Part:
     """The pictures that are a fair test of the model: never those that it was trained on."""
-    is_seen = data in trained_on(model, workspace) or data in _may_have_seen(model, workspace)
+    is_seen = data in trained_on(model, workspace) or data in may_have_seen(model, workspace)
     return "test" if is_seen else kept.usual_part(data, workspace)

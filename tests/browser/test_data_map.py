@@ -186,7 +186,7 @@ def test_word_classes_have_a_key_whole_numbers_and_names_that_keep_off_the_dot(
 def test_a_model_without_its_data_says_what_to_do(explore):
     explore.press("Data map")
     explore.choose_model("wide")
-    expect(explore.page.get_by_test_id("no-map")).to_contain_text("On the Train page")
+    expect(explore.page.get_by_test_id("no-map")).to_contain_text("no data set attached")
     explore.choose_model("objects")
     expect(explore.page.get_by_test_id("no-map")).to_contain_text("CIFAR-10")
     expect(explore.page.get_by_role("button", name="Download it")).to_be_visible()

@@ -24,7 +24,7 @@ from cnnviz.server.messages import FrameRequest, Name, Subject
 from cnnviz.server.model_data import ModelData, PicturesShown
 from cnnviz.server.models import Model
 from cnnviz.server.shared_work import once
-from cnnviz.storage.workspace import OWNER, Workspace
+from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Work, between
 
 MULTIPLICATIONS = 6e11  # for one map. A slow network gets fewer points
@@ -222,7 +222,7 @@ def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScor
     return {"accuracies": accuracies, "tested": fitted[INPUT].tested}
 
 
-def on_map(request: FrameRequest, model: Model, trace: Trace, workspace: Workspace = OWNER) -> OnMap:
+def on_map(request: FrameRequest, model: Model, trace: Trace, workspace: Workspace) -> OnMap:
     """Only from what is in memory, since for a small network this runs on the event loop."""
     version, edits = _versions.get((workspace, model.key)), request.scene.edits
     layers = dict.fromkeys(request.map_layers or [])

@@ -6,7 +6,7 @@ import { div, el, fill, span } from "../../common/page/dom.js";
 import { refill } from "../../common/page/morph.js";
 import { rounded, shapeText } from "../../common/text/format.js";
 import { paintPicture } from "../panel/picture.js";
-import { need, scene, state, update, watch } from "../state.js";
+import { labelled, need, scene, state, update, watch } from "../state.js";
 
 /** @import { NetworkInfo } from "../../generated/replies.js" */
 
@@ -67,7 +67,7 @@ export function seen() {
     const onchange = () => update({ steps: { ...state.steps, [step]: !state.steps[step] } });
     const box = el("input", { type: "checkbox", onchange });
     watch(["steps", "source", "live", "network"], () => {
-      box.disabled = Boolean(scene().asIs); // a lesson's input is not prepared
+      box.disabled = Boolean(scene().asIs || labelled()); // a lesson's input, or a data set's, is prepared already
       box.checked = state.steps[step] && !box.disabled;
     });
     return el("label", { title }, box, label);

@@ -108,10 +108,14 @@ export function panel(root) {
     ...bodies.values(),
   );
 
-  const truthButton = tabs.element.querySelector('[data-option="truth"]');
+  const tabButton = (/** @type {string} */ tab) => tabs.element.querySelector(`[data-option="${tab}"]`);
+  const introduces = () => state.panel === "welcome" || state.panel === "tour";
   root.querySelector(".surface")?.append(trueLabelTag());
   watch(["panel", "source", "live", "network", "filter", "edits"], () => {
-    truthButton?.toggleAttribute("hidden", !labelled() && state.panel !== "truth");
+    // There is room for only one of these two.
+    const hasTruth = state.panel === "truth" || Boolean(labelled());
+    tabButton("truth")?.toggleAttribute("hidden", !hasTruth);
+    tabButton("welcome")?.toggleAttribute("hidden", hasTruth && !introduces());
     tabs.show(state.panel === "tour" ? "welcome" : state.panel);
     const whyNot = state.network ? (WHY_NOT[state.panel]?.() ?? "") : "";
     write(reason, whyNot);
@@ -121,9 +125,8 @@ export function panel(root) {
     controls.hidden = player.hidden && state.panel !== "welcome";
   });
   watch(["panel", "pinned", "trail", "filter"], () => {
-    const introduces = state.panel === "welcome" || state.panel === "tour";
-    element.classList.toggle("introduces", introduces);
-    element.classList.toggle("raised", !introduces && (state.pinned || state.panel !== "arithmetic"));
+    element.classList.toggle("introduces", introduces());
+    element.classList.toggle("raised", !introduces() && (state.pinned || state.panel !== "arithmetic"));
   });
   keepBesidePad(root);
   element.prepend(
