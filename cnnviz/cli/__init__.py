@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
-from cnnviz.cli import importing, recipes, train
+from cnnviz.cli import importing, train
 from cnnviz.cli.predict import predict
+from cnnviz.cli.score import score
 from cnnviz.errors import CnnvizError, Question, is_out_of_memory
 from cnnviz.inputs import prepare, read_picture
 from cnnviz.network import Network, choose_device
@@ -128,13 +129,14 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_options(commands.add_parser("train", parents=[device, as_json], help="train a model"))
 
     command = commands.add_parser(
-        "score", parents=[device, as_json], help="test a bundled model on unseen data"
+        "score", parents=[device, as_json], help="test a model on labelled pictures"
     )
-    command.add_argument("model", help="its name, or the file of a rebuilt copy")
+    command.add_argument("model", help="a model's name or file")
     command.add_argument(
-        "--data", help="the pen digits, CIFAR-10's folder or a folder of photos, as suits it"
+        "--data",
+        help="a folder, a zip, a CSV, .npz or IDX file, or a data set's name (default: the model's own)",
     )
-    command.set_defaults(run=recipes.score)
+    command.set_defaults(run=score)
     return parser
 
 

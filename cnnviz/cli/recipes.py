@@ -6,10 +6,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from cnnviz import zoo
 from cnnviz.errors import CnnvizError
-from cnnviz.network import choose_device
-from cnnviz.recipes.catalog import RECIPES, Recipe, recipe_of
+from cnnviz.network import Network, choose_device
+from cnnviz.recipes.catalog import RECIPES, Recipe
 from cnnviz.terminal import printable, say, with_bar
 
 
@@ -37,7 +36,5 @@ def rebuild(args: argparse.Namespace, path: Path) -> int:
     return _report(args, figures | {"seconds": seconds, "device": str(device), "file": str(path)})
 
 
-def score(args: argparse.Namespace) -> int:
-    network = zoo.load(args.model, args.device)
-    recipe = recipe_of(network)
+def score(args: argparse.Namespace, network: Network, recipe: Recipe) -> int:
     return _report(args, with_bar("Testing", recipe.score(network, _data(args, recipe))))

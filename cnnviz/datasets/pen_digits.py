@@ -6,6 +6,7 @@ list of [x, y] from 0 to 500 with y pointing down.
 
 import gzip
 import json
+import zlib
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +24,15 @@ def split_of(writer: int) -> Split:
     if writer % 6 == 0:
         return "test"
     return "validation" if writer % 6 == 3 else "train"
+
+
+def is_at(path: str) -> bool:
+    """Whether the file is gzipped JSON, as no other form of data is."""
+    try:
+        with gzip.open(Path(path).expanduser()) as file:
+            return file.read(1) == b"{"
+    except (OSError, EOFError, zlib.error):
+        return False
 
 
 def load(path: Path, split: Split) -> list[tuple[Drawing, int]]:

@@ -1,30 +1,105 @@
 """Running a classifier over labelled pictures."""
 
-import torch
+from array import array
+from collections.abc import Callable
+from functools import cache
 
-from cnnviz.datasets.labelled import Labelled
+import torch
+from PIL import Image
+from torch import Tensor
+
+from cnnviz.datasets.labelled import Batch, Labelled
 from cnnviz.errors import CnnvizError
-from cnnviz.evaluation.matching import match
+from cnnviz.evaluation.matching import is_unnamed, match
 from cnnviz.evaluation.results import Evaluation
 from cnnviz.network import Network
+from cnnviz.network.devices import fastest_layout, send
 from cnnviz.work import Work
 
+PICTURES_KEPT = 8
 
-def score(network: Network, data: Labelled) -> Work[Evaluation]:
-    architecture = network.architecture
-    if architecture.task != "classes":
-        raise CnnvizError("Only a classifier can be scored on labelled pictures.")
-    parts = []
-    for batch in data.batches(architecture.input, min(max(2_000_000 // architecture.values, 1), 128)):
-        numbers = torch.tensor(match(data.classes, network.classes))
-        with torch.no_grad():
-            probabilities = network.forward(batch.inputs.to(network.device))[network.layers[-1].name].cpu()
-        confidences, predictions = probabilities.max(dim=1)
-        parts.append((batch.rows, numbers[batch.labels], predictions, confidences))
+
+def batch_size(network: Network) -> int:
+    """On a CPU, the fastest batch is one whose values fit in the cache, or else a few pictures."""
+    values = network.architecture.values
+    if network.device.type != "cpu":
+        return min(max(200_000_000 // values, 1), 512)
+    return min(max(2_000_000 // values, min(64_000_000 // values, 8), 1), 128)
+
+
+def in_fastest_layout(network: Network) -> Network:
+    """Dense weights have no layout, and are shared."""
+    layout = fastest_layout(network.device)
+    with torch.inference_mode(False):  # or no gradient could flow through the copies
+        return network.with_weights(
+            {key: x.to(memory_format=layout) for key, x in network.weights.items() if x.ndim == 4}
+        )
+
+
+def check_classifier(network: Network) -> None:
+    if network.architecture.task != "classes":
+        raise CnnvizError(f"“{network.title}” does not give one class for a picture, so it has no accuracy.")
+
+
+@torch.inference_mode()
+def _answers(network: Network, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Each picture's class, and its probability. Several sigmoids can round to 1, so the scores decide."""
+    outputs = network.forward(send(inputs, network.device))
+    predictions = outputs[network.architecture.scores].argmax(dim=1, keepdim=True)
+    confidences = outputs[network.layers[-1].name].gather(1, predictions)
+    return predictions.flatten().cpu(), confidences.flatten().cpu()
+
+
+def score(
+    network: Network, data: Labelled, picture_of: Callable[[Tensor], Image.Image] | None = None
+) -> Work[Evaluation]:
+    """It keeps four numbers a picture. Given how to draw an input, it keeps the worst few mistakes too."""
+    check_classifier(network)
+
+    @cache  # a stream of pictures may bring new classes
+    def numbers_of(classes: tuple[str, ...]) -> Tensor:
+        return torch.tensor(match(classes, network.classes, data.numbered), dtype=torch.long)
+
+    quick = in_fastest_layout(network)
+    # Small tensors, kept from each batch, would stop the memory of the large ones from being used again.
+    rows, labels, predictions, confidences = array("q"), array("q"), array("q"), array("f")
+    worst: list[tuple[float, int, Tensor]] = []
+    for batch in data.batches(network.architecture.input, batch_size(network)):
+        truths = numbers_of(data.classes)[batch.labels]
+        answers, probabilities = _answers(quick, batch.inputs)
+        if len(broken := batch.rows[probabilities.isnan()]):
+            raise CnnvizError(f"{data.name_of(int(broken[0]))} makes the model give NaN, “not a number”.")
+        if picture_of:
+            worst = _worst(worst, batch, probabilities * (answers != truths))
+        rows.extend(batch.rows.tolist())
+        labels.extend(batch.labels.tolist())
+        predictions.extend(answers.tolist())
+        confidences.extend(probabilities.tolist())
         yield batch.done
-    if not parts:
-        raise CnnvizError(f"“{data.title}” has no pictures to score.")
-    rows, labels, predictions, confidences = map(torch.cat, zip(*parts, strict=True))
+    if not rows:
+        why = f" {data.skipped[0].path}: {data.skipped[0].reason}" if data.skipped else ""
+        raise CnnvizError(f"“{data.title}” has no pictures to score.{why}")
+
+    numbers = numbers_of(data.classes)
+    borrows_names = is_unnamed(network.classes) and numbers.tolist() == list(range(len(network.classes)))
     return Evaluation(
-        network.classes, rows, labels, predictions, confidences, data.title, tuple(data.skipped), data.name_of
+        data.classes if borrows_names else network.classes,
+        torch.frombuffer(rows, dtype=torch.long),
+        numbers[torch.frombuffer(labels, dtype=torch.long)],
+        torch.frombuffer(predictions, dtype=torch.long),
+        torch.frombuffer(confidences, dtype=torch.float32),
+        data.title,
+        tuple(data.skipped),
+        data.name_of,
+        {row: picture_of(x) for _, row, x in worst} if picture_of else {},
     )
+
+
+def _worst(
+    known: list[tuple[float, int, Tensor]], batch: Batch, wrongness: Tensor
+) -> list[tuple[float, int, Tensor]]:
+    """The most confident mistakes so far, each with its row and its input. Of equals, the earlier stays."""
+    least = known[-1][0] if len(known) == PICTURES_KEPT else 0
+    places = (wrongness > least).nonzero().flatten().tolist()
+    found = [(float(wrongness[at]), int(batch.rows[at]), batch.inputs[at].clone()) for at in places]
+    return sorted(known + found, key=lambda mistake: -mistake[0])[:PICTURES_KEPT]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import torch
 
-from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, Network
 from cnnviz.recipes import landmarks, lenet5, localization, objects, super_resolution, windows, yolo
 from cnnviz.work import Work
@@ -54,8 +53,9 @@ RECIPES = {
 }
 
 
-def recipe_of(network: Network) -> Recipe:
+def recipe_of(network: Network) -> Recipe | None:
+    """For a bundled model, or a rebuilt copy of one."""
     for recipe in RECIPES.values():
         if (recipe.dataset, recipe.architecture.layers) == (network.dataset, network.layers):
             return recipe
-    raise CnnvizError(f"Only these models, and rebuilt copies of them, have a score: {', '.join(RECIPES)}.")
+    return None

@@ -1,0 +1,65 @@
+"""`cnnviz.evaluate`."""
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from cnnviz import zoo
+from cnnviz.datasets import kept, opening
+from cnnviz.datasets.labelled import Labelled
+from cnnviz.errors import CnnvizError
+from cnnviz.evaluation import Evaluation, score
+from cnnviz.evaluation.scoring import check_classifier
+from cnnviz.importers.given import AnyModel, read_given
+from cnnviz.importers.shown_example import Example
+from cnnviz.network import Network, choose_device
+from cnnviz.storage.workspace import OWNER
+from cnnviz.terminal import say, with_bar
+from cnnviz.zoo import attached
+
+SKIPPED_LISTED = 20
+
+
+def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
+    """Score a classifier on labelled pictures.
+
+    `model` is a Network, a model's name or file, or a PyTorch module with `from_torch`'s keywords.
+    `data` is a Dataset, a DataLoader, (images, labels), a path, or a data set's name. The default is the
+    model's own.
+    """
+    if isinstance(model, str | os.PathLike | Network):
+        if about:
+            raise CnnvizError(f"{next(iter(about))}= is for a PyTorch module. This model has its own.")
+        network = model if isinstance(model, Network) else zoo.load(model)
+    else:
+        network = read_given(model, data, **about).network.to(choose_device())
+    return evaluated(network, data, model if isinstance(model, str) else None)[0]
+
+
+def evaluated(network: Network, source: Any, name: str | None) -> tuple[Evaluation, kept.Part]:
+    """With the part of the data that was scored. `name` is what the model was asked for by."""
+    check_classifier(network)
+    with _opened(network, source, name if name in zoo.available() else None) as data:
+        evaluation = with_bar(
+            "Scoring", score(network, data, lambda x: Example(x, network.architecture.input).image)
+        )
+    for file, reason in evaluation.skipped[:SKIPPED_LISTED]:
+        say(f"Skipped {file}: {reason}")
+    if (more := len(evaluation.skipped) - SKIPPED_LISTED) > 0:
+        say(f"Skipped {more:,} more.")
+    return evaluation, data.part
+
+
+def _opened(network: Network, source: Any, name: str | None) -> AbstractContextManager[Labelled]:
+    """Of a data set that is kept in the app, only the pictures that the model did not learn from."""
+    if source is None:
+        source = attached.data_of(name, OWNER) if name else network.dataset
+        if source is None:
+            raise CnnvizError(
+                "This model has no data of its own. Say which labelled pictures to score it on."
+            )
+    if (key := opening.key_of(source)) is None:
+        return opening.open_data(source)
+    opening.download(key)
+    unseen = attached.unseen_part(name, key, OWNER) if name else kept.usual_part(key, OWNER)
+    return nullcontext(kept.open_kept(key, OWNER, "test" if key == network.dataset else unseen))
