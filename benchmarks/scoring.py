@@ -4,7 +4,6 @@ python -m benchmarks.scoring CIFAR_FOLDER [--device D]
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys
@@ -60,8 +59,13 @@ def image_folder(folder: Path, side: int) -> Iterator[Any]:
     files = [(path, names.index(path.parent.name)) for path in sorted(folder.glob("*/*"))]
 
     def collate(some: list[tuple[Path, int]]) -> tuple[Tensor, Tensor]:
-        images = [Image.open(path).convert("RGB").resize((side, side), Image.Resampling.BILINEAR) for path, _ in some]
-        return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous() / 255, torch.tensor([label for _, label in some])
+        images = [
+            Image.open(path).convert("RGB").resize((side, side), Image.Resampling.BILINEAR)
+            for path, _ in some
+        ]
+        return torch.from_numpy(np.array(images)).permute(0, 3, 1, 2).contiguous() / 255, torch.tensor(
+            [label for _, label in some]
+        )
 
     return iter(DataLoader(files, 256 if side < 100 else 32, collate_fn=collate))  # type: ignore[arg-type]
 
@@ -122,18 +126,27 @@ def main() -> None:
     device, names = choose_device(args.device), sorted(path.name for path in (args.cifar / "test").iterdir())
 
     def converted(module: nn.Module, shape: tuple[int, ...], **about: Any) -> cnnviz.Network:
-        return cnnviz.from_torch(module, torch.rand(2, *shape), mean=0, std=1, preparation="photo", **about).to(device)
+        return cnnviz.from_torch(
+            module, torch.rand(2, *shape), mean=0, std=1, preparation="photo", **about
+        ).to(device)
 
     images, labels = mnist.load("test")
     images = images[:, None]
-    grey, colour, resnet = student(1, 28), student(3, 32), made("torchvision", "resnet18", num_classes=10).eval()
+    grey, colour, resnet = (
+        student(1, 28),
+        student(3, 32),
+        made("torchvision", "resnet18", num_classes=10).eval(),
+    )
     small, photos = converted(grey, (1, 28, 28)), converted(colour, (3, 32, 32), classes=names)
     large = converted(resnet, (3, 224, 224), classes=names)
     loader = DataLoader(TensorDataset(images / 255, labels), 256)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         few, many = digits_as_files(folder, 10_000), digits_as_files(folder, 50_000)
-        few["folder"], many["folder"] = args.cifar / "test", linked(args.cifar / "train", folder / "many", 5000)
+        few["folder"], many["folder"] = (
+            args.cifar / "test",
+            linked(args.cifar / "train", folder / "many", 5000),
+        )
         some = linked(args.cifar / "test", folder / "some", 30)
         for count in (300, 10_000):
             pair = images[:count], labels[:count]
