@@ -87,7 +87,7 @@ def test_a_design_file_a_models_layers_and_fine_tuning(tmp_path):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        (["--data", "nowhere", "--name", "x"], "no folder or zip"),
+        (["--data", "nowhere", "--name", "x"], "no folder or file"),
         ([*SHORT, "--name", "a/b"], "cannot have / in it"),
         ([*SHORT, "--name", "Digits"], "reserved"),
         ([*SHORT, "--out", "."], "is a folder"),

@@ -14,6 +14,8 @@ from cnnviz.training import Settings
 LARGE = 20_000  # with this many training pictures, one epoch is already hundreds of steps
 ENOUGH_STEPS = 400
 FINE_TUNING_STEPS = 150
+DEEP = 1_000_000  # weights. A photo network with more has learnt much that a few pictures could spoil
+DEEP_STEPS = 40
 LAST_LAYER_STEPS = 200
 LAST_LAYER_EPOCHS = 10
 
@@ -25,8 +27,10 @@ def preset_for(data: Summary) -> str:
 def input_for(design: Design, data: Summary) -> InputSpec:
     channels, side, _ = data.shape
     side = design.side or min(side, 48)  # the work grows with its square
-    spec = data.passed_through(replace(data.spec, shape=(channels, side, side)))
-    return spec if data.preparation == "handwriting" else replace(spec, mean=(0.5,), std=(0.25,))
+    spec = replace(data.spec, shape=(channels, side, side))
+    if data.preparation != "handwriting":
+        spec = replace(spec, mean=(0.5,), std=(0.25,))
+    return data.passed_through(spec)
 
 
 def design_for(data: Summary) -> Design:
@@ -58,6 +62,19 @@ def settings_for(
         "weight_decay": 0.25 if hurried else 0.0,
         "smoothing": 0.0 if fine_tuning else 0.1,
         "replay": 0.25 if large and drawn and not fine_tuning else 0.0,
+    }
+    return Settings(**defaults | chosen)
+
+
+def deep_settings(data: Summary, examples: int, chosen: dict[str, Any]) -> Settings:
+    """For fine-tuning a deep network whose last layer is good already: a few small steps."""
+    asked = Settings(**chosen)
+    batch_size = asked.batch_size if "batch_size" in chosen else 32 if examples >= 1000 else 16
+    defaults = {
+        "rate": 0.001 if asked.optimizer == "sgd" else 0.0002,
+        "batch_size": batch_size,
+        "epochs": max(2, math.ceil(DEEP_STEPS / max(1, examples // batch_size))),
+        "augmentation": "none" if data.elongated else "shift",
     }
     return Settings(**defaults | chosen)
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import get_args
 
 from cnnviz.datasets import data_file, library, public
-from cnnviz.datasets.dataset import Dataset, Summary
+from cnnviz.datasets.dataset import TRAIN, Dataset, Summary
 from cnnviz.errors import CnnvizError
-from cnnviz.network import model_file
+from cnnviz.network import Architecture, model_file
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.training.plan import Outline, Plan, check_classes, check_extra, outline
@@ -37,14 +37,17 @@ class Inputs:
     def dataset(self) -> Dataset:
         return _dataset(self.data)
 
-    def outline(self, plan: Plan) -> Outline:
-        """Whatever would stop the run is found here, before it is queued."""
+    def outline(self, plan: Plan, start: Architecture | None = None) -> Outline:
+        """Whatever would stop the run is found here, before it is queued.
+
+        `start` stands for a model whose weights have yet to be downloaded.
+        """
         data = self.summary
-        if isinstance(self.data, Path) and any(data.sizes):
+        if isinstance(self.data, Path) and data.sizes[TRAIN]:
             check_classes(data.classes, data_file.read_counts(self.data))
         if self.extra:
             check_extra(_summary(self.extra), data)
-        return outline(plan, data, model_file.read_header(self.start).architecture if self.start else None)
+        return outline(plan, data, model_file.read_header(self.start).architecture if self.start else start)
 
     def kept_in(self, record: Record, workspace: Workspace) -> "Inputs":
         def keep(file: Path, name: Input) -> Path:
@@ -65,6 +68,16 @@ def find(plan: Plan, start: Path | None, workspace: Workspace) -> Inputs:
         model_file.read_header(start)  # so that an error names this file, and not the run's link to it
     extra = _find_data(plan.extra, workspace)[1] if plan.extra else None
     return Inputs(*_find_data(plan.data, workspace), extra, start)
+
+
+def data_key(plan: Plan, workspace: Workspace) -> str | None:
+    """The key of the plan's data set, even if the plan names a run for it."""
+    if not is_run(plan.data):
+        return plan.data
+    heading = Record.find(plan.data, workspace).heading
+    if heading is None:
+        return None
+    return heading.data_key or heading.data.name or (None if is_run(heading.plan.data) else heading.plan.data)
 
 
 def take(record: Record, heading: Heading) -> tuple[Dataset, Dataset | None]:
@@ -98,7 +111,8 @@ def _find_data(key: str, workspace: Workspace) -> tuple[str, Source]:
     data = heading.data
     if data.name or record.input_file("data").is_file():
         return data.title, data.name or record.input_file("data")
-    _, source = _find_data(heading.plan.data, workspace)  # the run kept none, but the original may still do
+    # The run kept none, but the original may still do.
+    _, source = _find_data(heading.data_key or heading.plan.data, workspace)
     if _summary(source).classes != data.classes:
         raise CnnvizError(f"The classes of “{data.title}” have changed since that run.")
     return data.title, source

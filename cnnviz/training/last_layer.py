@@ -20,6 +20,7 @@ from cnnviz.training.loop import snapshot, train
 from cnnviz.work import Work
 
 VALUES_A_STEP = 30_000_000  # about ten pictures in ResNet-18, so that a bar moves and a stop is heard
+MAX_CACHED = 500_000_000  # features in all, which is 2 GB
 LENGTH = 10  # of a picture's features, once scaled. One learning rate then suits every network
 
 
@@ -28,6 +29,11 @@ def last_layer_of(architecture: Architecture) -> Dense:
     if not isinstance(last, Dense):
         raise CnnvizError("This model's scores do not come from a dense layer, so its classes cannot change.")
     return last
+
+
+def can_cache(architecture: Architecture, pictures: int) -> bool:
+    (size,) = architecture.shape_into(last_layer_of(architecture))
+    return size * pictures <= MAX_CACHED
 
 
 def features(network: Network, images: Tensor) -> Work[Tensor]:

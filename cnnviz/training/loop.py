@@ -49,8 +49,12 @@ def train(
     frozen: Collection[str] = (),
     augment: Augment | None = None,
     loss: Loss | None = None,
+    eval_mode: bool = False,
 ) -> Iterator[Step]:
-    """Train a copy, on its device. Stop iterating to stop. With no loss given, it is a classifier."""
+    """Train a copy, on its device. Stop iterating to stop. With no loss given, it is a classifier.
+
+    In `eval_mode` it learns as it is used: batch norm keeps its stored statistics, and nothing drops out.
+    """
     network = snapshot(start, fastest_layout(start.device))
     device, spec, end = network.device, network.architecture.input, network.layers[-1]
     last = end.inputs[0] if isinstance(end, Softmax | Sigmoid) else end.name  # losses are exact on scores
@@ -74,7 +78,7 @@ def train(
             x, y = spec.from_pixels(pixels), labels[rows]
             with repeatable(device):
                 with torch.autocast("cuda", torch.bfloat16, enabled=mixed):
-                    scores = network.forward(x, learning, until=last)[last].float()
+                    scores = network.forward(x, () if eval_mode else learning, until=last)[last].float()
                 losses = loss(scores, y)
                 losses.mean().backward()
             for optimizer in optimizers:

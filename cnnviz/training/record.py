@@ -17,8 +17,10 @@ from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings
 from cnnviz.training.plan import Plan
+from cnnviz.training.run import LastLayer
 
 MAX_RUNS = 200
+STOPPED_EARLY = "It was stopped while it made features, so it had learnt nothing yet."
 _KEY = re.compile(r"run:([0-9a-f]{12})(?::([0-9]{1,9}))?")
 _numbering = threading.Lock()
 
@@ -37,6 +39,8 @@ class Heading(BaseModel):
     parameters: int
     examples: int
     settings: Settings
+    data_key: str | None = None  # of the data set itself, where the plan may name a run for it
+    last_layer: LastLayer = None
 
 
 class Record:
@@ -44,6 +48,7 @@ class Record:
         self.folder = folder
         self.key = f"run:{folder.name}"
         self.heading_file = folder / "run.json"
+        self.features_file = folder / "features.json"  # only while they are being made
         self.points_file = folder / "points.jsonl"
         self.result_file = folder / "result.json"
         self.model_file = folder / "model.safetensors"
@@ -94,6 +99,18 @@ class Record:
             return Heading.model_validate_json(self.heading_file.read_bytes())
         except (OSError, ValidationError):
             return None
+
+    @property
+    def features_made(self) -> float | None:
+        """From 0 to 1."""
+        try:
+            return float(self.features_file.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def note_features(self, share: float) -> None:
+        with suppress(OSError):  # it only moves a bar, and Windows refuses while the file is being read
+            self.features_file.write_text(json.dumps(share), "utf-8")
 
     @property
     def points(self) -> list[dict[str, Any]]:

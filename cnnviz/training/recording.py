@@ -18,10 +18,12 @@ from cnnviz.storage import files
 from cnnviz.training import Point, Run, inputs
 from cnnviz.training.advice import advice
 from cnnviz.training.evaluation import evaluation_from, report_on
+from cnnviz.training.fine_tuning import begin
 from cnnviz.training.plan import set_up
-from cnnviz.training.record import Gallery, Record
+from cnnviz.training.record import STOPPED_EARLY, Gallery, Record
 from cnnviz.training.result import Ending, Gain, LoggedPoint, Mistakes, Result
 from cnnviz.training.run import steps_to_measure
+from cnnviz.work import Work
 
 ShouldContinue = Callable[[], bool]
 """Called after each step. It waits while the run is paused, and is false once the run is to stop."""
@@ -30,6 +32,7 @@ SNAPSHOT_BYTES = 60 * 10**6  # for all of a run's snapshots together, so a large
 MISTAKE_BYTES = 20 * 10**6
 MISTAKES_A_CELL = 24
 SAMPLES = 10
+NOTE_EVERY = 0.25  # seconds
 OUT_OF_TIME = "It was stopped because it reached the time that a run may take on this shared server."
 
 
@@ -41,10 +44,12 @@ def run(
         raise CnnvizError("The run's run.json is damaged or gone.")
     dataset, extra = inputs.take(record, heading)
     setup = set_up(heading.plan, dataset, start, extra, choose_device())
+    if heading.data_key:
+        setup = replace(setup, start=replace(setup.start, dataset=heading.data_key))
+    training = _begun(record, begin(setup, dataset), should_continue, deadline)
     _keep_gallery(record, "samples", dataset, _one_of_each_class(setup.validation))
-    setup.start.save(record.snapshot_file(0))
+    training.model.save(record.snapshot_file(0))
 
-    training = Run(setup)
     ending: Ending = "finished"
     measured = sorted(steps_to_measure(setup.steps))
     every = math.ceil(len(measured) * 4 * setup.start.architecture.parameters / SNAPSHOT_BYTES)
@@ -55,7 +60,7 @@ def run(
             if point is None:
                 return
             if point.step == training.step and point.step in snapshots:
-                training.network.save(record.snapshot_file(point.step))
+                training.model.save(record.snapshot_file(point.step))
             log.write(json.dumps(asdict(LoggedPoint(**vars(point), steps=setup.steps))) + "\n")
 
         for point in training:
@@ -70,7 +75,7 @@ def run(
 
     late = ending == "stopped" and time.monotonic() >= deadline
     if training.step not in record.snapshots:  # it stopped between two, or went back to its best weights
-        training.network.save(record.snapshot_file(training.step))
+        training.model.save(record.snapshot_file(training.step))
     test = dataset["test"]
     outcome = training.conclude(test)
     outcome.network.save(record.model_file)
@@ -87,6 +92,27 @@ def run(
     )
     mistakes = _mistakes(record, dataset, test, outcome.test_scores)
     files.write(record.result_file, json.dumps(result.model_dump() | mistakes.model_dump()).encode())
+
+
+def _begun(record: Record, work: Work[Run], should_continue: ShouldContinue, deadline: float) -> Run:
+    """Making features can be most of a run, so it too shows its progress, and can be paused or stopped."""
+    paused = noted_at = 0.0
+    try:
+        while True:
+            share, now = next(work), time.perf_counter()
+            if now - noted_at > NOTE_EVERY:
+                record.note_features(share)
+                noted_at = now
+            if not should_continue():
+                late = time.monotonic() >= deadline
+                raise CnnvizError(f"{OUT_OF_TIME} Use fewer pictures." if late else STOPPED_EARLY)
+            paused += time.perf_counter() - now
+    except StopIteration as done:
+        training: Run = done.value
+    finally:
+        files.remove(record.features_file)
+    training.paused += paused
+    return training
 
 
 def _one_of_each_class(examples: Examples) -> Examples:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples
 from cnnviz.network import Network
-from cnnviz.training.evaluation import Report, calibrate, can_calibrate, evaluate, scores
+from cnnviz.training.evaluation import Report, calibrate, can_calibrate, report_on, scores
 from cnnviz.training.loop import Step, batches_in, snapshot, train
 from cnnviz.training.settings import Settings
 
@@ -20,6 +20,9 @@ FEWEST_POINTS, MOST_POINTS = 24, 100
 DIVERGED = 50  # times the loss of a network that only guesses
 BLOWN_UP_HANDICAP = 0.1  # weights with such a loss are kept only if they are this much more accurate
 TRAINING_CHECKED = 1000  # pictures, to compare with the validation pictures at the end
+
+LastLayer = Literal["only", "first"] | None
+"""A new last layer is fitted to cached features. That is the whole run, or comes first, or is not done."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Setup:
     validation: Examples
     settings: Settings
     frozen: Collection[str] = ()
+    last_layer: LastLayer = None
+    eval_mode: bool = False  # a few pictures' statistics would undo what a pretrained network knows
 
     @property
     def steps(self) -> int:
@@ -68,21 +73,30 @@ def steps_to_measure(steps: int) -> set[int]:
     return {1 + round((steps - 1) * (i / (count - 1)) ** 1.5) for i in range(count)}
 
 
+def pictures_to_watch(steps: int, settings: Settings) -> int:
+    """Checking on many more than this would take longer than the training between two points."""
+    between_points = steps * settings.batch_size // len(steps_to_measure(steps))
+    return min(max(between_points // 6, 400), 2000)
+
+
 class Run:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, began: float | None = None) -> None:
         self.setup = setup
         self.network = setup.start  # the last good weights or, once it has diverged, the best
         self.step = 0  # which step they are from
         self.points: list[Point] = []
         self.divergence: str | None = None
         self.paused = 0.0  # seconds that are not to be counted
-        self._began = time.perf_counter()
+        self._began = began or time.perf_counter()
         self._latest: Step | None = None
         self._seen: list[tuple[Tensor, Tensor]] = []
         self._best: _Candidate | None = None
-        # Checking on many more pictures than this would take longer than the training between two points.
-        between_points = setup.steps * setup.settings.batch_size // len(steps_to_measure(setup.steps))
-        self.watched = setup.validation.sample(min(max(between_points // 6, 400), 2000))
+        self.watched = setup.validation.sample(pictures_to_watch(setup.steps, setup.settings))
+
+    @property
+    def model(self) -> Network:
+        """The network to save, which takes pictures."""
+        return self.network
 
     @property
     def seconds(self) -> float:
@@ -91,7 +105,9 @@ class Run:
     def __iter__(self) -> Iterator[Point | None]:
         """Something after every step, so that the caller can pause or stop there."""
         setup, measured = self.setup, steps_to_measure(self.setup.steps)
-        for step in train(setup.start, setup.training, setup.settings, setup.frozen):
+        for step in train(
+            setup.start, setup.training, setup.settings, setup.frozen, eval_mode=setup.eval_mode
+        ):
             self._latest = step
             self._seen.append((step.scores, step.labels))
             yield self.measure() if step.number in measured else None
@@ -106,7 +122,7 @@ class Run:
         logits, labels = (torch.cat(parts).cpu() for parts in zip(*self._seen, strict=True))
         self._seen.clear()
         network = snapshot(step.network)
-        loss, validation = float(F.cross_entropy(logits, labels)), evaluate(network, self.watched)
+        loss, validation = float(F.cross_entropy(logits, labels)), report_on(network, self.watched)
         gradients = {  # float32 could not hold the squares of large ones, and MPS has no float64
             key.rpartition(".")[0]: float(weight.grad.cpu().double().square().mean().sqrt())
             for key, weight in step.network.weights.items()
@@ -147,7 +163,7 @@ class Run:
 
     def _diverge(self, step: int, which: str, loss: float) -> None:
         """Go back to the best weights, since the last ones before a blow-up are often ruined already."""
-        start = _Candidate(evaluate(self.setup.start, self.watched).accuracy, 0, self.setup.start)
+        start = _Candidate(report_on(self.setup.start, self.watched).accuracy, 0, self.setup.start)
         _, self.step, self.network = self._best if self._best and self._best.merit > start.merit else start
         size = f"to {loss_text(loss)}" if math.isfinite(loss) else "too large to hold"
         kept = f"its best weights, from step {self.step:,}" if self.step else "the weights that it began with"
@@ -168,7 +184,7 @@ class Run:
         return Outcome(
             network,
             seconds,
-            evaluate(network, self.setup.training.sample(TRAINING_CHECKED)),
+            report_on(network, self.setup.training.sample(TRAINING_CHECKED)),
             Report.of(logits, validation.labels),
             Report.of(tested, test.labels),
             tested,

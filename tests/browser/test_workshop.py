@@ -201,7 +201,7 @@ def test_freeze_never_offers_the_last_networks_layers(page):
         page.get_by_label("Network", exact=True).select_option("model:objects")
     expect(choices).to_have_text(["No layers"])
     page.unroute("**/cnnviz/preview-plan")  # which lets the held request go
-    expect(choices.last).to_have_text("Up to Conv 4")
+    expect(choices.last).to_have_text("All but the last layer")
 
 
 def test_objects_opens_on_a_photo_with_its_planes_and_colour_filters(new_page, server):

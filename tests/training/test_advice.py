@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cnnviz.datasets.dataset import Examples
-from cnnviz.training import Run, Settings, Setup, evaluate
+from cnnviz.training import Run, Settings, Setup, report_on
 from cnnviz.training.advice import advice
 from cnnviz.training.run import loss_text
 from tests.training.test_loop import digits, untrained
@@ -52,7 +52,7 @@ def test_a_fall_from_the_top_of_the_curve_is_named():
 def test_overfitting_is_named_with_the_accuracies_that_show_it():
     training = digits(60)
     run, outcome = ended(untrained("perceptron"), training, epochs=40)
-    seen, unseen = (evaluate(outcome.network, part).accuracy for part in (training, run.setup.validation))
+    seen, unseen = (report_on(outcome.network, part).accuracy for part in (training, run.setup.validation))
     assert f"gets {seen:.0%} of its training pictures right, but only {unseen:.0%}" in advice(run, outcome)
 
 

@@ -13,7 +13,7 @@ from cnnviz.building.presets import PRESETS
 from cnnviz.datasets import public
 from cnnviz.datasets.own import DRAWINGS
 from cnnviz.network import Network, choose_device
-from cnnviz.training import Run, Settings, Setup, evaluate, loop, snapshot, train
+from cnnviz.training import Run, Settings, Setup, loop, report_on, snapshot, train
 from cnnviz.training.augmentation import AUGMENTATIONS
 from tests.building.test_design import as_module
 
@@ -108,7 +108,7 @@ def test_a_run_that_diverges_stops_with_good_weights_and_a_reason(optimizer, rat
     run = Run(Setup(untrained("perceptron"), digits(640), digits(100, "validation"), settings))
     assert len(list(run)) < 20
     assert "learning rate of 0.05" in run.divergence
-    assert evaluate(run.network, run.watched).loss < 200
+    assert report_on(run.network, run.watched).loss < 200
 
 
 class Placement(TorchDispatchMode):
@@ -155,7 +155,7 @@ def test_a_gpu_learns_what_the_cpu_learns_and_the_model_comes_back(mixed, monkey
     assert gpu_loss == pytest.approx(cpu_loss, rel=0.02 if mixed else 1e-3)
     assert gpu.test.accuracy == pytest.approx(cpu.test.accuracy, abs=0.02)
     gpu.network.save(tmp_path / "m.safetensors")
-    again = evaluate(Network.read(tmp_path / "m.safetensors"), digits(2000, "validation"))
+    again = report_on(Network.read(tmp_path / "m.safetensors"), digits(2000, "validation"))
     assert again.accuracy == pytest.approx(gpu.test.accuracy, abs=0.002)
 
 

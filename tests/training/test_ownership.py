@@ -88,8 +88,8 @@ def test_every_correction_is_trained_on_though_the_data_and_the_corrections_are_
     record = queued(Plan(data=first.key, start=first.key, extra=extra, settings=BRIEF))
     library.path_of(extra, OWNER).unlink()
     train.delete(train.OneRun(run=first.key), OWNER)
-    setups, run = [], recording.Run
-    monkeypatch.setattr(recording, "Run", lambda setup: setups.append(setup) or run(setup))
+    setups, begin = [], recording.begin
+    monkeypatch.setattr(recording, "begin", lambda setup, data: setups.append(setup) or begin(setup, data))
     assert finished(record).result["extra"]["count"] == 12
     for image in corrections.examples.images:
         assert (setups[0].training.images == image).flatten(1).all(1).any()

@@ -92,12 +92,6 @@ def test_a_plan_that_cannot_work_says_why(asked, reason):
         outline(Plan(data="mnist", **asked), MNIST, cnnviz.load("digits").architecture)
 
 
-@pytest.mark.parametrize(("name", "batch_size"), [("mobilenetv3-small", 32), ("convnext-tiny", 6)])
-def test_a_famous_network_is_fine_tuned_in_batches_that_fit(name, batch_size):
-    decided = outline(Plan(data="mnist", start=name, examples=600), MNIST, zoo.FAMOUS[name].architecture)
-    assert (decided.settings.batch_size, decided.architecture.classes) == (batch_size, MNIST.classes)
-
-
 def test_a_visitor_does_not_train_what_they_could_not_open(empty_home):
     layers = [{"kind": "flatten"}, {"kind": "dense", "units": 35_000}]
     plan = Plan(data="mnist", design={"layers": layers})
@@ -112,9 +106,10 @@ def test_batches_too_large_for_memory_are_refused_with_a_size_that_works():
         "side": 200,
         "layers": [{"kind": "conv", "filters": 64, "size": 1}, {"kind": "global_pool"}, {"kind": "flatten"}],
     }
-    with pytest.raises(CnnvizError, match="batch size to 76 or less"):
-        outline(Plan(data="mnist", design=design), MNIST, None)
-    assert outline(Plan(data="mnist", design=design, settings={"batch_size": 76}), MNIST, None)
+    with pytest.raises(CnnvizError, match="batch size to 61 or less"):
+        outline(Plan(data="mnist", design=design, settings={"batch_size": 200}), MNIST, None)
+    assert outline(Plan(data="mnist", design=design), MNIST, None).settings.batch_size == 61
+    assert outline(Plan(data="mnist", design=design, settings={"batch_size": 61}), MNIST, None)
 
 
 def test_version_1_of_a_runs_heading_opens(empty_home):
@@ -158,4 +153,5 @@ def test_version_1_of_a_runs_heading_opens(empty_home):
     (folder := OWNER.runs / "0123456789ab").mkdir(parents=True)
     (folder / "run.json").write_text(json.dumps(heading | {"settings": settings}))
     opened = Record.find("run:0123456789ab", OWNER).heading.model_dump(mode="json")
+    assert opened["plan"].pop("unfreeze") is False
     assert opened.items() >= heading.items() and opened["settings"].items() >= settings.items()

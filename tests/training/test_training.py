@@ -6,7 +6,7 @@ from cnnviz.datasets.dataset import Examples
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import BatchNorm, Conv, Dense, Dropout, Flatten, MaxPool, ReLU, Softmax
-from cnnviz.training import Settings, calibrate, evaluate, fold_batch_norm, scores, snapshot, train
+from cnnviz.training import Settings, calibrate, fold_batch_norm, report_on, scores, snapshot, train
 from cnnviz.training.augmentation import Warp, flip, shift, vary_ink
 from cnnviz.training.muon import orthogonalize
 
@@ -52,7 +52,7 @@ def same_weights(a: Network, b: Network) -> bool:
 
 
 def test_training_learns_digits_it_has_not_seen(trained, parts):
-    assert evaluate(trained, parts[1]).accuracy > 0.8
+    assert report_on(trained, parts[1]).accuracy > 0.8
 
 
 def test_a_seed_fixes_the_result(trained, parts):
@@ -80,7 +80,7 @@ def test_batch_norm_after_an_activation_cannot_be_folded():
 
 def test_calibration_undoes_label_smoothing_and_changes_no_answer(trained, parts):
     calibrated, _ = calibrate(trained, scores(trained, parts[1].images), parts[1].labels)
-    before, after = evaluate(trained, parts[1]), evaluate(calibrated, parts[1])
+    before, after = report_on(trained, parts[1]), report_on(calibrated, parts[1])
     assert after.accuracy == before.accuracy
     assert after.calibration_error < before.calibration_error / 3
 
@@ -89,7 +89,7 @@ def test_a_report_worked_by_hand():
     """Always 80% sure of the first class, and right three times in four."""
     network = Network.untrained(Architecture(InputSpec((2, 1, 1)), [Flatten("f"), Softmax("s")], ("a", "b")))
     inputs = torch.tensor([0.8, 0.2]).log().view(1, 2, 1, 1).expand(4, 2, 1, 1)
-    report = evaluate(network, Examples(inputs, torch.tensor([0, 0, 0, 1])))
+    report = report_on(network, Examples(inputs, torch.tensor([0, 0, 0, 1])))
     assert (report.accuracy, report.confidence_when_right) == pytest.approx((0.75, 0.8))
     assert report.calibration_error == pytest.approx(0.05, abs=1e-6)
 
@@ -120,7 +120,7 @@ def test_muon_evens_out_the_singular_values(shape):
 
 def test_muon_learns_too(trained, parts):
     network = fit(parts[0], optimizer="muon")
-    assert evaluate(network, parts[1]).accuracy > 0.8 and not same_weights(network, trained)
+    assert report_on(network, parts[1]).accuracy > 0.8 and not same_weights(network, trained)
 
 
 def test_a_few_right_answers_do_not_calibrate_to_certainty(trained):

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, NotRequired, TypedDict
 
@@ -27,10 +26,11 @@ from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import Settings, defaults, inputs
 from cnnviz.training.damage import damaged_files, sound_weights
-from cnnviz.training.loop import batches_in
+from cnnviz.training.freezing import places_to_freeze, weights_to_learn
 from cnnviz.training.plan import Outline, Plan
-from cnnviz.training.record import Gallery, Heading, Record
+from cnnviz.training.record import STOPPED_EARLY, Gallery, Heading, Record
 from cnnviz.training.result import Ending, LoggedPoint, Mistakes, Result
+from cnnviz.training.run import LastLayer
 
 PICTURED_WEIGHTS = 2_000_000
 _POINTS = TypeAdapter(list[LoggedPoint])
@@ -71,6 +71,10 @@ class PlanPreview(TypedDict):
     steps: int
     settings: Settings
     freezable: list[tuple[str, str]]  # each layer to freeze up to, and its caption
+    frozenUpTo: str  # the last layer that stays as it is, or "" for none
+    lastLayer: LastLayer
+    learnt: int  # weights
+    passes: int  # roughly its work, counted in pictures that go forward through the whole network
 
 
 class StartedRun(TypedDict):
@@ -88,6 +92,7 @@ class RunState(TypedDict):
 
 
 class RunDetails(RunState):
+    features: float | None  # the share that has been made, before any point
     points: list[LoggedPoint]
     labels: list[tuple[str, str]]  # each layer's name and label, in order
     snapshots: list[int]
@@ -104,19 +109,24 @@ def form(asked: Message, workspace: Workspace) -> dict[str, SettingField]:
 
 
 def _find_inputs(plan: Plan, workspace: Workspace) -> inputs.Inputs:
-    return inputs.find(plan, zoo.locate(plan.start, workspace) if plan.start else None, workspace)
+    """With no starting model, if that is published weights which are not here yet."""
+    start = zoo.locate(plan.start, workspace) if plan.start and not zoo.is_to_download(plan.start) else None
+    return inputs.find(plan, start, workspace)
 
 
 def _outline(plan: Plan, found: inputs.Inputs, workspace: Workspace) -> Outline:
     """A visitor does not train what they could not then open."""
-    decided = found.outline(plan)
+    unfetched = zoo.FAMOUS[plan.start].architecture if plan.start and not found.start else None
+    decided = found.outline(plan, unfetched)
     size_limits(workspace).check(decided.architecture)
     return decided
 
 
-def _network_in_words(plan: Plan, data: Summary, workspace: Workspace) -> str:
+def _network_in_words(plan: Plan, data: Summary, decided: Outline, workspace: Workspace) -> str:
     if plan.start:
-        return f"{zoo.caption(zoo.listed_name(plan.start, workspace), workspace)}, fine-tuned"
+        famous = zoo.FAMOUS[plan.start].title if plan.start in zoo.PUBLISHED else None
+        name = famous or zoo.caption(zoo.listed_name(plan.start, workspace), workspace)
+        return f"{name}, {'new last layer' if decided.last_layer == 'only' else 'fine-tuned'}"
     design = plan.design or defaults.design_for(data)
     return next((preset.title for preset in PRESETS.values() if preset.design == design), "Your design")
 
@@ -125,21 +135,20 @@ def preview_plan(plan: Plan, workspace: Workspace) -> PlanPreview:
     """What the plan comes to, with every default filled in."""
     found = _find_inputs(plan, workspace)
     decided = _outline(plan, found, workspace)
-    architecture, settings = decided.architecture, decided.settings
+    architecture, data = decided.architecture, found.summary
     labels = labels_of(architecture)
-    # Freezing stops just before a layer with weights, so that a convolution keeps its batch norm.
-    weighted = [i for i, layer in enumerate(architecture.layers) if architecture.multiply_adds_in(layer)]
     return {
-        "network": _network_in_words(plan, found.summary, workspace),
+        "network": _network_in_words(plan, data, decided, workspace),
         "input": architecture.input.shape,
         "parameters": architecture.parameters,
         "examples": decided.examples,
-        "steps": settings.epochs * batches_in(decided.examples, settings),
-        "settings": settings,
-        "freezable": [
-            (architecture.layers[after - 1].name, labels[architecture.layers[own].name])
-            for own, after in pairwise(weighted)
-        ],
+        "steps": decided.steps,
+        "settings": decided.settings,
+        "freezable": [(until, labels[layer]) for until, layer in places_to_freeze(architecture)],
+        "frozenUpTo": decided.frozen_up_to,
+        "lastLayer": decided.last_layer,
+        "learnt": weights_to_learn(architecture, decided.frozen),
+        "passes": decided.passes(data),
     }
 
 
@@ -150,11 +159,15 @@ def train(plan: Plan, workspace: Workspace) -> StartedRun:
         data, decided = kept.summary, _outline(plan, kept, workspace)
         if data.name and not public.SOURCES[data.name].is_here:
             raise CnnvizError(f"Download {data.title} first.")
+        if plan.start and not kept.start:
+            raise CnnvizError(f"Download {zoo.FAMOUS[plan.start].title}'s weights first.")
         record = prepared.publish(
             workspace,
-            plan=plan,
+            plan=plan.model_copy(update={"freeze": decided.frozen_up_to}) if plan.start else plan,
             data=data,
-            network=_network_in_words(plan, data, workspace),
+            data_key=inputs.data_key(plan, workspace),
+            last_layer=decided.last_layer,
+            network=_network_in_words(plan, data, decided, workspace),
             parameters=decided.architecture.parameters,
             examples=decided.examples,
             settings=decided.settings,
@@ -183,7 +196,8 @@ def state_of(record: Record) -> RunState:
         return state | {"status": result.status, "message": result.message, "result": result}
     if job:
         message = job.get("message")
-        return state | {"status": "stopped" if message == NEVER_BEGAN else job["status"], "message": message}
+        stopped = message in (NEVER_BEGAN, STOPPED_EARLY)
+        return state | {"status": "stopped" if stopped else job["status"], "message": message}
     when = "during this run" if record.points_file.exists() else "before this run began"
     return state | {"message": f"The server stopped {when}."}
 
@@ -203,7 +217,15 @@ def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     state = state_of(record)
     if state["status"] == "damaged":
         rescue = sound_weights(record, damaged_files(record))
-        return {**state, "points": [], "labels": [], "snapshots": [], "mistakes": None, "rescue": rescue}
+        return {
+            **state,
+            "features": None,
+            "points": [],
+            "labels": [],
+            "snapshots": [],
+            "mistakes": None,
+            "rescue": rescue,
+        }
     points = []
     with suppress(OSError, ValueError):  # spoilt while the run is under way, which is reported at its end
         points = _POINTS.validate_python(record.points)
@@ -213,6 +235,7 @@ def run(asked: OneRun, workspace: Workspace) -> RunDetails:
     mistakes = Mistakes.model_validate(record.result) if "result" in state else None
     return {
         **state,
+        "features": record.features_made,
         "points": points,
         "labels": list(labels.items()),
         "snapshots": record.snapshots,
@@ -250,9 +273,11 @@ def snapshot(asked: Snapshot, workspace: Workspace) -> SnapshotPreview:
 
 def untrained_snapshot(plan: Plan, workspace: Workspace) -> SnapshotPreview | None:
     """The same for a plan, before there is a run."""
+    if plan.start:
+        return None
     found = _find_inputs(plan, workspace)
     decided, source = found.outline(plan), public.SOURCES.get(found.summary.name or "")
-    if plan.start or decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
+    if decided.architecture.parameters > PICTURED_WEIGHTS or (source and not source.is_here):
         return None
     x = as_input(found.dataset().examples.images[:1], decided.architecture.input)[0]
     return {**preview(Network.untrained(decided.architecture, decided.settings.seed), x), "step": 0}

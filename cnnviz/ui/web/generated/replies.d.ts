@@ -445,6 +445,8 @@ export interface Heading {
   parameters: number;
   examples: number;
   settings: Settings;
+  data_key: string | null;
+  last_layer: "only" | "first" | null;
 }
 
 export interface Heat {
@@ -972,6 +974,7 @@ export interface Plan {
   design: Design | null;
   start: string | null;
   freeze: string | null;
+  unfreeze: boolean;
   settings: Record<string, any>;
 }
 
@@ -983,6 +986,10 @@ export interface PlanPreview {
   steps: number;
   settings: Settings;
   freezable: [string, string][];
+  frozenUpTo: string;
+  lastLayer: "only" | "first" | null;
+  learnt: number;
+  passes: number;
 }
 
 export interface Player {
@@ -1222,6 +1229,7 @@ export interface RunDetails {
   place?: number | null;
   message?: string | null;
   result?: Result;
+  features: number | null;
   points: LoggedPoint[];
   labels: [string, string][];
   snapshots: number[];

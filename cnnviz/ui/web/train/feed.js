@@ -3,7 +3,7 @@
 import { post } from "../common/api/server.js";
 import { draft } from "../common/page/draft.js";
 import { newestOnly } from "../common/page/page.js";
-import { chosenData, chosenStart, isUnderWay, page, plan, state, update, watch } from "./state.js";
+import { chosenData, chosenStart, FRESH, isUnderWay, page, plan, state, update, watch } from "./state.js";
 
 /** @import { ListedData } from "../generated/replies.js" */
 /** @import { Preview } from "./state.js" */
@@ -38,7 +38,9 @@ function whyNetworkIsGone() {
   }
   const isThere =
     network === "design" ? draft.state.design : presets.some((x) => network === `preset:${x.name}`);
-  return isThere || !network ? null : "The design that you had chosen is no longer there.";
+  return isThere || !network || network === FRESH
+    ? null
+    : "The design that you had chosen is no longer there.";
 }
 
 /** Any of the form's choices may have been deleted or replaced, here or in another tab. */
@@ -47,10 +49,11 @@ export async function refreshChoices() {
   update({ models });
   // A famous network with no weights cannot be fine-tuned, so its name means the saved model that shares it.
   const isListed = (/** @type {string | null} */ wanted) => state.models.some(({ name }) => name === wanted);
-  if (!isListed(chosenStart()) && isListed(`${chosenStart()}.safetensors`))
+  if (state.network && !isListed(chosenStart()) && isListed(`${chosenStart()}.safetensors`))
     update({ network: `${state.network}.safetensors` });
   const why = whyNetworkIsGone();
-  if (why) update({ network: "", freeze: "", notice: `${why} A fresh network is chosen.` });
+  if (why) update({ network: "", frozenUpTo: null });
+  if (why) update({ notice: `${why} A ${chosenStart() ? "pretrained" : "fresh"} network is chosen.` });
   // Unchanged data is not set again, since that would read its pictures afresh.
   adoptData(JSON.stringify(data) === JSON.stringify(state.data) ? state.data : data);
 }
@@ -118,7 +121,7 @@ export async function poll() {
       return refreshRuns().catch(page.complain);
     }
   }
-  const waiting = state.run?.status === "running" && state.run.points.length === 0;
+  const waiting = state.run?.status === "running" && state.run.points.length === 0 && !state.run.features;
   if (own === turn && [...state.runs, state.run].some((run) => run && isUnderWay(run)))
     timer = setTimeout(poll, waiting ? FIRST_POINT_POLL_MS : POLL_MS);
 }
@@ -168,14 +171,19 @@ async function lookAtSnapshot() {
 
 const telling = (/** @type {() => Promise<void>} */ look) => () => look().catch(page.complain);
 // Until the new preview comes, the Freeze menu would offer the last network's layers.
-watch(["network"], () => state.preview && update({ preview: { ...state.preview, freezable: [] } }));
-watch(["data", "network", "freeze", "examples", "chosen"], previewPlan);
+watch(
+  ["network"],
+  () => state.preview && update({ preview: { ...state.preview, freezable: [], frozenUpTo: "" } }),
+);
+watch(["data", "network", "frozenUpTo", "examples", "chosen"], previewPlan);
 watch(["data"], telling(lookAtData));
 watch(["run", "step", "sample", "preview"], telling(lookAtSnapshot));
 draft.watch(["design"], previewPlan);
 draft.watch(["data"], () => {
   const { examples: _, ...mistyped } = state.mistyped;
   update({ seen: null, mistyped, examples: state.data.length ? null : state.examples });
+  // Both were said of the last data's suggested network, and other data may get another.
+  if (state.data.length && [FRESH, ""].includes(state.network)) update({ network: "", frozenUpTo: null });
   previewPlan();
   telling(lookAtData)();
 });

@@ -1,16 +1,16 @@
 // The left column: the data, the network and the settings.
 
-import { menu, menuField, numberField } from "../common/controls/fields.js";
+import { downloadWeights } from "../common/api/weights.js";
+import { menuField, numberField } from "../common/controls/fields.js";
 import { button, div, el, span } from "../common/page/dom.js";
-import { draft } from "../common/page/draft.js";
 import { pageLink } from "../common/page/links.js";
-import { counted, shapeText } from "../common/text/format.js";
+import { counted } from "../common/text/format.js";
 import { dataPart } from "./data.js";
-import { begin } from "./feed.js";
-import { attempt, chosenData, chosenStart, plan, runTitle, state, update } from "./state.js";
+import { begin, refreshChoices } from "./feed.js";
+import { chooseNetwork, networkPart } from "./network.js";
+import { attempt, chosenData, chosenStart, FRESH, plan, state, update } from "./state.js";
 
 /** @import { Settings } from "../generated/replies.js" */
-/** @import { Option } from "../common/controls/fields.js" */
 
 const MAIN_SETTINGS = 6;
 /** @type {Record<string, string>} */
@@ -27,42 +27,6 @@ const CAPTIONS = {
   shift: "Shift",
   "shift-flip": "Shift and flip",
 };
-
-function networkPart() {
-  const { network, freeze, preview, presets, models, runs } = state;
-  /** @type {Record<string, Option[]>} */
-  const options = {
-    "Start fresh": [
-      ["", "Suited to the data"],
-      .../** @type {Option[]} */ (draft.state.design ? [["design", "Your design"]] : []),
-      ...presets.map(({ name, title }) => /** @type {Option} */ ([`preset:${name}`, title])),
-    ],
-    "Fine-tune a model": models
-      .filter(({ task }) => task === "classes")
-      .map(({ name, caption }) => [`model:${name}`, caption]),
-    "Fine-tune a run": runs.filter(({ result }) => result).map((run) => [`model:${run.key}`, runTitle(run)]),
-  };
-  // A menu that lacked the choice would name another. A link can choose any model, and any snapshot.
-  const start = chosenStart();
-  if (start && !Object.values(options).some((some) => some.some(([key]) => key === network)))
-    options["Fine-tune a model"].push([network, models.find(({ name }) => name === start)?.caption ?? start]);
-  /** @type {Option[]} */
-  const freezable = (preview?.freezable ?? []).map(([until, name]) => [until, `Up to ${name}`]);
-  if (freeze && !freezable.some(([until]) => until === freeze)) freezable.push([freeze, `Up to ${freeze}`]);
-  return [
-    div("row", el("h2", { class: "grow" }, "Network"), pageLink("build", "link note", "Build your own")),
-    menu("Network", network, (chosen) => update({ network: chosen, freeze: "" }), options),
-    start &&
-      menuField("Freeze", freeze, (until) => update({ freeze: until }), [["", "No layers"], ...freezable]),
-    preview?.network &&
-      !preview.problem &&
-      el(
-        "p",
-        { class: "note" },
-        `${preview.network}: ${counted(preview.parameters)} weights, on ${shapeText(preview.input)}.`,
-      ),
-  ];
-}
 
 /**
  * A box that keeps what was typed in it, even if that is refused.
@@ -141,31 +105,69 @@ function settingsPart() {
 
 const formProblem = () => Object.values(state.mistyped)[0]?.problem ?? state.preview?.problem;
 
+/** The chosen network's title and megabytes, if its weights are not here yet. */
+function toDownload() {
+  const { name = "", caption = "", download } = state.models.find((x) => x.name === chosenStart()) ?? {};
+  return download ? { name, title: caption.split(" · ")[0], megabytes: download } : null;
+}
+
+let downloading = false;
+
+/** False if the user says no. */
+async function hasWeights() {
+  const wanted = toDownload();
+  if (!wanted) return true;
+  if (downloading) return false;
+  downloading = true;
+  try {
+    return await downloadWeights(wanted.name, wanted.title, wanted.megabytes);
+  } finally {
+    downloading = false;
+    await refreshChoices();
+  }
+}
+
 function train() {
   // On an iPhone, a tap on a button leaves the focus in the box, whose text would go unread.
   if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
-  if (Object.keys(state.mistyped).length === 0) attempt(() => begin(plan()));
+  if (Object.keys(state.mistyped).length > 0) return;
+  const asked = plan();
+  attempt(async () => (await hasWeights()) && begin(asked));
+}
+
+function trainFromScratch() {
+  chooseNetwork(FRESH);
+  train();
+}
+
+function aboutTraining() {
+  const [{ preview }, wanted] = [state, toDownload()];
+  if (wanted)
+    return span(
+      "note",
+      `It first downloads ${wanted.title}'s weights, ${wanted.megabytes} MB. `,
+      button("Or start from scratch", trainFromScratch, { class: "plain link" }),
+    );
+  return (
+    preview &&
+    span("note", `${counted(preview.steps)} ${preview.steps === 1 ? "step" : "steps"} of gradient descent`)
+  );
 }
 
 export function form() {
-  const [{ preview }, problem] = [state, formProblem()];
+  const problem = formProblem();
   const ready = chosenData()?.download === null && !problem;
   return el(
     "section",
     { class: "card form", "aria-label": "What to train" },
-    div("part", ...dataPart()),
+    div("part", ...dataPart(), pageLink("?teach", "link note", "Or teach a network with your camera")),
     div("part", ...networkPart()),
     div("part", ...settingsPart()),
     div(
       "part launch",
       div("slot", problem && el("p", { class: "trouble", role: "alert" }, problem)),
       button("Train", train, { class: "primary", disabled: !ready }),
-      ready &&
-        preview &&
-        span(
-          "note",
-          `${counted(preview.steps)} ${preview.steps === 1 ? "step" : "steps"} of gradient descent`,
-        ),
+      ready && aboutTraining(),
     ),
   );
 }

@@ -17,12 +17,12 @@ const POWERS = [-7, 1]; // of ten, at the ends of a gradient's bar
 const ANSWER_LETTERS = 12;
 
 /** @param {RunDetails} run */
-function statusText({ status, place, points, result }) {
+function statusText({ status, place, features, points, result }) {
   const last = points.at(-1);
   if (status === "queued") return place === 1 ? "Next in the queue" : `Number ${place} in the queue`;
   if (result?.status === "finished") return `Finished in ${duration(result.seconds)} on ${result.device}`;
   if (status !== "running") return status[0].toUpperCase() + status.slice(1);
-  if (!last) return "Starting…";
+  if (!last) return features ? `Making each picture's features: ${Math.floor(100 * features)}%` : "Starting…";
   if (last.step === last.steps) return "Testing…";
   const from = points[points.length >> 1]; // the first steps are slow
   const left = ((last.seconds - from.seconds) / (last.step - from.step)) * (last.steps - last.step);
@@ -31,14 +31,14 @@ function statusText({ status, place, points, result }) {
 
 /** @param {RunDetails} run */
 export function heading(run) {
-  const { key, heading, status, points, message } = run;
+  const { key, heading, status, features, points, message } = run;
   /** @param {string} label @param {string} order */
   const orderButton = (label, order) =>
     button(label, () => attempt(() => post("order", { run: key, order }).then(poll)), {
       disabled: status === "stopping",
     });
   const last = points.at(-1);
-  const progress = { max: last?.steps ?? 1, value: last?.step ?? 0, "aria-label": "Progress" };
+  const progress = { max: last?.steps ?? 1, value: last?.step ?? features ?? 0, "aria-label": "Progress" };
   return [
     div(
       "row heading",

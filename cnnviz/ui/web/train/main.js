@@ -11,6 +11,7 @@ import { form } from "./form.js";
 import { curves, heading, snapshot } from "./live.js";
 import { mistakes, openWorstCell, remains, verdict } from "./results.js";
 import { runs } from "./runs.js";
+import { secondStep } from "./second-step.js";
 import { chosenData, isTested, page, state, update, watch } from "./state.js";
 import { canTry, lookAtCorrections, trial } from "./trial.js";
 
@@ -25,7 +26,7 @@ function stage() {
   // Each part keeps its place, so that a slider or a stroke in hand is not disturbed when another appears.
   return [
     title,
-    div("slot", message, run && (isTested(run) ? verdict(run) : remains(run))),
+    div("slot", message, run && (isTested(run) ? verdict(run) : remains(run)), secondStep(run)),
     div("slot", run?.status !== "damaged" && curves(run)),
     div("slot", snapshot(run)),
     div("slot pair", isTested(run) && mistakes(run), canTry(run) && trial(run)),
@@ -52,7 +53,7 @@ async function arrive() {
   const link = takeLink();
   const [fields, { presets }] = await Promise.all([post("settings-form"), post("palette")]);
   const network = link.has("start") ? `model:${link.get("start")}` : link.get("network");
-  update({ fields, presets, ...(network && { network, freeze: "" }) });
+  update({ fields, presets, ...(network && { network, frozenUpTo: null }) });
   if (link.has("data")) draft.update({ data: link.get("data") ?? "" });
   await refreshChoices();
   // Arriving with a new network, an old run's curves would be taken for its own.

@@ -14,12 +14,17 @@ import { recall, remember } from "../common/page/storage.js";
  */
 
 const STORAGE_KEY = "cnnviz-train";
+const FEW_PHOTOS = 2000; // to train on
+/** The first is the quickest and the smallest to download, and learns new classes as well as the second. */
+const SUGGESTED = ["mobilenetv3-small", "resnet18"];
+export const FRESH = "fresh";
 
 /** What lasts over a reload. */
 const form = {
-  /** "", "design", "preset:NAME" or "model:NAME". */
+  /** "" for whatever suits the data, FRESH for the same but never pretrained, "design", "preset:NAME" or "model:NAME". */
   network: "",
-  freeze: "",
+  /** A layer's name, "" for no layers, or null for whatever suits. */
+  frozenUpTo: /** @type {string | null} */ (null),
   examples: /** @type {number | null} */ (null),
   /** Only those that the user has set. */
   chosen: /** @type {Record<string, string | number>} */ ({}),
@@ -68,6 +73,8 @@ export const page = createPage("train", {
   snapshot: /** @type {SnapshotPreview | null} */ (null),
   cell: /** @type {{index: number, pictures: NamedPicture[]} | null} */ (null),
   savedAs: "",
+  /** What unfreezing more of a run would come to, or why it cannot be done. */
+  secondStep: /** @type {{after: string, preview: PlanPreview | string} | null} */ (null),
 
   reading: /** @type {Prediction | null} */ (null),
   corrections: /** @type {KeptCorrections | null} */ (null),
@@ -90,20 +97,30 @@ export const runTitle = ({ number }) => (number ? `Run ${number}` : "A damaged r
 /** @param {RunDetails | null} run @returns {run is TestedRun} */
 export const isTested = (run) => Boolean(run?.heading && run.result && run.mistakes);
 
+/** For a small set of photos, a pretrained network. One that is here already comes first. */
+export function suggestedStart() {
+  const data = chosenData();
+  if (data?.summary?.preparation !== "photo" || data.sizes[0] > FEW_PHOTOS) return null;
+  const isHere = (/** @type {string} */ wanted) => state.models.some((x) => x.name === wanted && !x.download);
+  return SUGGESTED.find(isHere) ?? SUGGESTED[0];
+}
+
 /** The key of the model or run that is to be fine-tuned. */
-export const chosenStart = () =>
-  state.network.startsWith("model:") ? state.network.slice("model:".length) : null;
+export function chosenStart() {
+  if (!state.network) return suggestedStart();
+  return state.network.startsWith("model:") ? state.network.slice("model:".length) : null;
+}
 
 /** The form, as the server takes it. */
 export function plan() {
-  const [{ network, freeze, examples, chosen, presets }, start] = [state, chosenStart()];
+  const [{ network, frozenUpTo, examples, chosen, presets }, start] = [state, chosenStart()];
   const preset = presets.find(({ name }) => network === `preset:${name}`);
   const design = network === "design" ? draft.state.design : preset?.design;
   return {
     data: draft.state.data,
     design,
     start,
-    freeze: (start && freeze) || null,
+    freeze: start ? frozenUpTo : null,
     examples,
     settings: chosen,
   };
