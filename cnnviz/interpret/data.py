@@ -5,11 +5,12 @@ import math
 import zlib
 from collections.abc import Iterator
 
+import torch
 from torch import Tensor
 
 from cnnviz.datasets.dataset import SPLITS, Examples, Split
 from cnnviz.datasets.kept import Kept
-from cnnviz.network import INPUT, Network
+from cnnviz.network import INPUT, InputSpec, Network
 from cnnviz.network.layers import AdaptivePool
 
 VALUES_A_BATCH = 2_000_000  # a batch then takes some milliseconds, and little memory
@@ -35,7 +36,7 @@ def flattened(output: Tensor, most: int) -> Tensor:
 
 def labels_of(data: Kept) -> Tensor:
     """As the data numbers its classes."""
-    return data.dataset.examples.labels[data.rows]
+    return data.labels[data.rows]
 
 
 def only(data: Kept, rows: Tensor) -> Kept:
@@ -46,7 +47,7 @@ def only(data: Kept, rows: Tensor) -> Kept:
 
 
 def in_split(data: Kept, split: Split) -> Kept:
-    return only(data, data.rows[data.dataset.splits[data.rows] == SPLITS.index(split)])
+    return only(data, data.rows[data.splits[data.rows] == SPLITS.index(split)])
 
 
 def sample(data: Kept, count: int) -> Kept:
@@ -56,11 +57,23 @@ def sample(data: Kept, count: int) -> Kept:
     return only(data, Examples(data.rows, labels_of(data)).sample(count).images)
 
 
+def inputs_of(data: Kept, rows: Tensor, spec: InputSpec) -> Tensor:
+    """One for each row. A picture that cannot be read, as where no ink is found, is left blank."""
+    batches = list(only(data, rows).batches(spec, len(rows)))
+    if batches and len(batches[0].rows) == len(rows):
+        return batches[0].inputs
+    found = {int(row): x for batch in batches for row, x in zip(batch.rows, batch.inputs, strict=True)}
+    blank = spec.from_pixels(torch.zeros(spec.picture_shape))
+    return torch.stack([found.get(row, blank) for row in rows.tolist()])
+
+
 def passes_over(
     network: Network, data: Kept, until: str | None = None
 ) -> Iterator[tuple[float, dict[str, Tensor], Tensor]]:
     """For each batch: the share done, every layer's output, and the labels."""
-    for batch in data.batches(network.architecture.input, batch_size(network)):
-        x = batch.inputs.to(network.device)
+    size = batch_size(network)
+    for start in range(0, len(data.rows), size):
+        rows = data.rows[start : start + size]
+        x = inputs_of(data, rows, network.architecture.input).to(network.device)
         outputs = {INPUT: x} if until == INPUT else network.forward(x, until=until)
-        yield batch.done, outputs, batch.labels.to(network.device)
+        yield (start + len(rows)) / len(data.rows), outputs, data.labels[rows].to(network.device)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cnnviz.datasets.kept import Kept
 from cnnviz.interpret.channels import Patch, gradient, middle_cell, noise, output_of
-from cnnviz.interpret.data import batch_size, only
+from cnnviz.interpret.data import batch_size, inputs_of
 from cnnviz.network import Architecture, Network
 from cnnviz.network.geometry import layouts_of, receptive_field
 from cnnviz.work import Work
@@ -41,7 +41,7 @@ def from_data(network: Network, data: Kept) -> Pictures:
     places = torch.arange(total) * len(data.rows) // total
 
     def inputs(numbers: Tensor) -> Tensor:
-        return next(only(data, data.rows[places[numbers]]).batches(architecture.input, len(numbers))).inputs
+        return inputs_of(data, data.rows[places[numbers]], architecture.input)
 
     def name(number: int) -> str:
         """A person's own pictures have no numbers that they could look up, so they go by their classes."""

@@ -8,13 +8,12 @@ from torch import Tensor
 
 from cnnviz.datasets import library, public
 from cnnviz.datasets.dataset import Summary
-from cnnviz.datasets.kept import Kept, Part, open_file
+from cnnviz.datasets.kept import Kept, Part, open_file, open_kept
 from cnnviz.errors import CnnvizError
-from cnnviz.evaluation.matching import match
+from cnnviz.evaluation.matching import is_unnamed, match
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import Picture, Steps, prepare
 from cnnviz.network import Architecture
-from cnnviz.server import model_data
 from cnnviz.server.pictures import EXACT_SIDE, PREVIEW_SIDE, NamedPicture
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Gallery, Record
@@ -40,7 +39,7 @@ def is_gallery(key: str) -> bool:
 def data_at(key: str, workspace: Workspace, part: Part = "all") -> Kept:
     if named := re.fullmatch(_GALLERY, key):
         return open_file(Record.find(named[1], workspace).gallery_file(cast(Gallery, named[2])))
-    return model_data.opened(key, workspace, part)
+    return open_kept(key, workspace, part)
 
 
 def fingerprint(data: Kept, row: int) -> int:
@@ -48,7 +47,13 @@ def fingerprint(data: Kept, row: int) -> int:
 
 
 def rows_of(data: Kept, wanted: int) -> list[int]:
-    return [row for row in data.rows.tolist() if fingerprint(data, row) == wanted]
+    """Those whose pictures have this fingerprint."""
+    return [
+        row
+        for rows in (some.tolist() for some in data.rows.split(100) if len(some))
+        for row, image in zip(rows, data.store.prepared(rows), strict=True)
+        if library.fingerprint(image) == wanted
+    ]
 
 
 def is_labelled(picture_id: str) -> bool:
@@ -71,7 +76,16 @@ def locate(picture_id: str, workspace: Workspace) -> tuple[str, int]:
 
 def class_numbers(data: Kept, architecture: Architecture) -> list[int]:
     """The model's number for each of the data's classes."""
-    return match(data.classes, architecture.classes)
+    return match(data.classes, architecture.classes, data.numbered)
+
+
+def class_names(data: Kept, architecture: Architecture) -> list[str]:
+    """The model's. Where it has only numbers, the data's names stand in for them."""
+    names = list(architecture.classes)
+    if is_unnamed(names):
+        for number, name in zip(class_numbers(data, architecture), data.classes, strict=True):
+            names[number] = name
+    return names
 
 
 def is_foreign(data: Summary, architecture: Architecture) -> bool:
@@ -102,7 +116,9 @@ def describe(key: str, data: Kept, row: int, architecture: Architecture) -> Labe
         "data": key,
         "public": key in public.SOURCES,
         "row": row,
-        "label": data.classes[data.label_of(row)] if number is None else architecture.classes[number],
+        "label": data.classes[data.label_of(row)]
+        if number is None
+        else class_names(data, architecture)[number],
         "trueClass": number,
     }
 

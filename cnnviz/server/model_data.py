@@ -5,29 +5,12 @@ from functools import cached_property
 from typing import TypedDict
 
 from cnnviz.datasets import library, public
-from cnnviz.datasets.kept import Kept, Part, open_kept
+from cnnviz.datasets.kept import Kept, Part, open_kept, version_of
 from cnnviz.errors import CnnvizError
-from cnnviz.server.memory import Cache
-from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.zoo import attached
 
 FEW_PICTURES = 100  # with fewer unseen ones, those that the model learnt from are shown too
-
-_opened: Cache[Kept] = Cache(600 * 10**6)
-
-
-def _version(key: str, workspace: Workspace) -> str:
-    return key if key in public.SOURCES else f"{key}/{files.stamp(library.path_of(key, workspace))}"
-
-
-def opened(key: str, workspace: Workspace, part: Part = "all") -> Kept:
-    """Read once, and again only when its file changes."""
-    name = (None if key in public.SOURCES else workspace, _version(key, workspace), part)
-    if (data := _opened.get(name)) is None:
-        data = open_kept(key, workspace, part)
-        _opened.put(name, data, data.dataset.examples.images.nbytes)
-    return data
 
 
 class PicturesShown(TypedDict):
@@ -45,20 +28,24 @@ class ModelData:
     @cached_property
     def version(self) -> str:
         """It changes whenever the pictures may have, and is known without reading them."""
-        return f"{_version(self.key, self.workspace)}/{self.part}"
+        return f"{version_of(self.key, self.workspace)}/{self.part}"
 
     @cached_property
     def title(self) -> str:
         return library.summary(self.key, self.workspace).title
 
     @cached_property
+    def whole(self) -> Kept:
+        return open_kept(self.key, self.workspace, "all")
+
+    @cached_property
     def unseen(self) -> Kept:
-        return opened(self.key, self.workspace, self.part)
+        return open_kept(self.key, self.workspace, self.part)
 
     @cached_property
     def shown(self) -> Kept:
         """For maps and patches, which need plenty."""
-        return self.unseen if len(self.unseen.rows) >= FEW_PICTURES else opened(self.key, self.workspace)
+        return self.unseen if len(self.unseen.rows) >= FEW_PICTURES else self.whole
 
     @property
     def about_shown(self) -> PicturesShown:

@@ -3,15 +3,14 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NotRequired, TypedDict
 from weakref import WeakValueDictionary
 
-import torch
-
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
+from cnnviz.evaluation.scoring import in_fastest_layout
 from cnnviz.figures.blocks import BlockInfo, describe_blocks
 from cnnviz.figures.description import LayerInfo, class_names, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
@@ -23,7 +22,7 @@ from cnnviz.inputs.scene import pen_for
 from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.network import Architecture, InputSpec, Network, model_file
 from cnnviz.network.architecture import Task
-from cnnviz.network.devices import describe_device, fastest_layout
+from cnnviz.network.devices import describe_device
 from cnnviz.network.layers import Softmax
 from cnnviz.recipes.reading import output_names
 from cnnviz.server import model_data, samples
@@ -33,6 +32,7 @@ from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo.finding import header_of
 
 # Multiplications in a pass. Up to QUICK, it takes less time than handing it to a thread would.
 QUICK, HEAVY = 80_000_000, 600_000_000
@@ -98,12 +98,7 @@ class Model:
 
     @cached_property
     def quickest(self) -> Network:
-        """In the memory layout that runs batches fastest. Dense weights have none, and are shared."""
-        layout, weights = fastest_layout(self.network.device), self.network.weights
-        with torch.inference_mode(False):  # or no gradient could flow through the copies
-            return self.network.with_weights(
-                {key: x.contiguous(memory_format=layout) for key, x in weights.items() if x.ndim == 4}
-            )
+        return in_fastest_layout(self.network)
 
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)
@@ -161,12 +156,6 @@ def _load(name: str, path: Path, stamp: str) -> Model:
     )
 
 
-@lru_cache(maxsize=1024)
-def _header(path: Path, stamp: str) -> tuple[str, int, Task]:
-    header = model_file.read_header(path)
-    return header.title, header.architecture.parameters, header.architecture.task
-
-
 def _entry(name: str, path: Path | None, workspace: Workspace) -> MenuEntry:
     """Without a file, it is published weights that have not been downloaded."""
 
@@ -178,11 +167,11 @@ def _entry(name: str, path: Path | None, workspace: Workspace) -> MenuEntry:
         size, verb = zoo.PUBLISHED[name].megabytes, "damaged, download again" if path else "download"
         return entry(zoo.FAMOUS[name].title, f"{verb} {size} MB") | {"download": size}
     try:
-        title, parameters, task = _header(path, files.stamp(path))
+        architecture, title, _ = header_of(path)
     except CnnvizError:
         return entry(name, "damaged")
     title = "Untrained" if name == zoo.UNTRAINED else title if name in zoo.RESERVED else name
-    return entry(title, f"{parameters:,} weights") | {"task": task}
+    return entry(title, f"{architecture.parameters:,} weights") | {"task": architecture.task}
 
 
 def menu(workspace: Workspace) -> list[MenuEntry]:

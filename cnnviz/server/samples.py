@@ -32,6 +32,7 @@ class Sample(TypedDict):
 
 class Scan(TypedDict):
     name: str
+    label: str
     url: str
 
 
@@ -55,7 +56,9 @@ class SampleGallery(TypedDict):
 def scans() -> list[Scan]:
     images, labels = mnist.load("test")
     firsts = [ImageOps.invert(Image.fromarray(images[labels == digit][0].numpy())) for digit in range(10)]
-    return [{"name": f"MNIST {digit}", "url": data_url(x)} for digit, x in enumerate(firsts)]
+    return [
+        {"name": f"MNIST {digit}", "label": str(digit), "url": data_url(x)} for digit, x in enumerate(firsts)
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -106,7 +109,7 @@ def gallery(network: Network) -> SampleGallery:
 
 
 def describe_data(data: ModelData, network: Network) -> DataInfo:
-    # MNIST has its scans, which spare a first visit the second that it takes to unpack the rest.
+    # MNIST's are among the samples already, as scans.
     samples = [] if data.key == "mnist" else _from_data(data, network)
     return {
         "key": data.key,

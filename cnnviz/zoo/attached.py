@@ -11,10 +11,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from cnnviz.datasets import kept, library
+from cnnviz.datasets import kept, library, public
 from cnnviz.datasets.kept import Part
 from cnnviz.errors import CnnvizError
-from cnnviz.evaluation.matching import match
+from cnnviz.evaluation.matching import is_unnamed, match
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run
@@ -74,7 +74,14 @@ def check_fit(model: str, data: str, workspace: Workspace) -> None:
     architecture = header_of(locate(model, workspace)).architecture
     if architecture.task != "classes":
         raise CnnvizError("Labelled pictures can be attached only to a classifier.")
-    match(library.summary(data, workspace).classes, architecture.classes)
+    classes = library.summary(data, workspace).classes
+    # Only a model without names cares whether the data's classes came numbered.
+    numbered = (
+        is_unnamed(architecture.classes)
+        and data not in public.SOURCES
+        and kept.open_kept(data, workspace, "all").numbered
+    )
+    match(classes, architecture.classes, numbered)
 
 
 def fits(model: str, data: str, workspace: Workspace) -> bool:

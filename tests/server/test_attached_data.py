@@ -3,13 +3,16 @@
 from collections import OrderedDict
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 
 import cnnviz
 from cnnviz.datasets import data_file, library, mnist
 from cnnviz.datasets.dataset import TEST, Dataset, Examples, hold_out
+from cnnviz.datasets.opening import keep_data
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.distortion import Distortion
 from cnnviz.interpret.edits import Edit
@@ -134,6 +137,8 @@ def test_mistakes_come_most_confident_first_and_can_keep_to_a_cell(key, dataset)
     cell = {"true": int(labels[rows[0]]), "predicted": int(predictions[rows[0]])}
     in_cell = run(mistakes.mistakes, mistakes.Among(model="digits", data=key, **cell))["rows"]
     assert in_cell == [row for row in rows if [labels[row], predictions[row]] == list(cell.values())]
+    of_fours = run(mistakes.mistakes, mistakes.Among(model="digits", data=key, true=4))["rows"]
+    assert of_fours == [row for row in rows if labels[row] == 4] != []
 
 
 @pytest.mark.parametrize(("is_right", "edits", "shift"), [(False, [], 0), (True, [], 0), (False, OFF, 2)])
@@ -214,3 +219,33 @@ def test_an_open_page_hears_of_each_change_to_the_data(key):
         lambda: library.edit(key, ADA, lambda x: library.with_classes(x, ["9", "4", "cow"]))
     )
     assert "no longer fits" in renamed and "“cow”" in renamed
+
+
+def test_a_file_with_no_ink_moves_no_other_pictures_point(empty_home, tmp_path):
+    images, labels = mnist.load("test")
+    for row in range(40):
+        (folder := tmp_path / "files" / str(int(labels[row]) % 2)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray((255 - images[row] * (row != 0)).numpy()).resize((300, 200)).save(
+            folder / f"{row:02}.png"
+        )
+    key = finish(keep_data(tmp_path / "files", ADA))[0]
+    attached.attach("digits", key, ADA)
+    plan, model = data_map.plan(DIGITS, ADA), models.get(DIGITS, ADA)
+    assert len(run(data_map.layer_map, data_map.OneLayer(model="digits", layer="input"))["points"]) == 40
+    assert run(analyses.accuracy, DIGITS)["scored"] == 39
+    last = data_map.picture(data_map.OnePoint(model="digits", version=plan["version"], point=39), ADA)
+    scene = Scene(model="digits", picture=last["id"])
+    asked, trace = FrameRequest(scene=scene, mapLayers=["input"]), scenes.trace_of(scene, model.network, ADA)
+    assert data_map.on_map(asked, model, trace, ADA)["places"]["input"]["nearest"][0] == 39
+
+
+def test_a_model_without_class_names_takes_those_of_numbered_data(empty_home, tmp_path):
+    images, labels = mnist.load("test")
+    names = np.array(list("abcdefghij"))
+    np.savez(
+        tmp_path / "letters.npz", images=images[:200].numpy(), labels=labels[:200].numpy(), classes=names
+    )
+    key = finish(keep_data(tmp_path / "letters.npz", ADA))[0]
+    attached.attach("digits", key, ADA)
+    assert (picture_at(key, 0)["label"], picture_at(key, 0)["trueClass"]) == ("h", 7)
+    assert data_map.plan(DIGITS, ADA)["classes"] == list(names)

@@ -125,12 +125,11 @@ def plan(asked: Subject, workspace: Workspace) -> MapPlan | NoMap:
             "download": download["data"] if download else None,
         }
     data, points = _shown(model, workspace)
+    names = labelled_pictures.class_names(points, network.architecture)
     return {
         **data.about_shown,
         "version": data.version,
-        "classes": [
-            network.classes[i] for i in labelled_pictures.class_numbers(points, network.architecture)
-        ],
+        "classes": [names[i] for i in labelled_pictures.class_numbers(points, network.architecture)],
         "labels": labels_of(points).tolist(),
         "layers": mapped_layers(network),
         "stages": stages_of(network),
@@ -147,7 +146,7 @@ def sheet(asked: Subject, workspace: Workspace) -> ContactSheet:
     size = (across * width, math.ceil(len(rows) / across) * height)
     image = Image.new("L" if summary.shape[0] == 1 else "RGB", size)
     for i, row in enumerate(rows):
-        tile = as_image(points.dataset.examples.images[row], summary.preparation).resize((width, height))
+        tile = as_image(points.store.prepared([row])[0], summary.preparation).resize((width, height))
         image.paste(tile, (i % across * width, i // across * height))
     return {
         "url": data_url(image, "jpeg" if summary.preparation == "photo" else "png"),
@@ -210,9 +209,7 @@ def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScor
 
     def fit() -> Work[dict[str, Probe]]:
         network = edited(model.network, asked.edits)
-        return (
-            yield from fit_probes(network, model_data.opened(data.key, workspace), mapped_layers(network))
-        )
+        return (yield from fit_probes(network, data.whole, mapped_layers(network)))
 
     def size(fitted: dict[str, Probe]) -> int:
         return sum(2 * probe.weight.nbytes for probe in fitted.values())  # with its gradient

@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+import torch
 from pydantic import NonNegativeInt
 
 from cnnviz.datasets.kept import Part
@@ -32,7 +33,7 @@ class OnePicture(Subject):
 
 
 class Among(Subject):
-    """The mistakes on a part of some data or, given two classes, that cell of the confusion matrix."""
+    """The mistakes on a part of some data, perhaps of one class. Two classes mean a cell, right or wrong."""
 
     data: Name
     part: Part | None = None  # None means the pictures that the model has not learnt from
@@ -52,6 +53,7 @@ class MistakeList(TypedDict):
 
 class Claim(TypedDict):
     index: int
+    name: str
     probability: float
     cam: Evidence | None
 
@@ -98,25 +100,31 @@ def mistakes(asked: Among, model: Model, workspace: Workspace) -> Work[MistakeLi
     part = "all" if is_copy else asked.part or attached.unseen_part(model.name, asked.data, workspace)
     data = labelled_pictures.data_at(asked.data, workspace, part)
     evaluation = yield from evaluation_of(model, data)
-    if asked.true is None or asked.predicted is None:
-        places = evaluation.most_confident(~evaluation.right)
-    else:
-        places = evaluation.in_cell(asked.true, asked.predicted)
+    chosen = (
+        torch.ones_like(evaluation.right) if None not in (asked.true, asked.predicted) else ~evaluation.right
+    )
+    for classes, wanted in ((evaluation.labels, asked.true), (evaluation.predictions, asked.predicted)):
+        chosen = chosen if wanted is None else chosen & (classes == wanted)
+    places = evaluation.most_confident(chosen)
     return {"rows": evaluation.rows[places].tolist(), "title": data.title, "part": None if is_copy else part}
 
 
 def two_classes(asked: Contrast, model: Model, workspace: Workspace) -> Work[TwoClasses]:
     network = edited(model.network, asked.edits)
     key, row = labelled_pictures.locate(asked.picture or "", workspace)
-    truth = labelled_pictures.true_class(labelled_pictures.data_at(key, workspace), row, network.architecture)
+    data = labelled_pictures.data_at(key, workspace)
+    truth = labelled_pictures.true_class(data, row, network.architecture)
     if truth is None or (trace := scenes.trace_of(asked, network, workspace)) is None:
         raise CnnvizError("This model does not have the classes of that picture's data set.")
     order = trace[network.architecture.scores].argsort(descending=True, stable=True).tolist()
+    names = labelled_pictures.class_names(data, network.architecture)
     claims: list[Claim] = []
     for index in (truth, next((other for other in order if other != truth), truth)):
         yield len(claims) / 2
         cam = grad_cam_evidence(network, trace, index, asked.layer) if asked.layer else None
-        claims.append({"index": index, "probability": float(trace.output[index]), "cam": cam})
+        claims.append(
+            {"index": index, "name": names[index], "probability": float(trace.output[index]), "cam": cam}
+        )
     return {
         "picture": analyses.picture(network, trace[INPUT]),
         "truth": claims[0],

@@ -145,6 +145,7 @@ export interface CheckedLayer {
 
 export interface Claim {
   index: number;
+  name: string;
   probability: number;
   cam: Evidence | null;
 }
@@ -1259,6 +1260,7 @@ export interface SavedModel {
 
 export interface Scan {
   name: string;
+  label: string;
   url: string;
 }
 

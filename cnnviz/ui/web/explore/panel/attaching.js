@@ -4,7 +4,7 @@ import { post } from "../../common/api/server.js";
 import { el, fill, span, write } from "../../common/page/dom.js";
 import { inNotebook } from "../../common/page/host.js";
 import { pageLink } from "../../common/page/links.js";
-import { checkModel } from "../models.js";
+import { reopen } from "../models.js";
 import { complain, state, watch } from "../state.js";
 
 /** @param {typeof state.panel} panel The tab that it is in. */
@@ -17,7 +17,7 @@ export function attachOffer(panel) {
     const data = menu.value;
     menu.value = "";
     await post("attach", { model: state.network?.model, data });
-    await checkModel();
+    reopen();
   }
 
   async function list() {

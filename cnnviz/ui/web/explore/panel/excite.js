@@ -77,7 +77,11 @@ export function excite() {
   /** As the tab opened, so that the overview holds still under the pen. @type {number[]} */
   let likeliest = [];
 
-  const downloading = job("download-data", "Downloading…", checkModel);
+  const downloading = job("download-data", "Downloading…", () => {
+    checkModel(); // the other tabs can use it too
+    searching.ask(null); // a request that is the same as the last would not be sent again
+    ask();
+  });
   const download = button("", () => {}, { class: "plain link", hidden: true });
 
   /** @param {RealPatches} found */

@@ -45,9 +45,11 @@ export function trueLabelTag() {
     span("muted", "True: "),
     name,
   );
-  watch(["source", "live", "tab"], () => {
-    element.hidden = !labelled() || state.tab !== "draw";
-    write(name, labelled()?.label ?? "");
+  watch(["source", "live", "tab", "described"], () => {
+    const scan = state.described?.scans.find((each) => each.name === state.source.scan);
+    const label = (labelled() ?? scan)?.label;
+    element.hidden = label === undefined || state.tab !== "draw";
+    write(name, label ?? "");
   });
   return element;
 }
@@ -74,14 +76,14 @@ function claimCard(side) {
   return {
     element: el("div", { class: `claim ${side}`, "data-testid": side }, div("figure", tile), about),
     /** @param {string} title @param {Claim} claim @param {Heat} picture */
-    show(title, { index, probability, cam }, picture) {
+    show(title, { name: words, probability, cam }, picture) {
       paintPicture(canvas, picture);
       const lit = light.show(cam);
       tile.style.setProperty("--aspect", String(picture.width ** 2 / picture.cells[0].length));
-      set(tile, "aria-label", `Grad-CAM for ${nameOf(index)}`);
+      set(tile, "aria-label", `Grad-CAM for ${words}`);
       write(role, title);
-      write(name, nameOf(index));
-      name.title = nameOf(index);
+      write(name, words);
+      name.title = words;
       write(chance, percent(probability));
       bar.style.width = `${100 * probability}%`;
       write(peak, cam ? `(${significant(cam.evidence.limit, 2)})` : "");
@@ -105,8 +107,8 @@ function whereInList() {
 function scopeOfList() {
   const [{ list }, { among }] = [mistakes, state.source];
   if (!list) return "";
-  const isCell = among?.true !== undefined && among.predicted !== undefined;
-  const cell = isCell ? `“${nameOf(among.true)}” read as “${nameOf(among.predicted)}”, in` : "In";
+  const [truth, answer] = [among?.true, among?.predicted].map((i) => i !== undefined && `“${nameOf(i)}”`);
+  const cell = truth || answer ? `${truth || "Others"} read as ${answer || "something else"}, in` : "In";
   const part = { train: "training", validation: "validation", test: "test", all: "", kept: "" }[
     list.part ?? "kept"
   ];
@@ -171,9 +173,7 @@ function navigation() {
 
 /** @param {TwoClasses} found @param {boolean} isChanged By an edit or a move. */
 function verdictOn({ isRight, truth, rival }, isChanged) {
-  const words = isRight
-    ? `read rightly as “${nameOf(truth.index)}”`
-    : `“${nameOf(truth.index)}” read as “${nameOf(rival.index)}”`;
+  const words = isRight ? `read rightly as “${truth.name}”` : `“${truth.name}” read as “${rival.name}”`;
   return isChanged ? `With your changes: ${words}` : words[0].toUpperCase() + words.slice(1);
 }
 
