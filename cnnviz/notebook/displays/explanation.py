@@ -25,7 +25,8 @@ def _window(title: str, values: Tensor, limit: float, ramp: Ramp, marked: list[i
 def _convolution(sum_: WeightedSum) -> list[str]:
     """The input maps that add or take away most."""
     shares = sum_.products.flatten(1).sum(1)
-    chosen = shares.abs().argsort(descending=True, stable=True)[:CHANNELS].tolist()
+    chosen = shares.abs().argsort(descending=True, stable=True).tolist()
+    chosen = chosen[: CHANNELS if sum_.inputs[0].numel() <= 25 else 1]
     parts: list[str] = []
     for at in chosen:
         if len(shares) > 1:

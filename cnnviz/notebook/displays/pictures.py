@@ -17,9 +17,10 @@ from torch.nn.functional import adaptive_avg_pool2d
 from cnnviz.figures.colours import RAMPS, Ramp
 from cnnviz.figures.encoding import FULL, levels
 from cnnviz.figures.thumbnails import data_url
-from cnnviz.notebook.displays.markup import Html, tag
+from cnnviz.notebook.displays.markup import Html, joined, note, tag
 
 SIDE, GAP = 56, 4  # of a map, in pixels
+MOST_ROWS = 28  # of a folded vector
 CLEAR = 2 * FULL + 1  # the palette's last entry
 
 
@@ -65,13 +66,13 @@ def heat_maps(maps: Tensor, limit: float, ramp: Ramp, alt: str, side: int = SIDE
 
 
 def strip(values: Tensor, limit: float, ramp: Ramp, alt: str, width: int = 8 * (SIDE + GAP) - GAP) -> Html:
-    """A vector, folded into rows if it is long, so that every value has a cell."""
+    """A vector, folded into rows if it is long."""
     across = min(values.numel(), width // 2)
     rows = math.ceil(values.numel() / across)
-    if rows > SIDE // 2:  # too many to tell apart
-        values, rows = values.flatten()[: across * (SIDE // 2)], SIDE // 2
     padded = torch.nn.functional.pad(values.flatten(), (0, rows * across - values.numel()))
-    return heat_maps(padded.view(1, rows, across), limit, ramp, alt, min(width, 24 * across))
+    folded = padded.view(1, rows, across)[:, :MOST_ROWS]
+    picture = heat_maps(folded, limit, ramp, alt, min(width, 24 * across))
+    return picture if rows <= MOST_ROWS else joined([picture, note(f"The first {folded.numel():,}")])
 
 
 def legend(ramp: Ramp) -> Html:

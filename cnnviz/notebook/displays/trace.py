@@ -23,6 +23,8 @@ def _layer_rows(trace: Trace) -> list[list[str]]:
     owners, ranked_by, rows = scale_owners(architecture), rankers(architecture), []
     for _, _, name in stages_of(architecture, MOST_LAYERS):
         x, limit = trace[name], limit_of(trace[owners[name]])
+        if architecture.task in ("classes", "segmentation") and x is trace.output:
+            limit = 1  # these are probabilities
         if x.ndim == 3 and x[0].numel() > 1:
             chosen = list(range(len(x)))
             if len(x) > MAPS:
@@ -54,20 +56,14 @@ def trace_html(trace: Trace) -> Html:
     picture = image_tag(
         fitted(Example(trace[INPUT].nan_to_num(), architecture.input).image, 112), "The input"
     )
+    given = table([f"{INPUT}, {shape_text(trace[INPUT].shape)}"], [[picture]], text_columns=1)
     said = f": “{short(trace.label)}”, {percent(float(trace.output.max()))}" if answers else ""
     folded = " Each row is a block's output." if len(rows) < len(architecture.layers) else ""
     return joined(
         [
             heading(f"Trace of {len(architecture.layers):,} layers", said),
-            side_by_side(
-                table(["layer", "values", "scale"], rows, text_columns=2),
-                joined(
-                    [
-                        table([f"{INPUT}, {shape_text(trace[INPUT].shape)}"], [[picture]], text_columns=1),
-                        _answer(trace) if answers else "",
-                    ]
-                ),
-            ),
+            side_by_side(given, _answer(trace) if answers else ""),
+            table(["layer", "values", "scale"], rows, text_columns=2),
             note("below zero ", legend("activation"), " above zero"),
             note(f"A wide layer shows the {MAPS} maps that vary most.{folded}"),
         ]
