@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import numpy as np
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Frame, Page, sync_playwright
 
 from tests.harness import ROOT, Server, launch_chromium
 
@@ -43,7 +43,7 @@ def open_explore(browser: Browser, url: str) -> Page:
     return page
 
 
-def figure_of_eight(page: Page, moves: int) -> list[tuple[float, float]]:
+def figure_of_eight(page: Page | Frame, moves: int) -> list[tuple[float, float]]:
     box = page.get_by_test_id("pad").bounding_box()
     assert box
     left, top, side = box["x"], box["y"], box["width"]
@@ -53,19 +53,20 @@ def figure_of_eight(page: Page, moves: int) -> list[tuple[float, float]]:
     ]
 
 
-def draw(page: Page, moves: int) -> dict[str, list[float]]:
+def draw(page: Page, moves: int, frame: Frame | None = None) -> dict[str, list[float]]:
     """One long stroke that never waits for an answer. Random pauses keep it out of step with the display."""
-    first, *rest = figure_of_eight(page, moves)
+    frame = frame or page.main_frame
+    first, *rest = figure_of_eight(frame, moves)
     page.mouse.move(*first)
     page.mouse.down()
     page.wait_for_timeout(500)
-    page.evaluate("for (const list of Object.values(timings)) list.length = 0")
+    frame.evaluate("for (const list of Object.values(timings)) list.length = 0")
     for point in rest:
         page.mouse.move(*point)
         time.sleep(random.uniform(0, 1 / 60))
-    page.wait_for_function(f"timings.displayed.length >= {moves}")
+    frame.wait_for_function(f"timings.displayed.length >= {moves}")
     page.mouse.up()
-    return dict(page.evaluate("timings"))
+    return dict(frame.evaluate("timings"))
 
 
 def hover(page: Page, moves: int) -> list[float]:

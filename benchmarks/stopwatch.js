@@ -25,7 +25,7 @@ function after(owner, method, listener) {
 }
 
 addEventListener(
-  "pointerrawupdate",
+  window === top ? "pointerrawupdate" : "pointermove", // as the pad hears them
   (event) => {
     if (!(/** @type {PointerEvent} */ (event).buttons)) return;
     moves.uninked.push(event.timeStamp);

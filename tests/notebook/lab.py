@@ -21,18 +21,21 @@ PATIENCE = 120_000  # milliseconds, for a start on a loaded machine
 SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
+    "@jupyterlab/cell-toolbar-extension:plugin": {"showToolbar": False},
 }
 CELL = "jupyterapp.shell.currentWidget.content.widgets[%d]"
-RUN = """async source => {
-    const panel = jupyterapp.shell.currentWidget, notebook = panel.content, at = notebook.widgets.length;
-    panel.model.sharedModel.insertCell(at, { cell_type: "code", source, metadata: { trusted: true } });
+ADD = """source => {
+    const cells = jupyterapp.shell.currentWidget.model.sharedModel, at = cells.cells.length;
+    cells.insertCell(at, { cell_type: "code", source, metadata: { trusted: true } });
+    return at;
+}"""
+SHOW = """async at => {
+    const notebook = jupyterapp.shell.currentWidget.content;
     notebook.activeCellIndex = at;
     notebook.deselectAll();
     await notebook.scrollToItem(at);
     await notebook.widgets[at].ready;
     notebook.widgets[at].node.dataset.cell = at;
-    window.running = jupyterapp.commands.execute("notebook:run-cell");
-    return at;
 }"""
 READY = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
@@ -120,9 +123,16 @@ class Notebook:
             "async given => void await jupyterapp.commands.execute(...given)", [name, arguments]
         )
 
+    def cell(self, at):
+        """In view, since JupyterLab draws only what is."""
+        self.page.evaluate(SHOW, at)
+        return self.page.locator(f'[data-cell="{at}"]')
+
     def start(self, source):
         """Add a cell and set it running."""
-        return self.page.locator(f'[data-cell="{self.page.evaluate(RUN, source)}"]')
+        cell = self.cell(self.page.evaluate(ADD, source))
+        self.page.evaluate("void (window.running = jupyterapp.commands.execute('notebook:run-cell'))")
+        return cell
 
     def run(self, source):
         """Returns the cell, once it has run without an error."""

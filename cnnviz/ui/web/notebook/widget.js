@@ -45,6 +45,15 @@ function lineToKernel(model, say) {
     settle(words);
   }
 
+  /** @param {object} message @param {ArrayBuffer[]} [buffers] */
+  function tell(message, buffers) {
+    try {
+      model.send(message, undefined, buffers);
+    } catch {
+      end(GONE); // JupyterLab refuses once the kernel has restarted
+    }
+  }
+
   /** @param {any} message @param {DataView[]} buffers */
   function hear(message, buffers) {
     if (message.view !== view || message.turn !== turn || !answered || isOver) return;
@@ -56,14 +65,13 @@ function lineToKernel(model, say) {
   model.on("msg:custom", hear);
 
   return {
-    end,
     /** @type {Ask} */
     ask(message, buffers = []) {
       const numbered = { ...message, view, turn: ++turn };
       // A message may be lost with the connection. The kernel acts on each turn only once.
       function send(/** @type {number} */ patience) {
-        model.send(numbered, undefined, buffers);
         again = setTimeout(send, patience, 2 * patience);
+        tell(numbered, buffers);
       }
       return new Promise((resolve) => {
         if (isOver) return;
@@ -74,7 +82,7 @@ function lineToKernel(model, say) {
     },
     leave() {
       model.off("msg:custom", hear);
-      if (!isOver) model.send({ view, turn, leaving: true });
+      if (!isOver) tell({ view, turn, leaving: true });
       isOver = true;
       clearTimeout(slow);
       clearTimeout(again);
@@ -126,7 +134,6 @@ function render({ model, el }) {
   let line = lineToKernel(model, say);
   /** @type {string[]} */
   let addresses = [];
-  let isGone = false;
 
   function followTheme() {
     const page = frame.contentDocument?.documentElement;
@@ -147,7 +154,6 @@ function render({ model, el }) {
     function enter() {
       line.leave();
       line = lineToKernel(model, say);
-      if (isGone) line.end(GONE);
       followTheme();
       hider.textContent = `.${message.still} { display: none; }`;
       return { ...carried, link: message.link, ask: line.ask, stored };
@@ -155,14 +161,6 @@ function render({ model, el }) {
     const imports = Object.fromEntries(sources.map(([name], i) => [name, addresses[i]]));
     el.append(Object.assign(frame, { enter, srcdoc: pageOf(imports, styles) }));
   }
-
-  // Jupyter marks the view when its kernel restarts. Other hosts just fall silent.
-  model.on("comm_live_update", () =>
-    queueMicrotask(() => {
-      isGone = Boolean(el.closest(".jupyter-widgets-disconnected"));
-      if (isGone) line.end(GONE);
-    }),
-  );
 
   const leave = () => line.leave();
   addEventListener("pagehide", leave);
