@@ -1,6 +1,7 @@
 """`cnnviz.show`."""
 
 import atexit
+import os
 import re
 import shutil
 import sys
@@ -10,17 +11,18 @@ import webbrowser
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
-
-from torch import Tensor, nn
 
 from cnnviz import children
 from cnnviz.errors import CnnvizError
-from cnnviz.importers.pytorch.convert import as_batch, as_pictures, from_torch
+from cnnviz.importers.given import AnyModel, read_given
 from cnnviz.storage.workspace import SHOWN_VARIABLE
-from cnnviz.zoo import shown
 
 STARTING_SECONDS = 180
+REMOTE_VARIABLES = ("JUPYTERHUB_USER", "KAGGLE_KERNEL_RUN_TYPE", "BINDER_LAUNCH_HOST", "SSH_CONNECTION")
+REMOTE_ADVICE = (
+    "This kernel seems to be on another machine, where your browser may not reach that link. "
+    "cnnviz.widget(model, example) shows Explore here in the cell."
+)
 
 
 class Server:
@@ -73,26 +75,34 @@ def is_interactive() -> bool:
     return bool(shell or hasattr(sys, "ps1") or sys.flags.interactive or "marimo" in sys.modules)
 
 
-def show(
-    module: nn.Module, example: Tensor, *, block: bool | None = None, browser: bool = True, **about: Any
-) -> str:
-    """Open the app on `module`, looking at the first picture of the batch `example`. Returns the link.
+def is_remote() -> bool:
+    """On another machine than the browser, as far as a kernel can tell."""
+    return "google.colab" in sys.modules or any(name in os.environ for name in REMOTE_VARIABLES)
 
+
+def show(
+    module: AnyModel, example: Any = None, *, block: bool | None = None, browser: bool = True, **about: Any
+) -> str:
+    """Open the app on `module`, looking at the first picture of `example`. Returns the link.
+
+    `example` is a batch as the module takes it, or labelled pictures: a Dataset, a DataLoader or
+    (images, labels). A Network, a name or a path needs none.
     In a script it waits for Ctrl+C. In a notebook it returns, and the server ends with the kernel.
     The other keywords are `from_torch`'s, such as classes, mean and std.
     """
     global _server
-    network = from_torch(module, example, **about)
+    given = read_given(module, example, **about)
     if _server is not None and _server.process.poll() is not None:
         _server.stop()
         _server = None
     server = _server = _server or Server()
-    name = re.sub(r"[^\w ()+,-]", "_", network.title)[:50]
-    model = shown.write(server.folder, name, network, as_pictures(as_batch(example))[0])
-    link = f"{server.link()}?model={quote(model)}&example=shown"
+    _, query = given.hand_over(server.folder)
+    link = f"{server.link()}?{query}"
     block = not is_interactive() if block is None else block
     try:
         print(f"Open cnnviz at {link}" + ("\nPress Ctrl+C to stop." if block else ""), flush=True)
+        if "ipykernel" in sys.modules and is_remote():
+            print(REMOTE_ADVICE, flush=True)
         if browser:
             with suppress(webbrowser.Error):
                 webbrowser.open(link)

@@ -37,7 +37,7 @@ class Example(NamedTuple):
 
 
 def example_of(model: str, workspace: Workspace) -> Example:
-    if (path := shown.available(workspace).get(model)) is None:
+    path = shown.available(workspace).get(model)
+    if not path or (x := safetensors.torch.load(path.with_suffix(".example").read_bytes()).get("x")) is None:
         raise CnnvizError("That example is no longer there. Run cnnviz.show again.")
-    x = safetensors.torch.load(path.with_suffix(".example").read_bytes())["x"]
     return Example(x, model_file.read_header(path).architecture.input)

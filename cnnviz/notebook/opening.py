@@ -1,21 +1,16 @@
 """`cnnviz.widget`."""
 
-import os
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from torch import nn
-
 from cnnviz.errors import CnnvizError
-from cnnviz.network import Network
+from cnnviz.importers.given import AnyModel
 
 if TYPE_CHECKING:
     from cnnviz.notebook.explore import ExploreWidget
 
 
-def widget(
-    model: nn.Module | Network | str | os.PathLike[str], example: Any = None, **about: Any
-) -> "ExploreWidget":
+def widget(model: AnyModel, example: Any = None, **about: Any) -> "ExploreWidget":
     """Explore, in a notebook's cell. It talks through the kernel, and opens no port.
 
     `example` is a batch as the model takes it, or labelled pictures: a Dataset, a DataLoader or

@@ -16,11 +16,11 @@ from starlette.types import Message
 from cnnviz.notebook.bundle import WEB
 from cnnviz.notebook.parts import Head, Part
 from cnnviz.server import memory
-from cnnviz.server.routes import mount
+from cnnviz.server.routes import routes
 from cnnviz.server.tuning import tune_for_the_pen
 from cnnviz.storage.workspace import OWNER
 
-APP = Starlette(routes=mount(WEB).routes)
+APP = Starlette(routes=routes(WEB))
 
 
 class Exchange:

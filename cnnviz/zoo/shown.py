@@ -1,4 +1,4 @@
-"""The models that `cnnviz.show` hands to its own server. They wait in a temporary folder, not among yours."""
+"""The models that `cnnviz.show` and `cnnviz.widget` hand over. They wait in a temporary folder."""
 
 import shutil
 from pathlib import Path
@@ -14,10 +14,11 @@ from cnnviz.storage.workspace import OWNER, Workspace
 PREFIX = "Python: "  # no saved model's name has a colon
 
 
-def write(folder: Path, name: str, network: Network, example: Tensor | None) -> str:
+def write(folder: Path, name: str, network: Network, example: Tensor | None, attachment: str = "") -> str:
     """Each model gets a name of its own, so that an earlier link goes on showing what it showed."""
     contents = {
         ".example": safetensors.torch.save({} if example is None else {"x": example.contiguous()}),
+        ".attached": attachment.encode(),
         ".safetensors": network.encoded(),
     }
     stem, number = name, 1
@@ -30,9 +31,18 @@ def write(folder: Path, name: str, network: Network, example: Tensor | None) -> 
     return PREFIX + stem
 
 
+def data_path(folder: Path, key: str) -> Path:
+    return folder / "data" / f"{key}.safetensors"
+
+
 def remove(folder: Path, model: str) -> None:
+    """With its data, unless another model has that too."""
     for suffix in (".safetensors", ".example", ".attached") if model.startswith(PREFIX) else ():
         files.remove(folder / f"{model.removeprefix(PREFIX)}{suffix}")
+    attachments = "".join(path.read_text("utf-8") for path in folder.glob("*.attached"))
+    for path in folder.glob("data/*.safetensors"):
+        if path.stem not in attachments:
+            files.remove(path)
 
 
 def _differs(path: Path, content: bytes) -> bool:

@@ -88,7 +88,9 @@ def test_jobs_uploads_and_exports_go_through_the_kernel(notebook, first):
     ink = Image.new("L", (1000, 1000), 255)
     ink.paste(0, (470, 150, 530, 850))
     grain = np.random.default_rng(0).integers(0, 8, (1000, 1000, 3))
-    Image.fromarray(np.abs(np.array(ink)[..., None] - grain).astype("uint8")).save(file := io.BytesIO(), "png")
+    Image.fromarray(np.abs(np.array(ink)[..., None] - grain).astype("uint8")).save(
+        file := io.BytesIO(), "png"
+    )
     assert file.tell() > 1_000_000  # so it takes several messages
     widget.inside.get_by_test_id("upload").set_input_files(
         {"name": "one.png", "mimeType": "image/png", "buffer": file.getvalue()}
@@ -136,7 +138,9 @@ def test_it_follows_the_theme_and_fits_a_narrow_cell(notebook, first):
     widget = Widget(first)
     for theme in ("Dark", "Light"):
         notebook.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-        expect(widget.inside.locator(".cnnviz")).to_have_attribute("data-theme", theme.lower(), timeout=PATIENCE)
+        expect(widget.inside.locator(".cnnviz")).to_have_attribute(
+            "data-theme", theme.lower(), timeout=PATIENCE
+        )
         notebook.when_ready()
 
     def fits():

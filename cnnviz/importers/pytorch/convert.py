@@ -25,6 +25,7 @@ from cnnviz.network.architecture import shape_text
 from cnnviz.work import finish
 
 EXAMPLES_MEASURED = 64
+FAILS = "The model fails on an example"
 
 
 def from_torch(
@@ -96,7 +97,7 @@ def _run(model: nn.Module, batch: Tensor, mode: WithoutDropout) -> Any:
     except CnnvizError:
         raise
     except Exception as error:
-        raise CnnvizError(f"The model fails on an example of {shape_text(batch.shape)}: {error}") from error
+        raise CnnvizError(f"{FAILS} of {shape_text(batch.shape)}: {error}") from error
 
 
 def _outputs_for(model: nn.Module, batch: Tensor) -> list[Tensor] | None:

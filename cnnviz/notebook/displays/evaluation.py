@@ -53,7 +53,7 @@ def _confusion(evaluation: Evaluation) -> Html:
 def _mistakes(evaluation: Evaluation) -> Html:
     rows = []
     for mistake in evaluation.mistakes[:MISTAKES]:
-        image = getattr(evaluation, "pictures", {}).get(mistake.row)
+        image = evaluation.pictures.get(mistake.row)
         picture = joined([image_tag(fitted(image), mistake.name), " "] if image else [])
         names = map(short, (mistake.label, mistake.predicted))
         rows.append([joined([picture, short(mistake.name)]), *names, percent(mistake.confidence)])

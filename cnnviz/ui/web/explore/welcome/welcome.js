@@ -40,6 +40,13 @@ export function welcome() {
     headline,
     lead,
     div("row", start, span("muted", "or click an orange or blue square to see how it was worked out.")),
+    el(
+      "p",
+      { class: "muted" },
+      "Or ",
+      button("teach a network your own classes", () => update({ panel: "teach" }), { class: "plain link" }),
+      " with the camera.",
+    ),
   );
 
   // The tour's own buttons have gone, and the keyboard must not start again from the top.
