@@ -85,11 +85,14 @@ class Coding(NamedTuple):
         if is_scaled:
             return _as_they_are(images if channels == spec.shape[0] else images[:, :3], spec)
 
-        pixels = images / (self.white or 1) if channels == spec.shape[0] else self.pixels(images)
-        if self._is_negative_for(spec):
-            pixels = 1 - pixels
-        if spec.kept_at and pixels.shape[1:] not in (spec.kept_at, spec.picture_shape):
-            pixels = (255 * resized(pixels, spec.kept_at)).round() / 255
+        white = self.white or 1
+        if channels == 4 != spec.shape[0]:
+            images, white = self.pixels(images), 1
+        pixels = (white - images if self._is_negative_for(spec) else images) / white
+        # A model that was trained here learnt from pictures that were resized, and then kept as bytes.
+        kept_at = spec.kept_at or (spec.picture_shape if spec.stretched and not spec.as_is else None)
+        if kept_at and pixels.shape[1:] not in (kept_at, spec.shape):
+            pixels = (255 * resized(pixels, kept_at)).round() / 255
         if not spec.kept_at and pixels.shape[2:] == spec.shape[1:]:  # with its border, if there is one
             return spec.normalize(spec.arranged(resized(pixels, spec.shape)))
         return spec.from_pixels(resized(pixels, spec.picture_shape))

@@ -113,9 +113,16 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
         )
     if problem:
         raise problem
-    if not by_folder.files and pictures and _could_be_class(folder) and not read_name(folder):
+    if len(classes) > 1 or any(map(_is_one_class, classes)) or not pictures:
+        return by_folder
+    if not classes and _is_one_class(folder):
         return _in_order([Sorted(entry, folder, TRAIN) for entry in pictures], [])
-    return by_name if by_name.files and not any(map(_could_be_class, classes)) else by_folder
+    return by_name
+
+
+def _is_one_class(folder: str) -> bool:
+    """Of a folder that holds all the pictures."""
+    return _could_be_class(folder) and not ((name := read_name(folder)) and name.is_plain)
 
 
 def _could_be_class(folder: str) -> bool:

@@ -82,12 +82,16 @@ def labelled_by(entry: Entry, finder: Finder, skipped: list[Skipped]) -> list[So
     columns = _label_columns(values, header)
 
     files: dict[str, Sorted | None] = {}
+    by_name, own_split = split_in(table.name), split_in(entry.path) or TRAIN
     for line, cells in body:
         if cells == header or not (cell := cells[file_column]):
             continue
         name = None if split_column is None else read_name(cells[split_column])
-        split = name.split if name else split_in(table.name)
-        found, label = finder.find(cell, split or TRAIN, entry.path), _label(cells, columns, header)
+        split = name.split if name else by_name
+        found, label = (
+            finder.find(cell, own_split if split is None else split, entry.path),
+            _label(cells, columns, header),
+        )
         if len(found) > 1:
             raise CnnvizError(
                 f"“{cell}” in line {line} could be {found[0].path} or {found[1].path}. Give its folder and "

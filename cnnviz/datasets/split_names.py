@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION
@@ -53,10 +54,11 @@ def read_name(folder: str) -> SplitName | None:
     return None
 
 
+@lru_cache(maxsize=1024)
 def split_in(path: str) -> int | None:
     """The split that a file's name says, or else the nearest of its folders', as x_test and train.csv do."""
     for part in reversed(path.split("/")):
-        name = read_name(re.sub(r"^[xy](?=t|val)", "", part.replace("t10k", "test")))
+        name = read_name(re.sub(r"^[xyXY](?=t|val)", "", part.replace("t10k", "test")))
         if name and not name.is_thing:
             return name.split
     return None
