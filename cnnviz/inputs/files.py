@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from dataclasses import replace
 from typing import BinaryIO
 
 import pillow_heif
@@ -45,13 +44,17 @@ def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
     if size > MAX_FILE_BYTES:
         raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
     try:
-        _check(Image.open(file, formats=FORMATS), file, max_side)
-        image = Image.open(file, formats=FORMATS)  # Checking uses an image up.
+        _check(image := Image.open(file, formats=FORMATS), file, max_side)
+        if image.format == "PNG":  # No other format has checksums. Checking them uses the image up.
+            image.verify()
+            image = Image.open(file, formats=["PNG"])
         shorter, longer = sorted(image.size)
         image.draft(None, (WORKING_SIDE, WORKING_SIDE))
         picture = Picture.from_image(with_low_bytes(image, file))
         height, width, _ = picture.pixels.shape
-        return replace(picture, file_size=(longer, shorter) if width > height else (shorter, longer))
+        return Picture(
+            picture.pixels, (longer, shorter) if width > height else (shorter, longer), picture.deep
+        )
     except CnnvizError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -75,7 +78,6 @@ def _check(image: ImageFile.ImageFile, file: BinaryIO, max_side: int | None) -> 
     # Opening a JPEG stops where its pixels start, so an end marker found here is not its thumbnail's.
     if is_jpeg and b"\xff\xd9" not in file.read():
         raise CnnvizError(DAMAGED)
-    image.verify()
 
 
 def _starts_like_a_picture(file: BinaryIO) -> bool:

@@ -52,6 +52,8 @@ def bands(image: Image.Image, factor: int) -> Iterator[Image.Image]:
 
 def _shrink(image: Image.Image, factor: int) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "RGB"
+    if factor == 1:
+        return image if image.mode == mode else image.convert(mode)
     parts = [np.asarray(band.convert(mode).reduce(factor)) for band in bands(image, factor)]
     return Image.fromarray(np.vstack(parts))
 

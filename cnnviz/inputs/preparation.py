@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
@@ -49,8 +50,9 @@ def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STE
             values = (np.rint(255 * values) / 255).astype(np.float32)
     else:
         return None
-    pixels = torch.from_numpy(values).expand(spec.picture_shape)
-    if spec.on_black and not spec.inverted and edges_of(pixels).median() > PAPER:
+    pixels = torch.from_numpy(values)
+    pixels = pixels if pixels.shape == spec.picture_shape else pixels.expand(spec.picture_shape)
+    if spec.on_black and not spec.inverted and _ground(pixels.numpy()) > PAPER:
         pixels = 1 - pixels
     if spec.enlarged > 1:
         pixels = bicubic(
@@ -65,16 +67,25 @@ def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
     size, handwriting = picture.pixels.shape[:2], spec.preparation == "handwriting"
     if not (spec.as_is and (size in ((height, width), spec.shape[1:]) or (handwriting and size == MNIST))):
         return None
-    pixels = torch.from_numpy(_photo(picture, InputSpec((channels, *size), "photo", levels=spec.levels)))
-    ground = float(edges_of(pixels).median())
-    if handwriting and (PLAIN < ground < 1 - PLAIN or pixels.max() - pixels.min() < PLAIN):
+    values = _as_values(picture.within(spec.levels), channels)
+    ground = _ground(values) if handwriting or spec.inverted else 0.5
+    if handwriting and (PLAIN < ground < 1 - PLAIN or values.max() - values.min() < PLAIN):
         return None  # a photo of paper, or a blank
     # Ink becomes light, and a negative a positive, which is what `from_pixels` starts from.
-    if ground > 0.5 if handwriting else spec.inverted and ground < PLAIN:
-        pixels = 1 - pixels
+    is_negative = ground > 0.5 if handwriting else spec.inverted and ground < PLAIN
+    pixels = torch.from_numpy(1 - values if is_negative else values)
+    if size == (height, width):
+        return pixels
     if size == spec.shape[1:]:  # it has its border already
         return pixels[:, spec.border :, spec.border :][:, :height, :width]
     return F.interpolate(pixels[None], (height, width), mode="bilinear", antialias=True)[0]
+
+
+def _ground(values: Grey) -> float:
+    """The median of the outermost pixels. For one small picture NumPy is several times as fast."""
+    edges = np.concatenate([values[:, 0], values[:, -1], values[..., 0], values[..., -1]], axis=None)
+    edges.sort()
+    return float(edges[(len(edges) - 1) // 2])
 
 
 def edges_of(pixels: Tensor) -> Tensor:
@@ -123,7 +134,10 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
     channels, height, width = spec.picture_shape
     if isinstance(source, Drawing):
         return 1 - lay_out(source, height, width, NO_STEPS)
-    image = Image.fromarray(source.within(spec.levels)).convert("RGB" if channels == 3 else "L")
+    pixels = source.within(spec.levels)
+    if pixels.shape[:2] == (height, width) and (spec.stretched or spec.crop == 1):
+        return _as_values(pixels, channels)
+    image = Image.fromarray(pixels) if channels == 3 else Image.fromarray(pixels).convert("L")
     method = Image.Resampling[spec.resampling.upper()]
     if spec.stretched:
         fitted = image.resize((width, height), method)
@@ -131,4 +145,13 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
         fitted = image.resize((width, height), method, _centre_crop(image.size, width, spec.crop))
     else:
         fitted = ImageOps.fit(image, (width, height), method, bleed=(1 - spec.crop) / 2)
-    return np.ascontiguousarray(np.atleast_3d(np.asarray(fitted)).transpose(2, 0, 1) / 255, np.float32)
+    return _as_values(np.asarray(fitted), channels)
+
+
+def _as_values(pixels: NDArray[np.uint8], channels: int) -> Grey:
+    """From H×W or H×W×3 bytes to C×H×W values between 0 and 1."""
+    if pixels.ndim == 3 != channels:
+        pixels = np.asarray(Image.fromarray(pixels).convert("L"))
+    maps = pixels.transpose(2, 0, 1) if pixels.ndim == 3 else pixels[None]
+    values: Grey = np.divide(maps, 255, dtype=np.float32, order="C")
+    return values
