@@ -10,7 +10,8 @@ from typing import Any
 
 from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
-from cnnviz.cli.train import destination, read_design
+from cnnviz.cli.train import destination
+from cnnviz.cli.training import read_design
 from cnnviz.datasets import library, public
 from cnnviz.datasets.opening import contents_of, download, key_of
 from cnnviz.errors import CnnvizError

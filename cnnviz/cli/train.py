@@ -12,7 +12,6 @@ import torch
 from cnnviz.building.presets import PRESETS
 from cnnviz.cli import recipes
 from cnnviz.cli.training import KINDS, Choices, run_in_terminal
-from cnnviz.cli.training import read_design as read_design
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.network import choose_device

@@ -131,13 +131,17 @@ def _could_be_class(folder: str) -> bool:
 
 
 def _in_order(files: list[Sorted], skipped: list[Skipped]) -> Contents:
-    """As class folders would be. Labels that differ only in their capitals are one class."""
-    files = sorted(
-        files, key=lambda x: (x.split, natural_order(x.label.casefold()), natural_order(x.entry.path))
-    )
-    usual = Counter(file.label for file in files).most_common()
-    spellings = {label.casefold(): label for label, _ in reversed(usual)}
-    return Contents([file._replace(label=spellings[file.label.casefold()]) for file in files], [], skipped)
+    """As class folders would be. Labels that differ only in capitals or a full stop are one class."""
+
+    def plain(label: str) -> str:
+        return label.casefold().rstrip(".") or label
+
+    spellings = {
+        plain(label): label for label, _ in Counter(file.label for file in files).most_common()[::-1]
+    }
+    files = [file._replace(label=spellings[plain(file.label)]) for file in files]
+    files.sort(key=lambda file: (file.split, natural_order(file.label), natural_order(file.entry.path)))
+    return Contents(files, [], skipped)
 
 
 def _by_tables(tables: Sequence[Entry], pictures: Sequence[Entry]) -> Contents | None:

@@ -61,17 +61,17 @@ def read_prepared(path: Path, rows: Sequence[int]) -> Tensor:
 
 def read_originals(path: Path, rows: Sequence[int]) -> Iterator[bytes]:
     """One at a time, from a file that has an origin."""
-    return _spans(path, "original", rows)
+    return _spans(path, "original", torch.tensor(rows))
 
 
-def read_name(path: Path, row: int) -> str:
-    return b"".join(_spans(path, "name", [row])).decode(errors="replace")
+def read_names(path: Path) -> list[str]:
+    return [name.decode(errors="replace") for name in _spans(path, "name", slice(None))]
 
 
-def _spans(path: Path, kind: str, rows: Sequence[int]) -> Iterator[bytes]:
+def _spans(path: Path, kind: str, rows: Tensor | slice) -> Iterator[bytes]:
     with _opened(path, "mmap") as (file, _):
         joined = file.get_tensor(f"{kind}s").numpy()
-        for start, end in file.get_tensor(f"{kind}_spans")[torch.tensor(rows)].tolist():
+        for start, end in file.get_tensor(f"{kind}_spans")[rows].tolist():
             yield joined[start:end].tobytes()
 
 

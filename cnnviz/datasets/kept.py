@@ -57,6 +57,10 @@ class Store:
         some = self.prepared(range(0, len(self.labels), -(-len(self.labels) // 64)))
         return Coding(255, False, float(edges_of(some).median()) / 255)
 
+    @cached_property
+    def names(self) -> list[str]:
+        return data_file.read_names(self.path) if self.path and self.origin else []
+
     def prepared(self, rows: Sequence[int]) -> Tensor:
         if self.path and self.origin:
             return data_file.read_prepared(self.path, rows)
@@ -136,12 +140,7 @@ class Kept(Labelled):
         return int(self.labels[self._checked(row)])
 
     def name_of(self, row: int) -> str:
-        store = self.store
-        return (
-            data_file.read_name(store.path, self._checked(row))
-            if store.path and store.origin
-            else f"Picture {row}"
-        )
+        return names[self._checked(row)] if (names := self.store.names) else super().name_of(row)
 
     def input_of(self, row: int, spec: InputSpec) -> Tensor:
         """Exactly what `batches` gives the network."""

@@ -19,7 +19,7 @@ Rows = list[tuple[int, list[str]]]  # each with the number of its line
 
 
 def _parts(path: str) -> list[str]:
-    return re.split(r"[/\\]", unicodedata.normalize("NFC", path).casefold())
+    return re.split(r"[/\\]", unicodedata.normalize("NFKC", path).casefold())
 
 
 def _key(name: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnnviz.datasets.arrays import square_shape
+from cnnviz.datasets.layout import natural_order
 from cnnviz.datasets.tables import Table, listed, names_labels, names_splits, number, words_in
 from cnnviz.errors import CnnvizError
 
@@ -97,7 +98,12 @@ def _like_pixels(values: dict[int, tuple[str, ...]], header: Sequence[str] | Non
         return places
     patterns = {place: re.sub(r"\d+", "#", header[place]).casefold() for place in places}
     counts = Counter(patterns.values())
-    return [place for place in places if counts[patterns[place]] > 3]
+    places = [place for place in places if counts[patterns[place]] > 3]
+    if len(series := {patterns[place] for place in places}) == 1 and series.pop().count("#") == 1:
+        places.sort(
+            key=lambda place: natural_order(header[place])
+        )  # a sort may have put pixel10 before pixel2
+    return places
 
 
 def _label_among(places: list[int], values: dict[int, tuple[str, ...]], header: Sequence[str] | None) -> int:
@@ -117,7 +123,7 @@ def _labelled_end(table: Table, start: int, places: Sequence[int]) -> int:
     """The first column or the last. A pixel's values are spread like those of the pixels next to it."""
     ends, seen = [places[step] for step in (0, 1, 3, -1, -2, -4)], list[list[float | None]]()
     with table.lines() as (lines, _):
-        rows = (cells for _, cells in table.cells(islice(lines, start, None)) if len(cells) > places[-1])
+        rows = (cells for _, cells in table.cells(islice(lines, start, None)) if len(cells) > max(ends))
         # The rows may be sorted by label, so it reads on until the two ends differ.
         while len(seen) < MOST_ROWS and (more := list(islice(rows, max(200, len(seen))))):
             seen += [each for cells in more if None not in (each := [number(cells[x]) for x in ends])]

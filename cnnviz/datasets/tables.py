@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -79,14 +80,14 @@ def _agreement(lines: Sequence[str], delimiter: str) -> float:
 
 def number(cell: str) -> float | None:
     try:
-        return float(cell.replace(",", ".").replace("−", "-"))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
     except ValueError:
         return None
 
 
 def label_in(cell: str) -> str | None:
     """None if there is none. A spreadsheet or NumPy may have written 3 as 3.0."""
-    cell = " ".join(cell.split())
+    cell = " ".join(unicodedata.normalize("NFKC", cell).split())
     if cell in MISSING:
         return None
     value = number(cell) if cell[-1].isdigit() and not cell.isdigit() else None

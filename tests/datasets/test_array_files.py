@@ -56,6 +56,7 @@ ONE_FILE = {
     "pandas index.csv": table([["", *range(785)], *with_ids(ROWS)]),
     "named index.csv": table([["Id", *HEADER], *with_ids(ROWS, 1)]),
     "index, no header.csv": table(with_ids(LAST[1:])),
+    "sorted columns.csv": table(zip(*sorted(zip(*kaggle(), strict=True), reverse=True), strict=True)),
     "another name.csv": table([["answer", *HEADER[1:]], *ROWS]),
     "savetxt.txt": table(([f"{x:.18e}" for x in row] for row in ROWS), " "),
     "from 0 to 1.csv": table([HEADER, *([row[0], *(x / 255 for x in row[1:])] for row in ROWS)]),

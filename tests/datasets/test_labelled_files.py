@@ -53,6 +53,7 @@ FORMS = {
     "untidy": with_table(
         [("My pets",), (), ("file ", " label", ""), *((f" {a}", f"{b} ", "") for a, b in ROWS), ()]
     ),
+    "typed": with_table([("p0.png", "Cat."), ("p1.png", "\uff44og"), *ROWS[2:]]),
     "batches": {f"week{int(x[1:-4]) % 2}/{x}": y for x, y in named("p{row}.png").items()}
     | {"a.csv": table(ROWS)},
     "folders and numbers": with_table([(x, row % 3) for row, (x, _) in enumerate(ROWS)], "{pet}/p{row}.png"),
