@@ -77,6 +77,11 @@ def test_going_through_the_mistakes(new_page, own_server):
     page.reload()
     shows(page, WRONG[5], f"Mistake 6 of {count}")
 
+    expect(page.locator(".network .true-class")).to_have_attribute("data-index", str(int(LABELS[WRONG[5]])))
+    page.get_by_role("button", name="Arithmetic").click()
+    assert page.locator(".panel .toolbar").bounding_box()["height"] < 40  # the tabs still fit on one line
+    page.get_by_role("button", name="True label").click()
+
     draw_on(page, SEVEN)
     expect(page.get_by_test_id("true-label")).to_be_hidden()
     expect(page.get_by_role("button", name="True label")).to_be_hidden()

@@ -30,13 +30,14 @@ export function classMenu(label, none, key) {
   return element;
 }
 
-export function camLayerMenu() {
-  const { element, show } = menu("Grad-CAM at", (camLayer) => update({ camLayer }));
+/** @param {string} label */
+export function camLayerMenu(label) {
+  const { element, show } = menu(label, (camLayer) => update({ camLayer }));
   watch(["network", "camLayer"], () => {
     const suited = new Set(state.network?.camLayers);
     const spatial = state.network?.layers.filter(({ name }) => suited.has(name)) ?? [];
     show(
-      spatial.map(({ name, label }) => [name, label]),
+      spatial.map((layer) => [layer.name, layer.label]),
       state.camLayer,
     );
   });

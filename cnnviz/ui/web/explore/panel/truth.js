@@ -171,11 +171,9 @@ function navigation() {
   return { element, way };
 }
 
-/** @param {TwoClasses} found @param {boolean} isChanged By an edit or a move. */
-function verdictOn({ isRight, truth, rival }, isChanged) {
-  const words = isRight ? `read rightly as “${truth.name}”` : `“${truth.name}” read as “${rival.name}”`;
-  return isChanged ? `With your changes: ${words}` : words[0].toUpperCase() + words.slice(1);
-}
+/** @param {TwoClasses} found */
+const verdictOn = ({ isRight, truth, rival }) =>
+  isRight ? `Read rightly as “${truth.name}”` : `“${truth.name}” read as “${rival.name}”`;
 
 export function truth() {
   const [verdict, file] = [el("h2", { "data-testid": "verdict" }), span("muted file")];
@@ -193,15 +191,16 @@ export function truth() {
   function show() {
     claims.classList.toggle("unfilled", !found);
     element.classList.remove("stale");
-    write(verdict, found ? verdictOn(found, state.edits.length > 0 || isDistorted()) : "");
-    write(file, labelled()?.name ?? "");
+    write(verdict, found ? verdictOn(found) : "");
+    const isChanged = state.edits.length > 0 || isDistorted();
+    write(file, `${isChanged ? "With your changes · " : ""}${labelled()?.name ?? ""}`);
     [verdict.title, file.title] = [verdict.textContent ?? "", file.textContent ?? ""];
     if (!found) return;
     cards[0].show(found.isRight ? "True class, and predicted" : "True class", found.truth, found.picture);
     cards[1].show(found.isRight ? "Runner-up" : "Predicted class", found.rival, found.picture);
   }
 
-  const foot = div("row foot", way, camLayerMenu());
+  const foot = div("row foot", way, camLayerMenu("Maps at"));
   const element = div("truth-tab", div("summary", verdict, file, steps, work.status, foot), claims);
   let network = state.network;
   watch([...SCENE, "panel", "camLayer", "connected"], () => {

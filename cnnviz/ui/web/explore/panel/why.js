@@ -135,7 +135,7 @@ export function why() {
   const choices = div(
     "",
     el("h3", {}, "Choose a class"),
-    div("fields", classMenu("Class", "the answer", "target"), camLayerMenu()),
+    div("fields", classMenu("Class", "the answer", "target"), camLayerMenu("Grad-CAM at")),
   );
   const methods = div(
     "explanation spread evidence-cards",
