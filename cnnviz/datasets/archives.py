@@ -83,12 +83,18 @@ def _limited(entries: Iterable[Entry]) -> list[Entry]:
     return listed
 
 
-def _open(path: str) -> IO[bytes]:
-    return open(path, "rb")  # noqa: PTH123
+class _OnDisk(NamedTuple):
+    """It opens a file. There is one for each picture, and this is far smaller than a closure."""
+
+    folder: Path
+    path: str
+
+    def __call__(self) -> IO[bytes]:
+        return open(f"{self.folder}/{self.path}", "rb")  # noqa: PTH123
 
 
 def of_file(path: Path) -> Entry:
-    return Entry(path.name, path.stat().st_size, partial(_open, str(path)))
+    return Entry(path.name, path.stat().st_size, _OnDisk(path.parent, path.name))
 
 
 def in_folder(folder: Path) -> list[Entry]:
@@ -100,7 +106,7 @@ def in_folder(folder: Path) -> list[Entry]:
                 if item.is_dir():
                     yield from walk(item.path, f"{prefix}{item.name}/", above | {real})
                 elif item.is_file():
-                    yield Entry(prefix + item.name, item.stat().st_size, partial(_open, item.path))
+                    yield Entry(path := prefix + item.name, item.stat().st_size, _OnDisk(folder, path))
                 else:  # a pipe would never end
                     yield Entry(prefix + item.name, 0, io.BytesIO)
 
@@ -141,8 +147,12 @@ def in_zip(file: IO[bytes]) -> list[Entry]:
 
 def inside(entry: Entry, folder: str) -> list[Entry]:
     """The files in a zip that is itself one of several files, as if they were in that folder."""
-    members = in_zip(entry.open())
-    return [member._replace(path=f"{folder}/{member.path}") for member in members]
+    if entry.size > MAX_ARCHIVE_BYTES:  # inside another zip, even finding its end would be slow
+        raise CnnvizError(f"A zip is at most {MAX_ARCHIVE_BYTES // 10**9} GB.")
+    try:
+        return [member._replace(path=f"{folder}/{member.path}") for member in in_zip(entry.open())]
+    except DAMAGE as error:
+        raise CnnvizError("It is damaged inside the zip.") from error
 
 
 class _Window(io.RawIOBase):

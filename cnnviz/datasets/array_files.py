@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -25,8 +26,8 @@ ARRAY_FILE = re.compile(r"(\.np[yz]|[._-]idx\d?([._-]?\w+)?|ubyte)(\.gz)?$", re.
 LABELS = re.compile(r"label|lbl|target|^y|[_\W]y$|[a-z]Y$|^Y", re.ASCII)
 CLASS_NAMES = re.compile(r"classes|categories|(class|label|target)_?names", re.IGNORECASE)
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-MAX_WHOLE_BYTES = 500 * 10**6  # of an array that must be read at once
-MAX_ROWS, MAX_ARRAYS = 5_000_000, 100
+MAX_WHOLE_BYTES = 500 * 10**6  # of an array that must be read at once, as labels are
+MAX_ROWS, MAX_ARRAYS = 5_000_000, 30
 FIX = (
     "Save them with numpy.savez(FILE, x_train=…, y_train=…, x_test=…, y_test=…), or with images= and labels=."
 )
@@ -72,10 +73,12 @@ class Array(NamedTuple):
                 )
                 yield from (values[first : first + step] for first in range(0, len(values), step))
 
-    def labels(self, classes: Sequence[str] = ()) -> Iterator[str]:
+    def labels(self, classes: Sequence[str] = ()) -> list[str]:
         with self.entry.named_in_errors():
-            for part in self.parts(rows_a_chunk(self.row_size)):
-                yield from label_names(part, classes)
+            if self.shape[0] * self.row_size * self.dtype.itemsize > MAX_WHOLE_BYTES:
+                raise CnnvizError(f"It is too large for labels. The limit is {MAX_WHOLE_BYTES // 10**6} MB.")
+            parts = self.parts(rows_a_chunk(self.row_size))
+            return [sys.intern(name) for part in parts for name in label_names(part, classes)]
 
 
 def _header(file: BinaryIO) -> tuple[tuple[int, ...], np.dtype, bool]:
@@ -102,14 +105,8 @@ def _arrays(entries: Sequence[Entry]) -> Iterator[Array]:
         for each in inside:
             with each.named_in_errors(), each.opened() as (file, _):
                 array = Array(each, *_header(file))
-                if (
-                    array.shape
-                    and max(
-                        array.shape[0] / MAX_ROWS,
-                        array.shape[0] * array.row_size * array.dtype.itemsize / archives.MAX_UNPACKED_BYTES,
-                    )
-                    > 1
-                ):
+                size = math.prod(array.shape) * array.dtype.itemsize
+                if max(array.shape[:1], default=0) > MAX_ROWS or size > archives.MAX_UNPACKED_BYTES:
                     raise CnnvizError(
                         f"It is past the limits of {MAX_ROWS:,} pictures and "
                         f"{archives.MAX_UNPACKED_BYTES // 10**9} GB."
@@ -188,13 +185,13 @@ def _labels_among(arrays: Sequence[Array], images: Array) -> Array | None:
 
 def _stream(images: Array, labels: Array, split: int, classes: tuple[str, ...]) -> Stream:
     def chunks() -> Iterator[Chunk]:
-        arrange, names, start = Arranger(), labels.labels(classes), 0
+        arrange, start = Arranger(), 0
         with images.entry.named_in_errors():
             for part in images.parts(rows_a_chunk(images.row_size)):
                 rows = range(start, start := start + len(part))
-                yield Chunk(arrange(part), list(islice(names, len(part))), rows, start / images.shape[0])
+                yield Chunk(arrange(part), names[rows.start : start], rows, start / images.shape[0])
 
-    found = set(labels.labels(classes))
+    found = set(names := labels.labels(classes))
     check_class_count(len(found))
     numbered = bool(classes) and labels.dtype.kind not in "SU"
     known = classes if numbered else tuple(sorted(found, key=natural_order))

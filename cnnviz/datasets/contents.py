@@ -88,8 +88,8 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
     has_classes = sum(map(_could_be_class, classes)) > 1
 
     try:
-        if (by_table := _by_tables(tables, pictures)) and not (has_classes and _agree(by_table, by_folder)):
-            return by_table
+        if by_table := _by_tables(tables, pictures):
+            return _reconciled(by_table, by_folder) if has_classes else by_table
     except CnnvizError:
         if not has_classes:
             raise
@@ -170,14 +170,18 @@ def _by_tables(tables: Sequence[Entry], pictures: Sequence[Entry]) -> Contents |
     return _in_order(list(files.values()), problems + skipped)
 
 
-def _agree(by_table: Contents, by_folder: Contents) -> bool:
-    """Whether the folders are classes, and not batches. A table of a few pictures overrules nothing."""
-    labels = {file.entry.path: file.label for file in by_table.files}
-    pairs = [(file.label, labels[file.entry.path]) for file in by_folder.files if file.entry.path in labels]
-    adds_splits = by_table.splits > by_folder.splits
-    return len(pairs) < 0.9 * len(by_folder.files) or (
-        len(set(pairs)) == len(dict(pairs)) and not adds_splits
-    )
+def _reconciled(by_table: Contents, by_folder: Contents) -> Contents:
+    """The folders are the classes, unless a table of nearly all the pictures shows them to be batches."""
+    folders = {file.entry.path: file.label for file in by_folder.files}
+    both = [file for file in by_table.files if file.entry.path in folders]
+    if len(both) < 0.9 * len(folders):
+        return by_folder
+    pairs = {(folders[file.entry.path], file.label) for file in both}
+    if len(pairs) > len(dict(pairs)):
+        return by_table
+    if by_table.splits > by_folder.splits:
+        return _in_order([file._replace(label=folders[file.entry.path]) for file in both], by_table.skipped)
+    return by_folder
 
 
 def _by_arrays(others: Sequence[Entry], tables: Sequence[Entry], is_sure: bool) -> Contents | None:

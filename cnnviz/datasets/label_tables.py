@@ -13,6 +13,7 @@ from cnnviz.datasets.tables import Table, label_in, listed, names_labels, names_
 from cnnviz.errors import CnnvizError
 
 MAX_TABLE_BYTES, MAX_CELLS = 100 * 10**6, 10_000_000
+MOST_NAMESAKES = 12
 FILE_WORDS = {"file", "filename", "filepath", "path", "name", "image", "img", "picture", "photo", "id"}
 
 Rows = list[tuple[int, list[str]]]  # each with the number of its line
@@ -34,7 +35,10 @@ class Finder:
     def __init__(self, pictures: Sequence[Entry]) -> None:
         self.by_key: dict[str, list[Entry]] = {}
         for entry in pictures:
-            self.by_key.setdefault(_key(_parts(entry.path)[-1]), []).append(entry)
+            *folders, name = _parts(entry.path)
+            self.by_key.setdefault(key := _key(name), []).append(entry)
+            if folders:  # each class's folder may number its files from 1
+                self.by_key.setdefault(f"{folders[-1]}/{key}", []).append(entry)
 
     def knows(self, cell: str) -> bool:
         return _key(_parts(cell)[-1]) in self.by_key
@@ -52,10 +56,11 @@ class Finder:
             )
 
         wanted = _parts(cell)
-        found = self.by_key.get(_key(wanted[-1]), [])
-        if len(found) > 1:
-            scores = list(map(likeness, found))
-            found = [entry for entry, score in zip(found, scores, strict=True) if score == max(scores)]
+        key = _key(wanted[-1])
+        found = self.by_key.get("/".join([*wanted[-2:-1], key])) or self.by_key.get(key, [])
+        if 1 < len(found) <= MOST_NAMESAKES:
+            best = max(scores := list(map(likeness, found)))
+            found = [entry for entry, score in zip(found, scores, strict=True) if score == best]
         return found
 
 
@@ -68,7 +73,7 @@ def labelled_by(entry: Entry, finder: Finder, skipped: list[Skipped]) -> list[So
     if entry.size > MAX_TABLE_BYTES:
         return []
     table = Table(entry)
-    with table.lines() as (lines, _):
+    with table.lines(MAX_TABLE_BYTES) as (lines, _):
         if not any(finder.knows(cell) for _, row in islice(table.cells(lines), 200) for cell in row[:200]):
             return []
     rows = _rows(table := Table(entry, MAX_TABLE_BYTES))
@@ -115,7 +120,7 @@ def labelled_by(entry: Entry, finder: Finder, skipped: list[Skipped]) -> list[So
 def _rows(table: Table) -> Rows:
     """All of one width."""
     rows, width = [], 0
-    with table.lines() as (lines, _):
+    with table.lines(MAX_TABLE_BYTES) as (lines, _):
         for row in table.cells(lines):
             rows.append(row)
             if len(rows) > MAX_FILES or len(rows) * (width := max(width, len(row[1]))) > MAX_CELLS:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from cnnviz.errors import CnnvizError
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "@eadir"}
 PICTURE_ENDING = re.compile(r"\.(png|jpe?g|jfif|gif|bmp|tiff?|webp|avif|hei[cf]|p[bgpn]m)$", re.IGNORECASE)
+DIGITS = re.compile(r"[0-9]+")
 ADVICE = (
     "Put each class's pictures in a folder of its own, as in cats/1.jpg and dogs/1.jpg. Or name them as in "
     "cat.1.jpg, or add a .csv of their names and labels."
@@ -42,15 +44,19 @@ def is_litter(path: str) -> bool:
 
 def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
     """Litter that systems leave is dropped in silence. Every other file is sorted, or listed as skipped."""
+
+    @cache  # a folder's files share one list
+    def folders_in(path: str) -> list[str]:
+        # A Mac writes é as two characters, and other systems as one.
+        return [name for name in unicodedata.normalize("NFC", path).split("/") if name not in ("", ".", "..")]
+
     placed, skipped = [], []
     for entry in sorted(entries, key=lambda entry: natural_order(entry.path)):
-        # A Mac writes é as two characters, and other systems as one.
-        *folders, name = unicodedata.normalize("NFC", entry.path).split("/")
-        folders = [folder for folder in folders if folder not in ("", ".", "..")]
         if is_litter(entry.path):
             continue
+        folder, _, name = entry.path.rpartition("/")
         if PICTURE_ENDING.search(name) or "." not in name:
-            placed.append((folders, entry))
+            placed.append((folders_in(folder), entry))
         else:
             skipped.append(Skipped(entry.path, "Its name is not a picture's."))
 
@@ -178,7 +184,7 @@ def _unwrapped(placed: Placed, skipped: list[Skipped], split: str | None = None)
         placed = [(folders[1:], entry) for folders, entry in placed]
 
 
-def natural_order(name: str) -> tuple[list[str], str]:
+def natural_order(name: str) -> str:
     """So that 2 comes before 10, and a before B."""
-    parts = re.split(r"([0-9]+)", unicodedata.normalize("NFC", name).casefold())
-    return [part.zfill(20) if part.isdecimal() else part for part in parts], name
+    plain = unicodedata.normalize("NFC", name).casefold()
+    return DIGITS.sub(lambda number: f"\0{number[0]:0>20}\0", plain) + f"\0\0{name}"

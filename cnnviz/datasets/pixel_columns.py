@@ -10,11 +10,11 @@ import numpy as np
 
 from cnnviz.datasets.arrays import square_shape
 from cnnviz.datasets.layout import natural_order
-from cnnviz.datasets.tables import Table, listed, names_labels, names_splits, number, words_in
+from cnnviz.datasets.tables import LOOKED_THROUGH, Table, listed, names_labels, names_splits, number, words_in
 from cnnviz.errors import CnnvizError
 
 FEWEST_PIXELS = 16
-FIRST_ROWS, MOST_ROWS = 24, 100_000  # to find the columns by, and the label's end
+FIRST_ROWS, MOST_CELLS = 24, 20_000_000  # to find the columns by, and the label's end
 ID_WORDS = {"id", "index", "idx", "unnamed", "row", "file", "filename", "path", "no"}
 UNLABELLED = "It has pixels but no labels, as Kaggle's test.csv has. Give a table with a column of labels."
 
@@ -30,7 +30,7 @@ class Columns(NamedTuple):
 
 def columns_of(table: Table) -> Columns | None:
     """None if it is no table of pixels."""
-    with table.lines() as (lines, _):
+    with table.lines(LOOKED_THROUGH) as (lines, _):
         rows = list(islice(table.cells(lines), FIRST_ROWS))
     filled = [sum(map(bool, cells)) for _, cells in rows]
     packed = next((place for _, cells in rows for place, cell in enumerate(cells) if _is_packed(cell)), None)
@@ -122,10 +122,11 @@ def _label_among(places: list[int], values: dict[int, tuple[str, ...]], header: 
 def _labelled_end(table: Table, start: int, places: Sequence[int]) -> int:
     """The first column or the last. A pixel's values are spread like those of the pixels next to it."""
     ends, seen = [places[step] for step in (0, 1, 3, -1, -2, -4)], list[list[float | None]]()
-    with table.lines() as (lines, _):
-        rows = (cells for _, cells in table.cells(islice(lines, start, None)) if len(cells) > max(ends))
+    with table.lines(LOOKED_THROUGH) as (lines, _):
+        last_line = start + max(FIRST_ROWS, min(MOST_CELLS // len(places), 25_000))
+        rows = (cells for _, cells in table.cells(islice(lines, start, last_line)) if len(cells) > max(ends))
         # The rows may be sorted by label, so it reads on until the two ends differ.
-        while len(seen) < MOST_ROWS and (more := list(islice(rows, max(200, len(seen))))):
+        while more := list(islice(rows, 400)):
             seen += [each for cells in more if None not in (each := [number(cells[x]) for x in ends])]
             columns = np.array(seen, float).reshape(-1, 6).T
             first, last = _oddness(*columns[:3]), _oddness(*columns[3:])

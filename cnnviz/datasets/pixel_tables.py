@@ -11,7 +11,7 @@ from cnnviz.datasets.layout import Skipped
 from cnnviz.datasets.pixel_columns import Columns
 from cnnviz.datasets.split_names import read_name, split_in
 from cnnviz.datasets.streams import Chunk, Stream, rows_a_chunk
-from cnnviz.datasets.tables import Table, label_in, number
+from cnnviz.datasets.tables import LOOKED_THROUGH, Table, label_in, number
 from cnnviz.errors import CnnvizError
 
 MOST_SKIPPED = 1000
@@ -27,7 +27,7 @@ def streams_in(table: Table, columns: Columns) -> list[Stream]:
 
     if columns.split is None:
         return [stream(split_in(table.entry.path) or 0)]
-    with table.lines() as (lines, _):
+    with table.lines(LOOKED_THROUGH) as (lines, _):
         names = {cells[columns.split] for _, cells in table.cells(lines) if len(cells) > columns.split}
     return [stream(split) for split in sorted({name.split for name in map(read_name, names) if name})]
 
@@ -46,8 +46,6 @@ def _chunks(table: Table, columns: Columns, split: int, skipped: list[Skipped]) 
             line += len(some)
             if rows:
                 yield Chunk(arrange(pixels), labels, rows, progress())
-            elif line > 100 * (count + MOST_SKIPPED) and columns.split is None:
-                raise CnnvizError("Nearly all of its lines are empty.")
 
 
 def _read_plain(table: Table, columns: Columns, lines: Sequence[str]) -> tuple[np.ndarray, list[str]] | None:

@@ -19,7 +19,7 @@ from cnnviz.inputs import Picture
 from cnnviz.network import InputSpec
 
 CHUNK_VALUES, MOST_ROWS = 500_000, 512
-MAX_PICTURE_VALUES = 50_000_000
+MAX_PICTURE_VALUES = 20_000_000
 MAX_SCORED_CLASSES = 25_000
 SURVEYED_VALUES = 4_000_000  # it is about 5,000 digits, or 26 photos of 224 pixels
 

@@ -11,7 +11,7 @@ from itertools import islice
 
 import charset_normalizer
 
-from cnnviz.datasets.archives import Entry, Progress
+from cnnviz.datasets.archives import MAX_UNPACKED_BYTES, Entry, Progress
 from cnnviz.datasets.split_names import WORD, read_name
 from cnnviz.errors import CnnvizError
 
@@ -21,6 +21,8 @@ SAVE_AS_CSV = "It is a spreadsheet's own file. Save it as CSV, and give that."
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;|, "  # where several fit the first wins, since 0,5 is a number in much of the world
 SAMPLE_BYTES, MAX_LINE = 2**18, 2**22
+MOST_SHORT_LINES = 2**20  # as many as a spreadsheet has rows
+LOOKED_THROUGH = 500 * 10**6  # before any picture is read
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-", "?"}
 LABEL_WORDS = {
     *("label", "class", "target", "y", "category", "digit", "letter", "character"),
@@ -46,11 +48,19 @@ class Table:
         self.delimiter = max(DELIMITERS, key=lambda each: _agreement(lines, each))
 
     @contextmanager
-    def lines(self) -> Iterator[tuple[Iterator[str], Progress]]:
+    def lines(self, most: int = MAX_UNPACKED_BYTES) -> Iterator[tuple[Iterator[str], Progress]]:
+        """Of up to `most` characters in all."""
+
         def read() -> Iterator[str]:
+            size = short = 0
             while line := text.readline(MAX_LINE):
+                size, short = size + len(line), short + (len(line) < 16)
                 if len(line) == MAX_LINE:
                     raise CnnvizError(f"A line is longer than the limit of {MAX_LINE // 2**20} MB.")
+                if size > most:
+                    raise CnnvizError(f"A table like this is at most {most // 10**6:,} MB.")
+                if short > MOST_SHORT_LINES:
+                    raise CnnvizError("Nearly all of its lines are empty.")
                 yield line
 
         with self.entry.opened() as (file, progress):

@@ -211,6 +211,7 @@ class Trap:
         ({"a.csv": b"\0\1\2\3" * 99}, "not text"),
         ({"a.csv.gz": gzip.compress(b"1," * 2**23)}, "line is longer"),
         ({"a.csv.gz": gzip.compress(table(ROWS))[:-99]}, "cut short"),
+        ({"a.csv.gz": gzip.compress(table(ROWS) + b"\n" * 2**24)}, "lines are empty"),
         ({"a.csv": table(ROWS), "b.csv": table(ROWS)}, "several tables"),
         ({"a.xlsx": zipped({"a": b""})}, "Save it as CSV"),
         ({"a.npz": npz(x=DIGITS, y=np.array([Trap()] * 60))}, "Python objects"),

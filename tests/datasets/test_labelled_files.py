@@ -130,6 +130,11 @@ def halves(pattern):
     [
         halves("{split}/{pet}/{row}.png"),
         halves("{split}/{pet}.{row}.png"),
+        {f"{pet}/{row // 3}.png": png(PHOTOS[row]) for row, pet in enumerate(PETS)}
+        | {
+            name: table(((f"{PETS[row]}/{row // 3}.png", row % 3) for row in rows), "\t")
+            for name, rows in (("train.txt", range(21)), ("test.txt", range(21, 30)))
+        },
         halves("{split}/{row}.png")
         | {"train.csv": table(enumerate(PETS[:21])), "test.csv": table(enumerate(PETS[21:]))},
         halves("{split}/p{row}.png") | {"train/a.csv": table(ROWS[:21]), "test/a.csv": table(ROWS[:9])},

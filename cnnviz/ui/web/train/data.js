@@ -16,6 +16,13 @@ import { attempt, chosenData, page, state, update } from "./state.js";
 
 /** @import { ListedData } from "../generated/replies.js" */
 
+const FORMS = [
+  "cats/1.jpg  dogs/1.jpg …",
+  "cat.1.jpg   dog.1.jpg …",
+  "1.jpg  2.jpg …  labels.csv",
+  "Pixels in .csv, .npz or IDX",
+];
+
 ignoreSecondClicks(page.root, ".shutter");
 
 /**
@@ -182,8 +189,12 @@ export function dataSources() {
         "section",
         { class: "card" },
         el("h2", {}, "Upload pictures"),
-        el("p", {}, "A folder or a zip with one folder for each class. It may be split into train and test."),
-        el("pre", {}, "pets/\n  cats/  1.jpg  2.png …\n  dogs/  1.jpg  2.heic …"),
+        el(
+          "p",
+          {},
+          "A folder, a zip or a few files, in any of these forms. They may be split into train and test.",
+        ),
+        el("pre", {}, FORMS.join("\n")),
         div(
           "row",
           ...dataChoosers((files) => attempt(() => upload(files)), disabled),
