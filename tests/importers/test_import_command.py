@@ -15,6 +15,8 @@ from torch.nn.utils import parametrizations, prune
 from torch.testing import assert_close
 
 import cnnviz
+from cnnviz.datasets import mnist
+from tests.datasets.forms import kaggle, npz, table
 from tests.importers.files import exported, saved
 from tests.importers.owners import (
     SHAPES,
@@ -405,3 +407,15 @@ def test_a_cnnviz_file_stays_as_it_is(name, bring):
 def test_a_refusal_names_its_cause_and_saves_nothing(content, options, said, bring):
     content = exported(plain_reader(), (1, 1, 28, 28)) if content is None else content
     assert said in bring(content, *options)["error"] and not bring.out.exists()
+
+
+@pytest.mark.parametrize("name", ["digits.csv", "digits.npz"])
+def test_it_is_tried_on_pictures_that_come_as_arrays(name, bring, tmp_path):
+    digits, labels = (each[:300].numpy() for each in mnist.load("test"))
+    content = table(kaggle(digits, labels)) if "csv" in name else npz(x=digits / 127.5 - 1, y=labels)
+    (tmp_path / name).write_bytes(content)
+    model = Written(lambda m, x: m.reader(x / 255), reader=plain_reader())
+    result = bring(exported(model, (1, 1, 28, 28)), "--data", tmp_path / name)
+    wanted = (model(torch.tensor(digits[:, None]).float()).argmax(1).numpy() == labels).mean()
+    assert (result["answers"]["scaling"], result["count"]) == ("0to255", 300)
+    assert result["accuracy"] == pytest.approx(wanted)
