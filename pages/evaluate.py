@@ -8,7 +8,7 @@ import streamlit as st
 from cnnviz.figures import words
 from cnnviz.figures.calibration import calibration_curve
 from cnnviz.figures.confusion import confusion_matrix, grid_for, pairs_in
-from cnnviz.figures.style import short_names
+from cnnviz.figures.names import short_names
 from cnnviz.training.record import step_in
 from cnnviz.ui import kit
 from cnnviz.ui.evaluating import gallery, upload, versus
@@ -65,7 +65,7 @@ def class_menu(label: str, key: str, numbers: list[int], classes: tuple[str, ...
         format_func=lambda number: names[number],
         key=key,
         on_change=lambda: kit.go_to(**{key: st.session_state[key]}),
-        placeholder=f"{label}: any",
+        placeholder="any class",
         label_visibility="collapsed",
     )
     return chosen
@@ -103,16 +103,16 @@ def pictures(scored: Scored) -> None:
         if (true, predicted) != (None, None):
             st.button("All mistakes", type="tertiary", on_click=kit.go_to, kwargs=PICTURES)
 
-    names = short_names(classes, 18)
-    for place in gallery.paged(places, "pictures", (scored.key, true, predicted), width, rows=3):
+    columns = gallery.columns_for(classes, width)
+    for place in gallery.paged(places, "pictures", (scored.key, true, predicted), columns, rows=3):
         row, label, answer = (
             int(x[place]) for x in (evaluation.rows, evaluation.labels, evaluation.predictions)
         )
         confidence = words.probability(float(evaluation.confidences[place]))
         lines = [
-            f"{gallery.thumbnail(scored.data, row)}:gray[{kit.plain(confidence)}]",
-            gallery.line("true", names[label]),
-            gallery.line("said", names[answer], label == answer),
+            f"{gallery.picture(scored.data, row, classes[answer])}:gray[{kit.plain(confidence)}]",
+            gallery.line("true", classes, label),
+            gallery.line("said", classes, answer, label == answer),
         ]
         query = scored.in_explore(row, (label, answer) if in_cell or label == answer else None)
         st.page_link("pages/explore.py", label="\n\n".join(lines), query_params=query, width="stretch")

@@ -9,14 +9,18 @@ from plotly.colors import make_colorscale, sample_colorscale
 from cnnviz.evaluation import Evaluation
 from cnnviz.figures import words
 from cnnviz.figures.colours import CHART_COLOURS, RAMPS, Theme
-from cnnviz.figures.style import LETTER_WIDTH, label, short_names, text_colour_on
+from cnnviz.figures.names import short_names
+from cnnviz.figures.style import LETTER_WIDTH, label, text_colour_on
 
-SMALLEST_CELL, LARGEST_CELL = 23, 130
-WIDEST = 1.25  # times its height
-USUAL_HEIGHT = 440  # of all the rows. Many small cells take more
+SMALLEST_CELL, LARGEST_CELL = 22, 130
+WIDEST = 1.5  # times its height
+HEIGHT, LOW_HEIGHT = 430, 310  # of all the rows, unless they are very many
+LOW_WIDTH = 620  # a screen that leaves less than this, such as a projector's, is low too
 MOST_ROWS = 26
+FEW_COLUMNS = 10  # further ones, for classes that have no pictures, would only shrink the cells
 ROOMY = 500  # a width with room for long names
 TITLE_ROOM = 36
+DIGIT_WIDTH = 7.2
 SHARE_ROOM = 45  # for "99.9%"
 RECALL_ROOM = SHARE_ROOM + 12
 
@@ -41,7 +45,7 @@ def _letters(width: float) -> int:
 
 
 def _names_room(classes: list[str]) -> float:
-    return TITLE_ROOM + LETTER_WIDTH * max(map(len, classes))
+    return TITLE_ROOM + 0.86 * LETTER_WIDTH * max(map(len, classes))
 
 
 def grid_for(evaluation: Evaluation, width: float) -> Grid:
@@ -58,15 +62,17 @@ def grid_for(evaluation: Evaluation, width: float) -> Grid:
     for (true, predicted), count in pairs.items():
         if true in rows and predicted not in rows:
             answers[predicted] += count
-    spare = room - len(rows)
+    spare = min(room - len(rows), max(FEW_COLUMNS - len(rows), 3))
     further = [each for each, _ in answers.most_common(spare if len(answers) <= spare else max(spare - 1, 0))]
     return Grid(rows, rows + further, len(further) < len(answers))
 
 
-def _count_text(count: int, cell: float) -> str:
-    """The exact number is in the cell's tip."""
+def _count_text(count: int, width: float, height: float) -> str:
+    """To fit a cell of this size. The exact number is in the cell's tip."""
+    if min(width, height) >= 70:
+        return f'<span style="font-size: 140%">{count:,}</span>'
     forms = (f"{count:,}", str(count), f"{count / 1000:.1f}k", f"{count / 1000:.0f}k")
-    return next((form for form in forms if 7.2 * len(form) <= cell), forms[-1]) if count else ""
+    return next((form for form in forms if DIGIT_WIDTH * len(form) <= width), forms[-1])
 
 
 def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Theme) -> go.Figure:
@@ -83,7 +89,7 @@ def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Th
         """Its place on the ramp, where 0 is deep orange, 0.5 is empty and 1 is deep blue."""
         if not count:
             return 0.5
-        return 0.6 + 0.34 * count / totals[true] if true == predicted else 0.44 - 0.4 * count / worst
+        return 0.62 + 0.38 * count / totals[true] if true == predicted else 0.44 - 0.4 * count / worst
 
     def tip(true: int, predicted: int | None, count: int) -> str:
         answer = "another class" if predicted is None else f"<b>{label(classes[predicted][:60])}</b>"
@@ -94,7 +100,8 @@ def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Th
     row_names = [short[true] for true in grid.rows]
     column_names = ["others" if predicted is None else short[predicted] for predicted in columns]
     left = _names_room([*row_names, "precision"] if width > ROOMY else row_names)
-    tall = min(max(USUAL_HEIGHT / len(grid.rows), SMALLEST_CELL), LARGEST_CELL)
+    height = HEIGHT if width >= LOW_WIDTH else LOW_HEIGHT
+    tall = min(max(height / len(grid.rows), SMALLEST_CELL), LARGEST_CELL)
     has_shares = (width - left - RECALL_ROOM) / len(columns) >= 1.3 * SMALLEST_CELL
     cell = min((width - left - RECALL_ROOM * has_shares) / len(columns), WIDEST * tall)  # its width
     tall = min(tall, WIDEST * cell)
@@ -120,7 +127,7 @@ def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Th
     figure.add_scatter(
         x=[place % len(columns) for place in filled],
         y=[place // len(columns) for place in filled],
-        text=[_count_text(counts[place], cell) for place in filled],
+        text=[_count_text(counts[place], cell, tall) for place in filled],
         textfont={"color": [text_colour_on(fills[place]) for place in filled]},
         mode="text",
         hoverinfo="skip",

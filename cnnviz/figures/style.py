@@ -1,8 +1,6 @@
 """The look that all Plotly charts share."""
 
 import html
-from collections import Counter
-from functools import lru_cache
 
 import plotly.graph_objects as go
 from plotly.colors import unlabel_rgb
@@ -16,26 +14,6 @@ LETTER_WIDTH = 7.6  # of that font, on average and a little over
 def label(text: str) -> str:
     """Plotly reads some HTML in its labels, so any name that a user chose must go through this."""
     return html.escape(text, quote=False)
-
-
-@lru_cache(maxsize=64)
-def short_names(names: tuple[str, ...], letters: int) -> list[str]:
-    """Each name in about so many letters. Those that would then look alike get their numbers."""
-
-    def shortened(name: str) -> str:
-        name = " ".join(name.split())
-        if len(name) <= letters:
-            return name
-        if (
-            len(first := name.partition(", ")[0]) <= letters and firsts[first] == 1
-        ):  # as in "tabby, tabby cat"
-            return first
-        return f"{name[: letters // 2].rstrip()}…{name[letters // 2 + 1 - letters :].lstrip()}"
-
-    firsts = Counter(name.partition(", ")[0] for name in names)
-    short = [shortened(name) for name in names]
-    uses = Counter(short)
-    return [name if uses[name] == 1 else f"{name} ({number})" for number, name in enumerate(short)]
 
 
 def text_colour_on(fill: str) -> str:

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cnnviz import zoo
-from cnnviz.datasets import library, public
+from cnnviz.datasets import library, public, titles
 from cnnviz.datasets.dataset import SPLITS, Summary
 from cnnviz.datasets.kept import Part
 from cnnviz.errors import CnnvizError
@@ -38,8 +38,11 @@ class Choices(NamedTuple):
 
 def classifiers(workspace: Workspace) -> dict[str, str]:
     """Each one's caption, by its name. The runs come last."""
-    listed = models.menu(workspace)
-    found = {x["name"]: x["caption"] for x in listed if x.get("task") == "classes" or "download" in x}
+    found = {
+        x["name"]: f"{x['name']} · download {x['download']} MB" if "download" in x else x["name"]
+        for x in models.menu(workspace)
+        if x.get("task") == "classes" or "download" in x
+    }
     for run in reversed(ended_runs(workspace).values()):
         if run.record.snapshots:
             found[run.record.key] = f"{run.title} · {run.heading.data.title}"
@@ -53,20 +56,12 @@ def listing(workspace: Workspace) -> dict[Path, str]:
     return {path: files.stamp(path) for path in paths}
 
 
-def fits(model: str, data: str, workspace: Workspace) -> bool:
-    try:
-        attached.check_fit(model, data, workspace)
-    except CnnvizError:
-        return False
-    return True
-
-
 def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | None:
     """Its own data, or else the first of these that has its classes."""
     with suppress(CnnvizError):  # its weights have yet to be downloaded
         if own := attached.data_of(model, workspace):
             return own
-    return next((data for data in candidates if fits(model, data, workspace)), None)
+    return next((data for data in candidates if attached.fits(model, data, workspace)), None)
 
 
 def _model_in_address(key: str, captions: dict[str, str], workspace: Workspace) -> str | None:
@@ -114,6 +109,7 @@ def _menu(
 ) -> None:
     """With a placeholder, it can be cleared."""
     st.session_state[label] = chosen
+    captions = dict(zip(captions, titles.distinct(captions.values()), strict=True))  # Streamlit goes by these
     st.selectbox(
         label,
         list(captions),
@@ -160,7 +156,7 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
 
     def choose_model(name: str) -> None:
         its_data = _data_for(name, [data] if data else [], workspace)
-        rival = versus if versus and its_data and fits(versus, its_data, workspace) else None
+        rival = versus if versus and its_data and attached.fits(versus, its_data, workspace) else None
         kit.go_to(model=name, data=its_data, part=None, versus=rival, **PICTURES)
 
     def choose_versus(name: str | None) -> None:
@@ -173,14 +169,14 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
         kit.go_to(data=key, part=None, **PICTURES)
 
     with menus:
-        _menu("Model", captions, _without_step(model), choose_model, 250)
+        _menu("Model", captions, _without_step(model), choose_model, 220)
         _checkpoint_menu("Checkpoint", model, lambda name: kit.go_to(model=name), workspace)
-        _menu("Data", {key: _data_caption(key, x) for key, x in catalogue.items()}, data, choose_data, 220)
+        _menu("Data", {key: _data_caption(key, x) for key, x in catalogue.items()}, data, choose_data, 240)
         if sizes:
             parts = {
                 str(key): f"{PARTS[key]} · {size:,}" for key, size in sizes.items() if size or key == part
             }
             _menu("Pictures", parts, part, lambda key: kit.go_to(part=key, row=None), 170)
-        _menu("Compare with", captions, versus and _without_step(versus), choose_versus, 250, "nothing")
+        _menu("Compare with", captions, versus and _without_step(versus), choose_versus, 220, "nothing")
         _checkpoint_menu("Its checkpoint", versus, choose_versus, workspace)
     return Choices(model, versus, data, part)

@@ -1,6 +1,7 @@
 """Pictures in pages. Each is the label of one of Streamlit's links or buttons, so the keyboard reaches it."""
 
 import math
+import string
 from collections.abc import Hashable, Iterator
 
 import streamlit as st
@@ -8,17 +9,18 @@ from PIL import Image
 from torch import Tensor
 
 from cnnviz.datasets.kept import Kept
+from cnnviz.figures.names import short_names
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.server.memory import Cache
 from cnnviz.ui import kit
 
-TILE = 98  # the least width of a picture, with the gap beside it
+TILE, WIDE_TILE = 98, 124  # the least width of a picture, with the gap beside it
+LETTERS, SHORT = 22, 9  # of a class's name under it. Past SHORT it needs a wide tile, and may take two lines
 SIDE = 160  # of its file, which a dense screen or a projector needs
 _thumbnails: Cache[str] = Cache(20 * 10**6)
 
 
-def thumbnail(data: Kept, row: int) -> str:
-    """As Markdown."""
+def _thumbnail(data: Kept, row: int) -> str:
     if (url := _thumbnails.get((data.version, row))) is None:
         image = data.image_of(row)
         if (times := SIDE // max(image.size)) > 1:  # so few pixels are shown as squares
@@ -29,18 +31,29 @@ def thumbnail(data: Kept, row: int) -> str:
             image.thumbnail((SIDE, SIDE))
             url = data_url(image, "jpeg")
         _thumbnails.put((data.version, row), url, len(url))
-    return f"![Picture {row}]({url})"
+    return url
 
 
-def line(who: str, name: str, is_right: bool | None = None) -> str:
+def picture(data: Kept, row: int, *answers: str) -> str:
+    """As Markdown. Pointing at it gives its file's name, and its class and the answers in full."""
+    tip = f"{data.name_of(row)}: “{data.classes[data.label_of(row)]}”, read as “{'” and “'.join(answers)}”"
+    escaped = "".join(f"\\{mark}" if mark in string.punctuation else mark for mark in " ".join(tip.split()))
+    return f'![Picture {row}]({_thumbnail(data, row)} "{escaped}")'
+
+
+def line(who: str, classes: tuple[str, ...], number: int, is_right: bool | None = None) -> str:
     """A class under a picture, as Markdown: the true one, or an answer that is blue if it is right."""
-    bold = f"**{kit.plain(name)}**"
+    bold = f"**{kit.plain(short_names(classes, LETTERS)[number])}**"
     return f":gray[{who}] " + (bold if is_right is None else f":{'blue' if is_right else 'orange'}[{bold}]")
 
 
-def paged(places: Tensor, name: str, showing: Hashable, width: float, rows: int) -> Iterator[int]:
+def columns_for(classes: tuple[str, ...], width: float) -> int:
+    is_short = max(map(len, short_names(classes, LETTERS))) <= SHORT
+    return max(int(width / (TILE if is_short else WIDE_TILE)), 2)
+
+
+def paged(places: Tensor, name: str, showing: Hashable, columns: int, rows: int) -> Iterator[int]:
     """The places on the current page, to be drawn one by one. A change in `showing` goes back to page 1."""
-    columns = max(int(width / TILE), 2)
     size = columns * rows
     with st.container(key=f"gallery-{name}"):
         grid = kit.columns(columns, gap="xsmall")

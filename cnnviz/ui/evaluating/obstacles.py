@@ -11,7 +11,7 @@ from cnnviz.server.api.models import download_weights
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit, waiting
-from cnnviz.ui.evaluating.choices import Choices, classifiers, fits
+from cnnviz.ui.evaluating.choices import Choices, classifiers
 from cnnviz.zoo import attached
 
 MOST_SUGGESTED = 8
@@ -48,7 +48,7 @@ def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
     except CnnvizError as error:
         title = kit.plain(zoo.caption(name, workspace))
         st.error(f"**“{title}” cannot be scored on this data.** {kit.error_text(error)}")
-        if others := [other for other in classifiers(workspace) if fits(other, data, workspace)]:
+        if others := [other for other in classifiers(workspace) if attached.fits(other, data, workspace)]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text("These models have its classes:")
                 for other in others[:MOST_SUGGESTED]:
@@ -61,7 +61,7 @@ def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
 def _has_pictures(key: str, data: Kept) -> bool:
     if len(data.rows):
         return True
-    if getattr(data.summary, "recorded", False) and sum(data.summary.sizes):
+    if data.summary.recorded and sum(data.summary.sizes):
         st.info(
             "Every recording was used for training, so there is nothing fair to test on. "
             "In Explore's Teach it tab, choose Test and record each class again."

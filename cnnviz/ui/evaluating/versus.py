@@ -9,7 +9,6 @@ from cnnviz.evaluation.comparison import Comparison
 from cnnviz.evaluation.uncertainty import chance_of_gap
 from cnnviz.figures import words
 from cnnviz.figures.spotlight import THICK, THIN, spotlight
-from cnnviz.figures.style import short_names
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.interpret.gradcam import grad_cam_of, usual_layer
 from cnnviz.network import INPUT
@@ -85,7 +84,8 @@ def _one_model(letter: str, scored: Scored, place: int) -> None:
     row, true = int(evaluation.rows[place]), int(evaluation.labels[place])
     with st.container(gap="xsmall", key=f"reading-{letter}"):
         st.markdown(f"**{letter}** · {kit.plain(scored.title)}")
-        reading = _reading(scored, row)
+        with st.container(key=f"working-{letter}"):
+            reading = _reading(scored, row)
         st.image(reading.picture, width="stretch", alt=f"{letter}'s input. {reading.note}")
         st.caption(kit.plain(reading.note))
         for number, probability in reading.top:
@@ -97,57 +97,66 @@ def _one_model(letter: str, scored: Scored, place: int) -> None:
         kit.link("explore", f"Open {letter} in Explore", False, **scored.in_explore(row, cell))
 
 
-@st.fragment  # so that choosing a picture draws only this again
-def side_by_side(first: Scored, second: Scored, width: float) -> None:
+def _disagreements(first: Scored, second: Scored, width: float) -> int:
+    """A gallery of them. It returns the place of the picture that is chosen."""
     ours, theirs = first.evaluation, second.evaluation
-    both = Comparison(ours, theirs)
+    both, rows, asked = Comparison(ours, theirs), ours.rows.tolist(), kit.number_in_address("row")
     kinds = {
         "They disagree": both.disagree,
         "Only A is right": both.only_first_right,
         "Only B is right": both.only_second_right,
         "Both are wrong": ~ours.right & ~theirs.right,
     }
-    names = [short_names(each.classes, 18) for each in (ours, theirs)]
-    with kit.pair():
+    kind = st.pills(
+        "Which pictures",
+        list(kinds),
+        default="They disagree",
+        format_func=lambda kind: f"{kind} · {int(kinds[kind].sum()):,}",
+        required=True,
+        on_change=kit.go_to,
+        kwargs={"row": None},
+        label_visibility="collapsed",
+        wrap=True,
+    )
+    places = both.most_confident(kinds[kind])
+    chosen = rows.index(asked) if asked in rows else int(places[0]) if len(places) else 0
+    if not len(places):
+        st.text("There are no such pictures.")
+    columns = gallery.columns_for(ours.classes, width)
+    for place in gallery.paged(places, "versus", (first.key, second.key, kind), columns, rows=2):
+        a, b = int(ours.predictions[place]), int(theirs.predictions[place])
+        lines = [
+            gallery.picture(first.data, rows[place], ours.classes[a], theirs.classes[b]),
+            gallery.line("true", ours.classes, int(ours.labels[place])),
+            gallery.line("A", ours.classes, a, bool(ours.right[place])),
+            gallery.line("B", theirs.classes, b, bool(theirs.right[place])),
+        ]
+        st.button(
+            "\n\n".join(lines),
+            key=f"picture-{rows[place]}",
+            type="primary" if place == chosen else "secondary",
+            on_click=kit.go_to,
+            kwargs={"row": rows[place]},
+            width="stretch",
+            wrap=True,
+        )
+    return chosen
+
+
+@st.fragment  # so that choosing a picture draws only this again
+def side_by_side(first: Scored, second: Scored, width: float) -> None:
+    with kit.errors_shown(), kit.pair():
         with st.card("Where they disagree", caption="The most confident first. Choose a picture to see why."):
-            kind = st.pills(
-                "Which pictures",
-                list(kinds),
-                default="They disagree",
-                format_func=lambda kind: f"{kind} · {int(kinds[kind].sum()):,}",
-                required=True,
-                label_visibility="collapsed",
-                wrap=True,
-            )
-            places = both.most_confident(kinds[kind or "They disagree"])
-            rows, asked = ours.rows.tolist(), kit.number_in_address("row")
-            chosen = rows.index(asked) if asked in rows else int(places[0]) if len(places) else 0
-            if not len(places):
-                st.text("There are no such pictures.")
-            for place in gallery.paged(places, "versus", (first.key, second.key, kind), width, rows=2):
-                row = rows[place]
-                lines = [
-                    gallery.thumbnail(first.data, row),
-                    gallery.line("true", names[0][ours.labels[place]]),
-                ]
-                for letter, each, short in zip("AB", (ours, theirs), names, strict=True):
-                    lines.append(
-                        gallery.line(letter, short[each.predictions[place]], bool(each.right[place]))
-                    )
-                st.button(
-                    "\n\n".join(lines),
-                    key=f"picture-{row}",
-                    type="primary" if place == chosen else "secondary",
-                    on_click=kit.go_to,
-                    kwargs={"row": row},
-                    width="stretch",
-                    wrap=True,
-                )
-        name, true = first.data.name_of(rows[chosen]), ours.classes[ours.labels[chosen]]
+            place = _disagreements(first, second, width)
+        evaluation = first.evaluation
+        name, true = (
+            first.data.name_of(int(evaluation.rows[place])),
+            evaluation.classes[evaluation.labels[place]],
+        )
         with st.card("Both on one picture", caption=kit.plain(f"{name} is “{true}”.")):
             with kit.columns(2):
-                _one_model("A", first, chosen)
-                _one_model("B", second, chosen)
+                _one_model("A", first, place)
+                _one_model("B", second, place)
             st.caption(
                 "Each picture is that model's own input, lit where its maps speak for its answer. "
                 f"The lines are at {THIN:.0%} and {THICK:.0%} of the peak."

@@ -84,7 +84,7 @@ function follow() {
       plot.setAttribute("aria-label", "Confusion matrix. The arrow keys choose a cell, and Escape none.");
       plot.addEventListener("keydown", (event) => onKey(plot, event));
       plot.on("plotly_click", ({ points }) => {
-        plot.focus({ preventScroll: true });
+        plot.focus(/** @type {FocusOptions} */ ({ preventScroll: true, focusVisible: false }));
         choose(plot, points[0].customdata);
       });
     }

@@ -47,7 +47,7 @@ function askForData() {
       "form",
       {},
       el("h2", {}, "Upload labelled pictures"),
-      el("ul", {}, ...FORMS.map((form) => el("li", {}, form))),
+      el("ul", { class: "forms" }, ...FORMS.map((form) => el("li", {}, form))),
       el("p", { class: "note" }, "Labels are matched to the model's classes by name."),
       status,
       div(
