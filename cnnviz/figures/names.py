@@ -3,7 +3,11 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
+
+
+def _shared_start(names: list[list[str]]) -> int:
+    return len([*takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))])
 
 
 def _without_what_all_share(names: list[str]) -> list[str]:
@@ -12,8 +16,8 @@ def _without_what_all_share(names: list[str]) -> list[str]:
     spare = min(map(len, words)) - 1  # each keeps a word
     if spare < 1:
         return names
-    start = min(len(commonprefix(words)), spare)
-    end = min(len(commonprefix([each[::-1] for each in words])), spare - start)
+    start = min(_shared_start(words), spare)
+    end = min(_shared_start([each[::-1] for each in words]), spare - start)
     kept = ("".join(each[start : len(each) - end]).strip(" _") for each in words)
     return ["…" * (start > 0) + name + "…" * (end > 0) for name in kept]
 

@@ -48,7 +48,9 @@ def verdict(scored: Scored, letter: str = "") -> None:
         title = f"**{letter}** · {kit.plain(scored.title)}" if letter else "Accuracy"
         st.metric(title, f"{evaluation.accuracy:.2%}", width="content")
         with st.container(gap=None):
-            st.markdown(f"**{right:,} of {count:,}** {pictures} in {kit.plain(scored.data.title)} are right.")
+            st.markdown(
+                f"**{right:,} of {count:,}** {pictures} in “{kit.plain(scored.data.title)}” are right."
+            )
             st.caption(" ".join(notes))
         if not letter:
             with st.container(horizontal=True, width="content", vertical_alignment="center"):

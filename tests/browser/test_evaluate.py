@@ -1,0 +1,265 @@
+"""The Evaluate page. Its numbers are checked against plain PyTorch and scikit-learn."""
+
+import csv
+import io
+import os
+import re
+import time
+import zipfile
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import torch
+from PIL import Image
+from playwright.sync_api import expect
+from sklearn import metrics
+from torch import nn
+
+import cnnviz
+from cnnviz.datasets import data_file, mnist
+from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.network import Architecture, InputSpec, Network
+from cnnviz.network.layers import Conv, Dense, Flatten, Softmax
+from tests.browser.explore import eventually
+from tests.browser.native import CONTENT, LOOK_AGAIN, card, settled
+from tests.browser.test_exports import equals_the_screen
+from tests.file_server import serving
+from tests.harness import Server
+from tests.server.test_runs import SHORT, ask, until
+
+NAMES = ("![x](http://a.test/)", "<b>b</b> $x$", "=1 -> :red[2]")
+DATA = "uploaded-000000000001"
+RANDOM = torch.Generator().manual_seed(0)
+LABELS = torch.arange(120) % 3
+# Noise, with a little more of one colour for each class.
+IMAGES = (200 * torch.rand(120, 3, 6, 8, generator=RANDOM) + 14 * torch.eye(3)[LABELS, :, None, None]).byte()
+
+
+def colour_reader(order, rows):
+    """It answers with the strongest colour in the top rows. Its classes are in that order."""
+    module = nn.Sequential(nn.Conv2d(3, 3, 1, bias=False), nn.Flatten(), nn.Linear(144, 3, bias=False))
+    weights = torch.eye(3)[order, :, None, None] * (torch.arange(6) < rows)[:, None].expand(6, 8)
+    module.load_state_dict({"0.weight": torch.eye(3)[..., None, None], "2.weight": weights.flatten(1) / 2})
+    return module.eval().requires_grad_(False)
+
+
+ORDERS = {"whole": [0, 1, 2], "top": [2, 0, 1]}
+MODULES = {"whole": colour_reader(ORDERS["whole"], 6), "top": colour_reader(ORDERS["top"], 2)}
+
+
+def answers(model):
+    """Confidences, and classes as the data numbers them."""
+    confidences, numbers = MODULES[model](IMAGES / 255).softmax(1).max(1)
+    return confidences, torch.tensor(ORDERS[model])[numbers]
+
+
+@pytest.fixture(scope="module")
+def own_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("evaluate")
+    for name, module in MODULES.items():
+        classes = [NAMES[number] for number in ORDERS[name]]
+        network = cnnviz.from_torch(
+            module, IMAGES[:2] / 255, classes=classes, mean=0, std=1, preparation="photo"
+        )
+        network.save(home / "models" / f"{name}.safetensors")
+    dataset = Dataset("Colours *1*", NAMES, "photo", Examples(IMAGES, LABELS), hold_out(LABELS))
+    data_file.write(home / "data" / f"{DATA}.safetensors", dataset)
+    return home
+
+
+@pytest.fixture(scope="module")
+def server(own_home):
+    with serving({}) as mirror, Server(own_home, env={"CNNVIZ_MIRROR": mirror.url}) as running:
+        yield running
+        assert "Traceback" not in running.output, running.output
+
+
+def visit(new_page, server, query="", height=1500):
+    page = new_page(1440, height)
+    page.goto(f"{server.url}/evaluate?{query}")
+    return page
+
+
+def pick(page, menu, option):
+    page.get_by_role("combobox", name=menu, exact=True).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def verdict(page):
+    return page.locator(".st-key-verdict")
+
+
+def shows_rows(page, rows):
+    """The gallery's links are to just these pictures, in this order."""
+
+    def check():
+        links = card(page, "Pictures").get_by_role("link").evaluate_all("links => links.map(a => a.href)")
+        assert [int(parse_qs(urlsplit(link).query)["row"][0]) for link in links] == rows
+
+    eventually(check, seconds=30)
+
+
+def most_confident(chosen, confidences):
+    return sorted(chosen.nonzero().flatten().tolist(), key=lambda row: -confidences[row])
+
+
+def test_it_opens_on_the_digits_and_a_mistake_opens_in_explore(new_page, server):
+    images, labels = mnist.load("test")
+    network = cnnviz.load("digits")
+    with torch.no_grad():
+        x = network.architecture.input.normalize(images[:, None] / 255)
+        outputs = torch.cat([network.forward(batch)[network.layers[-1].name] for batch in x.split(500)])
+    confidences, predictions = outputs.max(1)
+    page = visit(new_page, server)
+    expect(verdict(page)).to_contain_text(f"{(predictions == labels).sum():,} of 10,000 test", timeout=90_000)
+    expect(verdict(page)).to_contain_text("kept out of its training")
+    settled(page, charts=2)
+    worst = most_confident(predictions != labels, confidences)[0]
+    first = card(page, "Pictures").get_by_role("link").first
+    expect(first).to_contain_text(re.compile(rf"true {labels[worst]}\s*said {predictions[worst]}"))
+    first.click()
+    expect(page.get_by_test_id("prediction")).to_have_attribute("data-label", str(int(predictions[worst])))
+
+
+def test_the_numbers_the_cells_and_the_files(new_page, server):
+    confidences, predictions = answers("whole")
+    page = visit(new_page, server, f"model=whole&data={DATA}&part=all")
+    settled(page, charts=2)
+    expect(verdict(page)).to_contain_text(f"{metrics.accuracy_score(LABELS, predictions):.2%}")
+    expect(verdict(page)).to_contain_text("of 120 pictures in “Colours *1*”")
+    precision, recall, *_ = metrics.precision_recall_fscore_support(LABELS, predictions)
+    for number, name in enumerate(NAMES):
+        cells = card(page, "Each class").get_by_role("row").nth(number + 1).locator("td")
+        expect(cells).to_contain_text([name, "40", f"{precision[number]:.1%}", f"{recall[number]:.1%}"])
+    matrix, counts = card(page, "Confusion matrix"), metrics.confusion_matrix(LABELS, predictions)
+    expect(matrix.locator(".scatterlayer .trace").first.locator("text")).to_have_text(
+        [str(count) for count in counts[counts > 0]]
+    )
+    expect(matrix.locator(".ytick")).to_contain_text([NAMES[1], NAMES[2]])
+    mistakes = most_confident(predictions != LABELS, confidences)
+    assert len(mistakes) > 15 and counts[1, 2]
+    shows_rows(page, mistakes[:15])
+    equals_the_screen(page, "The whole page", CONTENT)
+    card(page, "Pictures").get_by_role("button", name="Page 2").click()
+    shows_rows(page, mistakes[15:30])
+
+    matrix.locator(".bars .point").nth(5).click(force=True)
+    shows_rows(page, most_confident((LABELS == 1) & (predictions == 2), confidences))
+    page.keyboard.press("ArrowLeft")
+    diagonal = most_confident((LABELS == 1) & (predictions == 1), confidences)[:15]
+    shows_rows(page, diagonal)
+    expect(page).to_have_url(re.compile("true=1&predicted=1"))
+    page.reload()
+    shows_rows(page, diagonal)
+    expect(matrix.locator(".shapelayer path")).to_have_count(1)
+    page.get_by_role("button", name="All mistakes").click()
+    shows_rows(page, mistakes[:15])
+    expect(matrix.locator(".shapelayer path")).to_have_count(0)
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the answers").click()
+    lines = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+    assert [line["predicted"].removeprefix("'") for line in lines] == [NAMES[x] for x in predictions]
+
+
+def test_two_models_with_their_classes_in_different_orders(new_page, server):
+    (ours, a), (theirs, b) = answers("whole"), answers("top")
+    page = visit(new_page, server, f"model=whole&versus=top&data={DATA}&part=all", height=2200)
+    settled(page, charts=2)
+    only_a, only_b = ((a == LABELS) & (b != LABELS)).sum(), ((b == LABELS) & (a != LABELS)).sum()
+    expect(verdict(page)).to_contain_text(f"A alone gets {only_a} right, and B alone {only_b}.")
+    expect(page.get_by_role("radio", name=f"They disagree · {(a != b).sum()}")).to_be_checked()
+    row = most_confident(a != b, torch.minimum(ours, theirs))[2]
+    card(page, "Where they disagree").get_by_role("button", name=re.compile(rf"Picture {row}\b")).click()
+    expect(page).to_have_url(re.compile(f"row={row}"))
+    for letter, confidence, number in [("A", ours[row], a[row]), ("B", theirs[row], b[row])]:
+        reading = page.locator(f".st-key-reading-{letter}")
+        top = re.compile(rf"{re.escape(NAMES[number])}( \(true\))? {confidence:.1%}")
+        expect(reading.locator(".stProgress:visible").first).to_have_text(top)
+        expect(reading.get_by_role("img", name="Grad-CAM at Conv")).to_be_visible()
+    settled(page, charts=2)
+    equals_the_screen(page, "Both on one picture", '.stCard:has-text("Both on one picture")')
+
+
+def test_uploaded_data_is_matched_attached_and_then_deleted(new_page, server, own_home):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("7/broken.png", b"not a picture")
+        images, labels = mnist.load("test")
+        for row in ((labels == 1) | (labels == 7)).nonzero().flatten()[:20].tolist():
+            with archive.open(f"{labels[row]}/{row}.png", "w") as picture:
+                Image.fromarray(255 - images[row].numpy()).save(picture, "png")
+    page = visit(new_page, server, "model=whole")
+    settled(page, charts=2)
+    page.get_by_role("button", name="Upload data").click()
+    upload = {"name": "mine.zip", "mimeType": "application/zip", "buffer": file.getvalue()}
+    page.get_by_role("dialog").locator("input[type=file]").first.set_input_files(upload)
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("no class named .*“7”"))
+    page.get_by_role("button", name="lenet5", exact=True).click()
+    expect(verdict(page)).to_contain_text("of 20 pictures in “mine”")
+    page.get_by_text("1 could not be used").click()
+    expect(page.get_by_text("broken.png")).to_be_visible()
+
+    page.get_by_role("button", name="Attach this data").click()
+    expect(page.get_by_role("button", name="Detach this data")).to_be_visible()
+    key = parse_qs(urlsplit(page.url).query)["data"][0]
+    pick(page, "Model", "top")
+    expect(verdict(page)).to_contain_text("Colours")
+    pick(page, "Model", "lenet5")
+    expect(verdict(page)).to_contain_text("of 20 pictures in “mine”")
+
+    ask(server, "delete-data", data=key)
+    page.evaluate(LOOK_AGAIN)
+    expect(page.get_by_text("The data in this link is not here")).to_be_visible()
+
+
+def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):
+    run = until(server, ask(server, "train", **SHORT)["run"], "finished")
+    page = new_page(1440, 1500)
+    page.goto(f"{server.url}/train")
+    page.locator(".verdict").get_by_role("link", name="Evaluate").click()
+    right = round(10_000 * run["result"]["test"]["accuracy"])
+    expect(verdict(page)).to_contain_text(f"{right:,} of 10,000 test", timeout=90_000)
+    settled(page, charts=2)
+    pick(page, "Pictures", "Validation")
+    expect(verdict(page)).to_contain_text(f"{run['result']['validation']['accuracy']:.2%}", timeout=90_000)
+    expect(verdict(page)).to_contain_text("they guided its training")
+    pick(page, "Checkpoint", "Step 0")
+    expect(page).to_have_url(re.compile(f"{run['key'][4:]}%3A0"))
+    expect(card(page, "Calibration")).to_contain_text("has not been calibrated", timeout=90_000)
+
+
+def test_a_download_is_offered_with_its_size_and_its_failure_is_said(new_page, server):
+    page = visit(new_page, server, "model=objects&data=cifar10")
+    page.get_by_role("button", name="Download 144 MB").click()
+    expect(page.get_by_role("alert")).to_contain_text("404")
+    expect(page.get_by_role("button", name="Download 144 MB")).to_be_enabled()
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="it reads the server's time from /proc")
+def test_scoring_stops_when_the_visitor_chooses_something_else(new_page, server, own_home):
+    layers = [Conv("a", 256, 3), Conv("b", 256, 5), Flatten("flat"), Dense("scores", 10), Softmax("softmax")]
+    slow = Architecture(
+        InputSpec((1, 28, 28)), layers, tuple("0123456789")
+    )  # 70,000 digits take many minutes
+    Network.untrained(slow).save(own_home / "models" / "slow.safetensors")
+
+    def seconds_used():
+        fields = Path(f"/proc/{server.process.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+    def is_idle():
+        before = seconds_used()
+        time.sleep(0.5)
+        assert seconds_used() - before < 0.03
+
+    page = visit(new_page, server, "model=slow&data=mnist&part=all")
+    expect(page.get_by_text("Scoring slow on 70,000 pictures")).to_be_visible(timeout=90_000)
+    pick(page, "Model", "whole")
+    expect(verdict(page)).to_contain_text("Colours", timeout=90_000)
+    eventually(is_idle, seconds=60)
+    page.go_back()
+    expect(page.get_by_text("Scoring slow on 70,000 pictures")).to_be_visible(timeout=90_000)
+    page.goto("about:blank")
+    eventually(is_idle, seconds=60)
