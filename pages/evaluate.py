@@ -5,16 +5,18 @@ import math
 import plotly.graph_objects as go
 import streamlit as st
 
+from cnnviz.evaluation.comparison import Comparison
 from cnnviz.figures import words
 from cnnviz.figures.calibration import calibration_curve
 from cnnviz.figures.confusion import confusion_matrix, grid_for, pairs_in
 from cnnviz.figures.names import short_names
 from cnnviz.training.record import step_in
 from cnnviz.ui import kit
-from cnnviz.ui.evaluating import gallery, upload, versus
+from cnnviz.ui.evaluating import gallery, versus
 from cnnviz.ui.evaluating.choices import PICTURES, Choices, choose, listing
 from cnnviz.ui.evaluating.obstacles import pictures_to_score
 from cnnviz.ui.evaluating.scored import Scored, score
+from cnnviz.ui.evaluating.upload import receive_upload, show_skipped
 from cnnviz.ui.evaluating.verdict import actions, verdict
 from cnnviz.ui.page import instrument, news_from
 
@@ -72,6 +74,7 @@ def class_menu(label: str, key: str, numbers: list[int], classes: tuple[str, ...
 
 
 @st.fragment  # so that a click on a cell draws only this again
+@kit.errors_shown()
 def pictures(scored: Scored) -> None:
     evaluation, classes = scored.evaluation, scored.evaluation.classes
     if cell := news_from("confusion"):
@@ -165,6 +168,22 @@ def calibration(scored: Scored) -> None:
         )
 
 
+def compare(first: Scored, second: Scored) -> None:
+    both = Comparison.of(first.evaluation, second.evaluation)
+    with st.container(border=True, key="verdict"):
+        with kit.pair():
+            verdict(first, "A")
+            verdict(second, "B")
+        st.markdown(versus.in_words(both))
+    show_skipped(first, second)
+    versus.side_by_side(first, second, both, width)
+    with st.container(horizontal=True, vertical_alignment="center", key="detail"):
+        st.header(f"A · {kit.plain(first.title)}, in detail", anchor=False, width="content")
+        swapped = {"model": second.model.name, "versus": first.model.name, "true": None, "predicted": None}
+        st.button("Swap A and B", on_click=kit.go_to, kwargs=swapped | {"data": first.data_key})
+        actions(first)
+
+
 def show(choices: Choices) -> None:
     data = pictures_to_score(choices, workspace)
     if data is None or choices.data is None:
@@ -172,27 +191,12 @@ def show(choices: Choices) -> None:
     with st.container(key="progress"):  # so that nothing below changes its place as bars come and go
         first, *others = [score(name, choices.data, data, workspace) for name in choices.models]
 
-    with st.container(border=True, key="verdict"):
-        if others:
-            with kit.pair():
-                verdict(first, "A")
-                verdict(others[0], "B")
-            st.markdown(versus.in_words(first, others[0]))
-        else:
-            verdict(first)
-    upload.show_skipped(choices.data)
     if others:
-        versus.side_by_side(first, others[0], width)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.header(f"A · {kit.plain(first.title)}, in detail", anchor=False, width="content")
-            swapped = {
-                "model": choices.versus,
-                "versus": choices.model,
-                "data": choices.data,
-                "part": choices.part,
-            }
-            st.button("Swap A and B", on_click=kit.go_to, kwargs=swapped | {"true": None, "predicted": None})
-            actions(first)
+        compare(first, others[0])
+    else:
+        with st.container(border=True, key="verdict"):
+            verdict(first)
+        show_skipped(first)
     with kit.pair():
         matrix(first)
         with st.card("Pictures", caption="Choose one to open it in Explore, and see why.", key="pictures"):
@@ -202,7 +206,7 @@ def show(choices: Choices) -> None:
         calibration(first)
 
 
-upload.receive()
+receive_upload()
 files_shown = listing(workspace)
 menus = st.container(horizontal=True, vertical_alignment="bottom", key="menus")
 menus.title("Evaluate", anchor=False, width="content")

@@ -1,13 +1,24 @@
 """Two classifiers' answers for the same pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.results import Evaluation
+
+
+def _only(evaluation: Evaluation, rows: Tensor) -> Evaluation:
+    places = torch.isin(evaluation.rows, rows).nonzero().flatten()
+    places = places[evaluation.rows[places].argsort()]
+    return replace(
+        evaluation,
+        rows=evaluation.rows[places],
+        labels=evaluation.labels[places],
+        predictions=evaluation.predictions[places],
+        confidences=evaluation.confidences[places],
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +28,10 @@ class Comparison:
     first: Evaluation
     second: Evaluation
 
-    def __post_init__(self) -> None:
-        if not torch.equal(self.first.rows, self.second.rows):
-            raise CnnvizError("The two models were not scored on the same pictures.")
+    @classmethod
+    def of(cls, first: Evaluation, second: Evaluation) -> "Comparison":
+        """On the pictures that both were scored on. A model for ink, say, skips one that has none."""
+        return cls(_only(first, second.rows), _only(second, first.rows))
 
     @cached_property
     def disagree(self) -> Tensor:

@@ -108,10 +108,14 @@ def test_two_models_are_lined_up_by_class_and_not_by_number():
         ["Cat", "Cat", "Dog", "Dog", "Cat", "Cat"],
         ["Cat", "Dog", "fox", "owl", "Dog", "Cat"],
     )
-    both = Comparison(first, second)
+    both = Comparison.of(first, second)
     assert both.disagree.tolist() == [False, False, False, True, True, True]
     assert both.only_first_right.nonzero().tolist() == [[4]]
     assert both.only_second_right.nonzero().tolist() == [[5]]
+
+    fewer = Comparison.of(first, replace(second, rows=torch.tensor([0, 1, 2, 9, 4, 5])))
+    assert fewer.first.rows.tolist() == fewer.second.rows.tolist() == [0, 1, 2, 4, 5]
+    assert fewer.disagree.tolist() == [False, False, False, True, True]
 
 
 def test_no_name_becomes_a_formula_in_a_spreadsheet():

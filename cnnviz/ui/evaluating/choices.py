@@ -1,6 +1,6 @@
 """The menus: which models, which data and which part of it. Every choice lives in the address."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from cnnviz.training.record import Record, is_run, step_in
 from cnnviz.ui import kit
 from cnnviz.ui.ended_runs import ended_runs
 from cnnviz.zoo import attached
+from cnnviz.zoo.finding import header_of
 
 PARTS: dict[Part, str] = {"test": "Test", "validation": "Validation", "train": "Training", "all": "All"}
 PICTURES = dict.fromkeys(("true", "predicted", "row"))  # these mean nothing for another model or other data
@@ -56,12 +57,28 @@ def listing(workspace: Workspace) -> dict[Path, str]:
     return {path: files.stamp(path) for path in paths}
 
 
+def suits(model: str, data: str, workspace: Workspace) -> bool:
+    """Whether the two may be paired unasked. Bare numbers would fit any model with enough classes."""
+    if not attached.fits(model, data, workspace):
+        return False
+    labels = library.summary(data, workspace).classes
+    classes = header_of(zoo.locate(model, workspace)).architecture.classes
+    if go_by_number(labels, classes):
+        return data not in public.SOURCES and len(labels) == len(classes)
+    return True
+
+
+def go_by_number(labels: Sequence[str], classes: Sequence[str]) -> bool:
+    """Whether a data set's labels are the numbers of a model's classes, and not their names."""
+    return all(label.isdecimal() for label in labels) and not set(labels) <= set(classes)
+
+
 def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | None:
     """Its own data, or else the first of these that has its classes."""
     with suppress(CnnvizError):  # its weights have yet to be downloaded
         if own := attached.data_of(model, workspace):
             return own
-    return next((data for data in candidates if attached.fits(model, data, workspace)), None)
+    return next((data for data in candidates if suits(model, data, workspace)), None)
 
 
 def _model_in_address(key: str, captions: dict[str, str], workspace: Workspace) -> str | None:
@@ -156,7 +173,7 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
 
     def choose_model(name: str) -> None:
         its_data = _data_for(name, [data] if data else [], workspace)
-        rival = versus if versus and its_data and attached.fits(versus, its_data, workspace) else None
+        rival = versus if versus and its_data and suits(versus, its_data, workspace) else None
         kit.go_to(model=name, data=its_data, part=None, versus=rival, **PICTURES)
 
     def choose_versus(name: str | None) -> None:

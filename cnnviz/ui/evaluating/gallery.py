@@ -10,7 +10,7 @@ from torch import Tensor
 
 from cnnviz.datasets.kept import Kept
 from cnnviz.figures.names import short_names
-from cnnviz.figures.thumbnails import data_url
+from cnnviz.figures.thumbnails import as_image, data_url
 from cnnviz.server.memory import Cache
 from cnnviz.ui import kit
 
@@ -22,7 +22,8 @@ _thumbnails: Cache[str] = Cache(20 * 10**6)
 
 def _thumbnail(data: Kept, row: int) -> str:
     if (url := _thumbnails.get((data.version, row))) is None:
-        image = data.image_of(row)
+        # The data's small copy, since a page of photos' own files would take seconds to decode.
+        image = as_image(data.store.prepared([row])[0], data.summary.preparation)
         if (times := SIDE // max(image.size)) > 1:  # so few pixels are shown as squares
             url = data_url(
                 image.resize((times * image.width, times * image.height), Image.Resampling.NEAREST)

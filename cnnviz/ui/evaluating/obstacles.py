@@ -11,7 +11,7 @@ from cnnviz.server.api.models import download_weights
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit, waiting
-from cnnviz.ui.evaluating.choices import Choices, classifiers
+from cnnviz.ui.evaluating.choices import Choices, classifiers, suits
 from cnnviz.zoo import attached
 
 MOST_SUGGESTED = 8
@@ -48,7 +48,7 @@ def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
     except CnnvizError as error:
         title = kit.plain(zoo.caption(name, workspace))
         st.error(f"**“{title}” cannot be scored on this data.** {kit.error_text(error)}")
-        if others := [other for other in classifiers(workspace) if attached.fits(other, data, workspace)]:
+        if others := [other for other in classifiers(workspace) if suits(other, data, workspace)]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text("These models have its classes:")
                 for other in others[:MOST_SUGGESTED]:

@@ -1,5 +1,6 @@
 """Two models side by side: where they disagree, and both on one picture."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import streamlit as st
@@ -63,9 +64,8 @@ def _reading(scored: Scored, row: int) -> Reading:
     )
 
 
-def in_words(first: Scored, second: Scored) -> str:
+def in_words(both: Comparison) -> str:
     """How many pictures each alone gets right, and whether that is more than luck. It is Markdown."""
-    both = Comparison(first.evaluation, second.evaluation)
     ours, theirs = int(both.only_first_right.sum()), int(both.only_second_right.sum())
     if not ours + theirs:
         return "They get the same pictures right."
@@ -97,10 +97,10 @@ def _one_model(letter: str, scored: Scored, place: int) -> None:
         kit.link("explore", f"Open {letter} in Explore", False, **scored.in_explore(row, cell))
 
 
-def _disagreements(first: Scored, second: Scored, width: float) -> int:
+def _disagreements(first: Scored, second: Scored, both: Comparison, width: float) -> int:
     """A gallery of them. It returns the place of the picture that is chosen."""
     ours, theirs = first.evaluation, second.evaluation
-    both, rows, asked = Comparison(ours, theirs), ours.rows.tolist(), kit.number_in_address("row")
+    rows, asked = ours.rows.tolist(), kit.number_in_address("row")
     kinds = {
         "They disagree": both.disagree,
         "Only A is right": both.only_first_right,
@@ -144,10 +144,12 @@ def _disagreements(first: Scored, second: Scored, width: float) -> int:
 
 
 @st.fragment  # so that choosing a picture draws only this again
-def side_by_side(first: Scored, second: Scored, width: float) -> None:
-    with kit.errors_shown(), kit.pair():
+@kit.errors_shown()
+def side_by_side(first: Scored, second: Scored, both: Comparison, width: float) -> None:
+    first, second = replace(first, evaluation=both.first), replace(second, evaluation=both.second)
+    with kit.pair():
         with st.card("Where they disagree", caption="The most confident first. Choose a picture to see why."):
-            place = _disagreements(first, second, width)
+            place = _disagreements(first, second, both, width)
         evaluation = first.evaluation
         name, true = (
             first.data.name_of(int(evaluation.rows[place])),
