@@ -67,11 +67,16 @@ def measure(page: Page) -> None:
         return timed_click(page, point, f"{row} && {row} !== window.before")
 
     def there_and_back(title: str) -> float:
-        times = {"Famous networks": open_page("Famous networks", FAMOUS), "Evaluate": open_page("Evaluate", EVALUATE)}
+        times = {
+            "Famous networks": open_page("Famous networks", FAMOUS),
+            "Evaluate": open_page("Evaluate", EVALUATE),
+        }
         return times[title]
 
     report("Baseline: a bare loop over MNIST's 10,000 test digits", lambda _: bare_loop(), 3)
-    report("Open Evaluate for the first time, which scores them", lambda _: open_page("Evaluate", EVALUATE), 1)
+    report(
+        "Open Evaluate for the first time, which scores them", lambda _: open_page("Evaluate", EVALUATE), 1
+    )
     report("Open Evaluate again", lambda _: there_and_back("Evaluate"), 5)
     report("Baseline: open Famous networks again", lambda _: there_and_back("Famous networks"), 5)
     report("Click a cell, to its 18 pictures", click_cell)

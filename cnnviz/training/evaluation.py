@@ -1,6 +1,5 @@
 """How often a classifier is right, and whether its probabilities say so."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -10,11 +9,9 @@ from torch import Tensor
 
 from cnnviz.datasets.dataset import Examples, as_input
 from cnnviz.evaluation import Evaluation
+from cnnviz.evaluation.scoring import batch_size, in_fastest_layout
 from cnnviz.network import Network
-from cnnviz.network.devices import fastest_layout
 from cnnviz.network.layers import Dense
-
-VALUES_A_BATCH = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -48,11 +45,7 @@ def evaluation_from(logits: Tensor, labels: Tensor) -> Evaluation:
 def outputs(network: Network, images: Tensor, layer: str | None = None) -> Tensor:
     """One layer's output for any number of pictures. By default, the last layer's."""
     architecture, name = network.architecture, layer or network.layers[-1].name
-    layout = fastest_layout(network.device)
-    quick = network.with_weights(
-        {key: x.to(memory_format=layout) for key, x in network.weights.items() if x.ndim == 4}
-    )
-    batches = images.split(math.ceil(VALUES_A_BATCH / architecture.values))
+    quick, batches = in_fastest_layout(network), images.split(batch_size(network))
     inputs = (as_input(batch.to(network.device), architecture.input) for batch in batches)
     return torch.cat([quick.forward(x, until=name)[name] for x in inputs]).cpu()
 

@@ -121,7 +121,6 @@ def _menu(
     captions: Mapping[str, str],
     chosen: str | None,
     choose: Callable[[str], None],
-    width: int,
     placeholder: str | None = None,
 ) -> None:
     """With a placeholder, it can be cleared."""
@@ -135,7 +134,6 @@ def _menu(
         key=label,
         on_change=lambda: choose(st.session_state[label]),
         placeholder=placeholder,
-        width="stretch" if kit.screen().is_phone else round(width * kit.screen().scale),
     )
 
 
@@ -145,7 +143,7 @@ def _checkpoint_menu(
     if name and is_run(name):
         run = Record.find(name, workspace)
         steps = {f"{run.key}:{step}": f"Step {step:,}" for step in run.snapshots}
-        _menu(label, {run.key: "Final"} | steps, name, choose, 130)
+        _menu(label, {run.key: "Final"} | steps, name, choose)
 
 
 def _data_caption(key: str, entry: Summary | library.Damaged) -> str:
@@ -186,14 +184,14 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
         kit.go_to(data=key, part=None, **PICTURES)
 
     with menus:
-        _menu("Model", captions, _without_step(model), choose_model, 220)
+        _menu("Model", captions, _without_step(model), choose_model)
         _checkpoint_menu("Checkpoint", model, lambda name: kit.go_to(model=name), workspace)
-        _menu("Data", {key: _data_caption(key, x) for key, x in catalogue.items()}, data, choose_data, 240)
+        _menu("Data", {key: _data_caption(key, x) for key, x in catalogue.items()}, data, choose_data)
         if sizes:
             parts = {
                 str(key): f"{PARTS[key]} · {size:,}" for key, size in sizes.items() if size or key == part
             }
-            _menu("Pictures", parts, part, lambda key: kit.go_to(part=key, row=None), 170)
-        _menu("Compare with", captions, versus and _without_step(versus), choose_versus, 220, "nothing")
+            _menu("Pictures", parts, part, lambda key: kit.go_to(part=key, row=None))
+        _menu("Compare with", captions, versus and _without_step(versus), choose_versus, "nothing")
         _checkpoint_menu("Its checkpoint", versus, choose_versus, workspace)
     return Choices(model, versus, data, part)

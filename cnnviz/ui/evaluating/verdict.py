@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from cnnviz.datasets.kept import usual_part
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.spreadsheet import as_csv
 from cnnviz.evaluation.uncertainty import interval
@@ -17,12 +16,14 @@ LOPSIDED = 0.6  # one class's share of the pictures, past which accuracy flatter
 
 def _fairness(scored: Scored, workspace: Workspace) -> str:
     """Whether the model has met these pictures before. Only what is known is said."""
-    name, part = scored.model.name, scored.data.part
-    if scored.data_key not in attached.trained_on(name, workspace):
-        fair = attached.unseen_part(name, scored.data_key, workspace)
-        if fair not in (part, usual_part(scored.data_key, workspace)):
-            return ":orange[**It may have been trained on this data**, so only the test pictures are fair.]"
-        return "cnnviz has no record of its being trained on this data."
+    name, data, part = scored.model.name, scored.data_key, scored.data.part
+    if data in attached.mixed_in(name, workspace):
+        part = "train"  # it learnt from every part
+    elif data not in attached.trained_on(name, workspace):
+        if data not in attached.may_have_seen(name, workspace):
+            return "cnnviz has no record of its being trained on this data."
+        doubt = "It may have been trained on this data, so only the test pictures are fair."
+        return doubt if part == "test" else f":orange[**{doubt}**]"
     return {
         "test": "These were kept out of its training.",
         "validation": "It did not learn from these, but they guided its training, so they can flatter it.",

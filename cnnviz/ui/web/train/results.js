@@ -1,4 +1,5 @@
-// What a run came to: its test accuracy, and where the mistakes are.
+// What a run came to, at a glance: its test accuracy, and where the mistakes are. The run stored these from
+// its `Evaluation`, so they outlast its data. The Evaluate page has the rest.
 
 import { post, withQuery } from "../common/api/server.js";
 import { askName } from "../common/controls/dialog.js";
@@ -197,4 +198,9 @@ export const mistakes = (run) =>
     span("note", howToRead(run)),
     matrix(run),
     ...cellPictures(run),
+    pageLink(
+      withQuery("evaluate", { model: run.key }),
+      "link",
+      "Every picture, precision, recall and calibration, in Evaluate →",
+    ),
   );
