@@ -13,8 +13,9 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit, waiting
 from cnnviz.ui.evaluating.choices import Choices, classifiers, suits
 from cnnviz.zoo import attached
+from cnnviz.zoo.finding import header_of
 
-MOST_SUGGESTED = 8
+MOST_LISTED = 8
 
 
 def _is_agreed(title: str, size: int) -> bool:
@@ -41,6 +42,19 @@ def _is_downloaded(key: str, workspace: Workspace) -> bool:
     return False
 
 
+def _ask_for_data(name: str, workspace: Workspace) -> None:
+    architecture = header_of(zoo.locate(name, workspace)).architecture
+    if architecture.task != "classes":
+        raise CnnvizError("This model does not give one class for a picture. Please choose a classifier.")
+    classes, wanted = architecture.classes, attached.wanted_by(name, workspace)
+    more = f" and {len(classes) - MOST_LISTED:,} more" if len(classes) > MOST_LISTED else ""
+    why = "Its own data has been deleted or changed. " if wanted else ""
+    st.info(
+        f"{why}No data here has this model's classes: {kit.plain(', '.join(classes[:MOST_LISTED]))}{more}. "
+        "Press **Upload data** to give it labelled pictures."
+    )
+
+
 def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
     """If the model lacks the data's classes, it says which, and offers the models that have them."""
     try:
@@ -51,7 +65,7 @@ def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
         if others := [other for other in classifiers(workspace) if suits(other, data, workspace)]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text("These models have its classes:")
-                for other in others[:MOST_SUGGESTED]:
+                for other in others[:MOST_LISTED]:
                     label, choice = kit.plain(zoo.caption(other, workspace)), {menu: other, "data": data}
                     st.button(label, key=f"instead {other}", on_click=kit.go_to, kwargs=choice)
         return False
@@ -77,7 +91,7 @@ def pictures_to_score(choices: Choices, workspace: Workspace) -> Kept | None:
     if not all(_has_weights(name, workspace) for name in choices.models):
         return None
     if (key := choices.data) is None:
-        st.info("No data here has this model's classes. Press **Upload data** to give it labelled pictures.")
+        _ask_for_data(choices.model, workspace)
         return None
     menus = zip(("model", "versus"), choices.models, strict=False)
     if not (all(_has_classes(*each, key, workspace) for each in menus) and _is_downloaded(key, workspace)):
