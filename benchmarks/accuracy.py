@@ -18,7 +18,7 @@ from cnnviz.datasets.dataset import Examples
 from cnnviz.inputs import Drawing, Picture, Steps, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.recipes.digits import WEIGHTS
-from cnnviz.training import evaluate
+from cnnviz.training import report_on
 from tests.inputs.digits import render
 from tests.inputs.kinds import KINDS, encode, photo
 
@@ -34,7 +34,7 @@ FEWER_STEPS = {
 
 def report(network: Network, name: str, examples: Examples, inkless: int = 0) -> None:
     """A line of the table. A picture in which no ink was found counts as misread."""
-    result, count = evaluate(network, examples), len(examples) + inkless
+    result, count = report_on(network, examples), len(examples) + inkless
     right = round(result.accuracy * len(examples))
     print(
         f"| {name} | {count:,} | {count - right} | {right / count:.2%} "

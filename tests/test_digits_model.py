@@ -15,7 +15,7 @@ from cnnviz.datasets.dataset import Examples
 from cnnviz.inputs import Drawing, Picture, Steps, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.recipes import digits
-from cnnviz.training import evaluate, fold_batch_norm
+from cnnviz.training import fold_batch_norm, report_on
 from tests.inputs.digits import DIGITS, SPEC
 from tests.inputs.kinds import KINDS
 
@@ -42,7 +42,7 @@ def test_the_file_holds_the_taught_architecture(network):
 
 
 def test_it_is_accurate_and_calibrated_on_mnist(network, mnist_test):
-    report = evaluate(network, mnist_test)
+    report = report_on(network, mnist_test)
     assert report.accuracy >= 0.994
     assert report.calibration_error < 0.005
     assert report.confidence_when_right > 0.99
@@ -97,4 +97,4 @@ def test_the_recipe_runs_from_start_to_end(tmp_path, monkeypatch, mnist_test):
 
     built = digits.build(path, torch.device("cpu"))
     assert built.layers == digits.ARCHITECTURE.layers
-    assert evaluate(built, Examples(mnist_test.images[-500:], mnist_test.labels[-500:])).accuracy > 0.8
+    assert report_on(built, Examples(mnist_test.images[-500:], mnist_test.labels[-500:])).accuracy > 0.8

@@ -18,7 +18,7 @@ from cnnviz.datasets.variations import as_coarse_scan, in_another_hand
 from cnnviz.inputs import Drawing, Picture, prepare
 from cnnviz.network import Architecture, InputSpec, Network, choose_device
 from cnnviz.network.layers import BatchNorm, Conv, Dense, Flatten, MaxPool, ReLU, Softmax
-from cnnviz.training import Settings, calibrate, evaluate, fold_batch_norm, scores, snapshot, train
+from cnnviz.training import Settings, calibrate, fold_batch_norm, report_on, scores, snapshot, train
 from cnnviz.training.augmentation import Warp, vary_ink
 from cnnviz.zoo import BUNDLED
 
@@ -110,7 +110,7 @@ def build(pen_path: Path, device: torch.device) -> Network:
         if step.epoch.is_integer():
             network = snapshot(step.network)
             accuracies = (
-                f"{name} {evaluate(network, part).accuracy:.2%}" for name, part in validation.items()
+                f"{name} {report_on(network, part).accuracy:.2%}" for name, part in validation.items()
             )
             print(f"epoch {step.epoch:.0f}: validation", *accuracies, flush=True)
     network = replace(fold_batch_norm(network), architecture=ARCHITECTURE)

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from cnnviz.datasets import public
 from cnnviz.datasets.dataset import Examples, Split, as_pixels
 from cnnviz.network import Network
-from cnnviz.training import Settings, calibrate, evaluate, fit, scores
+from cnnviz.training import Settings, calibrate, fit, report_on, scores
 from cnnviz.work import Work
 
 SETTINGS = Settings(
@@ -39,4 +39,4 @@ def build(start: Network, data: Path | None) -> Work[Network]:
 
 def score(network: Network, data: Path | None, split: Split = "test") -> Work[dict[str, float]]:
     yield 0
-    return {name: evaluate(network, examples).accuracy for name, examples in digits(split).items()}
+    return {name: report_on(network, examples).accuracy for name, examples in digits(split).items()}

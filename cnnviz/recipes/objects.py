@@ -8,7 +8,7 @@ from cnnviz.datasets.opening import training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, Dense, Flatten, GlobalPool, Layer, MaxPool, ReLU, Softmax
-from cnnviz.training import Settings, calibrate, evaluate, fit, scores
+from cnnviz.training import Settings, calibrate, fit, report_on, scores
 from cnnviz.work import Work, between
 
 CIFAR = public.SOURCES["cifar10"].summary
@@ -51,5 +51,5 @@ def build(start: Network, folder: Path | None) -> Work[Network]:
 
 
 def score(network: Network, folder: Path | None, split: Split = "test") -> Work[dict[str, float]]:
-    report = evaluate(network, (yield from cifar(folder))[split])
+    report = report_on(network, (yield from cifar(folder))[split])
     return {"test_accuracy": report.accuracy, "calibration_error": report.calibration_error}

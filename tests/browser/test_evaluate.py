@@ -151,6 +151,7 @@ def test_the_numbers_the_cells_and_the_files(new_page, server):
     shows_rows(page, diagonal)
     expect(page).to_have_url(re.compile("true=1&predicted=1"))
     page.reload()
+    settled(page, charts=2)
     shows_rows(page, diagonal)
     expect(matrix.locator(".shapelayer path")).to_have_count(1)
     page.get_by_role("button", name="All mistakes").click()
@@ -195,17 +196,21 @@ def test_uploaded_data_is_matched_attached_and_then_deleted(new_page, server, ow
     page.get_by_role("button", name="Upload data").click()
     upload = {"name": "mine.zip", "mimeType": "application/zip", "buffer": file.getvalue()}
     page.get_by_role("dialog").locator("input[type=file]").first.set_input_files(upload)
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("no class named .*“7”"))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("“whole” cannot be scored.*label 7"))
+    settled(page)
     page.get_by_role("button", name="lenet5", exact=True).click()
     expect(verdict(page)).to_contain_text("of 20 pictures in “mine”")
+    settled(page, charts=2)
     page.get_by_text("1 could not be used").click()
     expect(page.get_by_text("broken.png")).to_be_visible()
 
     page.get_by_role("button", name="Attach this data").click()
     expect(page.get_by_role("button", name="Detach this data")).to_be_visible()
     key = parse_qs(urlsplit(page.url).query)["data"][0]
+    settled(page, charts=2)
     pick(page, "Model", "top")
     expect(verdict(page)).to_contain_text("Colours")
+    settled(page, charts=2)
     pick(page, "Model", "lenet5")
     expect(verdict(page)).to_contain_text("of 20 pictures in “mine”")
 
@@ -225,6 +230,7 @@ def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):
     pick(page, "Pictures", "Validation")
     expect(verdict(page)).to_contain_text(f"{run['result']['validation']['accuracy']:.2%}", timeout=90_000)
     expect(verdict(page)).to_contain_text("they guided its training")
+    settled(page, charts=2)
     pick(page, "Checkpoint", "Step 0")
     expect(page).to_have_url(re.compile(f"{run['key'][4:]}%3A0"))
     expect(card(page, "Calibration")).to_contain_text("has not been calibrated", timeout=90_000)
@@ -232,6 +238,7 @@ def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):
 
 def test_a_download_is_offered_with_its_size_and_its_failure_is_said(new_page, server):
     page = visit(new_page, server, "model=objects&data=cifar10")
+    settled(page)
     page.get_by_role("button", name="Download 144 MB").click()
     expect(page.get_by_role("alert")).to_contain_text("404")
     expect(page.get_by_role("button", name="Download 144 MB")).to_be_enabled()

@@ -10,7 +10,7 @@ from cnnviz.datasets import public
 from cnnviz.datasets.own import DRAWINGS
 from cnnviz.lessons.kit.experiment import write_result
 from cnnviz.network import Network
-from cnnviz.training import Settings, evaluate, train
+from cnnviz.training import Settings, report_on, train
 
 STEPS, POINTS, BATCH_SIZE = 600, 30, 50
 VALIDATION = 1000
@@ -41,7 +41,7 @@ def compare(folder: Path, images: int, rate: float, seed: int) -> Iterator[None]
         for step in train(start, parts["training"], settings):
             if step.number % (STEPS // POINTS) == 0 or step.number == step.steps:
                 # Both are measured with every neuron on, so that the two runs can be compared.
-                reports = {name: evaluate(step.network, part) for name, part in parts.items()}
+                reports = {name: report_on(step.network, part) for name, part in parts.items()}
                 figures = {name: {"loss": x.loss, "accuracy": x.accuracy} for name, x in reports.items()}
                 points.append({"step": step.number, **figures})
                 write_result(folder, images=images, rate=rate, seed=seed, runs=runs)

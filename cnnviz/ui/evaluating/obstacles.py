@@ -75,7 +75,7 @@ def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
 def _has_pictures(key: str, data: Kept) -> bool:
     if len(data.rows):
         return True
-    if data.summary.recorded and sum(data.summary.sizes):
+    if data.summary.recorded and any(data.summary.sizes):
         st.info(
             "Every recording was used for training, so there is nothing fair to test on. "
             "In Explore's Teach it tab, choose Test and record each class again."

@@ -76,9 +76,12 @@ addEventListener("resize", () => {
 });
 addEventListener("presenting", followScreen);
 
+/** A new run of the script would stop the download that it is waiting for. */
+const isWaiting = () => document.querySelector('[data-test-script-state="running"] .stProgress') !== null;
+
 // Another tab may have changed what the page shows.
 document.addEventListener("visibilitychange", () => {
-  if (root.isConnected && !document.hidden && !isDialogOpen()) rerun(measure());
+  if (root.isConnected && !document.hidden && !isDialogOpen() && !isWaiting()) rerun(measure());
 });
 
 // A restarted server knows none of the page's widgets until the script has run, and would ignore a click.
