@@ -73,11 +73,11 @@ def open_explore(browser: Browser, server: Server, name: str) -> Page:
     return page
 
 
-def pen_waits(server: Server, seconds: float) -> list[float]:
+def pen_waits(server: Server, seconds: float, cookies: dict[str, str] | None = None) -> list[float]:
     """Someone on another machine draws on `digits` at 60 points a second. From each request to its frame."""
     views = [{"layer": layer.name} for layer in zoo.load("digits", "cpu").layers]
     waits, end = list[float](), time.monotonic() + seconds
-    with live(server) as socket:
+    with live(server, additional_headers=cookies) as socket:
         while (began := time.monotonic()) < end:
             strokes = [[*SEVEN[0], 450 - len(waits) % 100, 850]]
             socket.send(json.dumps({"scene": {"model": "digits", "strokes": strokes}, "views": views}))

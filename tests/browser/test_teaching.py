@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from cnnviz.datasets import data_file, photos
 from cnnviz.figures.thumbnails import data_url
 from tests.browser.test_camera import CAMERA, IS_OFF
+from tests.browser.test_exports import choose_view, exported, written_in
 from tests.file_server import serving
 from tests.harness import Server
 
@@ -115,6 +116,9 @@ def test_two_recordings_teach_the_live_view_and_it_all_outlasts_a_reload(new_pag
     assert set(page.evaluate("[...notices]")) <= {None, "×"}
     assert [path.stem for path in (own_home / "models").iterdir()] == ["My classes"]
 
+    choose_view(page, "The inspector")
+    assert "<b>Tom</b>" in written_in(exported(page, "SVG"))
+
     page.reload()
     page.get_by_role("button", name="Teach it").click()
     expect(teaching.cards.nth(2)).to_have_attribute("data-name", "Horse")
@@ -150,3 +154,16 @@ def test_over_plain_http_it_says_why_there_is_no_camera(new_page, own_server):
     page.goto(f"{own_server.url}/?teach")
     expect(page.get_by_test_id("teach")).to_contain_text("Live video needs HTTPS or localhost.")
     expect(page.get_by_test_id("record").first).to_be_disabled()
+
+
+def test_shots_in_quick_succession_on_the_train_page_share_a_split(new_page, own_server, own_home):
+    page = new_page()
+    page.goto(f"{own_server.url}/train")
+    for name in ("Use your own", "Photograph them"):
+        page.get_by_role("button", name=name).click(timeout=60_000)
+    for count, seconds in enumerate([0, 2, 4, 10, 11], 1):
+        page.evaluate(f"() => {{ Date.now = () => {1000 * seconds}; }}")
+        page.get_by_role("button", name="Take the shot").click()
+        expect(page.locator(".class-row img")).to_have_count(count)
+    newest = max((own_home / "data").glob("*.safetensors"), key=lambda path: path.stat().st_mtime_ns)
+    assert data_file.read(newest).splits.tolist() == [0, 0, 0, 1, 1]

@@ -97,7 +97,7 @@ let burst = { recording: 0, of: "", until: 0 };
 
 /** Shots in quick succession are nearly the same picture, so they count as one recording. @param {File} file */
 function addShot(file) {
-  const [of, now] = [`${chosenData()?.key}/${chosenClass()}`, performance.now()];
+  const [of, now] = [`${chosenData()?.key}/${chosenClass()}`, Date.now()];
   const goesOn = of === burst.of && now < burst.until;
   burst = { recording: goesOn ? burst.recording : newRecording(), of, until: now + 1000 * BURST_SECONDS };
   addPictures([file], burst.recording);

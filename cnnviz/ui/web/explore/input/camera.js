@@ -68,6 +68,11 @@ function screen(video) {
   return el("div", { class: "viewfinder", "data-view": "The camera's picture" }, picture, caption);
 }
 
+function openTeaching() {
+  update({ panel: "teach" });
+  document.querySelector(".panel")?.classList.add("raised"); // on a phone it may have been put away
+}
+
 /** Open the Camera tab, and switch the video on. */
 export let startCamera = () => {};
 
@@ -94,7 +99,7 @@ export function liveCamera() {
     camSwitch,
     "Grad-CAM",
   );
-  const teach = button("Teach", () => update({ panel: "teach" }), {
+  const teach = button("Teach", openTeaching, {
     title: "Record your own classes, and have the network answer in them",
     "data-testid": "teach-it",
   });
