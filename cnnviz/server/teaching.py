@@ -16,7 +16,7 @@ from cnnviz.datasets.dataset import SPLITS, TRAIN, Dataset, Examples, Split, Sum
 from cnnviz.datasets.own import as_bytes
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Network
-from cnnviz.server import models
+from cnnviz.server import model_data, models
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Shot, Subject
 from cnnviz.storage.workspace import Workspace
@@ -43,6 +43,7 @@ class RecordingScore(TypedDict):
 class Taught(TypedDict):
     model: str
     stamp: str
+    dataVersion: str  # as the model's description has it, so a page can tell if it is behind
     frames: int  # that it learnt from
     scores: list[RecordingScore]  # of the recordings that it did not
 
@@ -151,6 +152,7 @@ def teach(data: str, start: str, workspace: Workspace) -> Work[Taught | None]:
     return {
         "model": teaching.model,
         "stamp": teaching.stamp,
+        "dataVersion": found.version if (found := model_data.find(teaching.model, workspace)) else "",
         "frames": int(is_training.sum()),
         "scores": _scores(models.get(Subject(model=teaching.model), workspace).network, dataset, features),
     }

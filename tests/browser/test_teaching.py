@@ -1,6 +1,7 @@
 """Explore's Teach it tab."""
 
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -30,6 +31,12 @@ def own_server(own_home):
     with serving({}) as mirror, Server(own_home, env={"CNNVIZ_MIRROR": mirror.url}) as running:
         yield running
         assert "Traceback" not in running.output, running.output
+
+
+@pytest.fixture(autouse=True)
+def nothing_recorded(own_home):
+    for folder in ("data", "models"):
+        shutil.rmtree(own_home / folder, ignore_errors=True)
 
 
 class Teaching:
@@ -165,5 +172,5 @@ def test_shots_in_quick_succession_on_the_train_page_share_a_split(new_page, own
         page.evaluate(f"() => {{ Date.now = () => {1000 * seconds}; }}")
         page.get_by_role("button", name="Take the shot").click()
         expect(page.locator(".class-row img")).to_have_count(count)
-    newest = max((own_home / "data").glob("*.safetensors"), key=lambda path: path.stat().st_mtime_ns)
-    assert data_file.read(newest).splits.tolist() == [0, 0, 0, 1, 1]
+    (file,) = (own_home / "data").glob("*.safetensors")
+    assert data_file.read(file).splits.tolist() == [0, 0, 0, 1, 1]

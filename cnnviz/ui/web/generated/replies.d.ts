@@ -1489,6 +1489,7 @@ export interface Taken {
 export interface Taught {
   model: string;
   stamp: string;
+  dataVersion: string;
   frames: number;
   scores: RecordingScore[];
 }

@@ -54,11 +54,12 @@ async function learn() {
     const taught = await runJob("teach", { data, start });
     const isFollowed = state.model === before?.model || (state.panel === "teach" && state.tab === "camera");
     const model = taught?.model ?? start;
-    if (
-      isFollowed &&
-      (model !== state.model || (taught?.stamp ?? state.opened?.stamp) !== state.opened?.stamp)
-    )
-      await show(model);
+    const isOnShow =
+      model === state.model &&
+      (!taught ||
+        (taught.stamp === state.opened?.stamp &&
+          taught.dataVersion === (state.described?.data?.version ?? "")));
+    if (isFollowed && !isOnShow) await show(model);
     else refreshMenu().catch(() => {});
     updateTeaching({ taught });
   } finally {

@@ -56,8 +56,8 @@ export const startingNetwork = () => teaching.offered?.starts.find(({ name }) =>
 /** The model that belongs in the live view. */
 export const wantedModel = () => teaching.taught?.model ?? teaching.start;
 
-/** This page is itself replacing the open model's file, so that is no news. */
-export const isReplacingModel = () => teaching.learning && explore.network?.model === teaching.taught?.model;
+/** This page is itself changing the open model's file or its data, so that is no news. */
+export const isReplacingModel = () => teaching.steps > 0 && explore.network?.model === teaching.taught?.model;
 
 export const canRecord = () => hasLiveCamera() && Boolean(startingNetwork()) && !startingNetwork()?.download;
 
