@@ -119,7 +119,7 @@ def _preparation(samples: Sequence[Tensor], coding: Coding) -> Preparation:
     if not is_plain or any((x.amax(0) - x.amin(0)).max() > 0.03 for x in pictures):
         return "photo"
     drawn = [own.is_drawn(Picture.from_array(_bytes(x[0]).numpy())) for x in pictures]
-    return "handwriting" if sum(drawn) >= 0.6 * len(drawn) else "photo"
+    return "handwriting" if sum(drawn) >= 0.75 * len(drawn) else "photo"
 
 
 def _scaling(bounds: Tensor) -> tuple[tuple[float, ...], tuple[float, ...]]:

@@ -57,7 +57,11 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch(path.parent) as partial:
+            partial.touch()
+            usual = partial.stat().st_mode
             yield partial
+            with suppress(OSError):  # a library may have put a private file in its place
+                partial.chmod(usual)
             with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
@@ -67,7 +71,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    with replacing(path) as partial, partial.open("xb") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         yield file
 
 

@@ -9,7 +9,8 @@ from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from tests.browser.explore import draw_on
 from tests.browser.test_presenting import AXE, SERIOUS
 from tests.browser.test_workshop import has_status, press, train
-from tests.datasets.pictures import sketch
+from tests.datasets.forms import NAMES, kaggle, table
+from tests.datasets.pictures import in_folder, sketch
 
 LEAVES = [f"A leaf of the common tomato plant, kind {number}" for number in range(47)]
 
@@ -103,3 +104,15 @@ def test_a_collection_is_made_once_loses_no_drawing_and_can_be_deleted_when_dama
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(menu).to_have_value("mnist")
     assert not file.exists()
+
+
+def test_kaggles_tables_are_chosen_together(new_page, server, tmp_path):
+    files = {"train.csv": table(kaggle()), "test.csv": table(row[1:] for row in kaggle())}
+    (page := new_page()).goto(f"{server.url}/train")
+    press(page, "Use your own")
+    chooser = page.get_by_label("Choose a zip or files")
+    chooser.set_input_files(in_folder(tmp_path, files) / "test.csv")
+    expect(page.get_by_test_id("notice")).to_contain_text("It has pixels but no labels")
+    chooser.set_input_files([tmp_path / name for name in files])
+    expect(page.get_by_test_id("skipped")).to_contain_text("test.csv It has pixels but no labels")
+    expect(page.locator(".class-row b")).to_have_text(sorted(set(NAMES)))

@@ -124,6 +124,11 @@ def test_arrays_of_bytes_are_not_kept_twice(tmp_path):
     assert library.path_of(key, OWNER).stat().st_size < 1.2 * 80 * 784
 
 
+def test_a_data_file_can_be_read_by_whoever_can_read_other_files(tmp_path):
+    _, key = kept("a table", tmp_path)
+    assert library.path_of(key, OWNER).stat().st_mode == (tmp_path / "data/a.csv").stat().st_mode
+
+
 def test_a_visitor_with_no_room_for_the_originals_can_still_train(tmp_path, monkeypatch):
     monkeypatch.setattr(workspace, "VISITOR_BYTES", 40_000)
     monkeypatch.setattr(workspace, "LEFT_FREE", 0)

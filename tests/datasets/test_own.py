@@ -13,7 +13,7 @@ from cnnviz.datasets.opening import as_dataset, training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.storage.workspace import OWNER
-from cnnviz.training import Run, evaluate
+from cnnviz.training import Run, report_on
 from cnnviz.training.plan import Plan, set_up
 from cnnviz.work import finish
 from tests.datasets.pictures import OUTLINES, drawn, in_folder, photo, sketch, two_classes, zipped
@@ -194,7 +194,7 @@ def test_sixty_drawings_a_class_are_enough_with_the_default_settings(empty_home)
     dataset, new = (library.load(collected(seeds), OWNER) for seeds in (range(60), range(100, 160)))
     run = Run(set_up(Plan(data=""), dataset, None, None, torch.device("cpu")))
     list(run)
-    assert evaluate(run.network, new.examples).accuracy >= 0.9
+    assert report_on(run.network, new.examples).accuracy >= 0.9
 
 
 def test_a_collection_keeps_its_splits_and_its_labels_as_it_changes(empty_home):
