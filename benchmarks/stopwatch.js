@@ -27,9 +27,11 @@ function after(owner, method, listener) {
 addEventListener(
   window === top ? "pointerrawupdate" : "pointermove", // as the pad hears them
   (event) => {
-    if (!(/** @type {PointerEvent} */ (event).buttons)) return;
-    moves.uninked.push(event.timeStamp);
-    moves.unsent.push(event.timeStamp);
+    const move = /** @type {PointerEvent} */ (event);
+    if (!move.buttons) return;
+    const times = (window === top ? [move] : move.getCoalescedEvents()).map(({ timeStamp }) => timeStamp);
+    moves.uninked.push(...times);
+    moves.unsent.push(...times);
   },
   true,
 );

@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.explore import Explore
 from tests.harness import ROOT, Server, launch_chromium
+from tests.notebook.lab import Lab, Widget
 from tests.sketches import SEVEN
 
 
@@ -34,3 +35,9 @@ def test_the_wheel_runs_the_whole_app(tmp_path):
         expect(page.get_by_test_id("changed")).to_contain_text("784 numbers", timeout=30_000)
         page.goto(f"{server.url}/architectures")
         expect(page.locator(".js-plotly-plot").first).to_be_visible(timeout=30_000)
+
+        (folder := tmp_path / "notebooks").mkdir()
+        with Lab(folder, env=env) as lab:
+            notebook = lab.open(page)
+            assert str(site) in notebook.printed("import cnnviz; print(cnnviz)")
+            Widget(notebook.run("cnnviz.widget('digits')")).reads("3")

@@ -18,9 +18,8 @@ const [SLOW_MS, AGAIN_MS] = [1500, 5000];
 const BUSY = "Waiting for the kernel, which may be running a cell. If it was restarted, run this cell again.";
 const GONE = "The kernel has restarted or stopped. Run this cell again.";
 const ENDED = "cnnviz has stopped, perhaps for lack of memory. Run this cell again.";
-const POLICY =
-  "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; font-src data:; " +
-  "img-src data: blob:; media-src data: blob:; connect-src data: blob:";
+// Whatever is in the frame, it can ask no server for anything.
+const POLICY = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'";
 const STATUS_STYLE =
   "position: absolute; z-index: 1; top: 8px; left: 50%; translate: -50%; width: max-content; max-width: 90%; " +
   "margin: 0; padding: 8px 14px; border-radius: 8px; background: #1a2130; color: #fff; font-size: 14px; " +
