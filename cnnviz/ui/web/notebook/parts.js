@@ -11,7 +11,7 @@ const MOST_BYTES = 400_000; // in one message. Colab drops its connection at abo
 const POLL_MS = 15;
 const [SLOWER_AFTER, SLOW_POLL_MS] = [20, 80]; // polls in a row, as during a long job
 
-/** @type {{head: Head, data?: Uint8Array | Blob}[]} */
+/** @type {{head: Head, data: Uint8Array}[]} */
 let unsent = [];
 /** @type {Map<number, Listener>} */
 const listeners = new Map();
@@ -19,21 +19,17 @@ const listeners = new Map();
 const waiting = new Set();
 let [count, isAsking, polls, timer] = [0, false, 0, 0];
 
-const sizeOf = (/** @type {Uint8Array | Blob | undefined} */ data) =>
-  data instanceof Blob ? data.size : (data?.length ?? 0);
-
-/** As many parts as fit in a message. */
-async function nextMessage() {
-  const [parts, spans] = [/** @type {typeof unsent} */ ([]), /** @type {number[][]} */ ([])];
+/** As many parts as fit in a message, and where each one's data lies among its bytes. */
+function nextMessage() {
+  const spans = [];
   let size = 0;
-  while (unsent.length && size + sizeOf(unsent[0].data) <= MOST_BYTES) {
-    spans.push([size, size + sizeOf(unsent[0].data)]);
-    size += sizeOf(unsent[0].data);
-    parts.push(...unsent.splice(0, 1));
+  for (const { data } of unsent) {
+    if (size + data.length > MOST_BYTES) break;
+    spans.push([size, size + data.length]);
+    size += data.length;
   }
-  const bytes = new Uint8Array(size);
-  for (const [i, { data = [] }] of parts.entries())
-    bytes.set(data instanceof Blob ? new Uint8Array(await data.arrayBuffer()) : data, spans[i][0]);
+  const [parts, bytes] = [unsent.splice(0, spans.length), new Uint8Array(size)];
+  for (const [i, { data }] of parts.entries()) bytes.set(data, spans[i][0]);
   return { heads: parts.map(({ head }) => head), spans, bytes };
 }
 
@@ -41,7 +37,7 @@ async function converse() {
   if (isAsking || !(unsent.length || waiting.size)) return;
   clearTimeout(timer);
   isAsking = true;
-  const { bytes, ...asked } = await nextMessage();
+  const { bytes, ...asked } = nextMessage();
   polls = asked.heads.length ? 0 : polls + 1;
   const { message, buffers } = await cell.ask(asked, bytes.length ? [bytes.buffer] : []);
   isAsking = false;
@@ -62,8 +58,8 @@ function forget(id) {
   unsent = unsent.filter(({ head }) => head.id !== id);
 }
 
-/** @param {Head} head @param {Uint8Array | Blob} [data] */
-function queue(head, data) {
+/** @param {Head} head @param {Uint8Array} [data] */
+function queue(head, data = new Uint8Array()) {
   unsent.push({ head, data });
   queueMicrotask(converse);
 }
@@ -75,15 +71,15 @@ export function openExchange(opening, listener) {
   waiting.add(id);
   queue({ ...opening, id });
   return {
-    /** @param {Uint8Array | Blob} data */
+    /** @param {Uint8Array} data */
     send(data) {
       waiting.add(id);
       let at = 0;
       do {
-        const head = { id, kind: "data", more: at + MOST_BYTES < sizeOf(data) };
-        queue(head, data.slice(at, at + MOST_BYTES));
+        const head = { id, kind: "data", more: at + MOST_BYTES < data.length };
+        queue(head, data.subarray(at, at + MOST_BYTES));
         at += MOST_BYTES;
-      } while (at < sizeOf(data));
+      } while (at < data.length);
     },
     /** Nothing more is expected until the next `send`. */
     rest: () => waiting.delete(id),

@@ -13,9 +13,8 @@ function addressIn(url) {
 /** @param {string | URL} url @param {{method?: string, body?: string | Blob, signal?: AbortSignal}} [request] */
 async function fetchFromKernel(url, { method = "GET", body = "", signal } = {}) {
   if (/^(data|blob):/.test(String(url))) return usualFetch(url);
+  const data = new Uint8Array(await new Blob([body]).arrayBuffer());
   signal?.throwIfAborted();
-  const data = body instanceof Blob ? body : new TextEncoder().encode(body);
-  const length = data instanceof Blob ? data.size : data.length;
   return new Promise((resolve, reject) => {
     /** @type {ReadableStreamDefaultController} */
     let answer;
@@ -26,7 +25,7 @@ async function fetchFromKernel(url, { method = "GET", body = "", signal } = {}) 
       cancel: () => exchange.close(),
     });
     const exchange = openExchange(
-      { kind: "request", method, address: addressIn(url), length },
+      { kind: "request", method, address: addressIn(url), length: data.length },
       (head, bytes) => {
         const { kind, status, type = "" } = head;
         if (kind === "start")
