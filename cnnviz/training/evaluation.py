@@ -58,9 +58,6 @@ def report_on(network: Network, examples: Examples) -> Report:
     return Report.of(scores(network, examples.images), examples.labels)
 
 
-evaluate = report_on
-
-
 def can_calibrate(network: Network) -> bool:
     return isinstance(network.architecture.layer(network.architecture.scores), Dense)
 
