@@ -30,7 +30,11 @@ export function sampleOnPad() {
 
 /** The attached data's pictures. @returns {Sample[]} */
 const dataSamples = () =>
-  state.described?.data?.samples.map((picture) => ({ name: picture.label, strokes: [], picture })) ?? [];
+  state.described?.data?.samples.map((picture) => ({
+    name: `${picture.label} (${picture.name})`,
+    strokes: [],
+    picture,
+  })) ?? [];
 
 /** A model with the user's own data opens on that. */
 function openingSample() {
