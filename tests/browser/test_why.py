@@ -39,7 +39,7 @@ def test_evidence_is_for_the_class_and_layer_chosen(explore, digits):
             expected = colours_of(values / limit_of(values), "activation")
             assert painted.shape == expected.shape and np.abs(painted - expected).max() <= 2
 
-    expect(explore.page.locator(".panel .evidence")).to_have_count(3)
+    expect(explore.page.locator(".evidence-cards .evidence")).to_have_count(3)
     eventually(check)
 
 

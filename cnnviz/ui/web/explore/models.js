@@ -4,6 +4,7 @@ import { onReconnect } from "../common/api/connection.js";
 import { post } from "../common/api/server.js";
 import { downloadWeights } from "../common/api/weights.js";
 import { complain, NO_ANSWERS, NO_CHOICES, state, update, watch } from "./state.js";
+import { isReplacingModel } from "./teach/state.js";
 
 /** @import { NetworkInfo } from "../generated/replies.js" */
 
@@ -109,7 +110,7 @@ export async function checkModel() {
   const data = state.described?.model === model ? (state.described.data?.version ?? "") : undefined;
   const change = await post("model-change", { ...opened, data }).catch(() => null);
   checking = false;
-  if (before !== turn || model !== state.model) return;
+  if (before !== turn || model !== state.model || isReplacingModel()) return;
   if (change) {
     update({ ...NO_ANSWERS, news: change.words, notice: "" });
     if (change.model === DEFAULT && model !== DEFAULT) update({ model: DEFAULT });
