@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -83,7 +84,8 @@ def _limited(entries: Iterable[Entry]) -> list[Entry]:
     return listed
 
 
-class _OnDisk(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _OnDisk:
     """It opens a file. There is one for each picture, and this is far smaller than a closure."""
 
     folder: Path

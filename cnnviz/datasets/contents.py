@@ -80,7 +80,7 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
 
     by_folder, problem = Contents([], [], []), None
     try:
-        files, skipped = sort_files([entry for entry in entries if not ARRAY_FILE.search(entry.path)])
+        files, skipped = sort_files(entries)
         by_folder = Contents(files, [], skipped)
     except CnnvizError as error:
         problem = error

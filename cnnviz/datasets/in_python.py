@@ -38,13 +38,6 @@ def title_of(source: object) -> str:
     return "Your pictures" if is_plain else fitted(type(source).__name__)
 
 
-def first_pictures(source: object, most: int) -> Tensor:
-    """Up to that many of one size, as N×C×H×W in the data's own numbers."""
-    if (chunk := next(stream_of(source).chunks(), None)) is None:
-        raise CnnvizError("The data has no pictures.")
-    return chunk.images[:most].clone()
-
-
 def stream_of(source: Any, most: int | None = None) -> Stream:
     """With `most`, that many from all through it, or the first ones if it can only be read in order."""
     if isinstance(source, Mapping):
