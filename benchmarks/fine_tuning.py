@@ -3,7 +3,7 @@
 python benchmarks/fine_tuning.py CIFAR [--draws 5] [--classes bird horse truck] [--unfreeze]
 
 CIFAR has train/CLASS/*.jpg and test/CLASS/*.jpg. Each draw takes other training pictures, and is scored on
-all of those classes' test pictures. Times are of whole processes, start-up included.
+300 test pictures of each class. Times are of whole processes, start-up included.
 """
 
 import argparse
@@ -22,13 +22,13 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 
-EACH = 30
+EACH, TESTED = 30, 300
 SIDE = 128
 MEAN, STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
 
 
 def read(folders: list[Path]) -> tuple[torch.Tensor, torch.Tensor]:
-    files = [(file, label) for label, folder in enumerate(folders) for file in sorted(folder.iterdir())]
+    files = [(file, label) for label, folder in enumerate(folders) for file in sorted(folder.iterdir())[:TESTED]]
     images = np.stack([np.asarray(Image.open(file).convert("RGB")) for file, _ in files])
     return torch.from_numpy(images).permute(0, 3, 1, 2), torch.tensor([label for _, label in files])
 

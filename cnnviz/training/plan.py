@@ -132,7 +132,8 @@ def _fine_tuning(plan: Plan, data: Summary, start: Architecture, examples: int) 
     if cached and alone and plan.settings.get("augmentation", "none") == "none":
         settings = defaults.last_layer_settings(examples, plan.settings)
         return Outline(architecture, settings, examples, frozen, "only")
-    gentle = deep and (cached or not new_classes)  # a random last layer needs larger steps
+    # A random last layer needs larger steps. So does a small network, unless this is its second step.
+    gentle = (deep or plan.unfreeze) and (cached or not new_classes)
     if gentle:
         settings_with = partial(defaults.deep_settings, data, examples)
     else:

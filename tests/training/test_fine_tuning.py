@@ -86,7 +86,8 @@ def test_making_features_shows_progress_and_can_be_stopped(kept):
 
 def test_the_second_step_goes_on_from_the_taught_layer_and_outlasts_the_first_run(kept):
     first = recorded(data=kept, start="start", settings={})
-    second = recorded(data=first.key, start=first.key)
+    second = recorded(data=first.key, start=first.key, unfreeze=True)
+    assert second.heading.settings.rate == 0.0002
     taught = zoo.open_model(first.key, OWNER)
     assert not changed(taught, Network.read(second.snapshot_file(0)))
     assert "conv.weight" in changed(taught, zoo.open_model(second.key, OWNER))
@@ -152,3 +153,15 @@ def test_a_plan_is_previewed_before_its_weights_are_downloaded(kept):
     assert (preview["learnt"], preview["input"]) == (513 * 3, (3, 128, 128))
     with pytest.raises(CnnvizError, match="Download ResNet-18's weights first"):
         train.train(plan, OWNER)
+
+
+@pytest.mark.parametrize("unfreeze", [False, True])
+def test_a_gpu_gives_the_cpus_model(mps, unfreeze):
+    dataset, plan, scores = colours(), Plan(data="", unfreeze=unfreeze, settings={"epochs": 2}), []
+    for device in (CPU, torch.device(mps)):
+        run = finish(begin(set_up(plan, dataset, pretrained(), None, device), dataset))
+        list(run)
+        network = run.conclude(dataset["test"]).network
+        assert network.device.type == device.type
+        scores.append(whole_scores(network.to(CPU), dataset["test"]))
+    torch.testing.assert_close(*scores, atol=0.02, rtol=0.02)

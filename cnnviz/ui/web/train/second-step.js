@@ -16,7 +16,7 @@ const newest = newestOnly();
 const canGoOn = (run) => isTested(run) && run.heading.last_layer === "only" && run.status !== "diverged";
 
 /** The server chooses the layers and the learning rate. @param {TestedRun} run */
-const planAfter = ({ key, heading }) => ({ data: key, start: key, examples: heading.plan.examples });
+const planAfter = ({ key, heading }) => ({ data: key, start: key, unfreeze: true, examples: heading.plan.examples });
 
 watch(["run", "data"], async () => {
   const { run } = state;
@@ -37,7 +37,7 @@ function offer(run, next) {
     typeof next === "string"
       ? next
       : `Let ${counted(next.learnt)} of its weights learn, in small steps, for roughly ${duration(secondsFor(run, next))}. ` +
-        "It often gains a point or two, and more with many pictures. This run stays as it is.";
+        "It may gain a point or two. This run stays as it is.";
   return el(
     "section",
     { class: "card row second-step", "data-testid": "second-step" },
