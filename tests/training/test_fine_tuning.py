@@ -25,6 +25,7 @@ from cnnviz.training.record import STOPPED_EARLY, Record
 from cnnviz.training.refitting import refitted
 from cnnviz.work import finish
 from cnnviz.zoo import FAMOUS, PUBLISHED
+from tests.pretend_gpu import pretend_gpu
 from tests.training.test_last_layer import COLOURS, photos, pretrained, tinted
 from tests.training.test_recording import CPU, MNIST, recorded
 
@@ -156,12 +157,15 @@ def test_a_plan_is_previewed_before_its_weights_are_downloaded(kept):
 
 
 @pytest.mark.parametrize("unfreeze", [False, True])
-def test_a_gpu_gives_the_cpus_model(mps, unfreeze):
-    dataset, plan, scores = colours(), Plan(data="", unfreeze=unfreeze, settings={"epochs": 2}), []
-    for device in (CPU, torch.device(mps)):
+def test_a_gpu_gives_the_cpus_model(unfreeze):
+    dataset, plan = colours(), Plan(data="", unfreeze=unfreeze, settings={"epochs": 2})
+
+    def scores_on(device):
         run = finish(begin(set_up(plan, dataset, pretrained(), None, device), dataset))
         list(run)
         network = run.conclude(dataset["test"]).network
         assert network.device.type == device.type
-        scores.append(whole_scores(network.to(CPU), dataset["test"]))
-    torch.testing.assert_close(*scores, atol=0.02, rtol=0.02)
+        return whole_scores(network.to(CPU), dataset["test"])
+
+    with pretend_gpu("mps") as gpu:
+        torch.testing.assert_close(scores_on(torch.device(gpu)), scores_on(CPU), atol=0.02, rtol=0.02)

@@ -37,7 +37,7 @@ function offer(run, next) {
     typeof next === "string"
       ? next
       : `Let ${counted(next.learnt)} of its weights learn, in small steps, for roughly ${duration(secondsFor(run, next))}. ` +
-        "It may gain a point or two. This run stays as it is.";
+        "It can gain a few points, or lose some. This run stays as it is.";
   return el(
     "section",
     { class: "card row second-step", "data-testid": "second-step" },
