@@ -3,12 +3,14 @@
 import shutil
 import sys
 import time
+from collections.abc import Sequence
 from typing import TypeVar
 
 from cnnviz.work import Work
 
 T = TypeVar("T")
 BAR = 24
+SKIPPED_LISTED = 20
 
 
 def printable(text: str) -> str:
@@ -18,6 +20,13 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+def say_skipped(skipped: Sequence[tuple[str, str]]) -> None:
+    for file, reason in skipped[:SKIPPED_LISTED]:
+        say(f"Skipped {file}: {reason}")
+    if len(skipped) > SKIPPED_LISTED:
+        say(f"Skipped {len(skipped) - SKIPPED_LISTED:,} more files.")
 
 
 def agrees(question: str) -> bool:
@@ -32,7 +41,9 @@ class ProgressBar:
     """It redraws itself on a terminal or in a notebook. In a log it adds a line every ten seconds."""
 
     def __init__(self, doing: str) -> None:
-        self.doing, self.live = doing, sys.stderr.isatty() or "ipykernel" in sys.modules
+        in_notebook = "ipykernel" in sys.modules
+        self.doing, self.live = doing, in_notebook or sys.stderr.isatty()
+        self.file = sys.stdout if in_notebook else sys.stderr  # a notebook paints standard error red
         self.is_drawn = False
         self.began = self.drawn = time.monotonic()
 
@@ -51,7 +62,7 @@ class ProgressBar:
 
     def _write(self, line: str) -> None:
         width = shutil.get_terminal_size().columns - 1
-        print(f"{printable(line)[:width]:{width}}", end="\r", file=sys.stderr, flush=True)
+        print(f"{printable(line)[:width]:{width}}", end="\r", file=self.file, flush=True)
 
 
 def with_bar(doing: str, work: Work[T]) -> T:

@@ -12,6 +12,7 @@ from cnnviz.datasets.labelled import Batch, Labelled
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.matching import is_unnamed, match
 from cnnviz.evaluation.results import Evaluation
+from cnnviz.inputs.preparation import PLAIN, edges_of
 from cnnviz.network import Network
 from cnnviz.network.devices import fastest_layout, send
 from cnnviz.work import Work
@@ -41,6 +42,18 @@ def check_classifier(network: Network) -> None:
         raise CnnvizError(f"“{network.title}” does not give one class for a picture, so it has no accuracy.")
 
 
+def _check_ground(network: Network, inputs: Tensor) -> None:
+    """cnnviz turns Fashion-MNIST dark on white, as photos are. On its own files the answers would be luck."""
+    if (
+        network.dataset == "fashion-mnist"
+        and edges_of(network.architecture.input.denormalize(inputs)).median() < PLAIN
+    ):
+        raise CnnvizError(
+            "This model learnt Fashion-MNIST turned dark on white, and these pictures are light on black. "
+            "Choose cnnviz's own fashion-mnist as the data, or take each pixel from 255."
+        )
+
+
 @torch.inference_mode()
 def _answers(network: Network, inputs: Tensor) -> tuple[Tensor, Tensor]:
     """Each picture's class, and its probability. Several sigmoids can round to 1, so the scores decide."""
@@ -65,6 +78,8 @@ def score(
     rows, labels, predictions, confidences = array("q"), array("q"), array("q"), array("f")
     worst: list[tuple[float, int, Tensor]] = []
     for batch in data.batches(network.architecture.input, batch_size(network)):
+        if not rows:
+            _check_ground(network, batch.inputs)
         truths = numbers_of(data.classes)[batch.labels]
         answers, probabilities = _answers(quick, batch.inputs)
         if len(broken := batch.rows[probabilities.isnan()]):

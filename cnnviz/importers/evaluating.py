@@ -14,10 +14,8 @@ from cnnviz.importers.given import AnyModel, read_given
 from cnnviz.importers.shown_example import Example
 from cnnviz.network import Network, choose_device
 from cnnviz.storage.workspace import OWNER
-from cnnviz.terminal import say, with_bar
+from cnnviz.terminal import say_skipped, with_bar
 from cnnviz.zoo import attached
-
-SKIPPED_LISTED = 20
 
 
 def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
@@ -27,12 +25,10 @@ def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
     `data` is a Dataset, a DataLoader, (images, labels), a path, or a data set's name. The default is the
     model's own.
     """
-    if isinstance(model, str | os.PathLike | Network):
-        if about:
-            raise CnnvizError(f"{next(iter(about))}= is for a PyTorch module. This model has its own.")
+    if isinstance(model, str | os.PathLike | Network) and not about:
         network = model if isinstance(model, Network) else zoo.load(model)
     else:
-        network = read_given(model, data, **about).network.to(choose_device())
+        network = read_given(model, data, **about).as_fed.to(choose_device())
     return evaluated(network, data, model if isinstance(model, str) else None)[0]
 
 
@@ -43,10 +39,7 @@ def evaluated(network: Network, source: Any, name: str | None) -> tuple[Evaluati
         evaluation = with_bar(
             "Scoring", score(network, data, lambda x: Example(x, network.architecture.input).image)
         )
-    for file, reason in evaluation.skipped[:SKIPPED_LISTED]:
-        say(f"Skipped {file}: {reason}")
-    if (more := len(evaluation.skipped) - SKIPPED_LISTED) > 0:
-        say(f"Skipped {more:,} more.")
+    say_skipped(evaluation.skipped)
     return evaluation, data.part
 
 

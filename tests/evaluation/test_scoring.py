@@ -3,6 +3,7 @@
 import gc
 import gzip
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -168,6 +169,14 @@ def test_what_cannot_be_scored_is_named(student, network, tmp_path):
     huge = network.with_weights({key: 1e30 * x.abs() for key, x in network.weights.items()})
     with pytest.raises(cnnviz.CnnvizError, match="makes the model give NaN"):
         cnnviz.evaluate(huge, (images, labels))
+
+
+def test_fashion_mnists_own_files_are_not_passed_off_as_cnnvizs_copy(student, network):
+    fashion, labels = replace(network, dataset="fashion-mnist"), student[2]
+    on_black = torch.nn.functional.pad(student[1][:, :, 2:-2, 2:-2], [2] * 4)
+    with pytest.raises(cnnviz.CnnvizError, match="light on black"):
+        cnnviz.evaluate(fashion, (on_black, labels))
+    assert cnnviz.evaluate(fashion, (255 - on_black, labels)).count == 300
 
 
 def test_pictures_are_let_go_as_a_stream_is_scored(network):
