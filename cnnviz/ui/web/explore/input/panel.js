@@ -6,7 +6,6 @@ import { percent } from "../../common/text/format.js";
 import { checkModel, refreshMenu } from "../models.js";
 import { isBackground } from "../network/segments.js";
 import { state, update, watch } from "../state.js";
-import { isReplacingModel } from "../teach/state.js";
 import { askingFace } from "./asking.js";
 import { liveCamera, startCamera } from "./camera.js";
 import { galleryFace } from "./gallery.js";
@@ -24,7 +23,7 @@ function modelMenu() {
     onchange: () => update({ model: menu.value, notice: "", news: "" }),
   });
   // Another tab, a command or the lecturer may change the models at any time.
-  const inView = () => isShown(menu) && !document.hidden && !state.penDown && !isReplacingModel();
+  const inView = () => isShown(menu) && !document.hidden && !state.penDown;
   const refresh = () =>
     inView() &&
     checkModel()
