@@ -84,11 +84,11 @@ def _limited(entries: Iterable[Entry]) -> list[Entry]:
     return listed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _OnDisk:
     """It opens a file. There is one for each picture, and this is far smaller than a closure."""
 
-    folder: Path
+    folder: str
     path: str
 
     def __call__(self) -> IO[bytes]:
@@ -96,7 +96,7 @@ class _OnDisk:
 
 
 def of_file(path: Path) -> Entry:
-    return Entry(path.name, path.stat().st_size, _OnDisk(path.parent, path.name))
+    return Entry(path.name, path.stat().st_size, _OnDisk(str(path.parent), path.name))
 
 
 def in_folder(folder: Path) -> list[Entry]:
@@ -108,11 +108,12 @@ def in_folder(folder: Path) -> list[Entry]:
                 if item.is_dir():
                     yield from walk(item.path, f"{prefix}{item.name}/", above | {real})
                 elif item.is_file():
-                    yield Entry(path := prefix + item.name, item.stat().st_size, _OnDisk(folder, path))
+                    yield Entry(path := prefix + item.name, item.stat().st_size, _OnDisk(root, path))
                 else:  # a pipe would never end
                     yield Entry(prefix + item.name, 0, io.BytesIO)
 
-    return _limited(walk(str(folder), "", frozenset(map(str, folder.resolve().parents))))
+    root = str(folder)
+    return _limited(walk(root, "", frozenset(map(str, folder.resolve().parents))))
 
 
 def in_zip(file: IO[bytes]) -> list[Entry]:

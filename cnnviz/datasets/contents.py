@@ -13,7 +13,15 @@ from cnnviz.datasets.array_files import ARRAY_FILE
 from cnnviz.datasets.dataset import TRAIN
 from cnnviz.datasets.file_names import labelled_by_name
 from cnnviz.datasets.label_tables import Finder, labelled_by
-from cnnviz.datasets.layout import PICTURE_ENDING, Skipped, Sorted, is_litter, natural_order, sort_files
+from cnnviz.datasets.layout import (
+    PICTURE_ENDING,
+    Skipped,
+    Sorted,
+    class_key,
+    is_litter,
+    natural_order,
+    sort_files,
+)
 from cnnviz.datasets.pixel_columns import columns_of
 from cnnviz.datasets.split_names import is_filler, read_name, split_in
 from cnnviz.datasets.streams import Stream
@@ -69,9 +77,8 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
     """`folder` is the name of the one that they are all in, where their paths leave it out."""
     entries = [entry for entry in entries if not is_litter(entry.path)]
     pictures = [entry for entry in entries if PICTURE_ENDING.search(entry.path)]
-    others = sorted(
-        (x for x in entries if not PICTURE_ENDING.search(x.path)), key=lambda x: (len(x.path), x.path)
-    )
+    paths = {entry.path for entry in pictures}
+    others = sorted((x for x in entries if x.path not in paths), key=lambda x: (len(x.path), x.path))
     tables = [
         x for x in others if TABLE.search(x.path) and "submission" not in x.path.rpartition("/")[2].lower()
     ]
@@ -84,7 +91,7 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
         by_folder = Contents(files, [], skipped)
     except CnnvizError as error:
         problem = error
-    classes = {file.label for file in by_folder.files if PICTURE_ENDING.search(file.entry.path)}
+    classes = {file.label for file in by_folder.files if file.entry.path in paths}
     has_classes = sum(map(_could_be_class, classes)) > 1
 
     try:
@@ -134,8 +141,9 @@ def _in_order(files: list[Sorted], skipped: list[Skipped]) -> Contents:
     """As class folders would be. Labels that differ only in capitals or a full stop are one class."""
 
     def plain(label: str) -> str:
-        return label.casefold().rstrip(".") or label
+        return key_of(label.rstrip(".") or label)
 
+    key_of = class_key(files)
     spellings = {
         plain(label): label for label, _ in Counter(file.label for file in files).most_common()[::-1]
     }

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -37,13 +37,24 @@ class Skipped(NamedTuple):
     reason: str
 
 
+def class_key(files: Iterable[Sorted]) -> Callable[[str], str]:
+    """What the labels of one class have in common. train/Cat goes with test/cat.
+
+    But where one split has both a and A, the classes are letters, and capitals count.
+    """
+    letters = {(file.label, file.split) for file in files if len(file.label) == 1}
+    if len({(label.casefold(), split) for label, split in letters}) == len(letters):
+        return str.casefold
+    return lambda label: label if len(label) == 1 else label.casefold()
+
+
 def is_litter(path: str) -> bool:
     """Hidden files, and what systems leave behind."""
     return IS_LITTER.search(path) is not None
 
 
 def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
-    """Litter that systems leave is dropped in silence. Every other file is sorted, or listed as skipped."""
+    """Every file is sorted, or listed as skipped."""
 
     @cache  # a folder's files share one list
     def folders_in(path: str) -> list[str]:
@@ -52,8 +63,6 @@ def sort_files(entries: Sequence[Entry]) -> tuple[list[Sorted], list[Skipped]]:
 
     placed, skipped = [], []
     for entry in sorted(entries, key=lambda entry: natural_order(entry.path)):
-        if is_litter(entry.path):
-            continue
         folder, _, name = entry.path.rpartition("/")
         if PICTURE_ENDING.search(name) or "." not in name:
             placed.append((folders_in(folder), entry))
@@ -159,7 +168,7 @@ def _split_of(wrappers: list[str]) -> int:
 
 def _subfolders(placed: Placed, depth: int | None = 1) -> dict[str, set[str]]:
     inside: dict[str, set[str]] = {}
-    for folders, _ in placed:
+    for folders in dict.fromkeys(tuple(folders) for folders, _ in placed):
         inside.setdefault(folders[0], set()).update(folders[1:][:depth])
     return inside
 

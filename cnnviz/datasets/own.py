@@ -3,7 +3,7 @@
 import io
 import math
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from cnnviz.datasets import pens
 from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.coding import Coding
 from cnnviz.datasets.dataset import TEST, TRAIN, Dataset, Examples, Origin, hold_out
-from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, natural_order
+from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, class_key, natural_order
 from cnnviz.datasets.levels import Range, shared_levels
 from cnnviz.datasets.originals import Originals
 from cnnviz.datasets.picture_files import NO_INK, classes_of, content_of, open_picture
@@ -58,15 +58,16 @@ def from_files(
     files: Sequence[Sorted], title: str, wanted: Wanted, order: Sequence[str] = ()
 ) -> Work[Imported]:
     """`order` is that in which their owner has numbered the classes."""
-    names = _class_names(files, wanted, order)
+    key_of = class_key(files)
+    names = _class_names(files, wanted, order, key_of)
     check_count(len(files))
     spec, elongated = yield from between(0, 0.05, _survey(files, wanted.preparation))
 
-    named = [file for file in files if file.label.casefold() in names]
+    named = [file for file in files if key_of(file.label) in names]
     skipped = [
         Skipped(file.entry.path, "Its class has no training pictures.")
         for file in files
-        if file.label.casefold() not in names
+        if key_of(file.label) not in names
     ]
     spec, images, problems = yield from between(0.05, 1, _read(named, spec, wanted))
     skipped += [Skipped(named[row].entry.path, reason) for row, reason in sorted(problems.items())]
@@ -74,11 +75,11 @@ def from_files(
 
     if not kept:
         raise CnnvizError(f"None of its pictures could be read. {skipped[-1].path}: {skipped[-1].reason}")
-    listed, names = names, _class_names(kept, wanted, order)
+    listed, names = names, _class_names(kept, wanted, order, key_of)
     lost = "None of its training pictures could be read, so this class is left out."
     skipped[:0] = [Skipped(name, lost) for key, name in listed.items() if key not in names]
     numbers = {name: number for number, name in enumerate(names)}
-    labels = torch.tensor([numbers.get(file.label.casefold(), -1) for file in named])
+    labels = torch.tensor([numbers.get(key_of(file.label), -1) for file in named])
     labels[list(problems)] = -1
     examples = Examples(images, labels)[labels >= 0]
     splits = torch.tensor([file.split for file in named])[labels >= 0]
@@ -178,22 +179,24 @@ def _read(
     return spec, images, problems
 
 
-def _class_names(files: Sequence[Sorted], wanted: Wanted, order: Sequence[str]) -> dict[str, str]:
-    """Each class by its name in lower case, since train/Cat goes with test/cat."""
+def _class_names(
+    files: Sequence[Sorted], wanted: Wanted, order: Sequence[str], key_of: Callable[[str], str]
+) -> dict[str, str]:
+    """Each class's name by its key."""
     if not wanted.for_training:
         if not files:
             raise CnnvizError(f"It has no labelled pictures. {ADVICE}")
-        check_class_count(len(names := classes_of(files)))
-        return {name.casefold(): name for name in order} or names
+        check_class_count(len(names := classes_of(files, key_of)))
+        return {key_of(name): name for name in order} or names
     found = {file.label for file in files if file.split == TRAIN}
     spellings = [name for name in order if name in found] or sorted(found, key=natural_order)
-    names = {name.casefold(): fitted(name) for name in spellings}
+    names = {key_of(name): fitted(name) for name in spellings}
     if files and not names:
         raise CnnvizError(only_held_out(files[0].entry.path))
     if len(names) < len(spellings):
-        twin = next(name for name in spellings if names[name.casefold()] != fitted(name))
+        twin = next(name for name in spellings if names[key_of(name)] != fitted(name))
         raise CnnvizError(
-            f"The folders “{fitted(twin)}” and “{names[twin.casefold()]}” differ only in their capitals. "
+            f"The folders “{fitted(twin)}” and “{names[key_of(twin)]}” differ only in their capitals. "
             "Join them if they are one class, or rename one if they are two."
         )
     check_classes(spellings, ADVICE)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.labelled import Batch, Labelled, Part
-from cnnviz.datasets.layout import Skipped, Sorted, natural_order
+from cnnviz.datasets.layout import Skipped, Sorted, class_key, natural_order
 from cnnviz.datasets.titles import distinct, fitted
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import MAX_FILE_BYTES, Picture, read_picture
@@ -75,11 +75,11 @@ def picture_batches(
         yield joined()
 
 
-def classes_of(files: Iterable[Sorted]) -> dict[str, str]:
-    """Each class by its name in lower case, since train/Cat goes with test/cat."""
+def classes_of(files: Iterable[Sorted], key_of: Callable[[str], str]) -> dict[str, str]:
+    """Each class's name by its key, in their natural order."""
     spellings: dict[str, str] = {}
     for label in dict.fromkeys(file.label for file in files):
-        spellings.setdefault(label.casefold(), label)
+        spellings.setdefault(key_of(label), label)
     keys = sorted(spellings, key=lambda key: natural_order(spellings[key]))
     return dict(zip(keys, distinct(fitted(spellings[key]) for key in keys), strict=True))
 
@@ -88,14 +88,18 @@ class LabelledFiles(Labelled):
     def __init__(self, title: str, files: Sequence[Sorted], part: Part, skipped: Sequence[Skipped]) -> None:
         self.title, self.files, self.part = title, files, part
         self.left_out, self.skipped = skipped, list(skipped)
-        names = classes_of(files)
+        self.key_of = class_key(files)
+        names = classes_of(files, self.key_of)
         self.classes, self.places = tuple(names.values()), {key: place for place, key in enumerate(names)}
 
     def batches(self, spec: InputSpec, size: int) -> Iterator[Batch]:
         self.skipped = list(self.left_out)
         pictures = (
             Pending(
-                partial(open_picture, entry), self.places[label.casefold()], row, (row + 1) / len(self.files)
+                partial(open_picture, entry),
+                self.places[self.key_of(label)],
+                row,
+                (row + 1) / len(self.files),
             )
             for row, (entry, label, _) in enumerate(self.files)
         )

@@ -14,7 +14,7 @@ from torch import Tensor
 from cnnviz.datasets import mnist, own, public
 from cnnviz.datasets.contents import Contents
 from cnnviz.datasets.dataset import Dataset, Examples
-from cnnviz.datasets.layout import ADVICE, Sorted, natural_order
+from cnnviz.datasets.layout import ADVICE, Sorted, class_key, natural_order
 from cnnviz.datasets.picture_files import open_picture
 from cnnviz.datasets.streams import Stream
 from cnnviz.errors import CnnvizError
@@ -137,12 +137,13 @@ def _preparations(pictures: Sequence[Picture]) -> tuple[Preparation, ...]:
 
 
 def _from_files(files: Sequence[Sorted], title: str) -> Work[TrialData]:
+    key_of = class_key(files)
     spellings: dict[str, str] = {}
     for file in files:
-        spellings.setdefault(file.label.casefold(), file.label)
+        spellings.setdefault(key_of(file.label), file.label)
     classes = sorted(spellings.values())  # as ImageFolder and Keras number them
-    numbers = {name.casefold(): number for number, name in enumerate(classes)}
-    labels = [numbers[file.label.casefold()] for file in files]
+    numbers = {key_of(name): number for number, name in enumerate(classes)}
+    labels = [numbers[key_of(file.label)] for file in files]
 
     pictures: dict[int, Picture] = {}
     size, problem = 0, ADVICE

@@ -49,7 +49,8 @@ def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
             image.verify()
             image = Image.open(file, formats=["PNG"])
         shorter, longer = sorted(image.size)
-        image.draft(None, (WORKING_SIDE, WORKING_SIDE))
+        if longer > WORKING_SIDE:
+            image.draft(None, (WORKING_SIDE, WORKING_SIDE))
         picture = Picture.from_image(with_low_bytes(image, file))
         height, width, _ = picture.pixels.shape
         return Picture(

@@ -27,6 +27,9 @@ UPRIGHT = {
 def working_copy(image: Image.Image) -> Image.Image:
     """For 8 bits a channel. `depth.py` has the rest."""
     image.load()  # Some decoders turn the picture upright themselves, which changes its size.
+    is_ready = image.mode == "RGB" and max(image.size) <= WORKING_SIDE and "transparency" not in image.info
+    if is_ready:
+        return upright(image, image)
     small = _shrink(image, reduction(image))
     return upright(opaque(small) if small.has_transparency_data else small, image)
 

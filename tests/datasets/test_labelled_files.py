@@ -117,6 +117,20 @@ def test_what_the_table_and_the_folder_do_not_share_is_named(tmp_path):
     }
 
 
+@pytest.mark.parametrize("form", ["table", "names", "folders"])
+def test_small_and_capital_letters_are_two_classes(form, tmp_path):
+    letters = list("aAb") * 10
+    paths = [
+        {"table": f"p{row}", "names": f"{x}.{row}", "folders": f"{x}/{row}"}[form]
+        for row, x in enumerate(letters)
+    ]
+    files = {f"{path}.png": png(x) for path, x in zip(paths, PHOTOS, strict=True)}
+    labels = {"a.csv": table(zip(paths, letters, strict=True))} if form == "table" else {}
+    with open_data(path := in_folder(tmp_path, {"a.zip": zipped(files | labels)}) / "a.zip") as data:
+        assert pets_in(data) == dict(enumerate(letters))
+    assert finish(training_data(path))[0].classes == ("A", "a", "b")
+
+
 def halves(pattern):
     """Both number their pictures from 0."""
     return {
