@@ -28,7 +28,9 @@ MEAN, STD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2,
 
 
 def read(folders: list[Path]) -> tuple[torch.Tensor, torch.Tensor]:
-    files = [(file, label) for label, folder in enumerate(folders) for file in sorted(folder.iterdir())[:TESTED]]
+    files = [
+        (file, label) for label, folder in enumerate(folders) for file in sorted(folder.iterdir())[:TESTED]
+    ]
     images = np.stack([np.asarray(Image.open(file).convert("RGB")) for file, _ in files])
     return torch.from_numpy(images).permute(0, 3, 1, 2), torch.tensor([label for _, label in files])
 

@@ -82,7 +82,7 @@ def test_renaming_a_key_in_python_fails_the_check_of_the_javascript(tmp_path, mo
     renamed = {
         Prediction: "probabilities",
         Rest: "count",
-        NetworkInfo: "hasData",
+        NetworkInfo: "camLayers",
         SignBlock: "label",
         CheckedDesign: "rows",
         PlanPreview: "freezable",

@@ -17,7 +17,7 @@ def widget(model: AnyModel, example: Any = None, **about: Any) -> "ExploreWidget
     (images, labels). Only a module needs one. The other keywords are `from_torch`'s, such as classes.
     """
     if find_spec("anywidget") is None:
-        raise CnnvizError('cnnviz.widget needs anywidget. Install it with: pip install "cnnviz[notebook]"')
+        raise CnnvizError("cnnviz.widget needs the notebook extra. Install it with: pip install anywidget")
     from cnnviz.notebook.explore import ExploreWidget
 
     return ExploreWidget.of(model, example, about)

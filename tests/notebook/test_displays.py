@@ -139,7 +139,7 @@ assert "streamlit" not in sys.modules and "<table" in cnnviz.load("digits", "cpu
 cnnviz.widget("digits")
 """
     ended = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
-    assert 'pip install "cnnviz[notebook]"' in ended.stderr.splitlines()[-1]
+    assert "pip install anywidget" in ended.stderr.splitlines()[-1]
 
 
 def test_the_example_notebook_runs_and_keeps_its_pictures(tmp_path):

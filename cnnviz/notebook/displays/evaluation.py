@@ -3,9 +3,9 @@
 from collections import Counter
 
 from cnnviz.evaluation import Evaluation
+from cnnviz.figures.words import probability
 from cnnviz.notebook.displays.markup import Html, heading, joined, note, short, side_by_side, table, tag
 from cnnviz.notebook.displays.pictures import fitted, image_tag, tinted
-from cnnviz.notebook.displays.trace import percent
 
 MOST_CLASSES, PAIRS, MISTAKES = 20, 10, 8
 NAME_LETTERS = 10  # over a column of the matrix
@@ -56,7 +56,7 @@ def _mistakes(evaluation: Evaluation) -> Html:
         image = evaluation.pictures.get(mistake.row)
         picture = joined([image_tag(fitted(image), mistake.name), " "] if image else [])
         names = map(short, (mistake.label, mistake.predicted))
-        rows.append([joined([picture, short(mistake.name)]), *names, percent(mistake.confidence)])
+        rows.append([joined([picture, short(mistake.name)]), *names, probability(mistake.confidence)])
     listed = table(["picture", "true", "predicted", "confidence"], rows, text_columns=3)
     return joined([heading("The most confident mistakes"), listed] if rows else [])
 

@@ -16,7 +16,9 @@ from torch.nn.functional import adaptive_avg_pool2d
 
 from cnnviz.figures.colours import RAMPS, Ramp
 from cnnviz.figures.encoding import FULL, levels
+from cnnviz.figures.style import text_colour_on
 from cnnviz.figures.thumbnails import data_url
+from cnnviz.figures.words import fixed
 from cnnviz.notebook.displays.markup import Html, joined, note, tag
 
 SIDE, GAP = 56, 4  # of a map, in pixels
@@ -81,13 +83,9 @@ def legend(ramp: Ramp) -> Html:
 
 def tinted(value: float, limit: float, ramp: Ramp) -> str:
     """The style of a cell that has its number's colour."""
-    colour = _palette(ramp)[_entries(torch.tensor([value]), limit)[0]]
-    brightness = ((colour / 255 + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
-    return f"background-color: #{colour.tobytes().hex()}; color: {'#fff' if brightness < 0.179 else '#000'}"
-
-
-def signed(value: float, decimals: int) -> str:
-    return f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
+    red, green, blue = _palette(ramp)[_entries(torch.tensor([value]), limit)[0]]
+    fill = f"rgb({red}, {green}, {blue})"
+    return f"background-color: {fill}; color: {text_colour_on(fill)}"
 
 
 def number_grid(values: Tensor, limit: float, ramp: Ramp, marked: Container[int] = ()) -> Html:
@@ -95,7 +93,7 @@ def number_grid(values: Tensor, limit: float, ramp: Ramp, marked: Container[int]
     decimals = min(max(2 - math.floor(math.log10(limit)), 0), 6)
 
     def cell(place: int, value: float) -> Html:
-        text = signed(value, decimals)
+        text = fixed(value, decimals)
         style = f"{tinted(value, limit, ramp)}; padding: 4px 5px; text-align: right; white-space: nowrap"
         return tag("td", tag("b", tag("u", text)) if place in marked else text, style=style)
 

@@ -2,6 +2,7 @@
 
 from cnnviz.figures.ranking import most_varied, rankers
 from cnnviz.figures.scales import limit_of, scale_owners
+from cnnviz.figures.words import probability
 from cnnviz.importers.shown_example import Example
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.architecture import shape_text
@@ -11,11 +12,6 @@ from cnnviz.notebook.displays.network import bar, stages_of
 from cnnviz.notebook.displays.pictures import fitted, heat_maps, image_tag, legend, strip
 
 MOST_LAYERS, MAPS, CLASSES = 20, 8, 5
-
-
-def percent(probability: float) -> str:
-    """Softmax is never quite certain, so this never says 100%."""
-    return ">99.9%" if probability >= 0.9995 else f"{probability:.1%}"
 
 
 def _layer_rows(trace: Trace) -> list[list[str]]:
@@ -44,7 +40,7 @@ def _answer(trace: Trace) -> Html:
     best = scores.argsort(descending=True, stable=True)[:CLASSES].tolist()
     shares = trace.output.nan_to_num()[best].tolist()
     rows = [
-        [short(classes[at]), bar(share, "#3f82d0"), percent(float(trace.output[at]))]
+        [short(classes[at]), bar(share, "#3f82d0"), probability(float(trace.output[at]))]
         for at, share in zip(best, shares, strict=True)
     ]
     return table(["class", "", "probability"], rows, text_columns=2)
@@ -57,7 +53,7 @@ def trace_html(trace: Trace) -> Html:
         fitted(Example(trace[INPUT].nan_to_num(), architecture.input).image, 112), "The input"
     )
     given = table([f"{INPUT}, {shape_text(trace[INPUT].shape)}"], [[picture]], text_columns=1)
-    said = f": “{short(trace.label)}”, {percent(float(trace.output.max()))}" if answers else ""
+    said = f": “{short(trace.label)}”, {probability(float(trace.output.max()))}" if answers else ""
     folded = " Each row is a block's output." if len(rows) < len(architecture.layers) else ""
     return joined(
         [

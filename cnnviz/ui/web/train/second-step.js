@@ -16,7 +16,12 @@ const newest = newestOnly();
 const canGoOn = (run) => isTested(run) && run.heading.last_layer === "only" && run.status !== "diverged";
 
 /** The server chooses the layers and the learning rate. @param {TestedRun} run */
-const planAfter = ({ key, heading }) => ({ data: key, start: key, unfreeze: true, examples: heading.plan.examples });
+const planAfter = ({ key, heading }) => ({
+  data: key,
+  start: key,
+  unfreeze: true,
+  examples: heading.plan.examples,
+});
 
 watch(["run", "data"], async () => {
   const { run } = state;
