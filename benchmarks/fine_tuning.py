@@ -45,7 +45,7 @@ def bare_features(weights: dict[str, torch.Tensor], images: torch.Tensor) -> tor
         return F.batch_norm(x, mean, variance, weights[f"{norm}.weight"], weights[f"{norm}.bias"])
 
     def forward(batch: torch.Tensor) -> torch.Tensor:
-        x = (F.interpolate(batch / 255, SIDE, mode="bilinear") - MEAN) / STD
+        x = (F.interpolate(batch / 255, SIDE, mode="bicubic").clamp(0, 1) - MEAN) / STD
         x = F.max_pool2d(conv(x, "conv1", "bn1", 2).relu(), 3, 2, 1)
         for name in (f"layer{stage}.{block}" for stage in (1, 2, 3, 4) for block in (0, 1)):
             stride = 2 if f"{name}.downsample.0.weight" in weights else 1

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs.pixels import opaque
-from cnnviz.inputs.preparation import PAPER, PLAIN, edges_of, resized
+from cnnviz.inputs.preparation import PAPER, PLAIN, at_input_size, edges_of, resized
 from cnnviz.network import InputSpec
 from cnnviz.network.input_spec import Preparation
 
@@ -95,7 +95,7 @@ class Coding(NamedTuple):
             pixels = (255 * resized(pixels, kept_at)).round() / 255
         if not spec.kept_at and pixels.shape[2:] == spec.shape[1:]:  # with its border, if there is one
             return spec.normalize(spec.arranged(resized(pixels, spec.shape)))
-        return spec.from_pixels(resized(pixels, spec.picture_shape))
+        return spec.from_pixels(at_input_size(pixels, spec))
 
     def _is_negative_for(self, spec: InputSpec) -> bool:
         """`from_pixels` starts from light ink, and from a photo's positive."""
@@ -114,6 +114,8 @@ def _bounds(images: Tensor) -> tuple[float, float]:
 
 
 def _as_they_are(x: Tensor, spec: InputSpec) -> Tensor:
+    if spec.resampling == "bicubic" and x.shape[1:] == spec.kept_at and not spec.border:
+        return spec.normalize(at_input_size(spec.denormalize(x), spec))
     if not spec.border or x.shape[2:] == spec.shape[1:]:
         return resized(x, spec.shape).clone()  # or a layer that works in place would change its owner's
     return spec.normalize(F.pad(spec.denormalize(resized(x, spec.picture_shape)), [spec.border] * 4))

@@ -11,7 +11,7 @@ from torch import Tensor
 from cnnviz.datasets.coding import Coding
 from cnnviz.datasets.originals import Originals
 from cnnviz.inputs.depth import Levels
-from cnnviz.inputs.preparation import resized
+from cnnviz.inputs.preparation import at_input_size, resized
 from cnnviz.network import InputSpec
 from cnnviz.network.explanation import Shape
 from cnnviz.network.input_spec import Preparation
@@ -59,8 +59,13 @@ def as_pixels(images: Tensor, shape: Shape) -> Tensor:
     return resized(images if images.is_floating_point() else images / 255, shape)
 
 
+def as_pixels_for(images: Tensor, spec: InputSpec) -> Tensor:
+    """The same for an input's picture, resized as that input says."""
+    return at_input_size(as_pixels(images, tuple(images.shape[1:])), spec)
+
+
 def as_input(images: Tensor, spec: InputSpec) -> Tensor:
-    return spec.from_pixels(as_pixels(images, spec.picture_shape))
+    return spec.from_pixels(as_pixels_for(images, spec))
 
 
 class Description(BaseModel, frozen=True):
@@ -93,8 +98,9 @@ class Summary(Description, frozen=True):
 
     def prepares_like(self, spec: InputSpec) -> bool:
         """Whether a picture first becomes one of its examples on its way to that input."""
-        steps = ("preparation", "crop", "resampling", "enlarged", "stretched", "levels", "on_black", "as_is")
+        steps = ("preparation", "crop", "enlarged", "stretched", "levels", "on_black", "as_is")
         is_alike = all(getattr(spec, step) == getattr(self.spec, step) for step in steps)
+        is_alike &= bool(spec.kept_at) or spec.resampling == self.spec.resampling  # or it is for what follows
         return is_alike and not spec.unknown and (spec.kept_at or spec.picture_shape) == self.shape
 
     def passed_through(self, spec: InputSpec) -> InputSpec:

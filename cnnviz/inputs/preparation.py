@@ -41,7 +41,7 @@ def pixels_of(source: Drawing | Picture, spec: InputSpec, steps: Steps = ALL_STE
     elif spec.kept_at:
         first = InputSpec(spec.kept_at, spec.preparation, stretched=spec.stretched, levels=spec.levels)
         kept = pixels_of(source, first, steps)
-        return None if kept is None else resized((255 * kept[None]).round() / 255, spec.picture_shape)[0]
+        return None if kept is None else at_input_size((255 * kept[None]).round() / 255, spec)[0]
     elif spec.preparation == "photo":
         values = _photo(source, spec)
     elif (ink := source if isinstance(source, Drawing) else source.ink) is not None:
@@ -101,6 +101,13 @@ def resized(pixels: Tensor, shape: Shape) -> Tensor:
         red, green, blue = pixels.split(1, dim=1)
         pixels = 0.299 * red + 0.587 * green + 0.114 * blue  # as an upload is made grey
     return pixels.expand(-1, shape[0], -1, -1)
+
+
+def at_input_size(pixels: Tensor, spec: InputSpec) -> Tensor:
+    """A batch from 0 to 1, with the channels and size of the input's picture."""
+    if spec.kept_at and spec.resampling == "bicubic" and pixels.shape[2:] == spec.kept_at[1:]:
+        pixels = F.interpolate(pixels, spec.picture_shape[1:], mode="bicubic").clamp(0, 1)
+    return resized(pixels, spec.picture_shape)
 
 
 def bicubic(pixels: Tensor, height: int, width: int) -> Tensor:

@@ -38,6 +38,8 @@ def refitted(start: Architecture, data: Summary) -> Architecture:
     if not isinstance(end, Softmax):  # the loss is a softmax's, so sigmoids would not give probabilities
         end = Softmax(end.name if "softmax" in start.shapes else "softmax", inputs=end.inputs)
     spec = data.passed_through(_refitted_input(start.input, data))
+    if start.input.resampling == "bicubic" and max(data.shape[1:]) < min(spec.picture_shape[1:]):
+        spec = replace(spec, resampling="bicubic")  # sharper than bilinear, and nearer to what it learnt from
     return Architecture(spec, [*layers, end], data.classes)
 
 

@@ -135,6 +135,23 @@ def test_so_does_one_of_another_size_than_its_data(shape, make, tmp_path):
     assert_agrees(cnnviz.load(tmp_path / "m.safetensors"), dataset, files)
 
 
+def test_small_pictures_are_enlarged_as_a_pretrained_networks_were_in_every_form():
+    dataset, files = uploaded(strip)
+    start = model(InputSpec((3, 300, 300), "photo", (0.4, 0.5, 0.6), (0.2,), resampling="bicubic"))
+    network = set_up(Plan(data=""), dataset, start, None, CPU).start
+    spec, pixels = network.architecture.input, dataset.examples.images / 255
+    expected = spec.normalize(
+        torch.nn.functional.interpolate(pixels, spec.shape[1:], mode="bicubic").clamp(0, 1)
+    )
+    torch.testing.assert_close(as_input(dataset.examples.images, spec), expected)
+    assert_agrees(network, dataset, files)
+    assert dataset.summary.prepares_like(spec)
+    chances = network.forward(expected)[network.layers[-1].name]
+    for images in (pixels, spec.normalize(pixels.expand(-1, 3, -1, -1))[:, : pixels.shape[1]]):
+        scored = cnnviz.evaluate(network, (images, dataset.examples.labels))
+        torch.testing.assert_close(scored.confidences, chances.amax(1), atol=1e-4, rtol=0, check_dtype=False)
+
+
 def test_a_drawing_of_the_inputs_own_size_is_prepared_as_the_data_was():
     dataset, files = uploaded(lambda *x: saved(opened(outline_drawing(*x)).preview().resize((28, 28)), "u1"))
     start = model(InputSpec((1, 28, 28), as_is=True))
