@@ -22,7 +22,7 @@ from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import Network, choose_device
 from cnnviz.network.input_spec import Preparation
 from cnnviz.storage.workspace import OWNER
-from cnnviz.terminal import ProgressBar, say, with_bar
+from cnnviz.terminal import ProgressBar, say, say_skipped, with_bar
 from cnnviz.training import Outcome, Point, Setup
 from cnnviz.training.advice import advice
 from cnnviz.training.fine_tuning import begin
@@ -33,7 +33,6 @@ from cnnviz.training.refitting import check_tunable
 Model = Network | str | os.PathLike[str]
 
 KINDS: dict[str | None, Preparation] = {"drawings": "handwriting", "photos": "photo"}
-SKIPPED_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -192,10 +191,7 @@ def read_design(arch: Model) -> Design:
 
 def _read_data(data: Any, choices: Choices) -> Dataset:
     dataset, skipped = with_bar("Reading pictures", training_data(data, KINDS.get(choices.kind)))
-    for file, reason in skipped[:SKIPPED_LISTED]:
-        say(f"Skipped {file}: {reason}")
-    if len(skipped) > SKIPPED_LISTED:
-        say(f"Skipped {len(skipped) - SKIPPED_LISTED:,} more files.")
+    say_skipped(skipped)
     return dataset if choices.classes is None else _named(dataset, choices.classes)
 
 

@@ -11,9 +11,8 @@ from torch import Tensor
 from cnnviz.datasets.coding import Coding
 from cnnviz.datasets.originals import Originals
 from cnnviz.inputs.depth import Levels
-from cnnviz.inputs.preparation import at_input_size, resized
+from cnnviz.inputs.preparation import at_input_size
 from cnnviz.network import InputSpec
-from cnnviz.network.explanation import Shape
 from cnnviz.network.input_spec import Preparation
 
 Split = Literal["train", "validation", "test"]
@@ -54,18 +53,13 @@ class Examples:
         return sum(hash(image.tobytes()) in theirs for image in self.images.cpu().numpy())
 
 
-def as_pixels(images: Tensor, shape: Shape) -> Tensor:
-    """A batch from 0 to 1, with the channels and size of `shape`."""
-    return resized(images if images.is_floating_point() else images / 255, shape)
-
-
-def as_pixels_for(images: Tensor, spec: InputSpec) -> Tensor:
-    """The same for an input's picture, resized as that input says."""
-    return at_input_size(as_pixels(images, tuple(images.shape[1:])), spec)
+def as_pixels(images: Tensor, spec: InputSpec) -> Tensor:
+    """A batch from 0 to 1, with the channels and size of the input's picture."""
+    return at_input_size(images if images.is_floating_point() else images / 255, spec)
 
 
 def as_input(images: Tensor, spec: InputSpec) -> Tensor:
-    return spec.from_pixels(as_pixels_for(images, spec))
+    return spec.from_pixels(as_pixels(images, spec))
 
 
 class Description(BaseModel, frozen=True):

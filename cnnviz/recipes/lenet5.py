@@ -6,7 +6,7 @@ import torch.nn.functional as F
 
 from cnnviz.datasets import public
 from cnnviz.datasets.dataset import Examples, Split, as_pixels
-from cnnviz.network import Network
+from cnnviz.network import InputSpec, Network
 from cnnviz.training import Settings, calibrate, fit, report_on, scores
 from cnnviz.work import Work
 
@@ -24,7 +24,7 @@ SETTINGS = Settings(
 def digits(split: Split) -> dict[str, Examples]:
     """MNIST brought to 32×32 in both ways: padded as in the paper, and stretched as cnnviz does."""
     examples = public.load("mnist")[split]
-    stretched = (255 * as_pixels(examples.images, (1, 32, 32))).round().byte()
+    stretched = (255 * as_pixels(examples.images, InputSpec((1, 32, 32)))).round().byte()
     return {
         "test_accuracy": Examples(stretched, examples.labels),
         "padded_accuracy": Examples(F.pad(examples.images, [2] * 4), examples.labels),

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cnnviz.datasets.dataset import Examples, as_pixels_for
+from cnnviz.datasets.dataset import Examples, as_pixels
 from cnnviz.network import Network
 from cnnviz.network.devices import fastest_layout, repeatable, send
 from cnnviz.network.layers import Sigmoid, Softmax
@@ -74,7 +74,7 @@ def train(
         order = send(torch.randperm(len(examples), generator=generator), device)
         for step, new in enumerate(order.tensor_split(batches), epoch * batches):
             rows = torch.cat([new, hardest.popleft()]) if len(hardest) == REPLAY_AFTER else new
-            pixels = augment(as_pixels_for(images[rows], spec), generator)
+            pixels = augment(as_pixels(images[rows], spec), generator)
             x, y = spec.from_pixels(pixels), labels[rows]
             with repeatable(device):
                 with torch.autocast("cuda", torch.bfloat16, enabled=mixed):
