@@ -53,6 +53,8 @@ class ExploreWidget(anywidget.AnyWidget):
             raise
 
     def _answer(self, widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
+        if not message:  # it was sent only to hurry the connection
+            return None
         view, turn = message["view"], message["turn"]
         if message.get("leaving"):
             self._last_replies.pop(view, None)

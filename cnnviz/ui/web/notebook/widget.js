@@ -15,6 +15,9 @@
  */
 
 const [SLOW_MS, AGAIN_MS] = [1500, 5000];
+// Jupyter's server holds a reply back until its "busy" message has been acknowledged (Nagle's algorithm), and
+// TCP delays that by 40 ms unless it has something to send. So an empty message follows after these times.
+const NUDGES_MS = [8, 18, 30];
 const BUSY = "Waiting for the kernel, which may be running a cell. If it was restarted, run this cell again.";
 const GONE = "The kernel has restarted or stopped. Run this cell again.";
 const ENDED = "cnnviz has stopped, perhaps for lack of memory. Run this cell again.";
@@ -31,10 +34,11 @@ function lineToKernel(model, say) {
   let [turn, slow, again, isOver] = [0, 0, 0, false];
   /** @type {((reply: Reply) => void) | null} */
   let answered = null;
+  /** @type {number[]} */
+  let nudges = [];
 
   function settle(words = "") {
-    clearTimeout(slow);
-    clearTimeout(again);
+    for (const timer of [slow, again, ...nudges]) clearTimeout(timer);
     say(words);
   }
 
@@ -76,15 +80,14 @@ function lineToKernel(model, say) {
         if (isOver) return;
         answered = resolve;
         slow = setTimeout(say, SLOW_MS, BUSY);
+        nudges = NUDGES_MS.map((delay) => setTimeout(tell, delay, {}));
         send(AGAIN_MS);
       });
     },
     leave() {
       model.off("msg:custom", hear);
       if (!isOver) tell({ view, turn, leaving: true });
-      isOver = true;
-      clearTimeout(slow);
-      clearTimeout(again);
+      end("");
     },
   };
 }
