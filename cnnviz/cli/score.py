@@ -46,6 +46,7 @@ def _figures(evaluation: Evaluation) -> dict[str, Any]:
         "precision": shares(evaluation.precision.tolist()),
         "recall": shares(evaluation.recall.tolist()),
         "calibration_error": evaluation.calibration.error,
+        "notes": evaluation.notes,
         "mistakes": [mistake._asdict() for mistake in evaluation.mistakes],
         "skipped": [{"file": path, "reason": reason} for path, reason in evaluation.skipped],
     }

@@ -196,4 +196,4 @@ def _stream(images: Array, labels: Array, split: int, classes: tuple[str, ...]) 
     numbered = bool(classes) and labels.dtype.kind not in "SU"
     known = classes if numbered else tuple(sorted(found, key=natural_order))
     name = re.sub(r"\.npy$", "", images.entry.path)
-    return Stream(chunks, partial("{}, picture {}".format, name), split, known, numbered)
+    return Stream(chunks, partial("{}, picture {}".format, name), split, known, numbered, is_file=True)

@@ -106,7 +106,9 @@ def label_names(labels: Any, classes: Sequence[str] = ()) -> list[str]:
     if not classes or array.dtype.kind not in "buif":
         return names
     if beyond := [name for name in names if not 0 <= int(name) < len(classes)]:
-        raise CnnvizError(f"One label is {beyond[0]}, but the data's .classes names only {len(classes):,}.")
+        raise CnnvizError(
+            f"One label is {beyond[0]}, but the data names only the classes 0 to {len(classes) - 1}."
+        )
     return [classes[int(name)] for name in names]
 
 

@@ -48,6 +48,8 @@ def stream_of(source: Any, most: int | None = None) -> Stream:
         return _of_pair(source[0], source[1], most)
     if isinstance(source, DataLoader):
         return _of_loader(source, most)
+    if hasattr(source, "iloc"):  # pandas
+        raise CnnvizError('Give a table as (table.drop(columns="label"), table["label"]), or give its file.')
     if isinstance(source, Tensor | np.ndarray):
         raise CnnvizError("Those pictures have no labels. Give (images, labels).")
     if _has_rows(source):

@@ -59,12 +59,14 @@ def picture_batches(
         return Batch(spec.from_pixels(torch.stack(pixels)), torch.tensor(labels), torch.tensor(rows), done)
 
     spec.check_known()
+    may_crop = spec.as_is and spec.preparation == "photo" and spec.crop == 1 and not spec.stretched
     waiting: list[tuple[Tensor, int, int]] = []
     read, done = 0, 0.0
     for opener, label, row, done in pictures:  # noqa: B007
         try:
             picture = opener()
             read += picture.pixels.size // 3
+            data.was_cropped |= may_crop and _is_of_another_shape(picture, spec)
             waiting.append((pixels_for(picture, spec), label, row))
         except CnnvizError as error:
             data.skipped.append(Skipped(data.name_of(row), str(error)))
@@ -73,6 +75,11 @@ def picture_batches(
             waiting, read = [], 0
     if waiting:
         yield joined()
+
+
+def _is_of_another_shape(picture: Picture, spec: InputSpec) -> bool:
+    (height, width, _), (_, rows, columns) = picture.pixels.shape, spec.picture_shape
+    return not 0.95 < (width / height) / (columns / rows) < 1.05
 
 
 def classes_of(files: Iterable[Sorted], key_of: Callable[[str], str]) -> dict[str, str]:

@@ -23,7 +23,9 @@ def streams_in(table: Table, columns: Columns) -> list[Stream]:
     def stream(split: int) -> Stream:
         skipped: list[Skipped] = []
         chunks = partial(_chunks, table, columns, split, skipped)
-        return Stream(chunks, partial("{}, picture {}".format, table.entry.path), split, skipped=skipped)
+        return Stream(
+            chunks, partial("{}, picture {}".format, table.entry.path), split, skipped=skipped, is_file=True
+        )
 
     if columns.split is None:
         return [stream(split_in(table.entry.path) or 0)]

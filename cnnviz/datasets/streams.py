@@ -63,6 +63,7 @@ class Stream:
     spread: Callable[[], list[Tensor]] = list  # a few pictures from all through it, if they can be had
     count: int | None = None  # of all the pictures in its source, if that is known
     skipped: list[Skipped] = field(default_factory=list)  # it grows as the chunks are read
+    is_file: bool = False
 
     def surveyed(self) -> Survey:
         chunks, first, values = self.chunks(), list[Chunk](), 0
@@ -77,7 +78,10 @@ class Stream:
             raise CnnvizError(f"It has no pictures.{cause}")
         samples = [chunk.images for chunk in first] + (self.spread() if values >= SURVEYED_VALUES else [])
         count = round(sum(len(chunk.images) for chunk in first) / (first[-1].done or 1))
-        return Survey(Coding.of(samples), samples, count, first[0].are_like_files, chain(first, chunks))
+        coding = Coding.of(samples)
+        # A program's floats may be just what its model takes. A file's are only a way to write pixels.
+        coding = coding._replace(is_float=False) if self.is_file and coding.white else coding
+        return Survey(coding, samples, count, first[0].are_like_files, chain(first, chunks))
 
 
 class LabelledArrays(Labelled):

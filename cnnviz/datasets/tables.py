@@ -61,7 +61,7 @@ class Table:
                     raise CnnvizError(f"A table like this is at most {most // 10**6:,} MB.")
                 if short > MOST_SHORT_LINES:
                     raise CnnvizError("Nearly all of its lines are empty.")
-                yield line
+                yield line.removeprefix("# ") if size == len(line) else line  # as NumPy marks a header
 
         with self.entry.opened() as (file, progress):
             text = io.TextIOWrapper(file, self.encoding, errors="replace")

@@ -41,6 +41,11 @@ def is_unnamed(classes: Sequence[str]) -> bool:
     return all(name == str(number) for number, name in enumerate(classes))
 
 
+def go_by_number(labels: Sequence[str], classes: Sequence[str]) -> bool:
+    """Whether a data set's labels are the numbers of a model's classes, and not their names."""
+    return all(label.isdecimal() for label in labels) and not set(labels) <= set(classes)
+
+
 def match(data: Sequence[str], model: Sequence[str], numbered: bool = False) -> list[int]:
     """The model's number for each of the data's classes.
 
@@ -57,14 +62,16 @@ def match(data: Sequence[str], model: Sequence[str], numbered: bool = False) -> 
             raise CnnvizError(
                 f"The data has the label {largest}, but the model's {len(model):,} classes are numbered "
                 f"0 to {len(model) - 1}: {_listed(model)}."
+                + " If the labels count from 1, take 1 from each."
+                * (largest == len(model))
             )
         return [int(name) for name in data]
     if is_unnamed(model) and numbered and len(data) == len(model):
         return list(range(len(data)))
     missing = _listed([name for name, numbers in zip(data, found, strict=True) if not numbers], "or")
     advice = (
-        "Give it its class names, in its own order: on the Models page, with `cnnviz import --classes`, "
-        "or with from_torch's classes=."
+        "If those only stand in for its names, give it the names in its own order: on the Models page, with "
+        "`cnnviz import --classes`, or with from_torch's classes=."
         if is_unnamed(model)
         else "Name the data's classes as the model does."
     )

@@ -49,6 +49,7 @@ class Evaluation(Displayed):
     skipped: tuple[Skipped, ...] = ()
     name_of: Callable[[int], str] = str
     pictures: Mapping[int, Image.Image] = field(default_factory=dict)  # of the worst mistakes, by row
+    notes: tuple[str, ...] = ()  # what may have made the score misleading
 
     @classmethod
     def of(cls, classes: tuple[str, ...], probabilities: Tensor, labels: Tensor) -> "Evaluation":

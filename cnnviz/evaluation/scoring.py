@@ -1,7 +1,9 @@
 """Running a classifier over labelled pictures."""
 
+import math
 from array import array
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import torch
@@ -10,9 +12,9 @@ from torch import Tensor
 
 from cnnviz.datasets.labelled import Batch, Labelled
 from cnnviz.errors import CnnvizError
+from cnnviz.evaluation import doubts
 from cnnviz.evaluation.matching import is_unnamed, match
 from cnnviz.evaluation.results import Evaluation
-from cnnviz.inputs.preparation import PLAIN, edges_of
 from cnnviz.network import Network
 from cnnviz.network.devices import fastest_layout, send
 from cnnviz.work import Work
@@ -39,18 +41,10 @@ def in_fastest_layout(network: Network) -> Network:
 
 def check_classifier(network: Network) -> None:
     if network.architecture.task != "classes":
-        raise CnnvizError(f"“{network.title}” does not give one class for a picture, so it has no accuracy.")
-
-
-def _check_ground(network: Network, inputs: Tensor) -> None:
-    """cnnviz turns Fashion-MNIST dark on white, as photos are. On its own files the answers would be luck."""
-    if (
-        network.dataset == "fashion-mnist"
-        and edges_of(network.architecture.input.denormalize(inputs)).median() < PLAIN
-    ):
+        is_one = math.prod(network.architecture.shapes[network.layers[-1].name]) == 1
+        fix = " If its one number is a logit, bring it in again with its two classes." * is_one
         raise CnnvizError(
-            "This model learnt Fashion-MNIST turned dark on white, and these pictures are light on black. "
-            "Choose cnnviz's own fashion-mnist as the data, or take each pixel from 255."
+            f"“{network.title}” does not give one class for a picture, so it has no accuracy.{fix}"
         )
 
 
@@ -79,7 +73,8 @@ def score(
     worst: list[tuple[float, int, Tensor]] = []
     for batch in data.batches(network.architecture.input, batch_size(network)):
         if not rows:
-            _check_ground(network, batch.inputs)
+            doubts.check_ground(network, batch.inputs)
+            notes = doubts.about_scaling(network, batch.inputs)
         truths = numbers_of(data.classes)[batch.labels]
         answers, probabilities = _answers(quick, batch.inputs)
         if len(broken := batch.rows[probabilities.isnan()]):
@@ -95,12 +90,12 @@ def score(
         why = f" {data.skipped[0].path}: {data.skipped[0].reason}" if data.skipped else ""
         raise CnnvizError(f"“{data.title}” has no pictures to score.{why}")
 
-    numbers = numbers_of(data.classes)
+    numbers, places = numbers_of(data.classes), torch.frombuffer(labels, dtype=torch.long)
     borrows_names = is_unnamed(network.classes) and numbers.tolist() == list(range(len(network.classes)))
-    return Evaluation(
+    evaluation = Evaluation(
         data.classes if borrows_names else network.classes,
         torch.frombuffer(rows, dtype=torch.long),
-        numbers[torch.frombuffer(labels, dtype=torch.long)],
+        numbers[places],
         torch.frombuffer(predictions, dtype=torch.long),
         torch.frombuffer(confidences, dtype=torch.float32),
         data.title,
@@ -108,6 +103,9 @@ def score(
         data.name_of,
         {row: picture_of(x) for _, row, x in worst} if picture_of else {},
     )
+    doubts.check_numbering(evaluation, data.classes, places, network.classes)
+    notes += [doubts.CROPPED] * data.was_cropped + doubts.about_labels(evaluation, data.classes)
+    return replace(evaluation, notes=tuple(notes))
 
 
 def _worst(

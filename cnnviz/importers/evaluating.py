@@ -1,8 +1,11 @@
 """`cnnviz.evaluate`."""
 
 import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
+
+from torch import nn
 
 from cnnviz import zoo
 from cnnviz.datasets import kept, opening
@@ -14,7 +17,7 @@ from cnnviz.importers.given import AnyModel, read_given
 from cnnviz.importers.shown_example import Example
 from cnnviz.network import Network, choose_device
 from cnnviz.storage.workspace import OWNER
-from cnnviz.terminal import say_skipped, with_bar
+from cnnviz.terminal import say, say_skipped, with_bar
 from cnnviz.zoo import attached
 
 
@@ -27,7 +30,13 @@ def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
     """
     if isinstance(model, str | os.PathLike | Network) and not about:
         network = model if isinstance(model, Network) else zoo.load(model)
+    elif isinstance(data, str | os.PathLike) and isinstance(model, nn.Module):
+        raise CnnvizError(
+            "Files do not show how a module takes its pictures. Give a Dataset with its transform, or "
+            "first make a network of it: cnnviz.from_torch(module, batch, classes=…, mean=…, std=…)."
+        )
     else:
+        data = list(data) if isinstance(data, Iterator) else data  # a module reads it more than once
         network = read_given(model, data, **about).as_fed.to(choose_device())
     return evaluated(network, data, model if isinstance(model, str) else None)[0]
 
@@ -40,6 +49,8 @@ def evaluated(network: Network, source: Any, name: str | None) -> tuple[Evaluati
             "Scoring", score(network, data, lambda x: Example(x, network.architecture.input).image)
         )
     say_skipped(evaluation.skipped)
+    for note in evaluation.notes:
+        say(note)
     return evaluation, data.part
 
 

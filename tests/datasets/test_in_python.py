@@ -240,7 +240,7 @@ def test_labelled_data_is_told_from_a_batch():
         ((torch.rand(60, 3 * 64), Y), "red"),
         (Items(X), "must be .image, label."),
         (Items([{"picture": X[0], "answer": 1}]), "keys picture, answer"),
-        (Items([(X[0], 2)], classes=["a", "b"]), "names only 2"),
+        (Items([(X[0], 2)], classes=["a", "b"]), "names only the classes 0 to 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -43,7 +43,7 @@ def test_classes_are_matched_by_name_or_else_by_number(data, model, numbers):
         (["crane"], ["crane", "cat", "crane"], r"could be the model's class 0 \(“crane”\) or 2"),
         (["Apple - healthy"], ["Tomato - healthy", "Tomato - blight"], "no class named “Apple - healthy”"),
         (["Apple, red"], ["Cherry, red", "Pear"], "no class named “Apple, red”"),
-        (PETS, ["0", "1", "2"], "Give it its class names"),
+        (PETS, ["0", "1", "2"], "give it the names in its own order"),
     ],
 )
 def test_a_mismatch_is_named(data, model, words):

@@ -49,7 +49,7 @@ def from_torch_and_data(module: nn.Module, data: Any, **about: Any) -> tuple[Net
     def converted(pictures: Tensor, **more: str) -> tuple[Network, Tensor]:
         network, batch = _in_the_form_it_takes(module, pictures, given, about | more)
         if len(stream.classes) == 2 and gives_one_number(network.architecture) and "classes" not in about:
-            network = from_torch(module, batch, **about, **more, classes=stream.classes)
+            network = from_torch(module, batch, **about, **more, classes=_low_and_high(stream))
         return _with_names(network, stream), batch
 
     first = next(stream_of(data).chunks()).images[:1]
@@ -97,6 +97,17 @@ def _in_the_form_it_takes(
             errors[form.shape] = error
     # That it fails on some form says less than why it was refused on one that it takes.
     raise min(errors.values(), key=lambda error: str(error).startswith(FAILS))
+
+
+def _low_and_high(stream: Stream) -> list[str]:
+    """The classes of a model with one logit, in the order of their owner's numbers."""
+    try:
+        return list(stream.classes) if stream.numbered else sorted(stream.classes, key=float)
+    except ValueError:
+        raise CnnvizError(
+            "The model gives one number, and the labels do not show which class a high one means. "
+            "Give classes=[low, high]."
+        ) from None
 
 
 def _with_names(network: Network, stream: Stream) -> Network:

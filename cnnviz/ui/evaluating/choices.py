@@ -1,6 +1,6 @@
 """The menus: which models, which data and which part of it. Every choice lives in the address."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from cnnviz.datasets import library, public, titles
 from cnnviz.datasets.dataset import SPLITS, Summary
 from cnnviz.datasets.kept import Part
 from cnnviz.errors import CnnvizError
+from cnnviz.evaluation.matching import go_by_number
 from cnnviz.server import models
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
@@ -66,11 +67,6 @@ def suits(model: str, data: str, workspace: Workspace) -> bool:
     if go_by_number(labels, classes):
         return data not in public.SOURCES and len(labels) == len(classes)
     return True
-
-
-def go_by_number(labels: Sequence[str], classes: Sequence[str]) -> bool:
-    """Whether a data set's labels are the numbers of a model's classes, and not their names."""
-    return all(label.isdecimal() for label in labels) and not set(labels) <= set(classes)
 
 
 def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | None:

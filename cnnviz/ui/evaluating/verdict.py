@@ -7,7 +7,7 @@ from cnnviz.evaluation.spreadsheet import as_csv
 from cnnviz.evaluation.uncertainty import interval
 from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit
-from cnnviz.ui.evaluating.choices import PARTS, go_by_number
+from cnnviz.ui.evaluating.choices import PARTS
 from cnnviz.ui.evaluating.scored import Scored
 from cnnviz.zoo import attached
 
@@ -41,10 +41,7 @@ def verdict(scored: Scored, letter: str = "") -> None:
         f"On all pictures of this kind, its accuracy is likely {low:.1%} to {high:.1%} (a 95% interval).",
         _fairness(scored, kit.workspace()),
     ]
-    if go_by_number(scored.data.classes, evaluation.classes):
-        first = int(evaluation.labels.min())
-        example = kit.plain(evaluation.classes[first])
-        notes.append(f"**The labels are read as its class numbers**, so {first} is “{example}”.")
+    notes += [f"**{kit.plain(note)}**" for note in evaluation.notes]
     most, commonest = evaluation.by_class(evaluation.labels).max(dim=0)
     if most > LOPSIDED * count:
         always = kit.plain(evaluation.classes[commonest])
