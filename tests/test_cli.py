@@ -132,3 +132,10 @@ def test_predict_says_where_to_look_at_a_segmentation(tmp_path, capsys):
     segmentation().save(tmp_path / "parts.safetensors")
     assert main(["predict", "x.png", "--model", str(tmp_path / "parts.safetensors")]) == 1
     assert "a class at each pixel. Open it in Explore" in capsys.readouterr().err
+
+
+def test_a_reader_that_stops_early_gets_no_traceback():
+    command = [*CNNVIZ, "summary", "digits"]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

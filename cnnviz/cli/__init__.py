@@ -148,7 +148,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words[0] in ("train", "import"):  # the server does this by itself
         leftovers.clear()
     try:
-        return int(args.run(args))
+        status = int(args.run(args))
+        sys.stdout.flush()
+        return status
     except CnnvizError as error:
         say(f"cnnviz: {error}")
     except (MemoryError, RuntimeError) as error:
@@ -157,4 +159,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("cnnviz: Memory ran out. Try a smaller batch size, or a smaller network.")
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as after `| head`. What is left to print would raise it again on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 1
