@@ -79,7 +79,7 @@ def deep_settings(data: Summary, examples: int, chosen: dict[str, Any]) -> Setti
     return Settings(**defaults | chosen)
 
 
-def last_layer_settings(examples: int, chosen: dict[str, Any]) -> Settings:
+def last_layer_settings(examples: int, chosen: dict[str, Any], calibrated: bool = True) -> Settings:
     """For a last layer alone, on features. That is logistic regression, which has one best answer."""
     asked = Settings(**chosen)
     batch_size = asked.batch_size if "batch_size" in chosen else 128 if examples >= 5000 else 32
@@ -89,7 +89,8 @@ def last_layer_settings(examples: int, chosen: dict[str, Any]) -> Settings:
         "rate": 0.1 if plain else 0.005,
         "batch_size": batch_size,
         "epochs": max(LAST_LAYER_EPOCHS, math.ceil(LAST_LAYER_STEPS / max(1, examples // batch_size))),
-        # The fewer the examples, the less they prove, and the less confident it should be.
-        "weight_decay": float(f"{2 / examples:.2g}"),
+        # The fewer the examples, the less they prove. Strong decay is more accurate, but leaves the
+        # probabilities too modest unless they are calibrated afterwards.
+        "weight_decay": float(f"{min((10 if calibrated else 2) / examples, 0.5):.2g}"),
     }
     return Settings(**defaults | chosen)

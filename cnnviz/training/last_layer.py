@@ -21,6 +21,7 @@ from cnnviz.work import Work
 
 VALUES_A_STEP = 30_000_000  # about ten pictures in ResNet-18, so that a bar moves and a stop is heard
 MAX_CACHED = 500_000_000  # features in all, which is 2 GB
+FEW_PICTURES, MANY_CLASSES = 2000, 100
 LENGTH = 10  # of a picture's features, once scaled. One learning rate then suits every network
 
 
@@ -50,6 +51,25 @@ def features(network: Network, images: Tensor) -> Work[Tensor]:
     return made[:, :, None, None]
 
 
+def old_scores(old_weight: Tensor | None, training: Tensor) -> Tensor:
+    """A row of weights for each further feature: the old last layer's scores, scaled to vary like the rest.
+
+    A few pictures cannot show which mixtures of features matter, and a thousand old classes do.
+    """
+    rows = training.flatten(1)
+    if old_weight is None or len(old_weight) < MANY_CLASSES or len(rows) > FEW_PICTURES:
+        return torch.empty(0, rows.shape[1])
+    weight = (old_weight - old_weight.mean(0)).cpu()
+    return weight * (rows.var(0).sum() / (rows @ weight.T).var(0).sum().clamp(min=1e-12)).sqrt()
+
+
+def with_old_scores(examples: Examples, old: Tensor) -> Examples:
+    if not len(old):
+        return examples
+    rows = examples.images.flatten(1)
+    return Examples(torch.cat([rows, rows @ old.T], 1)[:, :, None, None], examples.labels)
+
+
 def new_head(network: Network, training: Tensor) -> Network:
     """The last layer by itself, with no weights yet. Its input centres and scales the features."""
     last, size = last_layer_of(network.architecture), training.shape[1]
@@ -66,19 +86,22 @@ def new_head(network: Network, training: Tensor) -> Network:
     return Network(architecture, zeros, device=network.device)
 
 
-def with_head(network: Network, head: Network) -> Network:
-    """The whole network, giving the head's scores. The centring and scaling go into the weights."""
+def with_head(network: Network, head: Network, old: Tensor) -> Network:
+    """The whole network, giving the head's scores. Centring, scaling and old scores go into the weights."""
     name, spec = network.architecture.scores, head.architecture.input
     weight = head.weights[f"{name}.weight"] / spec.std[0]
-    changes = {f"{name}.weight": weight}
+    own, of_old = weight.split([old.shape[1], len(old)], dim=1)
+    changes = {f"{name}.weight": own + of_old @ old.to(weight.device)}
     if (bias := head.weights.get(f"{name}.bias")) is not None:
         changes[f"{name}.bias"] = bias - weight @ weight.new_tensor(spec.mean)
     return network.with_weights(changes)
 
 
-def fit_last_layer(network: Network, training: Examples) -> Network:
+def fit_last_layer(network: Network, training: Examples, old_weight: Tensor | None = None) -> Network:
     """`training` holds features in place of pictures. It takes a fraction of a second."""
+    old = old_scores(old_weight, training.images)
+    training = with_old_scores(training, old)
     head = new_head(network, training.images)
-    for step in train(head, training, defaults.last_layer_settings(len(training), {})):
+    for step in train(head, training, defaults.last_layer_settings(len(training), {}, calibrated=False)):
         head = step.network
-    return with_head(network, snapshot(head))
+    return with_head(network, snapshot(head), old)

@@ -203,6 +203,7 @@ def set_up(
         decided.frozen,
         decided.last_layer,
         decided.eval_mode,
+        start.weights[f"{start.architecture.scores}.weight"] if start and decided.last_layer else None,
     )
 
 

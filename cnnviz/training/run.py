@@ -36,6 +36,7 @@ class Setup:
     frozen: Collection[str] = ()
     last_layer: LastLayer = None
     eval_mode: bool = False  # a few pictures' statistics would undo what a pretrained network knows
+    old_weight: Tensor | None = None  # of the last layer that a new one replaces
 
     @property
     def steps(self) -> int:

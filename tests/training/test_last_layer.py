@@ -40,18 +40,23 @@ def tinted(count: int, seed: int = 0, tint: float = 0.15) -> Examples:
     return Examples((255 * pixels).byte(), labels)
 
 
-@pytest.mark.parametrize("bias", [True, False])
-def test_the_whole_network_gives_the_probabilities_of_logistic_regression(bias: bool) -> None:
+@pytest.mark.parametrize(("bias", "old_classes"), [(True, 5), (False, 5), (True, 100)])
+def test_the_whole_network_gives_the_probabilities_of_logistic_regression(bias, old_classes):
     base, training, new = refitted_network(pretrained(bias), photos()), tinted(66), tinted(60, seed=1)
-    taught = fit_last_layer(base, Examples(finish(features(base, training.images)), training.labels))
+    old = torch.randn(old_classes, 12, generator=torch.Generator().manual_seed(0)) * torch.arange(12) ** 2
+    taught = fit_last_layer(base, Examples(finish(features(base, training.images)), training.labels), old)
 
     def layer(network: Network, examples: Examples, name: str) -> np.ndarray:
         return network.forward(as_input(examples.images, base.architecture.input))[name].double().numpy()
 
     seen, unseen = layer(base, training, "flatten"), layer(base, new, "flatten")
+    if old_classes == 100:  # their scores are features too, and vary as much as the others together
+        mixtures = (old - old.mean(0)).double().numpy().T
+        mixtures *= np.sqrt(seen.var(0).sum() / (seen @ mixtures).var(0).sum())
+        seen, unseen = (np.hstack([x, x @ mixtures]) for x in (seen, unseen))
     mean = seen.mean(0) * bias
     scale = LENGTH / np.sqrt(((seen - mean) ** 2).sum(1).mean())
-    decay = defaults.last_layer_settings(66, {}).weight_decay
+    decay = defaults.last_layer_settings(66, {}, calibrated=False).weight_decay
 
     def scores(weights: np.ndarray, x: np.ndarray) -> np.ndarray:
         return np.asarray(scale * (x - mean) @ weights[3:].reshape(-1, 3) + weights[:3] * bias)
@@ -60,7 +65,7 @@ def test_the_whole_network_gives_the_probabilities_of_logistic_regression(bias: 
         right = log_softmax(scores(weights, seen), axis=1)[range(66), training.labels]
         return float(decay / 2 * (weights[3:] ** 2).sum() - right.mean())
 
-    expected = softmax(scores(minimize(loss, np.zeros(39)).x, unseen), axis=1)
+    expected = softmax(scores(minimize(loss, np.zeros(3 + 3 * seen.shape[1])).x, unseen), axis=1)
     assert (expected.argmax(1) == new.labels.numpy()).mean() > 0.7
     assert np.abs(layer(taught, new, "softmax") - expected).max() < 0.05
     assert taught.classes == COLOURS
