@@ -1,6 +1,6 @@
 """Where each layer's colour scale saturates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -38,12 +38,16 @@ def _limit_of_layer(values: Tensor) -> float:
     return min(limit, float(f"{float(peaks.quantile(0.75)) or limit:.2g}"))
 
 
-def activation_limits(network: Network, examples: Sequence[Tensor]) -> dict[str, float]:
+def activation_limits(
+    network: Network, examples: Sequence[Tensor], known: Mapping[str, float] | None = None
+) -> dict[str, float]:
     """Each layer's limit, measured once on typical inputs, so that it holds still as the pen moves."""
     owners = scale_owners(network.architecture)
     traces = [
         {name: x for name, x in network.trace(example).items() if owners[name] == name}
         for example in examples
     ]
-    limits = {name: _limit_of_layer(torch.stack([trace[name] for trace in traces])) for name in traces[0]}
+    limits = dict(known or {})
+    for name in traces[0].keys() - limits.keys():
+        limits[name] = _limit_of_layer(torch.stack([trace[name] for trace in traces]))
     return {name: limits[owner] for name, owner in owners.items()}

@@ -15,7 +15,7 @@ from cnnviz.figures.blocks import BlockInfo, describe_blocks
 from cnnviz.figures.description import LayerInfo, class_names, describe_input, describe_layers
 from cnnviz.figures.encoding import shown_of
 from cnnviz.figures.ranking import rankers
-from cnnviz.figures.scales import activation_limits, limit_of
+from cnnviz.figures.scales import limit_of
 from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
@@ -25,7 +25,7 @@ from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device
 from cnnviz.network.layers import Softmax
 from cnnviz.recipes.reading import output_names
-from cnnviz.server import model_data, samples
+from cnnviz.server import model_data, samples, trunks
 from cnnviz.server.access.limits import size_limits
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
@@ -148,7 +148,7 @@ def _load(name: str, path: Path, stamp: str) -> Model:
         network = network.to(PLACEMENT.large_networks)
     typical = list(samples.sources_for(network).values())[: 2 if work > HEAVY else 10]
     pixels = (pixels_of(each, architecture.input) for each in typical)
-    limits = activation_limits(network, [architecture.input.from_pixels(x) for x in pixels if x is not None])
+    limits = trunks.limits_of(network, [architecture.input.from_pixels(x) for x in pixels if x is not None])
     weighted = (layer for layer in network.layers if layer.unit)
     weight_limits = {layer.name: limit_of(network.weights_of(layer)["weight"]) for layer in weighted}
     return Model(
