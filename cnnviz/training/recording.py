@@ -9,8 +9,8 @@ from dataclasses import asdict, replace
 import torch
 from torch import Tensor
 
-from cnnviz.datasets import data_file
-from cnnviz.datasets.dataset import Dataset, Examples
+from cnnviz.datasets import data_file, library
+from cnnviz.datasets.dataset import TEST, Dataset, Examples
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Network, choose_device
 from cnnviz.network.devices import describe_device
@@ -88,6 +88,7 @@ def run(
         validation=outcome.validation,
         test=outcome.test,
         seen=test.copies_in(setup.training),
+        recordings=int(library.recordings_of(dataset)[dataset.splits == TEST].unique().count_nonzero()),
         extra=_gain(setup.start, outcome.network, extra.examples) if extra else None,
     )
     mistakes = _mistakes(record, dataset, test, outcome.test_scores)

@@ -33,6 +33,7 @@ class Result(BaseModel):
     validation: Report
     test: Report
     seen: int | None = None  # test pictures that have a copy among the training pictures
+    recordings: int | None = None  # that test pictures are frames of
     extra: Gain | None = None
 
 

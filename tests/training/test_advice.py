@@ -9,6 +9,7 @@ import torch
 from cnnviz.datasets.dataset import Examples
 from cnnviz.training import Run, Settings, Setup, report_on
 from cnnviz.training.advice import advice
+from cnnviz.training.fine_tuning import LastLayerRun
 from cnnviz.training.run import loss_text
 from tests.training.test_loop import digits, untrained
 
@@ -61,6 +62,14 @@ def test_learning_random_labels_by_heart_is_overfitting_and_not_too_low_a_rate()
     assert "overfitting" in advice(
         *ended(untrained("perceptron"), Examples(digits(60).images, labels), epochs=60)
     )
+
+
+def test_a_last_layer_is_told_to_get_more_pictures_and_a_few_prove_little():
+    noise = Examples(digits(60).images, torch.arange(60) * 7 % 10)
+    run, outcome = ended(untrained("perceptron"), noise, digits(15, "validation"), epochs=60)
+    assert advice(run, outcome).startswith("It may be overfitting") and "Augmentation" in advice(run, outcome)
+    words = advice(LastLayerRun(run.network, run.setup, noise, 0), outcome)
+    assert "of the 15 validation" in words and "more pictures" in words and "ugmentation" not in words
 
 
 def test_a_good_run_gets_no_advice():

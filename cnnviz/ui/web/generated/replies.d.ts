@@ -1201,6 +1201,7 @@ export interface Result {
   validation: Report;
   test: Report;
   seen: number | null;
+  recordings: number | null;
   extra: Gain | null;
 }
 

@@ -82,6 +82,11 @@ function settingsPart() {
   const amount = settingBox("examples", "Pictures used", preview?.examples ?? null, true, setExamples);
   amount.classList.toggle("set", state.examples !== null);
   const changed = Object.keys({ ...chosen, ...mistyped }).length > 0 || state.examples !== null;
+  if (preview?.problem && !preview.settings && !changed)
+    return [
+      el("h2", {}, "Settings"),
+      span("note", "They are chosen to suit the data, once it can be trained on."),
+    ];
   return [
     div(
       "row",
@@ -154,6 +159,14 @@ function aboutTraining() {
   );
 }
 
+/** Recorded data may lack a split, which only the Teach it tab can fill. */
+function recordingLink() {
+  const { key, summary, sizes } = chosenData() ?? {};
+  return (
+    summary?.recorded && sizes?.includes(0) && pageLink(`?teach=${key}`, "link", "Record them in Teach it →")
+  );
+}
+
 export function form() {
   const problem = formProblem();
   const ready = chosenData()?.download === null && !problem;
@@ -165,7 +178,7 @@ export function form() {
     div("part", ...settingsPart()),
     div(
       "part launch",
-      div("slot", problem && el("p", { class: "trouble", role: "alert" }, problem)),
+      div("slot", problem && el("p", { class: "trouble", role: "alert" }, problem), recordingLink()),
       button("Train", train, { class: "primary", disabled: !ready }),
       ready && aboutTraining(),
     ),

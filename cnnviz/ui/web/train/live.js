@@ -207,7 +207,8 @@ export function snapshot(run) {
             span("amount", percent(chance)),
           ]),
         ),
-        run?.result && span("note", "Not yet calibrated, as the finished model is."),
+        run?.result &&
+          span("note", "These shares are from before calibration, so the finished model's may differ."),
       ),
     ),
   );

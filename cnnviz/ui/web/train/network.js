@@ -41,6 +41,7 @@ function networkMenu() {
 
 function freezeMenu() {
   const { preview } = state;
+  if (preview?.problem && !preview.settings && state.frozenUpTo === null) return null; // nothing is decided yet
   const until = state.frozenUpTo ?? preview?.frozenUpTo ?? "";
   /** @type {Option[]} */
   const places = (preview?.freezable ?? []).map(([layer, label], i, all) => [

@@ -59,6 +59,17 @@ function fairness({ result: { seen }, heading: { plan } }) {
   return plan.start ? "They were not used in this fine-tuning." : "It never saw them in training.";
 }
 
+/** How far to trust the test. @param {TestedRun} run @param {number} tested */
+function reliability({ result: { test, recordings } }, tested) {
+  if (recordings) {
+    const few = recordings === 1 ? "one recording" : `${counted(recordings)} recordings`;
+    return `The test has the frames of ${few}. A recording's frames tend to be right or wrong together, so it is rougher than their number suggests.`;
+  }
+  return tested < FEW
+    ? `So few make a rough test: each is worth ${fixed(100 / tested, 1)} points.`
+    : `On average its confidence is ${fixed(100 * test.calibration_error, 1)} points from its accuracy.`;
+}
+
 /** @param {TestedRun} run */
 export function verdict(run) {
   const [{ test, validation, status, step, extra }, { confusion }] = [run.result, run.mistakes];
@@ -69,9 +80,7 @@ export function verdict(run) {
   const about = [
     status === "finished" ? "" : `These are ${step ? `step ${counted(step)}'s` : "its starting"} weights.`,
     `On all the validation pictures, ${exactly(validation.accuracy)}.`,
-    tested < FEW
-      ? `So few make a rough test: each is worth ${fixed(100 / tested, 1)} points.`
-      : `On average its confidence is ${fixed(100 * test.calibration_error, 1)} points from its accuracy.`,
+    reliability(run, tested),
     most > 0.6 * tested
       ? `Always answering “${run.heading.data.classes[totals.indexOf(most)]}” would get ${exactly(most / tested)}.`
       : "",

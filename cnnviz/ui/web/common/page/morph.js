@@ -12,6 +12,15 @@ const HANDLERS = [
   "onpointermove",
 ];
 
+/** Its children are put there by someone else. @param {Node} node */
+const keepsChildren = (node) => node instanceof Element && node.hasAttribute("data-keeps");
+
+/** @param {Node} live @param {Node} fresh */
+const canBecome = (live, fresh) =>
+  live.nodeName === fresh.nodeName &&
+  live.nodeName !== "CANVAS" &&
+  keepsChildren(live) === keepsChildren(fresh);
+
 /** @param {Element} live @param {Element} fresh */
 function morph(live, fresh) {
   const busy =
@@ -27,7 +36,7 @@ function morph(live, fresh) {
   if (live instanceof HTMLInputElement && !busy && live.type !== "file" && live.value !== live.defaultValue)
     live.value = live.defaultValue;
   if (live instanceof HTMLInputElement) live.checked = live.defaultChecked;
-  if (!live.hasAttribute("data-keeps")) refill(live, ...fresh.childNodes); // else its children are not ours
+  if (!keepsChildren(live)) refill(live, ...fresh.childNodes);
   if (live instanceof HTMLSelectElement)
     for (const option of live.options) if (option.defaultSelected && !option.selected) option.selected = true;
 }
@@ -43,7 +52,7 @@ export function refill(parent, ...children) {
   for (const [i, fresh] of wanted.entries()) {
     const live = present[i];
     if (!live) parent.append(fresh);
-    else if (live.nodeName !== fresh.nodeName || live.nodeName === "CANVAS") live.replaceWith(fresh);
+    else if (!canBecome(live, fresh)) live.replaceWith(fresh);
     else if (live instanceof Element && fresh instanceof Element) morph(live, fresh);
     else if (live.nodeValue !== fresh.nodeValue) live.nodeValue = fresh.nodeValue;
   }
