@@ -27,6 +27,7 @@ from cnnviz.zoo import taught
 
 STARTS = ("mobilenetv3-small", "resnet18", "objects")  # the first is the usual one
 TAKES_EACH = 2  # recordings that one person may have under way
+OUT_OF_REACH = 20  # a score that is this far below another has a probability under one in 400 million
 
 _features: Cache[Tensor] = Cache(200 * 10**6)
 _takes: Cache[list[Tensor]] = Cache(400 * 10**6, idle=120)  # the frames of recordings that are under way
@@ -110,6 +111,31 @@ def _balanced(examples: Examples) -> Examples:
     return examples[torch.cat([own[torch.arange(most) % len(own)] for own in rows])]
 
 
+def _fitted(network: Network, data: Summary, training: Examples) -> Network:
+    """A class with no training frames takes no part in the fitting.
+
+    It still has a score, so that the data fits its model, but one that is always far below the others' mean.
+    """
+    learnt, labels = training.labels.unique(return_inverse=True)
+    fewer = data.model_copy(update={"classes": tuple(data.classes[label] for label in learnt)})
+    balanced = _balanced(Examples(training.images, labels))
+    fitted = last_layer.fit_last_layer(refitted_network(network, fewer), balanced)
+    changes = {}
+    for kind, drop in (("weight", 0), ("bias", OUT_OF_REACH)):
+        own = fitted.weights[key := f"{fitted.architecture.scores}.{kind}"]
+        changes[key] = torch.stack([own.mean(0) - drop] * len(data.classes))
+        changes[key][learnt] = own
+    return network.with_weights(changes)
+
+
+def _digest(dataset: Dataset, start: str) -> str:
+    """Of all that the model is made from. A recording that is held out changes no weight."""
+    rows = (dataset.splits == TRAIN).nonzero().flatten().tolist()
+    prints = [library.fingerprint(dataset.examples.images[row]) for row in rows]
+    facts = (start, dataset.classes, dataset.examples.labels[rows].tolist(), prints)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
 def _scores(network: Network, dataset: Dataset, features: Tensor) -> list[RecordingScore]:
     last = last_layer.last_layer_of(network.architecture)
     scores = last.forward([features.flatten(1).to(network.device)], network.weights_of(last), False)
@@ -131,6 +157,14 @@ def teach(data: str, start: str, workspace: Workspace) -> Work[Taught | None]:
     """Bring the model up to date with the data. With fewer than two classes to learn from, there is none."""
     dataset = library.load(data, workspace)
     labels, is_training = dataset.examples.labels, dataset.splits == TRAIN
+    teaching = taught.read(data, workspace)
+    if teaching and zoo.is_to_download(start):
+        start = teaching.start  # until the new one is here, the model follows its frames from the old one
+    learnt = _digest(dataset, start)
+    if start in STARTS and zoo.is_to_download(start):
+        if teaching and teaching.learnt != learnt:
+            taught.delete(data, workspace)
+        return None
     network = _refitted(start, dataset.summary, workspace)
     if len(labels[is_training].unique()) < 2:
         taught.delete(data, workspace)  # it was made from frames that have gone
@@ -140,12 +174,8 @@ def teach(data: str, start: str, workspace: Workspace) -> Work[Taught | None]:
     images = dataset.examples.images
     features = yield from between(0, 0.9, _features_of(images, network, start, workspace))
 
-    # A recording that is held out changes no weight, so the model's file stays as it is.
-    prints = [library.fingerprint(images[row]) for row in is_training.nonzero().flatten().tolist()]
-    facts = (start, dataset.classes, labels[is_training].tolist(), prints)
-    learnt = hashlib.sha256(repr(facts).encode()).hexdigest()
     if (teaching := taught.read(data, workspace)) is None or teaching.learnt != learnt:
-        network = last_layer.fit_last_layer(network, _balanced(Examples(features, labels)[is_training]))
+        network = _fitted(network, dataset.summary, Examples(features, labels)[is_training])
         yield 0.95
         library.summary(data, workspace)  # raises, if the data has been deleted meanwhile
         teaching = taught.keep(network, data, taught.Teaching(start=start, learnt=learnt), workspace)

@@ -1,12 +1,16 @@
 """Explore's Teach it tab."""
 
+import itertools
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
+import torch
 from playwright.sync_api import expect
 
-from cnnviz.datasets import data_file, photos
+from cnnviz.datasets import data_file, photos, recordings
+from cnnviz.datasets.dataset import SPLITS
 from cnnviz.figures.thumbnails import data_url
 from tests.browser.test_camera import CAMERA, IS_OFF
 from tests.browser.test_exports import choose_view, exported, written_in
@@ -49,6 +53,14 @@ class Teaching:
 
     def settles(self):
         expect(self.tab).to_have_attribute("aria-busy", "false", timeout=60_000)
+
+    def start(self):
+        self.page.get_by_label("Starting network").select_option("objects")
+        self.settles()
+
+    def delete(self, recording):
+        recording.get_by_role("button").click()
+        self.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
 
     def show(self, photo):
         """Hold it up, and wait until the video has it."""
@@ -99,7 +111,9 @@ def test_two_recordings_teach_the_live_view_and_it_all_outlasts_a_reload(new_pag
     teaching.reads("<b>Tom</b>")
 
     page.get_by_label("Add a class").click()
+    expect(teaching.cards.nth(2).get_by_role("textbox")).to_be_focused(timeout=60_000)
     teaching.settles()
+    expect(teaching.tab).to_contain_text("“Class 3” is never the answer until")
     teaching.record(2, "horse")
     teaching.reads("Class 3")
     teaching.cards.nth(2).get_by_role("textbox").fill("Horse")
@@ -116,7 +130,7 @@ def test_two_recordings_teach_the_live_view_and_it_all_outlasts_a_reload(new_pag
     data = data_file.read(file)
     assert len(set(zip(data.recordings.tolist(), data.splits.tolist(), strict=True))) == 4
     expect(teaching.tab).to_contain_text(f"Test: 0 of {len(data['test'])} new frames right.")
-    teaching.cards.nth(0).locator(".recording.test").get_by_role("button").click()
+    teaching.delete(teaching.cards.nth(0).locator(".recording.test"))
     expect(teaching.cards.nth(0).locator(".recording")).to_have_count(1)
     teaching.settles()
     assert page.evaluate("tracks.length") == 1 and not page.evaluate(IS_OFF)  # the camera never stopped
@@ -142,9 +156,11 @@ def test_two_recordings_teach_the_live_view_and_it_all_outlasts_a_reload(new_pag
 
 def test_a_recording_that_could_not_be_sent_is_not_lost(new_page, own_server):
     teaching = Teaching(page := new_page(), own_server.url)
-    page.get_by_label("Starting network").select_option("objects")
-    page.get_by_role("button", name="Start the camera").click()
+    teaching.start()
+    page.get_by_test_id("record").first.dispatch_event("click")
+    expect(teaching.tab).to_contain_text("The camera was not ready")
     expect(page.get_by_test_id("freeze")).to_have_attribute("aria-disabled", "false", timeout=60_000)
+    page.wait_for_function("document.querySelector('.viewfinder video').currentTime > 0.5")
     page.route("**/cnnviz/keep-recording", lambda route: route.abort())
     page.get_by_test_id("record").first.dispatch_event("click")  # as a screen reader does
     expect(teaching.tab).to_contain_text("did not answer")
@@ -153,6 +169,55 @@ def test_a_recording_that_could_not_be_sent_is_not_lost(new_page, own_server):
     page.get_by_role("button", name="Save again").click()
     expect(teaching.cards.first).to_have_attribute("data-frames", "1")
     expect(teaching.tab).to_contain_text("Hold the button down")
+
+
+def test_no_recording_is_lost_to_a_new_name_or_begins_in_the_dark(new_page, own_server, own_home):
+    teaching = Teaching(page := new_page(), own_server.url)
+    teaching.start()
+    teaching.cards.first.get_by_role("textbox").fill("Tom")  # with no Enter, no data set and no camera yet
+    teaching.record(0, "cat")
+    expect(teaching.cards.first.locator(".recording.train")).to_have_count(1)
+    (file,) = (own_home / "data").glob("*.safetensors")
+    data = data_file.read(file)
+    assert data.classes[0] == "Tom" and data.examples.images.float().mean((1, 2, 3)).min() > 50
+
+    data_file.write(file, replace(data, classes=("Felix", "Cup")))  # as another tab would
+    teaching.record(0, "cat")
+    expect(teaching.tab).to_contain_text("Choose a class for that recording")
+    teaching.cards.first.get_by_role("button", name="Save here").click()
+    expect(teaching.cards.first.locator(".recording.train")).to_have_count(2, timeout=60_000)
+    teaching.settles()
+    teaching.cards.first.get_by_role("textbox").press("Tab")
+    expect(page.get_by_test_id("record").first).to_be_focused()
+
+    teaching.record(1, "coffee")
+    page.get_by_label("Starting network").select_option("resnet18")  # which is not here
+    teaching.settles()
+    teaching.delete(teaching.cards.nth(1).locator(".recording"))
+    expect(page.get_by_label("Model", exact=True)).to_have_value("objects", timeout=60_000)
+    assert not list((own_home / "models").iterdir())
+
+
+def test_the_train_page_counts_recordings_and_leads_back_to_the_camera(new_page, own_server, own_home):
+    data, frames = recordings.empty("Things", ["a", "b"]), torch.zeros(4, 3, 224, 224, dtype=torch.uint8)
+    key, page = f"collected-{12 * '0'}", new_page()
+    for number, (split, label) in enumerate(itertools.product(SPLITS, (0, 1)), 1):
+        data = recordings.with_recording(data, frames + 40 * number, label, split, number)
+        data_file.write(own_home / "data" / f"{key}.safetensors", data)
+        if number == 2:
+            page.goto(f"{own_server.url}/train?data={key}")
+            link = page.get_by_role("link", name="Record them in Teach it")
+            expect(link).to_have_attribute("href", re.compile(f"teach={key}"), timeout=60_000)
+            expect(page.get_by_text("chosen to suit the data")).to_be_visible()
+    page.goto(f"{own_server.url}/train?data={key}")
+    page.get_by_label("Network", exact=True).select_option("model:objects", timeout=60_000)
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator(".verdict")).to_contain_text("the frames of 2 recordings", timeout=120_000)
+    expect(page.locator(".verdict")).not_to_contain_text("is worth")
+
+    page.get_by_role("button", name="Add more").click()
+    expect(page.get_by_role("button", name="Take the shot")).to_be_visible(timeout=60_000)
+    expect(page.locator(".lens > *")).to_have_count(1)
 
 
 def test_over_plain_http_it_says_why_there_is_no_camera(new_page, own_server):

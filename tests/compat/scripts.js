@@ -9,6 +9,7 @@ const { elements, global_attributes: attributes } = data.html;
 
 /** The code works without these: it looks before it uses them, or they are only hints. */
 const OPTIONAL = [
+  "beforeunload",
   "cancelVideoFrameCallback",
   "currentCSSZoom",
   "getCoalescedEvents",

@@ -187,6 +187,32 @@ def test_the_model_follows_the_classes_and_goes_with_the_frames_that_it_learnt_f
     assert teacher.teach() is None and not zoo.saved_in(OWNER)
 
 
+def test_a_class_without_training_frames_changes_no_answer_and_its_data_still_fits():
+    plain = cnnviz.load(Teacher().taught_both()["model"], "cpu")
+    teacher = Teacher(("cat", "horse", "coffee"))
+    teacher.record("horse", "test")
+    model = teacher.taught_both()["model"]
+    network = cnnviz.load(model, "cpu")
+    x = torch.stack([prepare(photos.picture(name), plain.architecture.input) for name in photos.NAMES])
+    three, two = (each.forward(x)[each.layers[-1].name] for each in (network, plain))
+    torch.testing.assert_close(three[:, [0, 2]], two)
+    assert three[:, 1].max() < 1e-8
+    assert attached.data_of(model, OWNER) == teacher.data
+
+
+@pytest.mark.parametrize("absent", [["resnet18"], ["resnet18", "objects"]])
+def test_a_model_does_not_outlast_its_frames_while_a_download_is_awaited(absent, monkeypatch):
+    teacher = Teacher()
+    teacher.record("cat")
+    number = teacher.record("coffee")
+    teacher.teach()
+    monkeypatch.setattr(zoo, "is_to_download", absent.__contains__)
+    finish(teaching.teach(teacher.data, "resnet18", OWNER))
+    assert len(zoo.saved_in(OWNER)) == 1
+    api.remove_recording(api.RecordingRemoval(data=teacher.data, recording=number), OWNER)
+    assert finish(teaching.teach(teacher.data, "resnet18", OWNER)) is None and not zoo.saved_in(OWNER)
+
+
 def test_a_repeated_recording_is_kept_once_and_a_broken_one_not_at_all():
     teacher = Teacher()
     number = teacher.record("cat")

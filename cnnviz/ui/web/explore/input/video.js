@@ -12,12 +12,16 @@ const SIDES = { usual: 320, page: 480 };
 /** With frames further apart than this, it is hard to aim the camera by them. */
 export const SLOW_MS = 200;
 const USUAL_FRAME_MS = 1000 / 30;
+/** A camera's first frames are dark, until it has found its exposure. */
+const WARM_UP_SECONDS = 0.5;
 
 /** The frame that the network last answered for. */
 export const onShow = el("canvas", { class: "frame", role: "img", "aria-label": "The camera's picture" });
 const inFlight = el("canvas");
 /** The video has a frame that has not been sent. */
 let unsent = false;
+/** The video has had a frame since it was switched on. Until then, a copy of it is black. */
+let hasBegun = false;
 /** The video, once there is one. @type {HTMLVideoElement} */
 let playing;
 let [takenAt, usualWait] = [0, 0];
@@ -44,8 +48,11 @@ export function followVideo(video) {
   playing = video;
   let cancel = () => {};
   function arrived() {
-    unsent = true;
+    unsent = hasBegun = true;
+    awaitFrame();
     update({ filmed: state.filmed + 1 });
+  }
+  function awaitFrame() {
     if (video.requestVideoFrameCallback) {
       const callback = video.requestVideoFrameCallback(arrived);
       cancel = () => video.cancelVideoFrameCallback(callback);
@@ -55,9 +62,9 @@ export function followVideo(video) {
     }
   }
   watch(["filming"], () => {
-    if (state.filming) return arrived();
+    if (state.filming) return awaitFrame();
     cancel();
-    unsent = false;
+    unsent = hasBegun = false;
     setSize(inFlight, 0, 0);
   });
 }
@@ -69,6 +76,8 @@ export function takeShot() {
   [unsent, takenAt] = [false, performance.now()];
   return shoot(inFlight, width, height);
 }
+
+export const isWarmedUp = () => hasBegun && playing.currentTime >= WARM_UP_SECONDS;
 
 /** A frame to record. It is cut and sized as a taught network's live frames are. */
 export const shotToKeep = () => shoot(el("canvas"), SIDES.usual, SIDES.usual);

@@ -8,7 +8,7 @@ import { MAX_TAUGHT_CLASSES, MAX_TITLE_LENGTH, THUMBNAILS } from "../../generate
 import { state, watch } from "../state.js";
 import { addClass, removeClass, removeRecording, renameClass } from "./collection.js";
 import { discard, isPressKey, press, release, save } from "./recorder.js";
-import { canRecord, framesIn, teaching, updateTeaching, watchTeaching } from "./state.js";
+import { canRecord, framesIn, isStray, teaching, updateTeaching, watchTeaching } from "./state.js";
 
 /** @import { RecordedClass, ShownRecording } from "../../generated/replies.js" */
 /** @import { Child } from "../../common/page/dom.js" */
@@ -28,6 +28,9 @@ const cross = (label, onclick, disabled) =>
     "aria-label": label,
     disabled,
   });
+
+/** @param {string} question @param {() => void} remove */
+const askingFirst = (question, remove) => async () => (await ask(question, "Delete")) !== null && remove();
 
 /** @param {string} className @param {string[]} pictures @param {Child[]} rest */
 const strip = (className, pictures, ...rest) =>
@@ -52,19 +55,31 @@ function savedStrip({ id, split, count, thumbnails }, name) {
       score ? `${score.right} of ${score.count} right` : frameCount(count),
     ),
     // Pictures that were added one by one are deleted there too, on the Train page.
-    id > 0 && cross(`Delete this recording of “${name}”`, () => removeRecording(id)),
+    id > 0 &&
+      cross(
+        `Delete this recording of “${name}”`,
+        askingFirst(`Delete this recording of “${name}”, with its ${frameCount(count)}?`, () =>
+          removeRecording(id),
+        ),
+      ),
   );
 }
 
-/** @param {Take} take */
-const unsavedStrip = (take) =>
+/** @param {Take} take @param {string} name Of the class that it is shown in. */
+const unsavedStrip = (take, name) =>
   strip(
     "unsaved",
     take.frames.slice(-THUMBNAILS),
     take.failed
-      ? button("Save again", () => save(take), { class: "plain link" })
+      ? button(isStray(take) ? "Save here" : "Save again", (event) => event.detail < 2 && save(take, name), {
+          class: "plain link",
+        })
       : span("tally", frameCount(take.frames.length)),
-    take.failed && cross("Discard this recording", () => discard(take)),
+    take.failed &&
+      cross(
+        "Discard this recording",
+        askingFirst("Delete this recording, which has not been saved?", () => discard(take)),
+      ),
   );
 
 /** @param {string} name */
@@ -105,8 +120,9 @@ function recordButton(name, held) {
       disabled: !canRecord(),
       onpointerdown(/** @type {PointerEvent} */ event) {
         if (event.button !== 0 || !canRecord()) return;
-        /** @type {HTMLElement} */ (event.currentTarget).focus({ preventScroll: true }); // a typed name takes effect
-        press(name);
+        const own = /** @type {HTMLElement} */ (event.currentTarget);
+        own.focus({ preventScroll: true }); // a typed name takes effect, so `name` may now be the old one
+        press(own.parentElement?.dataset.name ?? name);
       },
       onkeydown(/** @type {KeyboardEvent} */ event) {
         if (!isPressKey(event.key)) return;
@@ -130,13 +146,17 @@ function recordButton(name, held) {
 /** @param {RecordedClass} each */
 function card(each) {
   const { name, recordings } = each;
-  const [takes, count] = [teaching.takes.filter((take) => take.name === name), framesIn(each)];
+  const [takes, count] = [
+    teaching.takes.filter((take) => take.name === name || isStray(take)),
+    framesIn(each),
+  ];
   const held = takes.some((take) => take.held);
-  async function remove() {
-    if (count === 0 || (await ask(`Delete “${name}” and its ${frameCount(count)}?`, "Delete")) !== null)
-      removeClass(name, count);
-  }
-  const strips = [...recordings.map((x) => savedStrip(x, name)), ...takes.map(unsavedStrip)].reverse();
+  const removeNow = () => removeClass(name, count);
+  const remove = count ? askingFirst(`Delete “${name}” and its ${frameCount(count)}?`, removeNow) : removeNow;
+  const strips = [
+    ...recordings.map((x) => savedStrip(x, name)),
+    ...takes.map((x) => unsavedStrip(x, name)),
+  ].reverse();
   return el(
     "section",
     {
@@ -146,15 +166,13 @@ function card(each) {
       "data-frames": count,
       "aria-label": name,
     },
-    div(
-      "row",
-      nameBox(name),
-      span("chance"),
-      teaching.classes.length > 2 && cross(`Delete the class “${name}”`, remove, takes.length > 0),
-    ),
+    // In the order of the Tab key: from the name to the button, and only then to what deletes.
+    nameBox(name),
+    span("chance"),
     div("meter", div("")),
-    el("ul", { class: "recordings" }, ...strips),
     recordButton(name, held),
+    el("ul", { class: "recordings" }, ...strips),
+    teaching.classes.length > 2 && cross(`Delete the class “${name}”`, remove, takes.length > 0),
   );
 }
 
@@ -162,9 +180,10 @@ function card(each) {
 function showChances(cards) {
   const { network, frame } = state;
   const prediction = network?.model === teaching.taught?.model ? frame?.prediction : undefined;
-  for (const [place, { name }] of teaching.classes.entries()) {
-    const [number, own] = [network?.classes.indexOf(name) ?? -1, cards.children[place]];
-    const chance = prediction?.probabilities[prediction.classes.indexOf(number)];
+  for (const [place, each] of teaching.classes.entries()) {
+    const [number, own] = [network?.classes.indexOf(each.name) ?? -1, cards.children[place]];
+    const isLearnt = framesIn(each, "train") > 0;
+    const chance = isLearnt ? prediction?.probabilities[prediction.classes.indexOf(number)] : undefined;
     const [words, bar] = [own.querySelector(".chance"), own.querySelector(".meter div")];
     if (words) write(words, chance === undefined ? "" : percent(chance));
     if (bar) set(bar, "style", `scale: ${chance ?? 0} 1`);
@@ -174,9 +193,26 @@ function showChances(cards) {
 
 export function classCards() {
   const element = div("class-cards");
+  /** The class that was just added. Its card may have to wait for the server. */
+  let added = "";
+
+  function focusOnAdded() {
+    const box =
+      element.children[teaching.classes.findIndex(({ name }) => name === added)]?.querySelector("input");
+    if (!box) return;
+    added = "";
+    if (!document.activeElement?.matches("input, select, .record")) box.focus(); // unless the user has gone on
+  }
+
+  function add() {
+    updateTeaching({ split: "train" }); // it has to be learnt before it can be tested
+    added = addClass();
+    focusOnAdded();
+  }
+
   watchTeaching(["classes", "renaming", "takes", "taught", "split", "offered", "start"], () => {
     const { classes, offered } = teaching;
-    const more = button("+", (event) => event.detail < 2 && addClass(), {
+    const more = button("+", (event) => event.detail < 2 && add(), {
       class: "another",
       title: "Add a class",
       "aria-label": "Add a class",
@@ -185,6 +221,7 @@ export function classCards() {
     refill(element, ...classes.map(card), classes.length < MAX_TAUGHT_CLASSES && more);
     element.classList.toggle("untaught", !teaching.taught);
     showChances(element);
+    focusOnAdded();
   });
   watch(["frame"], () => state.panel === "teach" && showChances(element));
   return element;

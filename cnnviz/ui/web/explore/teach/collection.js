@@ -6,7 +6,7 @@ import { post } from "../../common/api/server.js";
 import { startCamera } from "../input/camera.js";
 import { refreshMenu, reopen } from "../models.js";
 import { state, update, watch } from "../state.js";
-import { canRecord, NO_COLLECTION, startingNetwork, teaching, updateTeaching, wantedModel } from "./state.js";
+import { canRecord, NO_COLLECTION, teaching, untaughtModel, updateTeaching, wantedModel } from "./state.js";
 
 /** @import { JobResults, RecordedClass } from "../../generated/replies.js" */
 
@@ -48,12 +48,12 @@ function show(model) {
 
 async function learn() {
   const { data, start, taught: before } = teaching;
-  if (!data || startingNetwork()?.download) return;
+  if (!data) return;
   updateTeaching({ learning: true });
   try {
     const taught = await runJob("teach", { data, start });
     const isFollowed = state.model === before?.model || (state.panel === "teach" && state.tab === "camera");
-    const model = taught?.model ?? start;
+    const model = taught?.model ?? untaughtModel();
     const isOnShow =
       model === state.model &&
       (!taught ||
@@ -83,8 +83,7 @@ export function change(step) {
 async function refresh() {
   const offered = await post("teachable", { data: teaching.data || null });
   const { classes } = offered;
-  const takes = teaching.takes.filter(({ name, failed }) => !failed || classes?.some((x) => x.name === name));
-  updateTeaching({ offered, ...(classes ? { classes, takes } : teaching.data ? NO_COLLECTION : {}) });
+  updateTeaching({ offered, ...(classes ? { classes } : teaching.data ? NO_COLLECTION : {}) });
 }
 
 /** The data set is made at the first recording, so that a look at this tab leaves nothing behind. */
@@ -180,12 +179,14 @@ function changeClasses(classes, route, request) {
   });
 }
 
+/** Returns its name. */
 export function addClass() {
   const { classes } = teaching;
   let number = classes.length + 1;
   while (classes.some(({ name }) => name === `Class ${number}`)) number++;
   const name = `Class ${number}`;
   changeClasses([...classes, { name, recordings: [] }], "add-class", { name });
+  return name;
 }
 
 /** @param {string} name @param {string} to */
@@ -206,9 +207,9 @@ export const removeRecording = (recording) =>
 
 export const deleteEverything = () =>
   change(async () => {
-    if (state.model === teaching.taught?.model) await show(teaching.start);
+    if (state.model === teaching.taught?.model) await show(untaughtModel());
     await post("delete-teaching", { data: teaching.data });
-    updateTeaching(NO_COLLECTION);
+    updateTeaching({ ...NO_COLLECTION, takes: teaching.takes.filter(({ failed }) => !failed) });
     await refreshMenu();
   });
 

@@ -3,15 +3,18 @@
 import { post } from "../../common/api/server.js";
 import { newRecording } from "../../common/controls/camera.js";
 import { MAX_FRAMES_A_REQUEST, MAX_FRAMES_A_TAKE, RECORDED_A_SECOND } from "../../generated/limits.js";
-import { shotToKeep } from "../input/video.js";
+import { isWarmedUp, shotToKeep } from "../input/video.js";
 import { base64Of, state, watch } from "../state.js";
 import { begin, change, keptCollection, runJob } from "./collection.js";
 import { teaching, updateTeaching } from "./state.js";
 
 /** @import { Take } from "./state.js" */
 
+const TOO_SOON = "The camera was not ready. Hold the button down until frames appear.";
 const TOO_SHORT = "That took one frame. Hold the button down to record more.";
 const FULL = `A recording ends at ${MAX_FRAMES_A_TAKE} frames. Record again for more.`;
+/** By the number of frames. @type {Record<number, string>} */
+const HINTS = { 0: TOO_SOON, 1: TOO_SHORT, [MAX_FRAMES_A_TAKE]: FULL };
 /** A busy server or a slow link gets fewer frames a second, and not a long wait after the release. */
 const MOST_UNSENT = 2 * MAX_FRAMES_A_REQUEST;
 
@@ -27,7 +30,7 @@ export const discard = (take) => updateTeaching({ takes: teaching.takes.filter((
 
 function takeFrame() {
   const take = heldTake();
-  if (!take || !state.filming || take.frames.length - take.sent >= MOST_UNSENT) return;
+  if (!take || !isWarmedUp() || take.frames.length - take.sent >= MOST_UNSENT) return;
   const [now, step] = [performance.now(), 1000 / RECORDED_A_SECOND];
   if (take.frames.length > 0 && now - takenAt < step) return;
   takenAt = Math.max(takenAt + step, now - step / 2); // the video's frames do not come at just these times
@@ -63,9 +66,9 @@ async function send(take) {
   updateTeaching({ classes, takes: teaching.takes.filter((other) => other !== take) });
 }
 
-/** If that fails the frames stay here, to be tried again. @param {Take} take */
-export function save(take) {
-  Object.assign(take, { sent: 0, failed: false });
+/** If that fails the frames stay here, to be tried again. @param {Take} take @param {string} name Of the class. */
+export function save(take, name) {
+  Object.assign(take, { name, sent: 0, failed: false });
   redraw();
   change(() =>
     send(take).catch((error) => {
@@ -83,7 +86,7 @@ export function press(name) {
   const [id, { split }] = [newRecording(), teaching];
   const take = { id, name, split, frames: [], sent: 0, held: true, failed: false };
   updateTeaching({ takes: [...teaching.takes, take], hint: "" });
-  save(take);
+  save(take, name);
   takeFrame();
 }
 
@@ -91,8 +94,7 @@ export function release() {
   const take = heldTake();
   if (!take) return;
   take.held = false;
-  const { length } = take.frames;
-  updateTeaching({ hint: length === 1 ? TOO_SHORT : length === MAX_FRAMES_A_TAKE ? FULL : "" });
+  updateTeaching({ hint: HINTS[take.frames.length] ?? "" });
   wake();
   redraw();
 }
@@ -103,6 +105,10 @@ export function startRecorder() {
   // Heard anywhere, so that a recording cannot outlast the hand that began it.
   for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, release);
   addEventListener("keyup", ({ key }) => isPressKey(key) && release());
+  // The browser then asks before it leaves a recording that is only here.
+  addEventListener("beforeunload", (event) => {
+    if (teaching.takes.length > 0) event.preventDefault();
+  });
 }
 
 /** @param {string} key */

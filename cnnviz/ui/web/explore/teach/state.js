@@ -23,7 +23,6 @@ export const NO_COLLECTION = {
   data: "",
   classes: /** @type {RecordedClass[]} */ (["Class 1", "Class 2"].map((name) => ({ name, recordings: [] }))),
   taught: /** @type {Taught | null} */ (null),
-  takes: /** @type {Take[]} */ ([]),
   split: /** @type {ShownRecording["split"]} */ ("train"),
   /** New names that the server has not confirmed yet, by the old ones. */
   renaming: /** @type {Map<string, string>} */ (new Map()),
@@ -36,6 +35,8 @@ export const {
   watch: watchTeaching,
 } = createStore({
   ...NO_COLLECTION,
+  /** They outlast their class and its data set, until they are saved or discarded. */
+  takes: /** @type {Take[]} */ ([]),
   offered: /** @type {Teachable | null} */ (null),
   /** The network whose last layer is replaced. */
   start: "",
@@ -53,13 +54,21 @@ export const {
 
 export const startingNetwork = () => teaching.offered?.starts.find(({ name }) => name === teaching.start);
 
+export const bundledNetwork = () => teaching.offered?.starts.find(({ weak }) => weak);
+
+/** What the live view shows while nothing has been taught. */
+export const untaughtModel = () => (startingNetwork()?.download && bundledNetwork()?.name) || teaching.start;
+
 /** The model that belongs in the live view. */
-export const wantedModel = () => teaching.taught?.model ?? teaching.start;
+export const wantedModel = () => teaching.taught?.model ?? untaughtModel();
 
 /** This page is itself changing the open model's file or its data, so that is no news. */
 export const isReplacingModel = () => teaching.steps > 0 && explore.network?.model === teaching.taught?.model;
 
 export const canRecord = () => hasLiveCamera() && Boolean(startingNetwork()) && !startingNetwork()?.download;
+
+/** Its class was renamed or deleted elsewhere, so the user has to choose one for it. @param {Take} take */
+export const isStray = ({ name, failed }) => failed && !teaching.classes.some((each) => each.name === name);
 
 /** @param {RecordedClass} each @param {ShownRecording["split"]} [only] */
 export const framesIn = ({ recordings }, only) =>

@@ -21,8 +21,10 @@ import {
 } from "./collection.js";
 import { startRecorder } from "./recorder.js";
 import {
+  bundledNetwork,
   canRecord,
   framesIn,
+  isStray,
   startingNetwork,
   teaching,
   updateTeaching,
@@ -55,22 +57,29 @@ function progress() {
     return [`Downloading ${start.title}…`, `${Math.round(100 * downloaded)}% of ${start.download} MB`];
   if (start.download)
     return ["Teach it your own classes", `It starts from ${start.title}, which the server downloads once.`];
+  if (takes.some(({ held, frames }) => held && frames.length === 0))
+    return ["Starting the camera…", "Keep holding."];
   if (takes.some(({ held }) => held)) return ["Recording…", "Turn it, move it, and bring it nearer."];
   if (learning || takes.some(({ failed }) => !failed) || (taught && steps > 0))
     return ["Learning…", place ? `Number ${place} in the queue.` : "Only the last layer changes."];
+  if (takes.some(isStray)) return ["Choose a class for that recording", "Its own is no longer there."];
+  const next = classes.find((each) => framesIn(each, "train") === 0);
   if (!taught) {
-    const next = classes.find((each) => framesIn(each, "train") === 0);
     return classes.some((each) => framesIn(each, "train") > 0)
       ? [`Now show it “${next?.name}”`, "It answers once two classes have training frames."]
       : ["Teach it your own classes", "Name them, then hold each button while the camera sees that thing."];
   }
   const scores = [scoreOn("test"), scoreOn("validation")].filter(Boolean).join(" ");
-  return [`Learnt from ${taught.frames} frames`, scores || ADVICE[split]];
+  const unlearnt = next && `“${next.name}” is never the answer until you record it for Training.`;
+  return [
+    `Learnt from ${taught.frames} frames`,
+    [unlearnt, scores].filter(Boolean).join(" ") || ADVICE[split],
+  ];
 }
 
 /** What has to be pressed before recording, if anything. */
 function nextStep() {
-  const [start, bundled] = [startingNetwork(), teaching.offered?.starts.find(({ weak }) => weak)];
+  const [start, bundled] = [startingNetwork(), bundledNetwork()];
   if (!hasLiveCamera()) return [pageLink("train", "link", "Go to Train")];
   if (teaching.downloaded !== null)
     return [el("progress", { max: 1, value: teaching.downloaded, "aria-label": "Download" })];
