@@ -68,7 +68,7 @@ def test_a_last_layer_is_told_to_get_more_pictures_and_a_few_prove_little():
     noise = Examples(digits(60).images, torch.arange(60) * 7 % 10)
     run, outcome = ended(untrained("perceptron"), noise, digits(15, "validation"), epochs=60)
     assert advice(run, outcome).startswith("It may be overfitting") and "Augmentation" in advice(run, outcome)
-    words = advice(LastLayerRun(run.network, run.setup, noise, 0), outcome)
+    words = advice(LastLayerRun(run.network, torch.empty(0), run.setup, noise, 0), outcome)
     assert "of the 15 validation" in words and "more pictures" in words and "ugmentation" not in words
 
 
