@@ -17,7 +17,7 @@ from cnnviz.ui.evaluating.choices import PICTURES, Choices, choose, listing
 from cnnviz.ui.evaluating.obstacles import pictures_to_score
 from cnnviz.ui.evaluating.scored import Scored, score
 from cnnviz.ui.evaluating.upload import receive_upload, show_skipped
-from cnnviz.ui.evaluating.verdict import actions, verdict
+from cnnviz.ui.evaluating.verdict import actions, is_fair, verdict
 from cnnviz.ui.page import instrument, news_from
 
 PRECISION_AND_RECALL = (
@@ -53,7 +53,8 @@ def matrix(scored: Scored) -> None:
     how = "Tap a cell" if screen.is_phone else "Click a cell, or use the arrow keys,"
     with st.card("Confusion matrix", caption=f"{note}{how} to see its pictures.", key="matrix"):
         kit.fitted_chart(figure, "How many pictures of each true class got each answer")
-        st.caption("Blue is right: deeper for more of its row. Orange is wrong: deeper for more pictures.")
+        more = "brighter" if screen.theme == "dark" else "deeper"
+        st.caption(f"Blue is right: {more} for more of its row. Orange is wrong: {more} for more pictures.")
 
 
 def class_menu(label: str, key: str, numbers: list[int], classes: tuple[str, ...]) -> int | None:
@@ -117,7 +118,7 @@ def pictures(scored: Scored) -> None:
             gallery.line("true", classes, label),
             gallery.line("said", classes, answer, label == answer),
         ]
-        query = scored.in_explore(row, (label, answer) if in_cell or label == answer else None)
+        query = scored.in_explore(row, *((label, answer) if label == answer else (true, predicted)))
         st.page_link("pages/explore.py", label="\n\n".join(lines), query_params=query, width="stretch")
 
 
@@ -174,7 +175,7 @@ def compare(first: Scored, second: Scored) -> None:
         with kit.pair():
             verdict(first, "A")
             verdict(second, "B")
-        st.markdown(versus.in_words(both))
+        st.markdown(versus.in_words(both, is_fair(first) and is_fair(second)))
     show_skipped(first, second)
     versus.side_by_side(first, second, both, width)
     with st.container(horizontal=True, vertical_alignment="center", key="detail"):
@@ -206,13 +207,13 @@ def show(choices: Choices) -> None:
         calibration(first)
 
 
-receive_upload()
+receive_upload(workspace)
 files_shown = listing(workspace)
 menus = st.container(horizontal=True, vertical_alignment="bottom", key="menus")
 menus.title("Evaluate", anchor=False, width="content")
 chosen = choose(menus, workspace)
 with menus.container(width="content"):
-    instrument("evaluate")  # the Upload button
+    instrument("evaluate", order=st.session_state.get("settling"))  # the Upload button, and its dialogs
 with kit.errors_shown():
     show(chosen)
 kit.rerun_on_change(lambda: listing(kit.workspace()), files_shown)

@@ -91,6 +91,8 @@ def upkeep(card: Card) -> None:
         action("Download", card, save_file)
     if card.contents and card.contents.architecture.task == "classes":
         action("Change data" if card.data else "Attach data", card, partial(ask, model_dialogs.attach))
+    if is_own and card.contents and card.contents.architecture.classes:
+        action("Name its classes", card, partial(ask, model_dialogs.name_classes))
     if is_own and card.contents:
         action("Rename", card, partial(ask, model_dialogs.rename))
     if is_own or is_to_download or (card.name in zoo.PUBLISHED and is_owner):
@@ -114,9 +116,9 @@ def show(card: Card) -> None:
             describe(card, card.contents)
         else:
             problem = "These weights cannot be read." if card.name in zoo.PUBLISHED else card.problem
-            st.error(f"**Damaged.** {kit.plain(problem)}")
+            st.error(f"**Damaged.** {kit.message(problem)}")
             st.space("stretch")
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, key=f"upkeep {card.name.encode(errors='replace').hex()}"):
             upkeep(card)
 
 
@@ -131,7 +133,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     with st.container(width="content"):
         instrument("models", order=st.session_state.get("order"))  # the Upload button
 if (outcome := news_from("models")) and outcome["problem"]:
-    st.toast(kit.plain(outcome["problem"]), duration="long")
+    st.toast(kit.message(outcome["problem"]), duration="long")
 
 files_shown = all_stamps(workspace)
 every_card = cards(workspace, screen.theme)

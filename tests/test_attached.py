@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import torch
 
 import cnnviz
 from cnnviz.datasets import library, mnist
@@ -15,6 +16,7 @@ from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.training import Settings
 from cnnviz.training.plan import Plan
 from cnnviz.training.record import Record
+from cnnviz.ui.evaluating.choices import suits
 from cnnviz.zoo import attached, saved
 
 ADA, BEN = Workspace("ada"), Workspace("ben")
@@ -106,16 +108,53 @@ def test_a_run_its_snapshots_and_a_model_saved_from_it_know_their_data():
     assert attached.data_of("kept", ADA) is None
 
 
-def test_a_model_that_names_no_data_gets_some_only_where_there_is_no_doubt():
-    data = upload(LETTERS)
+def from_the_first_release(key):
+    path = library.path_of(key, ADA)
+    path.write_bytes(path.read_bytes().replace(rb"version\":3", rb"version\":1"))
+    return key
+
+
+def test_only_an_earlier_releases_data_is_guessed_and_whatever_the_dates():
     saved.keep(letters(), "old", ADA)
     later = upload(LETTERS)
+    assert attached.data_of("old", ADA) is None
+    data = from_the_first_release(upload(LETTERS))  # its file is newer than the model's, as in a copied home
     assert attached.data_of("old", ADA) == data
     assert [attached.unseen_part("old", key, ADA) for key in (data, later)] == ["test", "all"]
     saved.keep(letters(1), "imported", ADA)
-    assert attached.data_of("imported", ADA) is None
     attached.note_import("imported", ADA)
+    assert attached.data_of("imported", ADA) is None
     assert attached.unseen_part("imported", data, ADA) == "all"
+
+
+def test_a_guess_outlasts_new_data_with_the_same_classes():
+    saved.keep(letters(), "old", ADA)
+    first = library.start_collection("First", LETTERS, "handwriting", ADA)
+    assert attached.data_of("old", ADA) == first
+    library.start_collection("Second", LETTERS, "handwriting", ADA)
+    upload(LETTERS)
+    assert attached.data_of("old", ADA) == first
+
+
+def test_naming_its_classes_keeps_its_weights_and_its_data():
+    digits, data = cnnviz.load("digits", "cpu"), upload("012")
+    saved.keep(digits, "mine", ADA)
+    attached.attach("mine", data, ADA)
+    saved.name_classes("mine", LETTERS, ADA)
+    named = Network.read(ADA.models / "mine.safetensors")
+    assert named.classes == LETTERS and all(x.equal(named.weights[key]) for key, x in digits.weights.items())
+    assert attached.data_of("mine", ADA) == data
+    with pytest.raises(CnnvizError, match="everyone's"):
+        saved.name_classes("digits", LETTERS, ADA)
+
+
+def test_bare_numbers_are_paired_unasked_only_with_their_kind_of_picture():
+    labels = torch.arange(30) % 10
+    examples = Examples(torch.zeros(30, 3, 32, 32, dtype=torch.uint8), labels)
+    photos = library.keep(Dataset("Photos", tuple("0123456789"), "photo", examples, hold_out(labels)), ADA)
+    assert suits("objects", photos, ADA) and not suits("digits", photos, ADA)
+    digits = upload("0123456789")
+    assert suits("digits", digits, ADA) and not suits("objects", digits, ADA)
 
 
 def test_an_offered_model_does_not_bring_the_owners_data():

@@ -143,7 +143,11 @@ def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Th
         across.append((at, "recall"))
         right += RECALL_ROOM / cell
     if has_precision:
-        at, precision = bottom + 14 / tall, evaluation.precision[grid.columns].tolist()
+        # A class with no pictures could never be the right answer, so its 0% would say nothing.
+        at, precision = (
+            bottom + 14 / tall,
+            [float(evaluation.precision[x]) if totals[x] else -1 for x in grid.columns],
+        )
         figure.add_scatter(
             x=[*range(len(precision))], y=[at] * len(precision), text=_shares(precision), **margin
         )

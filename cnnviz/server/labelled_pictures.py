@@ -60,6 +60,12 @@ def is_labelled(picture_id: str) -> bool:
     return bool(_ID.fullmatch(picture_id) or _RUNS_ID.fullmatch(picture_id))
 
 
+def row_in(key: str, picture_id: str) -> int | None:
+    """The row that an id names, if it is of this data. No file is read."""
+    named = _ID.fullmatch(picture_id)
+    return int(named["row"]) if named and named["key"] == key else None
+
+
 def locate(picture_id: str, workspace: Workspace) -> tuple[str, int]:
     """Its data's key, and its row now. Rows change when a picture is deleted, so an id has a fingerprint."""
     if named := _RUNS_ID.fullmatch(picture_id):

@@ -51,12 +51,16 @@ def change_to_data(name: str, version: str, workspace: Workspace) -> ModelChange
     return ModelChange(name, "" if is_same_set else f"“{data.title}” is now this model's data set.")
 
 
+def renamed(stamp: str | None, workspace: Workspace) -> str | None:
+    """The present name of the model whose file had this stamp."""
+    return next((name for name, path in zoo.available(workspace).items() if files.stamp(path) == stamp), None)
+
+
 def _gone(name: str, stamp: str | None, workspace: Workspace) -> ModelChange:
     if is_run(name):
         return _to_default("The run that was open here has been deleted.")
-    for other, path in zoo.available(workspace).items():
-        if files.stamp(path) == stamp:
-            return ModelChange(other, f"“{name}” has been renamed “{other}”.")
+    if other := renamed(stamp, workspace):
+        return ModelChange(other, f"“{name}” has been renamed “{other}”.")
     if name.startswith(zoo.OFFERED):
         return _to_default(f"“{name}” has been withdrawn from the class.")
     return _to_default(f"“{name}” has been deleted.")

@@ -24,6 +24,7 @@ PAIR_WIDTH = 1000  # the least that two cards can share
 CARD_PADDING, GAP = 30, 14
 REFRESH_SECONDS = 10
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_COMMAND = re.compile(r"(?<!`)(`(?:cnnviz|pip|python)[^`]*`)(?!`)")
 MIN_WIDTH, MAX_WIDTH = 200, 2000  # of a page
 # No autoscale, by button or by double click: each figure has chosen its ranges, and goes back to those.
 CHART_CONFIG = {
@@ -83,12 +84,22 @@ def plain(text: str) -> str:
     Labels, captions, errors and table cells all read Markdown; only `st.text` does not. A backslash is not
     enough, since Streamlit would still make links, logos and arrows, so each mark also gets its own span.
     """
-    return _PUNCTUATION.sub(r":color[\\\g<0>]", " ".join(text.split()))
+    return _escaped(" ".join(text.split()))
+
+
+def _escaped(text: str) -> str:
+    return _PUNCTUATION.sub(r":color[\\\g<0>]", text)
+
+
+def message(text: str) -> str:
+    """As `plain`, but for one of cnnviz's own messages, in which a command is set as code."""
+    pieces = _COMMAND.split(" ".join(text.split()))
+    return "".join(piece if i % 2 else _escaped(piece) for i, piece in enumerate(pieces))
 
 
 def error_text(error: Exception) -> str:
     """What a user may be told of an error, as Markdown."""
-    return plain(failure(error)["error"])
+    return message(failure(error)["error"])
 
 
 @contextmanager

@@ -6,6 +6,8 @@ import streamlit as st
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
+from cnnviz.evaluation.matching import is_unnamed
+from cnnviz.importers.labels import class_names
 from cnnviz.server.api.models import data_choices
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import OWNER
@@ -69,6 +71,24 @@ def rename(card: Card) -> None:
             saved.rename(card.name, name, kit.workspace(), overwrite)
 
         _confirm(card, "Rename", change, st.form_submit_button)  # each button sends the name as it stands
+
+
+@st.dialog("Name its classes", on_dismiss="rerun")
+def name_classes(card: Card) -> None:
+    classes = card.contents.architecture.classes if card.contents else ()
+    with st.form("classes", border=False):
+        st.text(f"The {len(classes):,} classes of “{card.name}”, in the order of its outputs")
+        now = "" if is_unnamed(classes) else "\n".join(classes)
+        typed = st.text_area("Class names", now, height=160, label_visibility="collapsed")
+        st.caption(
+            "One a line, with commas between, or as a Python list. Leave it empty for 0, 1, 2 and so on."
+        )
+
+        def change(_: bool) -> None:
+            names = classes if now and typed == now else class_names(typed, len(classes))
+            saved.name_classes(card.name, names, kit.workspace())
+
+        _confirm(card, "Save", change, st.form_submit_button)
 
 
 @st.dialog("Delete", on_dismiss="rerun")

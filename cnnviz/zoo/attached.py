@@ -4,7 +4,8 @@ Many models are everyone's, so an attachment is a small file in the workspace, a
 """
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -29,6 +30,7 @@ class Attachment(BaseModel, frozen=True):
     data: str | None = None
     trained_on: tuple[str, ...] | None = None  # of a saved model, whose run may go. None if it is not known
     mixed_in: tuple[str, ...] = ()
+    lookalikes: tuple[str, ...] = ()  # what it may have learnt from, where that is not known
 
 
 @lru_cache(maxsize=1024)
@@ -110,6 +112,17 @@ def note_import(model: str, workspace: Workspace) -> None:
     write(model, _read(model, workspace).model_copy(update={"trained_on": ()}), workspace)
 
 
+@contextmanager
+def carried_over(model: str, workspace: Workspace) -> Iterator[None]:
+    """While its file is written anew for the same weights, as when its classes are named."""
+    attachment = Attachment()
+    with suppress(CnnvizError):  # a damaged model has nothing attached
+        may_have_seen(model, workspace)
+        attachment = _read(model, workspace)
+    yield
+    write(model, attachment, workspace)
+
+
 def forget(model: str, workspace: Workspace) -> None:
     """Before the model is deleted."""
     with suppress(CnnvizError):  # a damaged model has nothing attached
@@ -145,9 +158,14 @@ def mixed_in(model: str, workspace: Workspace, depth: int = 20) -> list[str]:
 
 def may_have_seen(model: str, workspace: Workspace) -> list[str]:
     """For a saved model that does not say what it learnt from."""
-    if is_run(model) or is_public(model) or _read(model, workspace).trained_on is not None:
+    if is_run(model) or is_public(model) or (attachment := _read(model, workspace)).trained_on is not None:
         return []
-    return lookalikes.could_have_trained(locate(model, workspace), workspace)
+    if attachment.lookalikes or header_of(path := locate(model, workspace)).dataset:
+        return list(attachment.lookalikes)
+    if found := lookalikes.could_have_trained(path, workspace):
+        with suppress(CnnvizError):  # it is noted, so that data which comes later cannot change it
+            write(model, attachment.model_copy(update={"lookalikes": tuple(found)}), workspace)
+    return found
 
 
 def wanted_by(model: str, workspace: Workspace) -> str | None:
@@ -156,9 +174,7 @@ def wanted_by(model: str, workspace: Workspace) -> str | None:
         return attachment.data
     if known := trained_on(model, workspace):
         return known[0]
-    if is_public(model):
-        return None
-    fitting = may_have_seen(model, workspace) or lookalikes.same_classes(locate(model, workspace), workspace)
+    fitting = may_have_seen(model, workspace)
     return fitting[0] if len(fitting) == 1 else None  # among several, the user has to choose
 
 

@@ -1,31 +1,27 @@
-"""Which of a workspace's data sets look like a model's own, where its file names none."""
+"""Earlier releases did not record what a saved model learnt from, so its data is known only by its looks."""
 
 from pathlib import Path
 
-from cnnviz.datasets import library, public
+from cnnviz.datasets import data_file, library, public
 from cnnviz.storage.workspace import Workspace
 from cnnviz.zoo.finding import header_of
 
-
-def same_classes(model: Path, workspace: Workspace) -> list[str]:
-    """The keys of those with the same classes in the same order, and the same kind of picture."""
-    architecture = header_of(model).architecture
-    return [
-        key
-        for key, data in library.summaries(workspace).items()
-        if key not in public.SOURCES
-        and (data.classes, data.preparation) == (architecture.classes, architecture.input.preparation)
-    ]
+RECORDED_SINCE = 3  # a model that learnt from a data file of this version says so
 
 
 def could_have_trained(model: Path, workspace: Workspace) -> list[str]:
-    """Of those, the ones that were here when the model was saved, and that its input is fitted to."""
-    spec = header_of(model).architecture.input
-
-    def could(key: str) -> bool:
-        data = library.summary(key, workspace)
-        # A collection's file is written anew with each example, so its date says nothing.
-        is_older = library.path_of(key, workspace).stat().st_mtime <= model.stat().st_mtime
-        return (is_older or key.startswith("collected-")) and data.stretched == spec.stretched
-
-    return list(filter(could, same_classes(model, workspace)))
+    """The keys of such data with the model's classes, in its order, and with its kind of picture."""
+    architecture = header_of(model).architecture
+    wanted = architecture.classes, architecture.input.preparation, architecture.input.stretched
+    alike = [
+        key
+        for key, data in library.summaries(workspace).items()
+        if key not in public.SOURCES and (data.classes, data.preparation, data.stretched) == wanted
+    ]
+    earlier = [
+        key
+        for key in alike
+        if data_file.read_summary(library.path_of(key, workspace)).version < RECORDED_SINCE
+    ]
+    # A collection's file is written anew with each example, so it may be older than its version.
+    return sorted(earlier or [key for key in alike if key.startswith("collected-")])

@@ -5,12 +5,13 @@ import re
 import shutil
 import threading
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError, Question
-from cnnviz.network import Network
+from cnnviz.network import Architecture, Network
 from cnnviz.storage import files
 from cnnviz.storage.workspace import OWNER, Workspace, home
 from cnnviz.zoo import attached, published
@@ -89,6 +90,21 @@ def _own(name: str, workspace: Workspace) -> Path:
     if (path := zoo.saved_in(workspace).get(zoo.listed_name(name, workspace))) is None:
         raise CnnvizError(f"There is no model named “{name}”.")
     return path
+
+
+def is_own(name: str, workspace: Workspace) -> bool:
+    return not zoo.is_public(name) and name in zoo.saved_in(workspace)
+
+
+def name_classes(name: str, classes: Sequence[str], workspace: Workspace) -> None:
+    """In the order of its outputs. It keeps its data."""
+    with _changing:
+        network = Network.read(path := _own(name, workspace))
+        old = network.architecture
+        with attached.carried_over(name, workspace):
+            replace(network, architecture=Architecture(old.input, old.layers, tuple(classes), old.task)).save(
+                path
+            )
 
 
 def rename(name: str, to: str, workspace: Workspace, overwrite: bool = False) -> str:

@@ -14,6 +14,7 @@ from cnnviz.datasets import library, mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from cnnviz.network import Architecture, Network
 from cnnviz.storage.workspace import Workspace
+from cnnviz.zoo import attached
 from tests.browser.explore import Explore, eventually, number
 from tests.browser.test_exports import choose_view, exported
 from tests.models import saved
@@ -155,6 +156,7 @@ def test_word_classes_have_a_key_whole_numbers_and_names_that_keep_off_the_dot(
     key = library.keep(Dataset("Words", classes, "handwriting", examples, hold_out(examples.labels)), owner)
     try:
         with saved(network, home, "words"):
+            attached.attach("words", key, owner)
             explore = Explore(new_page(), server.url)
             page = explore.page
             explore.choose_model("words")

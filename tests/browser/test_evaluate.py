@@ -6,6 +6,7 @@ import os
 import re
 import time
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -193,9 +194,7 @@ def test_uploaded_data_is_matched_attached_and_then_deleted(new_page, server, ow
                 Image.fromarray(255 - images[row].numpy()).save(picture, "png")
     page = visit(new_page, server, "model=whole")
     settled(page, charts=2)
-    page.get_by_role("button", name="Upload data").click()
-    upload = {"name": "mine.zip", "mimeType": "application/zip", "buffer": file.getvalue()}
-    page.get_by_role("dialog").locator("input[type=file]").first.set_input_files(upload)
+    upload(page, {"name": "mine.zip", "mimeType": "application/zip", "buffer": file.getvalue()})
     expect(page.get_by_role("alert")).to_contain_text(re.compile("“whole” cannot be scored.*label 7"))
     settled(page)
     page.get_by_role("button", name="lenet5", exact=True).click()
@@ -217,6 +216,101 @@ def test_uploaded_data_is_matched_attached_and_then_deleted(new_page, server, ow
     ask(server, "delete-data", data=key)
     page.evaluate(LOOK_AGAIN)
     expect(page.get_by_text("The data in this link is not here")).to_be_visible()
+
+
+def colours_zip(names=("red", "green", "blue")):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for row, (image, label) in enumerate(zip(IMAGES, LABELS, strict=True)):
+            with archive.open(f"{names[label]}/{row}.png", "w") as picture:
+                Image.fromarray(image.permute(1, 2, 0).numpy()).save(picture, "png")
+    return {"name": "rgb.zip", "mimeType": "application/zip", "buffer": file.getvalue()}
+
+
+def save_reader(path, order, **more):
+    settings = {"mean": 0, "std": 1, "preparation": "photo"} | more
+    cnnviz.from_torch(colour_reader(order, 6), IMAGES[:2] / 255, **settings).save(path)
+
+
+def upload(page, file):
+    page.get_by_role("button", name="Upload data").click()
+    page.get_by_role("dialog").locator("input[type=file]").first.set_input_files(file)
+
+
+def test_a_model_without_names_takes_them_by_evidence_and_is_followed_when_renamed(
+    new_page, server, own_home
+):
+    path = own_home / "models" / "bare.safetensors"
+    save_reader(path, [1, 2, 0])
+    right = int((answers("whole")[1] == LABELS).sum())
+    page = visit(new_page, server, "model=bare")
+    settled(page)
+    upload(page, colours_zip())
+    expect(page.get_by_text(f"makes {right} of 120 pictures")).to_be_visible()
+    settled(page)
+    page.get_by_role("button", name="Read them as green, blue, red").click()
+    expect(verdict(page)).to_contain_text(f"{right} of 120 pictures")
+    expect(page.get_by_role("button", name="Detach this data")).to_be_visible()
+    expect(verdict(page)).to_contain_text("6×8, with pixels from 0 to 1")
+    settled(page, charts=2)
+
+    path.rename(path.with_stem("named"))
+    page.evaluate(LOOK_AGAIN)
+    expect(page).to_have_url(re.compile("model=named"))
+    settled(page, charts=2)
+    page.get_by_role("button", name="Change that").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Change how it takes its pictures").click()
+    dialog.get_by_label("Crop", exact=True).select_option("0.875")
+    dialog.get_by_role("button", name="Save").click()
+    expect(verdict(page)).to_contain_text("the middle 87.5%")
+    expect(page.get_by_role("button", name="Detach this data")).to_be_visible()
+
+
+def test_an_upload_is_attached_to_a_model_that_has_no_data(new_page, server, own_home):
+    save_reader(own_home / "models" / "lone.safetensors", [2, 1, 0], classes=list("BGR"))
+    page = visit(new_page, server, "model=lone")
+    settled(page)
+    upload(page, colours_zip("rgb"))
+    expect(page.get_by_text("This data is now attached to “lone”")).to_be_visible()
+    expect(page.get_by_role("button", name="Detach this data")).to_be_visible()
+
+
+def test_an_imports_trial_pictures_become_its_data(new_page, server, own_home, tmp_path):
+    save_reader(file := tmp_path / "brought.safetensors", [0, 2, 1])
+    before = set((own_home / "data").iterdir())
+    page = new_page(1440, 1500)
+    page.goto(f"{server.url}/models")
+    for ending in ("Cancel", "Import"):
+        assert set((own_home / "data").iterdir()) == before
+        settled(page)
+        page.locator("input[type=file]").set_input_files(file)
+        dialog = page.get_by_role("dialog")
+        dialog.locator(".trial input[multiple]:not([webkitdirectory])").set_input_files(colours_zip())
+        expect(dialog.locator("textarea")).to_have_attribute(
+            "placeholder", "red, blue, green", timeout=90_000
+        )
+        dialog.get_by_role("button", name=ending).click()
+        expect(dialog).to_have_count(0, timeout=90_000)
+    expect(card(page, "brought")).to_contain_text("Data: rgb")
+    settled(page)
+    page.locator(".st-key-Name-its-classes-brought button").click()
+    page.get_by_role("textbox", name="Class names").fill("Red, Blue, Green")
+    page.get_by_role("button", name="Save").click()
+    expect(card(page, "brought")).to_contain_text(re.compile("Red, Blue, Green.*Data: rgb", re.DOTALL))
+
+
+def test_nothing_is_inferred_from_training_pictures_and_a_row_of_mistakes_stays_one(
+    new_page, server, own_home
+):
+    network = Network.read(own_home / "models" / "whole.safetensors")
+    replace(network, dataset=DATA).save(own_home / "models" / "learner.safetensors")
+    page = visit(new_page, server, f"model=top&versus=learner&data={DATA}&part=train&true=2")
+    settled(page, charts=2)
+    expect(verdict(page)).to_contain_text("Only pictures that are new to both")
+    expect(verdict(page).get_by_text("its accuracy is likely")).to_have_count(1)
+    query = parse_qs(urlsplit(card(page, "Pictures").get_by_role("link").first.get_attribute("href")).query)
+    assert query["true"] == ["2"] and "predicted" not in query
 
 
 def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):

@@ -121,12 +121,12 @@ def test_an_open_page_follows_what_the_models_page_attaches(new_page, own_server
     def choose(title):
         dialog = models.get_by_role("dialog")
         dialog.get_by_role("combobox").click()
+        expect(models.get_by_role("option", name=title)).to_be_visible()
+        expect(models.get_by_role("option", name="Pets")).to_have_count(0)  # it does not fit
         models.get_by_role("option", name=title).click()
         dialog.get_by_role("button", name="Save").click()
 
     models.locator(".st-key-Change-data-lenet5 button").click()
-    choose("Pets")
-    expect(models.get_by_role("dialog")).to_contain_text("“cat”")
     choose("No data set")
     expect(models.locator(".st-key-Attach-data-lenet5")).to_be_visible()
 

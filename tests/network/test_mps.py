@@ -154,7 +154,8 @@ def test_explanations_are_the_cpus(mps, monkeypatch):
                 finish(find_peaks(network, "conv1", from_data(network, mnist_test()))).values,
                 finish(ideal_input.ideal_input(network, "conv2", 5)).value,
                 probes.read_out(
-                    finish(probes.fit_probes(network, open_kept("mnist", OWNER, "all"))), network.trace(x)
+                    finish(probes.fit_probes(network, open_kept("mnist", OWNER, "all"))).whole,
+                    network.trace(x),
                 ),
                 finish(score(network, mnist_test(300))).accuracy,
             ]

@@ -1,13 +1,11 @@
 """Which data a map shows, who may see it, and that it follows edits."""
 
-import os
-
 import pytest
 import torch
 
 import cnnviz
 from cnnviz.datasets import library, mnist
-from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, hold_out
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.edits import Edit, edited
 from cnnviz.network import Architecture, Network
@@ -19,6 +17,7 @@ from cnnviz.training import Settings
 from cnnviz.training.plan import Plan
 from cnnviz.training.record import Record
 from cnnviz.work import finish
+from cnnviz.zoo import attached
 
 ADA, BEN = Workspace("ada"), Workspace("ben")
 MINE = Subject(model="mine")
@@ -29,6 +28,10 @@ def own_data(title, count):
     images, labels = mnist.load("test")
     examples = Examples(images[:count, None], labels[:count])
     return Dataset(title, CLASSES, "handwriting", examples, hold_out(examples.labels))
+
+
+def attach(data):
+    attached.attach("mine", library.keep(data, ADA), ADA)
 
 
 @pytest.fixture
@@ -57,7 +60,7 @@ def scene_of(point, **more):
 
 def test_own_data_is_mapped_for_its_owner_alone(network):
     data = own_data("Letters", 60)
-    library.keep(data, ADA)
+    attach(data)
     plan = data_map.plan(MINE, ADA)
     assert (plan["title"], plan["onlyTest"], plan["labels"]) == (
         "Letters",
@@ -85,11 +88,15 @@ def test_a_run_is_mapped_with_the_data_that_it_learnt_from(network):
     assert data_map.plan(Subject(model=run.key), ADA)["title"] == "First"
 
 
-def test_a_saved_model_does_not_move_on_to_data_that_came_after_it(network):
-    saved = (ADA.models / "mine.safetensors").stat().st_mtime
-    for title, time in {"Before": saved - 10, "After": saved + 10}.items():
-        os.utime(library.path_of(library.keep(own_data(title, 40), ADA), ADA), (time, time))
-    assert data_map.plan(MINE, ADA)["title"] == "Before"
+def test_a_frame_has_no_answer_from_a_probe_that_learnt_its_picture(network):
+    data = own_data("Letters", 60)
+    attach(data)
+    mapped("input")
+    finish(data_map.probes(MINE, models.get(MINE, ADA), ADA))
+    frames = [placed(scene_of(point), "input", network) for point in range(60)]
+    assert [x["learnt"] for x in frames] == ["others answer" if x == TRAIN else None for x in data.splits]
+    right = torch.tensor([x["probes"]["input"]["best"] for x in frames]) == data.examples.labels
+    assert right[data.splits == TRAIN].float().mean() < 0.8  # by heart, it would get them all
 
 
 def test_changed_data_gets_new_maps_and_a_picture_keeps_its_id(network):
@@ -106,7 +113,7 @@ def test_changed_data_gets_new_maps_and_a_picture_keeps_its_id(network):
 
 def test_an_edit_changes_the_maps_from_its_layer_on(network):
     data = own_data("Letters", 40)
-    library.keep(data, ADA)
+    attach(data)
     edits = [Edit("conv2", index, off=True) for index in range(12)]
     scene, changed = scene_of(5, edits=edits), edited(network, edits)
     assert mapped("pool1") == mapped("pool1", edits)
@@ -119,6 +126,6 @@ def test_an_edit_changes_the_maps_from_its_layer_on(network):
 
 
 def test_too_few_pictures_are_refused(network):
-    library.keep(own_data("Letters", 6), ADA)
+    attach(own_data("Letters", 6))
     with pytest.raises(CnnvizError, match="too few"):
         data_map.plan(MINE, ADA)

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Hashable
-from typing import NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from PIL import Image
 from pydantic import NonNegativeInt
 
+from cnnviz.datasets import public
 from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.thumbnails import as_image, data_url
 from cnnviz.interpret.data import affordable, labels_of, sample
 from cnnviz.interpret.data_map import MAX_VALUES, DataMap, cluster_of, make_map, mapped_layers, stages_of
 from cnnviz.interpret.edits import Edit, conv_with_filter, edited
-from cnnviz.interpret.probes import Probe, fit_probes, read_out
+from cnnviz.interpret.probes import Probe, Probes, fit_probes, read_out
 from cnnviz.network import INPUT, Trace
 from cnnviz.server import labelled_pictures, model_data, models
 from cnnviz.server.api.explore import job
@@ -34,7 +35,7 @@ NEAREST = 8
 
 # A key holds all that its result depends on. Only its owner can come by the version of own data.
 _maps: Cache[DataMap] = Cache(400 * 10**6, idle=3600)
-_probes: Cache[dict[str, Probe]] = Cache(100 * 10**6, idle=3600)
+_probes: Cache[Probes] = Cache(200 * 10**6, idle=3600)
 _versions: Cache[str] = Cache(
     10_000, idle=3600
 )  # of each person's data for a model, so a frame reads no files
@@ -95,6 +96,8 @@ class OnMap(TypedDict):
     version: str | None  # None if the server no longer has all of the maps asked for
     places: dict[str, Place]
     probes: dict[str, ProbeAnswer]
+    # If the probes learnt from this very picture: whether others that did not answer for them, or none do.
+    learnt: Literal["others answer", "no answer"] | None
 
 
 class Shown(NamedTuple):
@@ -207,23 +210,21 @@ def layer_map(asked: OneLayer, model: Model, workspace: Workspace) -> Work[Layer
 def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScores]:
     data = _shown(model, workspace).data
 
-    def fit() -> Work[dict[str, Probe]]:
-        network = edited(model.network, asked.edits)
-        return (yield from fit_probes(network, data.whole, mapped_layers(network)))
+    def fit() -> Work[Probes]:
+        # Halves take more work, and only own data's training pictures are likely to come on the pad.
+        network, in_halves = edited(model.network, asked.edits), data.key not in public.SOURCES
+        return (yield from fit_probes(network, data.whole, mapped_layers(network), in_halves))
 
-    def size(fitted: dict[str, Probe]) -> int:
-        return sum(2 * probe.weight.nbytes for probe in fitted.values())  # with its gradient
-
-    fitted = yield from once(_probes, _key(model, data.version, asked.edits), fit, size)
-    accuracies = {name: probe.accuracy for name, probe in fitted.items()}
-    return {"accuracies": accuracies, "tested": fitted[INPUT].tested}
+    fitted = yield from once(_probes, _key(model, data.version, asked.edits), fit, lambda made: made.size)
+    accuracies = {name: probe.accuracy for name, probe in fitted.whole.items()}
+    return {"accuracies": accuracies, "tested": fitted.whole[INPUT].tested}
 
 
 def on_map(request: FrameRequest, model: Model, trace: Trace, workspace: Workspace) -> OnMap:
     """Only from what is in memory, since for a small network this runs on the event loop."""
     version, edits = _versions.get((workspace, model.key)), request.scene.edits
     layers = dict.fromkeys(request.map_layers or [])
-    answer: OnMap = {"version": version, "places": {}, "probes": {}}
+    answer: OnMap = {"version": version, "places": {}, "probes": {}, "learnt": None}
     if trace.architecture.input.shape != model.network.input_shape:  # a lesson's input, at its own size
         return answer
     for layer in layers:
@@ -237,8 +238,17 @@ def on_map(request: FrameRequest, model: Model, trace: Trace, workspace: Workspa
             "distances": [float(f"{distance:.4g}") for distance in distances[:NEAREST]],
             "furtherThan": round(further_than, 4),
         }
-    fitted = _probes.get(_key(model, version, edits)) or {}
-    for layer, chances in read_out({name: fitted[name] for name in layers if name in fitted}, trace).items():
+    if (fitted := _probes.get(_key(model, version, edits))) is None:
+        return answer
+    fair: dict[str, Probe] | None = fitted.whole
+    if picture := request.scene.picture:
+        fair = fitted.fair_for(
+            trace[INPUT], labelled_pictures.row_in(str(version).partition("/")[0], picture)
+        )
+    if fair is not fitted.whole:
+        answer["learnt"] = "others answer" if fair else "no answer"
+    asked = {name: probe for name, probe in (fair or {}).items() if name in layers}
+    for layer, chances in read_out(asked, trace).items():
         best = int(chances.numpy().argmax())
         answer["probes"][layer] = {"best": best, "probability": round(float(chances.numpy()[best]), 5)}
     return answer

@@ -4,7 +4,7 @@ import json
 import shutil
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
@@ -271,7 +271,8 @@ def finish(asked: Finishing, workspace: Workspace) -> jobs.Stream[bool]:
 
 def keep(asked: KeepingWithData, workspace: Workspace) -> SavedModel:
     path, overwrite = _place(asked, workspace)
-    saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
+    with attached.carried_over(asked.settles.model, workspace) if asked.settles else nullcontext():
+        saved.move_in(staging.find(asked.key, workspace, staging.READY) / staging.READY, path, overwrite)
     drop(asked, workspace)
     if asked.settles:
         return {"name": asked.settles.model}

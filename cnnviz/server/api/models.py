@@ -51,13 +51,12 @@ def attach(asked: Attaching, workspace: Workspace) -> None:
 
 
 def data_choices(asked: Subject, workspace: Workspace) -> list[DataChoice]:
-    """The workspace's own, since trying one says what does not fit, and the public ones that do fit."""
+    """Those that fit the model. Evaluate says why another does not."""
     architecture = header_of(zoo.locate(asked.model, workspace)).architecture
     return [
         {"key": key, "title": data.title, "isHere": key not in public.SOURCES or public.SOURCES[key].is_here}
         for key, data in library.summaries(workspace).items()
-        if not data.name
-        or (attached.fits(asked.model, key, workspace) and not is_foreign(data, architecture))
+        if attached.fits(asked.model, key, workspace) and not is_foreign(data, architecture)
     ]
 
 

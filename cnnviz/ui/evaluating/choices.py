@@ -15,6 +15,7 @@ from cnnviz.datasets.kept import Part
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.matching import go_by_number
 from cnnviz.server import models
+from cnnviz.server.model_changes import renamed
 from cnnviz.storage import files
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run, step_in
@@ -59,14 +60,21 @@ def listing(workspace: Workspace) -> dict[Path, str]:
 
 
 def suits(model: str, data: str, workspace: Workspace) -> bool:
-    """Whether the two may be paired unasked. Bare numbers would fit any model with enough classes."""
+    """Whether the two may be paired unasked. Bare numbers fit many a model, so they need more in common."""
     if not attached.fits(model, data, workspace):
         return False
-    labels = library.summary(data, workspace).classes
-    classes = header_of(zoo.locate(model, workspace)).architecture.classes
+    summary, architecture = (
+        library.summary(data, workspace),
+        header_of(zoo.locate(model, workspace)).architecture,
+    )
+    labels, classes, spec = summary.classes, architecture.classes, architecture.input
+    if not all(label.isdecimal() for label in labels):
+        return True
+    if summary.preparation != spec.preparation:
+        return False
     if go_by_number(labels, classes):
         return data not in public.SOURCES and len(labels) == len(classes)
-    return True
+    return spec.preparation == "handwriting" or len(labels) == len(classes)  # a few digits are still digits
 
 
 def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | None:
@@ -81,11 +89,17 @@ def _model_in_address(key: str, captions: dict[str, str], workspace: Workspace) 
     if not (name := st.query_params.get(key)):
         return None
     name = zoo.listed_name(name, workspace)
+    stamps = st.session_state.setdefault("stamps", {})  # of the models that this tab has shown
     if name in captions:
+        stamps[name] = files.stamp(path) if (path := zoo.saved_in(workspace).get(name)) else None
         return name
     try:
         zoo.locate(name, workspace)
     except CnnvizError as error:
+        if other := renamed(stamps.get(name), workspace):
+            st.toast(kit.plain(f"“{name}” has been renamed “{other}”."))
+            kit.go_to(**{key: other})
+            return _model_in_address(key, captions, workspace)
         st.warning(f"{kit.error_text(error)} Please choose another.")
         return None
     # It is a checkpoint, or a model that says what is wrong with it when it is scored.

@@ -1,11 +1,13 @@
 """Pictures in pages. Each is the label of one of Streamlit's links or buttons, so the keyboard reaches it."""
 
+import io
 import math
 import string
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 
 import streamlit as st
-from PIL import Image
+from PIL import ExifTags, Image
 from torch import Tensor
 
 from cnnviz.datasets.kept import Kept
@@ -20,10 +22,22 @@ SIDE = 160  # of its file, which a dense screen or a projector needs
 _thumbnails: Cache[str] = Cache(20 * 10**6)
 
 
+def _unsqueezed(image: Image.Image, data: Kept, row: int) -> Image.Image:
+    """In the proportions of the picture's own file, of which only the header is read."""
+    with suppress(OSError), Image.open(io.BytesIO(data.store.original(row))) as file:  # it may have none
+        is_on_its_side = file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        width, height = file.size[::-1] if is_on_its_side else file.size
+        scale = max(image.size) / max(width, height)
+        return image.resize((max(round(scale * width), 1), max(round(scale * height), 1)))
+    return image
+
+
 def _thumbnail(data: Kept, row: int) -> str:
     if (url := _thumbnails.get((data.version, row))) is None:
         # The data's small copy, since a page of photos' own files would take seconds to decode.
         image = as_image(data.store.prepared([row])[0], data.summary.preparation)
+        if data.summary.stretched and data.origin.coding is None:
+            image = _unsqueezed(image, data, row)
         if (times := SIDE // max(image.size)) > 1:  # so few pixels are shown as squares
             url = data_url(
                 image.resize((times * image.width, times * image.height), Image.Resampling.NEAREST)

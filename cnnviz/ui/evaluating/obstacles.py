@@ -3,16 +3,18 @@
 import streamlit as st
 
 from cnnviz import zoo
-from cnnviz.datasets import public
+from cnnviz.datasets import library, public
 from cnnviz.datasets.kept import Kept, open_kept
 from cnnviz.errors import CnnvizError
+from cnnviz.evaluation.matching import is_unnamed
 from cnnviz.server.api.data import Data, download
 from cnnviz.server.api.models import download_weights
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit, waiting
+from cnnviz.ui.evaluating import feeding, naming
 from cnnviz.ui.evaluating.choices import Choices, classifiers, suits
-from cnnviz.zoo import attached
+from cnnviz.zoo import attached, saved
 from cnnviz.zoo.finding import header_of
 
 MOST_LISTED = 8
@@ -55,11 +57,33 @@ def _ask_for_data(name: str, workspace: Workspace) -> None:
     )
 
 
+def _is_settled(name: str, workspace: Workspace) -> bool:
+    """Of anyone else's model, scoring says what is unknown."""
+    if not (
+        saved.is_own(name, workspace) and header_of(zoo.locate(name, workspace)).architecture.input.unknown
+    ):
+        return True
+    st.info(f"It is not known yet how “{kit.plain(name)}” takes its pictures.")
+    st.button("Settle that", type="primary", on_click=feeding.settle, args=(name,))
+    return False
+
+
+def _can_take_names(name: str, data: str, workspace: Workspace) -> bool:
+    architecture = header_of(zoo.locate(name, workspace)).architecture
+    summary, classes = library.summary(data, workspace), architecture.classes
+    is_bare = architecture.task == "classes" and is_unnamed(classes) and saved.is_own(name, workspace)
+    return is_bare and len(summary.classes) == len(classes) and any(summary.sizes)
+
+
 def _has_classes(menu: str, name: str, data: str, workspace: Workspace) -> bool:
     """If the model lacks the data's classes, it says which, and offers the models that have them."""
     try:
         attached.check_fit(name, data, workspace)
     except CnnvizError as error:
+        if _can_take_names(name, data, workspace):
+            if _is_downloaded(data, workspace):
+                naming.offer(name, data, open_kept(data, workspace, "all"), workspace)
+            return False
         title = kit.plain(zoo.caption(name, workspace))
         st.error(f"**“{title}” cannot be scored on this data.** {kit.error_text(error)}")
         if others := [other for other in classifiers(workspace) if suits(other, data, workspace)]:
@@ -92,6 +116,8 @@ def pictures_to_score(choices: Choices, workspace: Workspace) -> Kept | None:
         return None
     if (key := choices.data) is None:
         _ask_for_data(choices.model, workspace)
+        return None
+    if not all(_is_settled(name, workspace) for name in choices.models):
         return None
     menus = zip(("model", "versus"), choices.models, strict=False)
     if not (all(_has_classes(*each, key, workspace) for each in menus) and _is_downloaded(key, workspace)):

@@ -28,10 +28,11 @@ class Scored:
         """It changes whenever the numbers may."""
         return repr((self.model.key, self.data.version, self.data.part))
 
-    def in_explore(self, row: int, cell: tuple[int, int] | None = None) -> dict[str, str]:
-        """The query that opens a picture. Given its cell, next and previous stay in that."""
-        query = {"model": self.model.name, "data": self.data_key, "part": self.data.part, "row": str(row)}
-        return query | ({"true": str(cell[0]), "predicted": str(cell[1])} if cell else {})
+    def in_explore(self, row: int, true: int | None, predicted: int | None) -> dict[str, str]:
+        """The query that opens a picture. Next and previous keep to the classes that are given."""
+        query = {"model": self.model.name, "data": self.data_key, "part": self.data.part, "row": row}
+        query |= {"true": true, "predicted": predicted}
+        return {key: str(value) for key, value in query.items() if value is not None}
 
 
 def score(name: str, data_key: str, data: Kept, workspace: Workspace) -> Scored:

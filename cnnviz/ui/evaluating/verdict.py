@@ -7,11 +7,22 @@ from cnnviz.evaluation.spreadsheet import as_csv
 from cnnviz.evaluation.uncertainty import interval
 from cnnviz.storage.workspace import Workspace
 from cnnviz.ui import kit
+from cnnviz.ui.evaluating import feeding
 from cnnviz.ui.evaluating.choices import PARTS
 from cnnviz.ui.evaluating.scored import Scored
 from cnnviz.zoo import attached
 
 LOPSIDED = 0.6  # one class's share of the pictures, past which accuracy flatters
+
+
+def is_fair(scored: Scored) -> bool:
+    """Whether its answers here say anything about new pictures: it did not learn from these."""
+    name, data, part, workspace = scored.model.name, scored.data_key, scored.data.part, kit.workspace()
+    if data in attached.mixed_in(name, workspace):
+        return False
+    if data in attached.trained_on(name, workspace):
+        return part in ("test", "validation")
+    return part == "test" or data not in attached.may_have_seen(name, workspace)
 
 
 def _fairness(scored: Scored, workspace: Workspace) -> str:
@@ -37,11 +48,9 @@ def verdict(scored: Scored, letter: str = "") -> None:
     right, count = int(evaluation.right.sum()), evaluation.count
     low, high = interval(right, count)
     pictures = "pictures" if part == "all" else f"{PARTS[part].lower()} pictures"
-    notes = [
-        f"On all pictures of this kind, its accuracy is likely {low:.1%} to {high:.1%} (a 95% interval).",
-        _fairness(scored, kit.workspace()),
-    ]
-    notes += [f"**{kit.plain(note)}**" for note in evaluation.notes]
+    likely = f"On all pictures of this kind, its accuracy is likely {low:.1%} to {high:.1%} (a 95% interval)."
+    notes = [likely] * is_fair(scored) + [_fairness(scored, kit.workspace())]
+    notes += [f"**{kit.message(note)}**" for note in evaluation.notes]
     most, commonest = evaluation.by_class(evaluation.labels).max(dim=0)
     if most > LOPSIDED * count:
         always = kit.plain(evaluation.classes[commonest])
@@ -54,6 +63,7 @@ def verdict(scored: Scored, letter: str = "") -> None:
                 f"**{right:,} of {count:,}** {pictures} in “{kit.plain(scored.data.title)}” are right."
             )
             st.caption(" ".join(notes))
+            feeding.show(scored.model.name, scored.model.network.architecture.input, letter)
         if not letter:
             with st.container(horizontal=True, width="content", vertical_alignment="center"):
                 actions(scored)

@@ -64,11 +64,14 @@ def _reading(scored: Scored, row: int) -> Reading:
     )
 
 
-def in_words(both: Comparison) -> str:
+def in_words(both: Comparison, is_fair: bool) -> str:
     """How many pictures each alone gets right, and whether that is more than luck. It is Markdown."""
     ours, theirs = int(both.only_first_right.sum()), int(both.only_second_right.sum())
     if not ours + theirs:
         return "They get the same pictures right."
+    counts = f"A alone gets {ours:,} right, and B alone {theirs:,}."
+    if not is_fair:
+        return f"{counts} Only pictures that are new to both can show which is better."
     chance = chance_of_gap(ours, theirs)
     verdict = (
         f"**{'A' if ours > theirs else 'B'} is better** on such pictures, by more than luck would explain"
@@ -76,7 +79,7 @@ def in_words(both: Comparison) -> str:
         else "**Neither is clearly better**: luck could explain that gap"
     )
     test = "p < 0.001" if chance < 0.001 else f"p = {chance:.2g}"
-    return f"A alone gets {ours:,} right, and B alone {theirs:,}. {verdict} (McNemar's test, {test})."
+    return f"{counts} {verdict} (McNemar's test, {test})."
 
 
 def _one_model(letter: str, scored: Scored, place: int) -> None:
@@ -94,7 +97,7 @@ def _one_model(letter: str, scored: Scored, place: int) -> None:
             share = probability if 0 <= probability <= 1 else 0.0
             st.progress(share, f"{name} :gray[{kit.plain(words.probability(share))}]")
         cell = (true, int(evaluation.predictions[place]))
-        kit.link("explore", f"Open {letter} in Explore", False, **scored.in_explore(row, cell))
+        kit.link("explore", f"Open {letter} in Explore", False, **scored.in_explore(row, *cell))
 
 
 def _disagreements(first: Scored, second: Scored, both: Comparison, width: float) -> int:

@@ -1,7 +1,8 @@
-// What only a browser can do for pages/evaluate.py: send it labelled pictures.
+// What only a browser can do for pages/evaluate.py: send it labelled pictures, and show the import dialog.
 
 import { dataChoosers, uploadData } from "../common/api/folder.js";
 import { button, div, el } from "../common/page/dom.js";
+import { settleModel } from "../importing/dialog.js";
 
 /** @import { UploadedData } from "../generated/replies.js" */
 
@@ -11,8 +12,9 @@ const FORMS = [
   "A CSV of pixels, a .npz file, or IDX files",
 ];
 
-/** @type {(uploaded: UploadedData) => void} */
+/** @type {(news: {uploaded?: UploadedData, settled?: string}) => void} */
 let tellPython = () => {};
+let lastOrder = "";
 
 function askForData() {
   const stop = new AbortController();
@@ -27,7 +29,7 @@ function askForData() {
       const uploaded = await uploadData(files, { purpose: "scoring" }, stop.signal, (share) => {
         [bar.value, status.textContent] = [share, "Reading the pictures…"];
       });
-      if (uploaded) tellPython(uploaded);
+      if (uploaded) tellPython({ uploaded });
       dialog.close();
     } catch (error) {
       [choosers.hidden, bar.hidden, status.textContent] = [false, true, /** @type {Error} */ (error).message];
@@ -64,8 +66,15 @@ function askForData() {
 
 const upload = button("Upload data", askForData, { class: "upload" });
 
-/** @param {HTMLElement} parent @param {object} _ @param {typeof tellPython} tell */
-export function mount(parent, _, tell) {
+/**
+ * @param {HTMLElement} parent
+ * @param {{order: {id: string, model: string} | null}} data A model to ask about, once.
+ * @param {typeof tellPython} tell
+ */
+export function mount(parent, { order }, tell) {
   tellPython = tell;
   if (upload.parentNode !== parent) parent.append(upload);
+  if (!order || order.id === lastOrder) return;
+  lastOrder = order.id;
+  settleModel(order.model).then((settled) => tellPython({ settled }));
 }

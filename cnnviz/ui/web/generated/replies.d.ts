@@ -865,6 +865,7 @@ export interface OnMap {
   version: string | null;
   places: Record<string, Place>;
   probes: Record<string, ProbeAnswer>;
+  learnt: "others answer" | "no answer" | null;
 }
 
 export interface Origin {

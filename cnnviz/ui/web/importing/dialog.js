@@ -23,20 +23,19 @@ function openDialog(title) {
   );
   document.querySelector(".cnnviz")?.append(element);
   element.showModal();
-  let committed = false;
+  let [committed, kept] = [false, ""];
   element.addEventListener("cancel", (event) => committed && event.preventDefault());
   /** The name that the model was kept under, or "". @type {Promise<string>} */
   const closed = new Promise((resolve) => {
     element.onclose = () => {
       stop.abort();
       element.remove();
-      resolve(element.returnValue);
+      resolve(kept);
     };
   });
-  /** @param {string} [name] */
-  function close(name = "") {
+  function close() {
     stop.abort(); // the close event comes a moment later
-    element.close(name);
+    element.close();
   }
   addEventListener("popstate", () => close(), { signal: stop.signal });
   return {
@@ -46,6 +45,10 @@ function openDialog(title) {
     /** For the instant in which a model is put in its place, Cancel could not keep its word. @param {boolean} now */
     commit(now) {
       committed = now;
+    },
+    /** The model is in its place, however the dialog closes from now on. @param {string} name */
+    keptAs(name) {
+      kept = name;
     },
     cancel: (label = "Cancel") => button(label, () => close(), { disabled: committed }),
     /** @param {Child[]} children */

@@ -2,7 +2,7 @@
 
 import { lastingWords } from "../common/api/connection.js";
 import { chooser } from "../common/api/files.js";
-import { asUpload } from "../common/api/folder.js";
+import { asUpload, uploadData } from "../common/api/folder.js";
 import { follow } from "../common/api/jobs.js";
 import { post, withQuery } from "../common/api/server.js";
 import { ask } from "../common/controls/dialog.js";
@@ -54,6 +54,9 @@ export async function askAbout(dialog, staged) {
     model: /** @type {ImportForm | null} */ (null),
     doing: /** @type {{words: string, share?: number} | null} */ (null),
   };
+  /** The pictures that were sent for the trial. @type {File[]} */
+  let pictures = [];
+  let isKept = false;
   let stop = new AbortController();
   dialog.signal.addEventListener("abort", () => stop.abort());
   /** Whether the newest trial went well. */
@@ -62,7 +65,7 @@ export async function askAbout(dialog, staged) {
   /** @param {Partial<typeof state>} changes */
   function update(changes) {
     Object.assign(state, changes);
-    dialog.show(form());
+    if (!isKept) dialog.show(form());
   }
 
   /**
@@ -116,8 +119,10 @@ export async function askAbout(dialog, staged) {
   /** @param {File[]} files */
   async function sendPictures(files) {
     const { form, title, body } = asUpload(files);
-    if (await job("Reading the pictures…", withQuery("import-pictures", { key, form, title }), body))
+    if (await job("Reading the pictures…", withQuery("import-pictures", { key, form, title }), body)) {
+      pictures = files;
       tryAgain({ data: UPLOADED, uploaded: title });
+    }
   }
 
   /** @param {Error} error */
@@ -143,17 +148,37 @@ export async function askAbout(dialog, staged) {
     dialog.commit(true);
     update({});
     try {
-      dialog.close(
-        (
-          await post("import-keep", { ...place, overwrite, data: state.data }).finally(() =>
-            dialog.commit(false),
-          )
-        ).name,
-      );
+      const request = { ...place, overwrite, data: state.data };
+      const { name } = await post("import-keep", request).finally(() => dialog.commit(false));
+      isKept = true;
+      dialog.keptAs(name);
+      if (state.data === UPLOADED) await keepPictures(name);
+      else dialog.close();
     } catch (thrown) {
       const { cause, message } = /** @type {Error} */ (thrown);
       if (cause !== "question") throw thrown;
       if ((await ask(message, "Replace")) !== null) await keep(place, true);
+    }
+  }
+
+  /** The trial took only a sample, and kept none. Now they become the model's data. @param {string} model */
+  async function keepPictures(model) {
+    const words = `The model is kept. Keeping “${state.uploaded}” as its data…`;
+    /** @param {number} [share] */
+    const show = (share) =>
+      dialog.show(
+        el("p", { role: "status" }, words),
+        el("progress", { max: 1, value: share, "aria-label": words }),
+        div("row", dialog.cancel("Skip")),
+      );
+    show();
+    try {
+      const data = await uploadData(pictures, { purpose: "scoring" }, dialog.signal, show);
+      if (data) await post("attach", { model, data: data.key });
+      dialog.close();
+    } catch (error) {
+      const problem = `The model is kept, but its pictures are not attached. ${lastingWords(error)}`;
+      dialog.show(el("p", { class: "trouble", role: "alert" }, problem), div("row", dialog.cancel("Close")));
     }
   }
 

@@ -29,6 +29,11 @@ function shortLabelOf(layer) {
   return block && labelOf(layer).startsWith(block.label) ? block.label : labelOf(layer);
 }
 
+const LEARNT = {
+  "others answer": "Refitted without this picture",
+  "no answer": "It learnt from this picture",
+};
+
 /** What is known of a layer just now. @param {string} layer */
 function factsOf(layer) {
   const own = (/** @type {any} */ table) => (table && Object.hasOwn(table, layer) ? table[layer] : undefined);
@@ -38,7 +43,7 @@ function factsOf(layer) {
     map,
     place: /** @type {Place | undefined} */ (map && own(state.onMap?.places)),
     accuracy: accuracy === undefined ? "" : scoreOf(accuracy),
-    answer: probe ? (made.plan?.classes[probe.best] ?? "") : "",
+    answer: probe ? (made.plan?.classes[probe.best] ?? "") : state.onMap?.learnt === "no answer" ? "–" : "",
     chance: probe ? percent(probe.probability) : "",
   };
 }
@@ -145,10 +150,10 @@ export function card(choose, large) {
       write(answer, facts.answer || "…");
       write(chance, large && facts.chance ? `with ${facts.chance} confidence` : facts.chance);
       set(answer, "title", facts.answer);
-      write(
-        accuracy,
-        made.scores?.tested ? `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests` : "Not tested",
-      );
+      const score = made.scores?.tested
+        ? `Right for ${facts.accuracy}${isFew() ? "" : " of"} tests`
+        : "Not tested";
+      write(accuracy, state.onMap?.learnt ? LEARNT[state.onMap.learnt] : score);
       set(probe, "title", `Scored on ${counted(made.scores?.tested ?? 0)} test pictures`);
     },
   };

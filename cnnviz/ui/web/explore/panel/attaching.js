@@ -5,7 +5,7 @@ import { el, fill, span, write } from "../../common/page/dom.js";
 import { inNotebook } from "../../common/page/host.js";
 import { pageLink } from "../../common/page/links.js";
 import { reopen } from "../models.js";
-import { complain, state, watch } from "../state.js";
+import { complain, labelled, state, update, watch } from "../state.js";
 
 /** @param {typeof state.panel} panel The tab that it is in. */
 export function attachOffer(panel) {
@@ -17,6 +17,7 @@ export function attachOffer(panel) {
     const data = menu.value;
     menu.value = "";
     await post("attach", { model: state.network?.model, data });
+    update({ notice: "" });
     reopen();
   }
 
@@ -25,7 +26,11 @@ export function attachOffer(panel) {
     const choices = (await post("data-choices", { model: network?.model })).filter(({ isHere }) => isHere);
     if (network !== state.network) return;
     const first = el("option", { value: "", disabled: true, selected: true }, "Attach a data set…");
-    fill(menu, first, ...choices.map(({ key, title }) => el("option", { value: key }, title)));
+    const onPad = labelled()?.data;
+    const options = choices.map(({ key, title }) =>
+      el("option", { value: key }, key === onPad ? `${title} (this picture's)` : title),
+    );
+    fill(menu, first, ...options.sort((a, b) => Number(b.value === onPad) - Number(a.value === onPad)));
     menu.hidden = choices.length === 0;
     const link = pageLink(`evaluate?${new URLSearchParams({ model: network?.model ?? "" })}`, "link");
     write(link, choices.length ? "or upload one" : "Upload one to attach");
