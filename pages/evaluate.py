@@ -44,8 +44,9 @@ def matrix_figure(scored: Scored, screen: kit.Screen) -> tuple[go.Figure, str]:
 
 
 @shared
-def calibration_figure(scored: Scored, screen: kit.Screen) -> go.Figure:
-    return kit.fitted(calibration_curve(scored.evaluation.calibration, width, screen.theme), screen)
+def calibration_figure(scored: Scored, screen: kit.Screen, has_intervals: bool) -> go.Figure:
+    figure = calibration_curve(scored.evaluation.calibration, width, screen.theme, has_intervals)
+    return kit.fitted(figure, screen)
 
 
 def matrix(scored: Scored) -> None:
@@ -156,15 +157,16 @@ def class_table(scored: Scored) -> None:
 
 
 def calibration(scored: Scored) -> None:
-    evaluation = scored.evaluation
+    evaluation, has_intervals = scored.evaluation, is_fair(scored) and not scored.data.summary.recorded
     with st.card(
         "Calibration", caption="When it says 80%, is it right 80% of the time? On the dashed line it is."
     ):
-        kit.fitted_chart(calibration_figure(scored, screen), "Accuracy against confidence")
+        kit.fitted_chart(calibration_figure(scored, screen, has_intervals), "Accuracy against confidence")
         st.caption(
             f"Its mean confidence is {float(evaluation.confidences.mean()):.1%}. Bin by bin, confidence is "
             f"{100 * evaluation.calibration.error:.1f} points from accuracy on average (the expected "
-            "calibration error). The pale bars are 95% intervals."
+            "calibration error)."
+            + " The pale bars are 95% intervals." * has_intervals
             + (" A checkpoint has not been calibrated." if step_in(scored.model.name) is not None else "")
         )
 
@@ -175,7 +177,7 @@ def compare(first: Scored, second: Scored) -> None:
         with kit.pair():
             verdict(first, "A")
             verdict(second, "B")
-        st.markdown(versus.in_words(both, is_fair(first) and is_fair(second)))
+        st.markdown(versus.in_words(both, is_fair(first) and is_fair(second), first.data.summary.recorded))
     show_skipped(first, second)
     versus.side_by_side(first, second, both, width)
     with st.container(horizontal=True, vertical_alignment="center", key="detail"):
@@ -213,7 +215,8 @@ menus = st.container(horizontal=True, vertical_alignment="bottom", key="menus")
 menus.title("Evaluate", anchor=False, width="content")
 chosen = choose(menus, workspace)
 with menus.container(width="content"):
-    instrument("evaluate", order=st.session_state.get("settling"))  # the Upload button, and its dialogs
+    # The Upload button, the dialogs, and word of the model that Explore has open.
+    instrument("evaluate", order=st.session_state.get("settling"), exploring=st.session_state.exploring)
 with kit.errors_shown():
     show(chosen)
 kit.rerun_on_change(lambda: listing(kit.workspace()), files_shown)

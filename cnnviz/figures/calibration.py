@@ -13,7 +13,9 @@ HEIGHT = 370
 AXIS_ROOM = 70
 
 
-def calibration_curve(calibration: Calibration, width: float, theme: Theme) -> go.Figure:
+def calibration_curve(
+    calibration: Calibration, width: float, theme: Theme, has_intervals: bool = True
+) -> go.Figure:
     """Beneath it is the number of pictures in each bin, since a bin of three says little."""
     colours, figure = CHART_COLOURS[theme], go.Figure()
     counts, confidences, accuracies = (column.tolist() for column in calibration)
@@ -38,6 +40,7 @@ def calibration_curve(calibration: Calibration, width: float, theme: Theme) -> g
         line={"color": colours.activation, "width": 2.25},
         marker={"size": 8},
         error_y={
+            "visible": has_intervals,
             "array": [high - accuracy for high, accuracy in zip(highs, accuracies, strict=True)],
             "arrayminus": [accuracy - low for low, accuracy in zip(lows, accuracies, strict=True)],
             "color": translucent(colours.activation, 0.3),

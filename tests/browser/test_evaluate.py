@@ -313,6 +313,23 @@ def test_nothing_is_inferred_from_training_pictures_and_a_row_of_mistakes_stays_
     assert query["true"] == ["2"] and "predicted" not in query
 
 
+def test_it_opens_on_explores_model_and_infers_nothing_from_recordings(new_page, server, own_home):
+    names = ("one", "two", "three")
+    frames = Dataset(
+        "Frames", names, "photo", Examples(IMAGES, LABELS), hold_out(LABELS), recordings=LABELS + 1
+    )
+    data_file.write(own_home / "data" / "uploaded-000000000002.safetensors", frames)
+    save_reader(own_home / "models" / "filmed.safetensors", [1, 0, 2], classes=["two", "one", "three"])
+    page = new_page(1440, 1500)
+    page.goto(f"{server.url}/?model=filmed")
+    expect(page.get_by_label("Model", exact=True)).to_have_value("filmed", timeout=90_000)
+    page.get_by_role("link", name="Evaluate", exact=True).first.click()
+    expect(verdict(page)).to_contain_text(re.compile("filmed gets .* in “Frames”"), timeout=90_000)
+    settled(page, charts=2)
+    expect(verdict(page)).to_contain_text("right or wrong together")
+    expect(page.get_by_text("95% interval")).to_have_count(0)
+
+
 def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):
     run = until(server, ask(server, "train", **SHORT)["run"], "finished")
     page = new_page(1440, 1500)

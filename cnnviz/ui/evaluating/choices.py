@@ -21,7 +21,8 @@ from cnnviz.storage.workspace import Workspace
 from cnnviz.training.record import Record, is_run, step_in
 from cnnviz.ui import kit
 from cnnviz.ui.ended_runs import ended_runs
-from cnnviz.zoo import attached
+from cnnviz.ui.page import news_from
+from cnnviz.zoo import attached, shown
 from cnnviz.zoo.finding import header_of
 
 PARTS: dict[Part, str] = {"test": "Test", "validation": "Validation", "train": "Training", "all": "All"}
@@ -83,6 +84,16 @@ def _data_for(model: str, candidates: list[str], workspace: Workspace) -> str | 
         if own := attached.data_of(model, workspace):
             return own
     return next((data for data in candidates if suits(model, data, workspace)), None)
+
+
+def _usual_model(captions: dict[str, str], candidates: list[str], workspace: Workspace) -> str:
+    """Where the address names none: the one open in this tab's Explore, or the last shown from Python."""
+    exploring, paths = str(st.session_state.exploring), shown.available(workspace)
+    latest = sorted(paths, key=lambda name: files.stamp(paths[name]), reverse=True)  # stamps sort by time
+    for name in [exploring] * (exploring != zoo.DEFAULT) + latest:
+        if _without_step(name) in captions and _data_for(name, candidates, workspace):
+            return name
+    return zoo.DEFAULT
 
 
 def _model_in_address(key: str, captions: dict[str, str], workspace: Workspace) -> str | None:
@@ -168,12 +179,16 @@ def _data_caption(key: str, entry: Summary | library.Damaged) -> str:
 def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
     """Read the address, fill in what it leaves out, and draw the menus in `menus`."""
     captions, catalogue = classifiers(workspace), library.catalogue(workspace)
-    model = _model_in_address("model", captions, workspace) or zoo.DEFAULT
+    known = st.session_state.get("exploring", zoo.DEFAULT)
+    st.session_state.exploring = str((news_from("evaluate") or {}).get("exploring", known))
+    newest = list(reversed(catalogue))
+    model = _model_in_address("model", captions, workspace) or _usual_model(captions, newest, workspace)
+    st.session_state.evaluated = model
     versus = _model_in_address("versus", captions, workspace)
     if (data := st.query_params.get("data")) not in catalogue:
         if data:
             st.warning("The data in this link is not here. It has been deleted, or is someone else's.")
-        data = _data_for(model, list(reversed(catalogue)), workspace)
+        data = _data_for(model, newest, workspace)
     summary = catalogue.get(data or "")
     sizes = _part_sizes(summary) if isinstance(summary, Summary) else {}
     fair = _fair_part([model, versus] if versus else [model], data, workspace) if data else "all"
@@ -188,10 +203,10 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
         if name and name == model and is_run(name):  # a run beside itself: take an early checkpoint
             steps = Record.find(name, workspace).snapshots
             name += f":{steps[len(steps) // 4]}"
-        kit.go_to(versus=name, row=None)
+        kit.go_to(model=model, versus=name, row=None)
 
     def choose_data(key: str) -> None:
-        kit.go_to(data=key, part=None, **PICTURES)
+        kit.go_to(model=model, data=key, part=None, **PICTURES)
 
     with menus:
         _menu("Model", captions, _without_step(model), choose_model)

@@ -21,7 +21,7 @@ def receive_upload(workspace: Workspace) -> None:
         return
     st.session_state.uploaded = uploaded
     kit.go_to(data=uploaded["key"], part=None, **PICTURES)
-    model = st.query_params.get("model", "")
+    model = st.session_state.get("evaluated", "")
     with suppress(CnnvizError):  # the page will say why they do not go together
         if saved.is_own(model, workspace) and attached.data_of(model, workspace) is None:
             attached.attach(model, uploaded["key"], workspace)

@@ -13,6 +13,7 @@ from cnnviz.ui.evaluating.scored import Scored
 from cnnviz.zoo import attached
 
 LOPSIDED = 0.6  # one class's share of the pictures, past which accuracy flatters
+FRAMES = "A recording's frames are right or wrong together, so their number does not say how sure this is."
 
 
 def is_fair(scored: Scored) -> bool:
@@ -49,7 +50,9 @@ def verdict(scored: Scored, letter: str = "") -> None:
     low, high = interval(right, count)
     pictures = "pictures" if part == "all" else f"{PARTS[part].lower()} pictures"
     likely = f"On all pictures of this kind, its accuracy is likely {low:.1%} to {high:.1%} (a 95% interval)."
-    notes = [likely] * is_fair(scored) + [_fairness(scored, kit.workspace())]
+    notes = [FRAMES if scored.data.summary.recorded else likely] * is_fair(scored) + [
+        _fairness(scored, kit.workspace())
+    ]
     notes += [f"**{kit.message(note)}**" for note in evaluation.notes]
     most, commonest = evaluation.by_class(evaluation.labels).max(dim=0)
     if most > LOPSIDED * count:
@@ -60,7 +63,8 @@ def verdict(scored: Scored, letter: str = "") -> None:
         st.metric(title, f"{evaluation.accuracy:.2%}", width="content")
         with st.container(gap=None):
             st.markdown(
-                f"**{right:,} of {count:,}** {pictures} in “{kit.plain(scored.data.title)}” are right."
+                f"**{kit.plain(scored.title)}** gets **{right:,} of {count:,}** {pictures} "
+                f"in “{kit.plain(scored.data.title)}” right."
             )
             st.caption(" ".join(notes))
             feeding.show(scored.model.name, scored.model.network.architecture.input, letter)

@@ -64,7 +64,7 @@ def _reading(scored: Scored, row: int) -> Reading:
     )
 
 
-def in_words(both: Comparison, is_fair: bool) -> str:
+def in_words(both: Comparison, is_fair: bool, is_recorded: bool) -> str:
     """How many pictures each alone gets right, and whether that is more than luck. It is Markdown."""
     ours, theirs = int(both.only_first_right.sum()), int(both.only_second_right.sum())
     if not ours + theirs:
@@ -72,6 +72,8 @@ def in_words(both: Comparison, is_fair: bool) -> str:
     counts = f"A alone gets {ours:,} right, and B alone {theirs:,}."
     if not is_fair:
         return f"{counts} Only pictures that are new to both can show which is better."
+    if is_recorded:
+        return f"{counts} These are frames of a few recordings, so the gap may be luck, however large."
     chance = chance_of_gap(ours, theirs)
     verdict = (
         f"**{'A' if ours > theirs else 'B'} is better** on such pictures, by more than luck would explain"

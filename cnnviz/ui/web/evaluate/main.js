@@ -2,6 +2,7 @@
 
 import { dataChoosers, uploadData } from "../common/api/folder.js";
 import { button, div, el } from "../common/page/dom.js";
+import { recall } from "../common/page/storage.js";
 import { settleModel } from "../importing/dialog.js";
 
 /** @import { UploadedData } from "../generated/replies.js" */
@@ -12,7 +13,7 @@ const FORMS = [
   "A CSV of pixels, a .npz file, or IDX files",
 ];
 
-/** @type {(news: {uploaded?: UploadedData, settled?: string}) => void} */
+/** @type {(news: {uploaded?: UploadedData, settled?: string, exploring?: string}) => void} */
 let tellPython = () => {};
 let lastOrder = "";
 
@@ -68,12 +69,15 @@ const upload = button("Upload data", askForData, { class: "upload" });
 
 /**
  * @param {HTMLElement} parent
- * @param {{order: {id: string, model: string} | null}} data A model to ask about, once.
+ * @param {{order: {id: string, model: string} | null, exploring: string}} data An order is to ask about a model, once.
  * @param {typeof tellPython} tell
  */
-export function mount(parent, { order }, tell) {
+export function mount(parent, { order, exploring }, tell) {
   tellPython = tell;
   if (upload.parentNode !== parent) parent.append(upload);
+  const { model } = JSON.parse(recall("cnnviz-explore") || "{}");
+  if (model && model !== exploring && !new URLSearchParams(location.search).has("model"))
+    tell({ exploring: model });
   if (!order || order.id === lastOrder) return;
   lastOrder = order.id;
   settleModel(order.model).then((settled) => tellPython({ settled }));
