@@ -1,10 +1,14 @@
-"""Talking to the terminal. Progress and questions go to standard error, which leaves the output clean."""
+"""Talking to the terminal. Progress and questions go to standard error, which leaves the output clean.
 
+A notebook paints standard error red, so there they are displays.
+"""
+
+import secrets
 import shutil
 import sys
 import time
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cnnviz.work import Work
 
@@ -18,8 +22,22 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
+def notebook_shell() -> Any:
+    """IPython's shell if this process is a notebook's kernel, and otherwise None."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+def stop_key() -> str:
+    return "the stop button" if notebook_shell() else "Ctrl+C"
+
+
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    if shell := notebook_shell():
+        shell.display_pub.publish({"text/plain": printable(text)})
+    else:
+        print(printable(text), file=sys.stderr)
 
 
 def say_skipped(skipped: Sequence[tuple[str, str]]) -> None:
@@ -41,9 +59,8 @@ class ProgressBar:
     """It redraws itself on a terminal or in a notebook. In a log it adds a line every ten seconds."""
 
     def __init__(self, doing: str) -> None:
-        in_notebook = "ipykernel" in sys.modules
-        self.doing, self.live = doing, in_notebook or sys.stderr.isatty()
-        self.file = sys.stdout if in_notebook else sys.stderr  # a notebook paints standard error red
+        self.shell, self.display = notebook_shell(), {"display_id": secrets.token_hex(8)}
+        self.doing, self.live = doing, bool(self.shell) or sys.stderr.isatty()
         self.is_drawn = False
         self.began = self.drawn = time.monotonic()
 
@@ -53,16 +70,23 @@ class ProgressBar:
             return
         self.drawn, left = now, (now - self.began) * (1 - share) / share
         line = f"{self.doing} [{'#' * round(BAR * share):{BAR}}] {share:4.0%} {left:3.0f} s left  {words}"
-        self.is_drawn = True
         self._write(line) if self.live else say(line)
+        self.is_drawn = True
 
     def close(self) -> None:
         if self.live and self.is_drawn:
             self._write("")
 
     def _write(self, line: str) -> None:
-        width = shutil.get_terminal_size().columns - 1
-        print(f"{printable(line)[:width]:{width}}", end="\r", file=self.file, flush=True)
+        if self.shell:
+            # It starts empty, so that a console which cannot update a display is left with no stale line.
+            if not self.is_drawn:
+                self.shell.display_pub.publish({}, transient=self.display)
+            data = {"text/plain": printable(line)} if line else {}
+            self.shell.display_pub.publish(data, transient=self.display, update=True)
+        else:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"{printable(line)[:width]:{width}}", end="\r", file=sys.stderr, flush=True)
 
 
 def with_bar(doing: str, work: Work[T]) -> T:

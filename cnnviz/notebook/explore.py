@@ -10,8 +10,10 @@ from ipywidgets import Layout
 from cnnviz.importers.given import Given, read_given
 from cnnviz.notebook.backend import Backend
 from cnnviz.notebook.bundle import WEB, bundle
+from cnnviz.notebook.outputs import Outputs, is_in_a_variable
 from cnnviz.notebook.parts import Part
 from cnnviz.notebook.still import still_of
+from cnnviz.terminal import notebook_shell
 from cnnviz.zoo import shown
 
 WAIT_SECONDS = 0.05  # for a quick answer. The browser comes back for a slow one
@@ -27,9 +29,13 @@ class ExploreWidget(anywidget.AnyWidget):
 
     _esm = (WEB / "notebook" / "widget.js").read_text("utf-8")
     _open: ClassVar[list["ExploreWidget"]] = []
+    _outputs = Outputs()
 
     def __init__(self, backend: Backend, given: Given) -> None:
         self._backend = backend
+        self._runs = {self._outputs.add()}  # of the cells that made it or showed it
+        for each in self._replaced():  # first, so that their names are free
+            each.close(keep_process=each._backend is backend)
         self._model, self._link = given.hand_over(backend.folder)
         self._still_class = f"cnnviz-still-{secrets.token_hex(6)}"
         self._still = still_of(given, self._still_class)
@@ -40,6 +46,21 @@ class ExploreWidget(anywidget.AnyWidget):
         # figure that a running cell is still drawing.
         self.comm.handle_msg = self._handle_msg
         self._open.append(self)
+        if shell := notebook_shell():
+            shell.events.register("post_run_cell", self._after_cell)  # it is listed only once
+
+    @classmethod
+    def _replaced(cls) -> list["ExploreWidget"]:
+        """Those that nobody can see or show again."""
+        unseen = [x for x in cls._open if not x._last_replies and not any(map(cls._outputs.has, x._runs))]
+        return [each for each in unseen if not is_in_a_variable(each)]
+
+    @classmethod
+    def _after_cell(cls, result: object) -> None:
+        """Only now has `w = cnnviz.widget(...)` let go of the last one."""
+        cls._outputs.note_run()
+        for each in cls._replaced():
+            each.close()
 
     @classmethod
     def of(cls, model: Any, example: Any, about: dict[str, Any]) -> "ExploreWidget":
@@ -84,11 +105,13 @@ class ExploreWidget(anywidget.AnyWidget):
 
         A live widget hides it.
         """
-        data, metadata = self._repr_mimebundle_() or ({}, {})
-        display(data, metadata=metadata, raw=True)
+        if self in self._open:
+            self._runs.add(self._outputs.add())
+            data, metadata = self._repr_mimebundle_() or ({}, {})
+            display(data, metadata=metadata, raw=True)
         display(self._still, raw=True)
 
-    def close(self) -> None:
+    def close(self, *, keep_process: bool = False) -> None:
         """Take it off the page, and delete its files. The last to close also ends the child process."""
         if self in self._open:
             self._open.remove(self)
@@ -96,7 +119,7 @@ class ExploreWidget(anywidget.AnyWidget):
             for view in list(self._last_replies):
                 self._backend.forget(view)
             self._last_replies.clear()
-            if not others:
+            if not others and not keep_process:
                 self._backend.stop()
             elif all(each._model != self._model for each in others):
                 shown.remove(self._backend.folder, self._model)
