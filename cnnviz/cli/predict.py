@@ -17,7 +17,7 @@ from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.recipes.counting import DETECTOR, has_several_digits
 from cnnviz.recipes.reading import find_in_picture
-from cnnviz.terminal import printable, say, with_bar
+from cnnviz.terminal import printable, say, stop_key, with_bar
 from cnnviz.zoo import published
 
 SEVERAL = f"There are several digits, and this model reads only one. Use --model {DETECTOR}."
@@ -26,7 +26,7 @@ SEVERAL = f"There are several digits, and this model reads only one. Use --model
 def load(model: str, device: str | None) -> Network:
     if zoo.is_to_download(model):
         zoo.announce_download(model)
-        with_bar("Downloading (Ctrl+C cancels)", published.download(model))
+        with_bar(f"Downloading ({stop_key()} cancels)", published.download(model))
     return zoo.load(model, device)
 
 

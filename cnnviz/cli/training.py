@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -22,7 +22,7 @@ from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import Network, choose_device
 from cnnviz.network.input_spec import Preparation
 from cnnviz.storage.workspace import OWNER
-from cnnviz.terminal import ProgressBar, say, say_skipped, with_bar
+from cnnviz.terminal import ProgressBar, say, say_skipped, stop_key, with_bar
 from cnnviz.training import Outcome, Point, Setup
 from cnnviz.training.advice import advice
 from cnnviz.training.fine_tuning import begin
@@ -90,7 +90,8 @@ def train(
     with torch.inference_mode(False), torch.enable_grad(), torch.random.fork_rng(devices=[]):
         trained = run_in_terminal(data, choices)
     say(str(trained))
-    return trained.outcome.network
+    network = trained.outcome.network  # it is named after its data, where that has a name
+    return network if isinstance(data, str | os.PathLike) else replace(network, title="Your network")
 
 
 def run_in_terminal(data: Any, choices: Choices, on_point: Callable[[Point], None] | None = None) -> Trained:
@@ -106,8 +107,8 @@ def run_in_terminal(data: Any, choices: Choices, on_point: Callable[[Point], Non
         [torch.zeros(1)]
     )  # the first optimizer spends a second on imports, which is not training
     run = with_bar("Making features", begin(setup, dataset))
-    bar, words = ProgressBar("Training"), ""
-    with _stopped_by_ctrl_c() as stop:
+    words = ""
+    with closing(ProgressBar("Training")) as bar, _stopped_by_ctrl_c() as stop:
         for step, point in enumerate(run, 1):
             if point:
                 words = f"loss {point.loss:.3f}, validation {point.validation_accuracy:.1%}"
@@ -117,7 +118,8 @@ def run_in_terminal(data: Any, choices: Choices, on_point: Callable[[Point], Non
             if stop.is_set():
                 run.measure()
                 break
-    bar.close()
+    if stop.is_set():
+        say(f"Stopped early, at step {step:,} of {setup.steps:,}. The model is kept as it was then.")
 
     outcome = run.conclude(test)
     if run.divergence:
@@ -224,7 +226,8 @@ def _in_words(setup: Setup, dataset: Dataset) -> str:
         return f"Training a new last layer of {weights} on {data}, at {width}×{height} pixels."
     first = "a new last layer, and then " if setup.last_layer else ""
     steps = "1 step" if setup.steps == 1 else f"{setup.steps:,} steps"
-    return f"Training {first}{weights} on {data}, for {steps}. Ctrl+C stops early and keeps the model."
+    stopping = f"Press {stop_key()} to end early and keep the model."
+    return f"Training {first}{weights} on {data}, for {steps}. {stopping}"
 
 
 @contextmanager

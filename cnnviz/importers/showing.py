@@ -16,6 +16,7 @@ from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.given import AnyModel, read_given
 from cnnviz.storage.workspace import SHOWN_VARIABLE
+from cnnviz.terminal import notebook_shell, stop_key
 
 STARTING_SECONDS = 180
 REMOTE_VARIABLES = ("JUPYTERHUB_USER", "KAGGLE_KERNEL_RUN_TYPE", "BINDER_LAUNCH_HOST", "SSH_CONNECTION")
@@ -66,6 +67,17 @@ class Server:
         atexit.unregister(self.stop)
 
 
+class PrintedLink(str):
+    """The cell that printed it does not show it again as its result."""
+
+    def __init__(self, link: str) -> None:
+        self._cell = notebook_shell().execution_count
+
+    def _ipython_display_(self) -> None:
+        if notebook_shell().execution_count != self._cell:
+            print(self)
+
+
 _server: Server | None = None
 
 
@@ -100,8 +112,8 @@ def show(
     link = f"{server.link()}?{query}"
     block = not is_interactive() if block is None else block
     try:
-        print(f"Open cnnviz at {link}" + ("\nPress Ctrl+C to stop." if block else ""), flush=True)
-        if "ipykernel" in sys.modules and is_remote():
+        print(f"Open cnnviz at {link}" + (f"\nPress {stop_key()} to stop." if block else ""), flush=True)
+        if notebook_shell() and is_remote():
             print(REMOTE_ADVICE, flush=True)
         if browser:
             with suppress(webbrowser.Error):
@@ -113,4 +125,4 @@ def show(
         return link
     if block:
         raise CnnvizError(f"The server stopped.\n{server.output}")
-    return link
+    return PrintedLink(link) if notebook_shell() else link
