@@ -15,7 +15,7 @@ from cnnviz.evaluation import Evaluation, score
 from cnnviz.evaluation.scoring import check_classifier
 from cnnviz.importers.given import AnyModel, read_given
 from cnnviz.importers.shown_example import Example
-from cnnviz.network import Network, choose_device
+from cnnviz.network import InputSpec, Network, choose_device
 from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import say, say_skipped, with_bar
 from cnnviz.zoo import attached
@@ -28,6 +28,7 @@ def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
     `data` is a Dataset, a DataLoader, (images, labels), a path, or a data set's name. The default is the
     model's own.
     """
+    drawn_as = None
     if isinstance(model, str | os.PathLike | Network) and not about:
         network = model if isinstance(model, Network) else zoo.load(model)
     elif isinstance(data, str | os.PathLike) and isinstance(model, nn.Module):
@@ -37,17 +38,19 @@ def evaluate(model: AnyModel, data: Any = None, **about: Any) -> Evaluation:
         )
     else:
         data = list(data) if isinstance(data, Iterator) else data  # a module reads it more than once
-        network = read_given(model, data, **about).as_fed.to(choose_device())
-    return evaluated(network, data, model if isinstance(model, str) else None)[0]
+        given = read_given(model, data, **about)
+        network, drawn_as = given.as_fed.to(choose_device()), given.network.architecture.input
+    return evaluated(network, data, model if isinstance(model, str) else None, drawn_as)[0]
 
 
-def evaluated(network: Network, source: Any, name: str | None) -> tuple[Evaluation, kept.Part]:
+def evaluated(
+    network: Network, source: Any, name: str | None, drawn_as: InputSpec | None = None
+) -> tuple[Evaluation, kept.Part]:
     """With the part of the data that was scored. `name` is what the model was asked for by."""
     check_classifier(network)
+    spec = drawn_as or network.architecture.input  # so that mistakes look as they do in a trace
     with _opened(network, source, name if name in zoo.available() else None) as data:
-        evaluation = with_bar(
-            "Scoring", score(network, data, lambda x: Example(x, network.architecture.input).image)
-        )
+        evaluation = with_bar("Scoring", score(network, data, lambda x: Example(x, spec).image))
     say_skipped(evaluation.skipped)
     for note in evaluation.notes:
         say(note)

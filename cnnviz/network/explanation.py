@@ -3,7 +3,7 @@
 There are a few forms of explanation. A layer kind picks one, and so every view can show it.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import torch
@@ -37,6 +37,9 @@ def on_map(x: Tensor, region: Region) -> Tensor:
 class Explanation(Displayed):
     value: float  # as the forward pass computed it
     inputs: Tensor  # the values read, shaped like the region they come from
+    _: KW_ONLY
+    layer: str = ""  # its name
+    index: Index = ()
 
 
 @dataclass(frozen=True, repr=False)

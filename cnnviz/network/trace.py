@@ -1,7 +1,9 @@
 """The record of one forward pass. Every view reads one of these."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
+import numpy as np
 from torch import Tensor
 
 from cnnviz.errors import CnnvizError
@@ -59,11 +61,13 @@ class Trace(Mapping[str, Tensor], Displayed):
             )
         return self.architecture.classes[int(self[self.architecture.scores].argmax())]
 
-    def explain(self, name: str, index: Index) -> Explanation:
-        """How the cell at `index` of a layer's output was computed."""
-        layer, index = self.architecture.layer(name), tuple(map(int, index))
+    def explain(self, name: str, index: Index | int) -> Explanation:
+        """How `trace[name][index]` was computed."""
+        layer = self.architecture.layer(name)
+        index = tuple(map(int, index if np.iterable(index) else [index]))
         self.architecture.check_cell(name, index)
         inputs = [self[source] for source in layer.inputs]
         weights = {key: tensor.detach() for key, tensor in self._weights_of(layer).items()}
         regions = layer.reads(index, self.architecture.shapes_into(layer))
-        return layer.explain(Cell(index, float(self[name][index]), inputs, weights, regions))
+        cell = Cell(index, float(self[name][index]), inputs, weights, regions)
+        return replace(layer.explain(cell), layer=name, index=index)

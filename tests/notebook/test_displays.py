@@ -16,6 +16,7 @@ from PIL import Image
 
 import cnnviz
 from cnnviz import zoo
+from cnnviz.datasets import mnist
 from cnnviz.evaluation import Evaluation
 from cnnviz.importers.source import with_input
 from tests.browser.explore import colours_of, number
@@ -88,13 +89,32 @@ def test_an_explanation_shows_the_window_the_weights_and_their_sum():
     for table, expected in enumerate([window, weights, window * weights]):
         assert np.abs(shown.numbers(table) - expected.numpy()).max() <= 0.0051
     total = float((window * weights).sum() + network.weights["conv1.bias"][3])
-    assert shown.words.endswith(f"≈ {total:.4g}")
+    assert shown.words.endswith(f"≈ {total:.4g}".replace("-", "−")) and "-" not in shown.words
+    assert shown.words.startswith("conv1[3, 4, 9] is") and "map 4, row 5, column 10" in shown.words
+
+
+@pytest.mark.parametrize("index", [7, (7,), [7], np.int64(7), torch.tensor(7), torch.tensor([7])])
+def test_a_bare_number_is_a_flat_layers_index(index):
+    trace = trace_of(SEVEN)
+    assert trace.explain("scores", index).value == float(trace["scores"][7])
+    with pytest.raises(cnnviz.CnnvizError, match="has no cell"):
+        trace.explain("conv1", index)
+
+
+def test_a_modules_mistakes_are_drawn_as_its_trace_is():
+    images, labels = (x[:64] for x in mnist.load("test"))
+    images = (images[:, None] / 255 - 0.1307) / 0.3081
+    module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(784, 10))
+    traced = Shown(cnnviz.from_torch(module, images).trace(images[0])).pictures["The input"]
+    mistakes = Shown(cnnviz.evaluate(module, (images, labels))).pictures.values()
+    assert {picture.getpixel((0, 0)) for picture in mistakes} == {traced.getpixel((0, 0))} == {255}
 
 
 def test_an_evaluation_shows_its_confusion_and_its_worst_mistakes():
     probabilities = torch.tensor([[0.9, 0.1], [0.2, 0.8], [0.4, 0.6], [0.3, 0.7], [0.1, 0.9]])
     evaluation = Evaluation.of(("cat", HOSTILE), probabilities, torch.tensor([0, 0, 0, 1, 1]))
-    shown = Shown(replace(evaluation, pictures={1: Image.new("L", (8, 8))}))
+    shown = Shown(replace(evaluation, pictures={1: Image.new("L", (8, 8))}, notes=("They were cropped.",)))
+    assert "They were cropped." in shown.words
     classes, confusion, mistakes = shown.tables
     assert "60.00%" in shown.words and classes[1] == ["cat", "3", "100.0%", "33.3%"]
     assert confusion[1:] == [["cat", "1", "2"], [HOSTILE, "0", "2"]]
@@ -127,7 +147,8 @@ def test_every_layer_of_every_bundled_model_can_be_shown(name):
     assert len(Shown(trace).pictures) > 2
     for layer in network.layers:
         explanation = trace.explain(layer.name, (0,) * trace[layer.name].ndim)
-        assert f"This cell is {explanation.value + 0:.4g}" in Shown(explanation).words
+        value = f"{explanation.value + 0:.4g}".replace("-", "−")
+        assert Shown(explanation).words.startswith(f"{layer.name}{[0] * trace[layer.name].ndim} is {value}")
 
 
 def test_the_app_needs_no_extra_and_the_widget_says_what_to_install():
@@ -150,7 +171,10 @@ def test_the_example_notebook_runs_and_keeps_its_pictures(tmp_path):
     subprocess.run([*command, "--startup_timeout=300"], env=env, check=True)
     cells = [cell for cell in nbformat.read(saved, 4).cells if cell.cell_type == "code"]
     network, evaluation, trace, explanation, widget = (x.outputs[-1].data["text/html"] for x in cells)
-    assert all("<table" in x for x in (network, explanation))
+    assert all("<table" in x for x in (network, explanation)) and "Your network" in network
+    assert [x for cell in cells for x in cell.outputs if x.output_type == "stream"] == []  # so none is red
+    training, accuracy = (x.data["text/plain"] for x in cells[0].outputs[:-1] if x.data)  # and no bar
+    assert "stop button" in training and accuracy.startswith("Test accuracy")
     assert all("data:image/png" in x for x in (evaluation, trace, widget))
     assert float(evaluation.partition("Accuracy ")[2].partition("%")[0]) > 80
     assert "application/vnd.jupyter.widget-view+json" in cells[-1].outputs[-2].data

@@ -67,6 +67,7 @@ def evaluation_html(evaluation: Evaluation) -> Html:
         [
             heading(evaluation.headline, f" in “{evaluation.title}”" if evaluation.title else ""),
             note(f"{skipped:,} could not be used. .skipped says why.") if skipped else "",
+            *map(note, evaluation.notes),
             side_by_side(_classes(evaluation), _confusion(evaluation), _mistakes(evaluation)),
         ]
     )

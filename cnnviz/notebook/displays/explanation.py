@@ -1,15 +1,26 @@
 """One cell's arithmetic: what it read, the weights, and the sum."""
 
+import re
+
 from torch import Tensor
 
 from cnnviz.figures.colours import Ramp
+from cnnviz.network import printing
 from cnnviz.network.explanation import Explanation, Pooled, Share, WeightedSum
-from cnnviz.network.printing import number
-from cnnviz.notebook.displays.markup import Html, heading, joined, note, side_by_side, table
+from cnnviz.notebook.displays.markup import Html, heading, joined, note, short, side_by_side, table
 from cnnviz.notebook.displays.pictures import heat_maps, number_grid, strip
 
 CHANNELS, SCORES = 3, 10  # that are shown, of many
 WRITTEN_SIDE = 7  # a larger window is a picture
+
+
+def _with_minus_signs(text: str) -> str:
+    """As the grids of numbers have them. Plain text has hyphens, which Python can read."""
+    return re.sub(r"-(?=\d|inf)", "−", text)
+
+
+def number(value: float) -> str:
+    return _with_minus_signs(printing.number(value))
 
 
 def _limit(values: Tensor) -> float:
@@ -53,7 +64,11 @@ def _dense(sum_: WeightedSum) -> list[str]:
     rows = [[name, strip(x, _limit(x), ramp, name), f"±{number(_limit(x))}"] for name, x, ramp in terms]
     return [
         table(["", "values", "scale"], rows, text_columns=2),
-        table(["input", "weight", "product"], sum_.largest_terms, text_columns=0),
+        table(
+            ["input", "weight", "product"],
+            [list(map(_with_minus_signs, row)) for row in sum_.largest_terms],
+            text_columns=0,
+        ),
     ]
 
 
@@ -68,8 +83,18 @@ def _share(share: Share) -> Html:
     return table(["cell", "score", "exponential", "share"], rows, text_columns=1)
 
 
+def _title(explanation: Explanation) -> list[str]:
+    index = explanation.index
+    axes = ["map", "row", "column"] if len(index) == 3 else ["cell"] if len(index) == 1 else []
+    in_explore = ", ".join(f"{axis} {at + 1:,}" for axis, at in zip(axes, index, strict=False))
+    return [
+        heading(f"{short(explanation.layer)}{list(index)} is {number(explanation.value)}"),
+        note(f"Python counts from 0. Explore counts from 1, so there it is {in_explore}.") if axes else "",
+    ]
+
+
 def explanation_html(explanation: Explanation) -> Html:
-    inputs, lines = explanation.inputs, repr(explanation).splitlines()
+    inputs, lines = explanation.inputs, _with_minus_signs(repr(explanation)).splitlines()
     parts: list[str] = []
     if isinstance(explanation, WeightedSum):
         is_window = inputs.ndim == 3 and inputs.shape[1] * inputs.shape[2] > 1
@@ -81,4 +106,4 @@ def explanation_html(explanation: Explanation) -> Html:
     elif isinstance(explanation, Share):
         parts = [_share(explanation)]
     arithmetic = table(["arithmetic"], [[line] for line in lines], text_columns=1)
-    return joined([heading(f"This cell is {number(explanation.value)}"), *parts, arithmetic])
+    return joined([*_title(explanation), *parts, arithmetic])
