@@ -179,6 +179,14 @@ def test_links_reach_each_level(new_page, server, networks):
     expect(page.get_by_test_id("minimap")).to_be_visible()
 
 
+def test_narrow_blocks_have_their_words_whole(new_page, server, networks):
+    page = new_page(1010, 900)
+    page.goto(f"{server.url}/?model=res")
+    expect(page.get_by_test_id("block")).to_have_count(10)
+    settled(page)
+    assert not page.locator(".network, .network .heading > *").evaluate_all(SCROLLS)
+
+
 def test_a_second_output_is_announced_and_has_a_lane_of_its_own(new_page, server, networks):
     page = new_page(1100, 900)
     page.goto(f"{server.url}/?model=two&block=Head")

@@ -34,6 +34,15 @@ def test_the_whole_network_fits_and_nothing_overlaps(new_page, server, width, he
     expect(explore.page.get_by_text("Deploy")).to_have_count(0)
 
 
+def test_a_small_window_has_the_accuracy_beside_the_weights(new_page, server):
+    explore = Explore(new_page(1024, 768), server.url)
+    explore.press("Edit filters")
+    explore.press("Switch this map off")
+    for name in ("accuracy-before", "accuracy-after"):
+        expect(explore.page.get_by_test_id(name)).to_contain_text("%", timeout=60_000)
+        expect(explore.page.get_by_test_id(name)).to_be_in_viewport(ratio=1)
+
+
 def test_filters_are_the_weights_and_deeper_ones_open_on_a_click(explore):
     weights, layers = cnnviz.load("digits", "cpu").weights, explore.limits()
     explore.page.get_by_role("button", name="Open the filters of Conv 2").click()

@@ -153,6 +153,90 @@ def test_it_follows_the_theme_and_fits_a_narrow_cell(notebook, first):
         eventually(fits)
 
 
+def test_a_tab_is_still_there_after_a_change_of_theme(notebook, first):
+    widget = Widget(first)
+    widget.press("What excites it")
+    cards = widget.inside.get_by_test_id("feature")
+    expect(cards.first).to_be_visible(timeout=PATIENCE)
+    # JupyterLab hides its page while it does this.
+    widget.element.evaluate("""async frame => {
+        frame.style.display = "none";
+        frame.offsetWidth;
+        frame.contentDocument.documentElement.dataset.theme = "dark";
+        await new Promise(setTimeout);
+        frame.style.display = "block";
+    }""")
+    expect(widget.inside.locator(".cnnviz")).to_have_attribute("data-theme", "dark")
+    expect(cards.first).to_be_visible()
+    widget.inside.locator("html").evaluate("page => page.dataset.theme = 'light'")
+    widget.press("Arithmetic")
+
+
+def test_the_tabs_fit_a_cell_of_any_width(notebook, first):
+    widget = Widget(first)
+    resize = "(frame, width) => frame.style.width = width"
+
+    def fits(width):
+        assert widget.inside.locator("html").evaluate("innerWidth") == width
+        shown = widget.inside.locator(".panel .scroll:visible")
+        assert shown.evaluate("tab => tab.scrollWidth - tab.clientWidth") <= 1
+        for words in shown.locator(".evidence-card .about").all():
+            assert words.bounding_box()["width"] >= 110
+
+    for tab in ("Edit filters", "Move the input", "Why?"):
+        widget.press(tab)
+        for width in (700, 850, 1005, 1130, 1300):
+            widget.element.evaluate(resize, f"{width}px")
+            eventually(lambda width=width: fits(width))
+        widget.element.evaluate(resize, "100%")
+    widget.press("Arithmetic")
+
+    widget.element.evaluate(resize, "50px")
+    expect(widget.inside.locator(".network .maps-column .tiles").first.locator(".tile")).to_have_count(3)
+    widget.element.evaluate(resize, "100%")
+    drawn(widget, FOUR)
+    widget.reads("4")
+    expect(widget.inside.get_by_text("not valid")).to_have_count(0)
+
+
+def test_the_notebook_can_be_saved_from_it_and_escape_gives_the_keys_back(notebook, first):
+    notebook.run("'not saved yet'")
+    widget = Widget(notebook.cell(int(first.get_attribute("data-cell"))))
+    drawn(widget, SEVEN)
+    notebook.page.keyboard.press("ControlOrMeta+s")
+
+    def is_saved():
+        assert "not saved yet" in notebook.path.read_text()
+
+    eventually(is_saved)
+    expect(widget.element).to_be_focused()
+    notebook.page.keyboard.press("Escape")
+    expect(widget.element).not_to_be_focused()
+    assert notebook.page.evaluate("document.activeElement.closest('.jp-Notebook') !== null")
+
+
+def test_a_cell_that_runs_again_frees_the_model_that_it_showed(notebook, first):
+    folder = Path(notebook.printed("print(first._backend.folder)"))
+    notebook.run("def fresh(): return cnnviz.Network.untrained(digits.architecture, next(seeds), 'Fresh')")
+    notebook.run("digits, seeds, held = cnnviz.load('digits'), iter(range(99)), {'all': []}")
+    for source, copies in [
+        ("cnnviz.widget(fresh())", 1),
+        ("w = cnnviz.widget(fresh())\nw", 2),
+        ("held['all'].append(cnnviz.widget(fresh()))", 5),
+    ]:
+        cell = notebook.run(source)
+        for _ in range(2):
+            notebook.run_again(cell)
+
+        def are_left(copies=copies):
+            notebook.run("pass")
+            assert len(list(folder.glob("*.safetensors"))) == copies
+
+        eventually(are_left)
+    oldest = Widget(notebook.run("display(held['all'][0])"))
+    expect(oldest.inside.get_by_label("Model", exact=True)).to_have_value(re.compile("Python: Fresh"))
+
+
 def test_it_says_when_the_kernel_is_busy_and_then_catches_up(notebook, first):
     widget = Widget(first)
     busy = notebook.start("print('busy', flush=True)\nwhile not os.path.exists('go'): time.sleep(0.05)")
@@ -187,6 +271,19 @@ def test_it_opens_no_port_asks_no_server_and_leaves_the_kernel_as_it_was(noteboo
     assert [x.url for x in fetched if "cnnviz" in x.url or not x.url.startswith(notebook.lab.url)] == []
     assert notebook.printed("print(kernel_state() == before, 'streamlit' in sys.modules)") == "True False"
     assert not list(notebook.lab.folder.glob(".cnnviz/*"))
+
+
+def test_training_shows_a_bar_and_says_that_it_was_stopped(notebook):
+    cell = notebook.start(
+        "from cnnviz.datasets import mnist\n"
+        "trained = cnnviz.train(tuple(x[:300] for x in mnist.load('test')), arch='digits', epochs=2000)"
+    )
+    output = cell.locator(".jp-OutputArea")
+    expect(output).to_contain_text("s left", timeout=PATIENCE)
+    notebook.command("notebook:interrupt-kernel")
+    expect(output).to_contain_text("Test accuracy", timeout=PATIENCE)
+    expect(output).to_contain_text(re.compile(r"Stopped early, at step [\d,]+ of"))
+    assert "s left" not in str(notebook.outputs(cell)) and "stderr" not in str(notebook.outputs(cell))
 
 
 def test_a_reload_brings_it_back_and_a_restart_leaves_a_still_picture(notebook, first):

@@ -141,6 +141,10 @@ class Notebook:
         assert not (errors := [x for x in self.outputs(cell) if x["output_type"] == "error"]), errors
         return cell
 
+    def run_again(self, cell):
+        self.cell(int(cell.get_attribute("data-cell")))
+        self.command("notebook:run-cell")
+
     def outputs(self, cell):
         return self.page.evaluate(f"{CELL % int(cell.get_attribute('data-cell'))}.model.outputs.toJSON()")
 

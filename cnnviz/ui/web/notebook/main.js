@@ -1,6 +1,7 @@
 // Explore in a notebook's cell. The first import makes the frame ready for the others.
 
 import "./transport.js";
+import "./keys.js";
 import { carried } from "../common/api/server.js";
 import { showToolbar } from "../common/page/toolbar.js";
 import { mount, offers } from "../explore/main.js";
@@ -18,9 +19,6 @@ const show = () => mount(document.body, cell);
 show();
 showToolbar(document.body, { numbers: offers.numbers });
 new MutationObserver(show).observe(document.documentElement, { attributeFilter: ["data-theme"] });
-
-// The pad takes no focus, and the next key would then go to the notebook, where D D deletes a cell.
-addEventListener("pointerdown", () => focus(), true);
 
 const frame = /** @type {HTMLElement} */ (frameElement);
 new ResizeObserver(() => {

@@ -43,7 +43,7 @@ export function fitted(type, layer, width, height) {
   const wide = (/** @type {number} */ side) => (side * columns) / longer;
 
   const tallest = Math.min((height * longer) / rows, longer === 1 ? ONE_CELL : most);
-  const wanted = Math.ceil((width + GAP) / (wide(Math.min(usual, tallest)) + GAP));
+  const wanted = Math.max(Math.ceil((width + GAP) / (wide(Math.min(usual, tallest)) + GAP)), 1);
   /** @param {number} across */
   function planOf(across) {
     const side = Math.min((shared(width, across) * longer) / columns, tallest);
@@ -94,11 +94,14 @@ export function blockHeading({ name, label, layers, sentence }, detail, isOpen) 
   return element;
 }
 
-/** @param {LayerInfo} layer */
-export const shapeOf = (layer) => span("muted", shapeText(layer.shape));
+/** Where it is tight, 64×24×24 is 64×24². @param {LayerInfo} layer */
+export function shapeOf({ shape }, isTight = false) {
+  const isShort = isTight && shape.length === 3 && shape[1] === shape[2];
+  return span("muted", isShort ? `${shapeText(shape.slice(0, 2))}²` : shapeText(shape));
+}
 
 /** It opens all the maps, if some are not shown. @param {Plan} plan */
-export function moreButton({ type, layer, shown }) {
+export function moreButton({ type, layer, shown }, isTight = false) {
   const hidden = type === "maps" ? layer.shape[0] - shown : 0;
   const attributes = {
     class: "plain more",
@@ -106,6 +109,10 @@ export function moreButton({ type, layer, shown }) {
   };
   return (
     hidden > 0 &&
-    button(`+${counted(hidden)} more`, () => update({ sheet: { layer, filters: false } }), attributes)
+    button(
+      `+${counted(hidden)}${isTight ? "" : " more"}`,
+      () => update({ sheet: { layer, filters: false } }),
+      attributes,
+    )
   );
 }

@@ -34,15 +34,15 @@ function outputsIn({ layers }, block) {
   return numbers.some((number) => number > 1) && span("output-tag", words);
 }
 
-/** As wide as the maps above it. @param {Plan} plan */
-function foot(plan) {
+/** As wide as the maps above it. @param {Plan} plan @param {boolean} isTight */
+function foot(plan, isTight) {
   const [{ limit, neverNegative }, width] = [plan.layer, Math.max(plan.across * (plan.width + GAP), TIGHT)];
   const roomy = fitsIn(`−${significant(limit, 2)} 0 `.repeat(2), width);
   const style = !narrow.matches && `width: min(100%, ${rem(width)})`;
   return el(
     "div",
     { class: "foot", style },
-    moreButton(plan),
+    moreButton(plan, isTight),
     legend("activation", limit, roomy, !neverNegative),
   );
 }
@@ -75,6 +75,8 @@ export function folded(network, width, height) {
     return fitted(type, layerOf(network, output), own, tall);
   });
   const columns = buildColumns(plans);
+  const shapes = plans.map(({ layer }) => layer.shape.join("×"));
+  const isTight = ![...shapes, "9 layers ▾"].every((text) => fitsIn(text, each + COLUMN_GAP));
   const items = blocks.map((block, i) => {
     const [plan, { body, caption }] = [plans[i], columns[i]];
     const { type, layer } = plan;
@@ -92,21 +94,24 @@ export function folded(network, width, height) {
       attributes,
       blockHeading(
         block,
-        outputsIn(network, block) || (room > 0 && caption) || shapeOf(layer),
+        outputsIn(network, block) || (room > 0 && caption) || shapeOf(layer, isTight),
         block === path[0],
       ),
       room > 0 && body,
-      !isOpen && hasScale && foot(plan),
+      !isOpen && hasScale && foot(plan, isTight),
     );
   });
 
   const opened = path.length ? inside(network, path, width, height - OPEN_HEADING - strip) : null;
-  const texts = [...blocks.map(({ label }) => label), ...plans.map(({ layer }) => layer.shape.join("×"))];
+  const texts = [...blocks.map(({ label }) => label), ...shapes];
   const widths = `grid-template-columns: repeat(${blocks.length - 1}, minmax(0, 1fr)) ${rem(answerWidth)}`;
   const lines = svg("svg", { class: "wires", "aria-hidden": "true" });
   const overview = el(
     "div",
-    { class: "overview", style: `${widths}; padding-bottom: ${rem(under)}; ${typeFor(texts, each)}` },
+    {
+      class: isTight ? "overview tight" : "overview",
+      style: `${widths}; padding-bottom: ${rem(under)}; ${typeFor(texts, each)}`,
+    },
     lines,
     ...items,
   );

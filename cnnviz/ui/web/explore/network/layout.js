@@ -42,6 +42,16 @@ const STRIP_WIDTH = 32;
 const UPRIGHT = { column: 33, strip: 16 };
 const STACKED_ROWS = 3;
 
+/**
+ * For an element that was found with no size. If its whole frame was hidden, as a notebook does for a change of theme,
+ * the observer saw nothing, and would not tell of its coming back at the same size.
+ * @param {ResizeObserver} observer @param {Element} element
+ */
+export function observeAfresh(observer, element) {
+  observer.unobserve(element);
+  observer.observe(element);
+}
+
 /** @param {NetworkInfo} network @returns {{type: Plan["type"], layer: LayerInfo}[]} */
 export function columnsOf({ layers, task, outputNames, input }) {
   const last = task === "classes" ? layers[layers.length - 1] : null;
@@ -169,7 +179,7 @@ export function sideBySide(network, width, height) {
 
 /** One layer under another, for a phone. @param {NetworkInfo} network @param {number} width @returns {Plan[]} */
 export function stacked(network, width) {
-  const across = Math.floor((width + TILE_GAP) / (38 + TILE_GAP));
+  const across = Math.max(Math.floor((width + TILE_GAP) / (38 + TILE_GAP)), 1);
   return columnsOf(network).map(({ type, layer }) => {
     const [count] = layer.shape;
     if (type !== "vector") {

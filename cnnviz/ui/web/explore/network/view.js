@@ -10,7 +10,7 @@ import { folding, isFolded } from "./blocks.js";
 import { choices } from "./choices.js";
 import { folded } from "./folded.js";
 import { everyLayer, everyLayerFits } from "./layers.js";
-import { narrow } from "./layout.js";
+import { narrow, observeAfresh } from "./layout.js";
 import { includeChosen } from "./maps.js";
 import { minimap } from "./minimap.js";
 
@@ -41,6 +41,7 @@ export function networkView() {
   /** @type {ReturnType<typeof minimap> | null} */
   let map = null;
   let laidOutFor = "";
+  const resized = new ResizeObserver(() => requestAnimationFrame(layOut));
 
   // Of a network that scrolls, only the columns on or near the screen are filled in and asked for.
   /** @type {Set<Element>} */
@@ -93,6 +94,7 @@ export function networkView() {
     [laidOutFor, picture] = ["", { ...picture, columns: [], join() {} }];
     nearby.disconnect();
     fillNear();
+    observeAfresh(resized, element);
   }
 
   function layOut() {
@@ -168,6 +170,6 @@ export function networkView() {
     true,
   );
   addEventListener("exports-toggled", fillNear);
-  new ResizeObserver(() => requestAnimationFrame(layOut)).observe(element);
+  resized.observe(element);
   return element;
 }

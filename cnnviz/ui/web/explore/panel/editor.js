@@ -212,8 +212,11 @@ export function editor() {
     "explanation spread",
     div("", el("h3", {}, "Choose a filter, or click its map"), fields),
     div("", el("h3", {}, "Type over a weight"), weights),
-    div("", el("h3", {}, "Or swap in a classic"), div("choices", ...classics)),
-    div("", el("h3", {}, "Does it matter?"), div("fields", off, restore)),
+    div(
+      "shortcuts",
+      div("", el("h3", {}, "Or swap in a classic"), div("choices", ...classics)),
+      div("", el("h3", {}, "Does it matter?"), div("fields", off, restore)),
+    ),
     accuracy(),
   );
 }

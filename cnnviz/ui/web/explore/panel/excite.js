@@ -4,6 +4,7 @@ import { job } from "../../common/api/jobs.js";
 import { button, clamp, div, el, fill, range, span, typeScale, write } from "../../common/page/dom.js";
 import { picturesFrom } from "../data-map/notes.js";
 import { checkModel } from "../models.js";
+import { observeAfresh } from "../network/layout.js";
 import { layerOf, SCENE, scene, state, subject, watch } from "../state.js";
 import { attachOffer } from "./attaching.js";
 import { galleryBar } from "./gallery-bar.js";
@@ -194,8 +195,13 @@ export function excite() {
     ask();
   }
 
+  const resized = new ResizeObserver(show);
   // After the update that caused it, when the panel has shown this tab and the gallery has followed the page.
-  const soon = () => queueMicrotask(show);
+  const soon = () =>
+    queueMicrotask(() => {
+      show();
+      if (state.panel === "excite" && !room.clientWidth) observeAfresh(resized, room);
+    });
   watch(["network", "edits", "panel", "connected", "theme"], soon);
   watchGallery(["layer", "index", "open"], soon);
   watch([...SCENE, "penDown"], () => state.panel === "excite" && !state.penDown && soon());
@@ -203,7 +209,7 @@ export function excite() {
     ["frame"],
     () => state.panel === "excite" && !likeliest.length && likeliestClasses().length && soon(),
   );
-  new ResizeObserver(show).observe(room);
+  resized.observe(room);
 
   bar.element.append(div("row statuses", downloading.status, searching.status, optimising.status));
   return div(
