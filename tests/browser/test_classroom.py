@@ -72,16 +72,20 @@ def test_the_models_page_keeps_people_apart_and_only_the_lecturer_offers(new_pag
     student.request.get(classroom.local_link)
     student.request.post(f"{classroom.url}/cnnviz/save-model", data={"model": "digits", "name": "mine"})
     student.goto(f"{classroom.url}/models")
-    expect(card(student, "mine").locator(".stButton")).to_have_text(["Download", "Rename", "Delete"])
-    expect(card(student, "class/private").locator(".stButton")).to_have_text(["Download"])
+    expect(card(student, "mine").locator(".stButton")).to_have_text(
+        ["Download", "Change data", "Name its classes", "Rename", "Delete"]
+    )
+    expect(card(student, "class/private").locator(".stButton")).to_have_text(["Download", "Change data"])
     expect(card(student, "resnet18")).to_contain_text("too large to send")
-    expect(card(student, "resnet18").locator(".stButton")).to_have_count(0)
+    expect(card(student, "resnet18").locator(".stButton")).to_have_text(["Change data"])
     expect(card(student, "private")).to_have_count(0)
 
     press_on(lecturer, "class/private", "Withdraw")
     answer(lecturer, "Withdraw")
     expect(card(lecturer, "class/private")).to_have_count(0)
-    expect(card(lecturer, "resnet18").locator(".stButton")).to_have_text(["Download", "Delete"])
+    expect(card(lecturer, "resnet18").locator(".stButton")).to_have_text(
+        ["Download", "Change data", "Delete"]
+    )
     expect(card(lecturer, "mine")).to_have_count(0)
     expect(card(student, "class/private")).to_have_count(0)  # with nobody touching the page
     assert (home / "models/private.safetensors").is_file()

@@ -19,7 +19,7 @@ from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
 from cnnviz.server import staging
 from cnnviz.server.api import importing
-from cnnviz.server.api.importing import Choice, Chosen, Finishing, Keeping, Part, Staged, Weights
+from cnnviz.server.api.importing import Choice, Chosen, Finishing, KeepingWithData, Part, Staged, Weights
 from cnnviz.server.messages import Subject
 from cnnviz.storage.workspace import SHOWN_VARIABLE, Workspace
 from tests.harness import ROOT, awaited
@@ -60,7 +60,7 @@ def test_weights_for_the_design_in_build():
     assert "3 classes" in last_line(importing.finish(Finishing(**asked, classes="a, b"), VISITOR))["error"]
     assert last_line(importing.finish(Finishing(**asked, classes="a, b, c"), VISITOR)) == {"result": True}
     assert not VISITOR.models.exists()  # until the last step, Cancel leaves nothing
-    importing.keep(Keeping(key=key, name="mine"), VISITOR)
+    importing.keep(KeepingWithData(key=key, name="mine"), VISITOR)
     network = cnnviz.load(VISITOR.models / "mine.safetensors", "cpu")
     assert network.architecture.input == InputSpec((1, 28, 28), "photo", (0.2,), (0.5,), as_is=True)
     assert_same_answers(network, model, (1, 28, 28))
@@ -78,9 +78,9 @@ def test_settling_does_not_overwrite_a_model_that_was_replaced_meanwhile():
     )
     new.save(path)
     with pytest.raises(Question, match="changed meanwhile"):
-        importing.keep(Keeping(**place), VISITOR)
+        importing.keep(KeepingWithData(**place), VISITOR)
     assert path.read_bytes() == new.encoded()
-    importing.keep(Keeping(**place, overwrite=True), VISITOR)
+    importing.keep(KeepingWithData(**place, overwrite=True), VISITOR)
     assert cnnviz.load(path, "cpu").architecture.input == InputSpec((1, 4, 4), std=(2,), as_is=True)
 
 
@@ -89,7 +89,7 @@ def as_the_dialog_saves(content, **answers):
     shown = last_line(importing.attempt(Choice(**asked, answers=answers), VISITOR))["result"]
     final = {"answers": shown["answers"], "classes": shown["classes"]}
     assert last_line(importing.finish(Finishing(**asked, **final, name="kept"), VISITOR)) == {"result": True}
-    importing.keep(Keeping(**asked, name="kept", overwrite=True), VISITOR)
+    importing.keep(KeepingWithData(**asked, name="kept", overwrite=True), VISITOR)
     return cnnviz.load(VISITOR.models / "kept.safetensors", "cpu")
 
 

@@ -17,6 +17,7 @@ from cnnviz.datasets.dataset import Examples
 from cnnviz.datasets.kept import open_kept
 from cnnviz.evaluation import score
 from cnnviz.interpret import ideal_input, probes
+from cnnviz.interpret.data import sample
 from cnnviz.interpret.data_map import make_map
 from cnnviz.interpret.gradcam import grad_cam
 from cnnviz.interpret.occlusion import occlusion
@@ -139,7 +140,6 @@ def test_each_recipe_trains(mps, name, monkeypatch):
 
 
 def test_explanations_are_the_cpus(mps, monkeypatch):
-    few_digits(monkeypatch)
     monkeypatch.setattr(probes, "MAX_FEATURES", 8 * 7 * 7)  # 7 does not divide conv1's 24
     monkeypatch.setattr(ideal_input, "STEPS", 3)
     x, found = public.load("mnist")["test"].images[0] / 255, []
@@ -154,7 +154,7 @@ def test_explanations_are_the_cpus(mps, monkeypatch):
                 finish(find_peaks(network, "conv1", from_data(network, mnist_test()))).values,
                 finish(ideal_input.ideal_input(network, "conv2", 5)).value,
                 probes.read_out(
-                    finish(probes.fit_probes(network, open_kept("mnist", OWNER, "all"))).whole,
+                    finish(probes.fit_probes(network, sample(open_kept("mnist", OWNER, "all"), 280))).whole,
                     network.trace(x),
                 ),
                 finish(score(network, mnist_test(300))).accuracy,

@@ -189,7 +189,7 @@ export function truth() {
     show();
   });
   function show() {
-    claims.classList.toggle("unfilled", !found);
+    claims.classList.toggle("awaited", !found);
     element.classList.remove("stale");
     write(verdict, found ? verdictOn(found) : "");
     const isChanged = state.edits.length > 0 || isDistorted();
