@@ -7,6 +7,7 @@ from typing import Any
 from cnnviz.cli import recipes
 from cnnviz.cli.predict import load
 from cnnviz.datasets import pen_digits
+from cnnviz.errors import CnnvizError
 from cnnviz.evaluation import Evaluation
 from cnnviz.figures.words import probability
 from cnnviz.importers.evaluating import evaluated
@@ -18,6 +19,15 @@ MISTAKES_LISTED = 10
 
 
 def score(args: argparse.Namespace) -> int:
+    try:
+        return _score(args)
+    except CnnvizError as error:
+        if args.json:
+            print(json.dumps({"error": str(error)}))
+        raise
+
+
+def _score(args: argparse.Namespace) -> int:
     network = load(args.model, args.device)
     recipe = recipe_of(network)
     if recipe and (not args.data or network.architecture.task != "classes" or pen_digits.is_at(args.data)):

@@ -27,20 +27,22 @@ class Coding(NamedTuple):
     ground: float  # how bright the pictures' edges are, from 0 to 1
 
     @classmethod
-    def of(cls, samples: Sequence[Tensor]) -> "Coding":
-        """From some batches of the pictures."""
+    def of(cls, samples: Sequence[Tensor], is_file: bool = False) -> "Coding":
+        """From some batches. A program's floats may be just what its model takes. A file's are pixels."""
         lows, highs = zip(*map(_bounds, samples), strict=True)
         low, high, is_float = min(lows), max(highs), samples[0].is_floating_point()
-        if not is_float and (low < 0 or high > 255):
+        is_whole = not is_float or all(torch.equal(x, x.round()) for x in samples)
+        if (not is_float or (is_file and is_whole and high > NORMALIZED)) and (low < 0 or high > 255):
             raise CnnvizError(
-                f"Its pixels are whole numbers from {low:,.0f} to {high:,.0f}. Scale them to 0–255 or 0–1."
+                f"Its pixels are whole numbers from {low:,.0f} to {high:,.0f}. Scale them to 0–255 or 0–1, "
+                "or mend any that were mistyped."
             )
-        is_dark = high <= NORMALIZED and not all(torch.equal(x, x.round()) for x in samples if is_float)
+        is_dark = high <= NORMALIZED and not is_whole
         if low < -SLACK or high > 255 + SLACK or (is_dark and high > 1 + SLACK):
             return cls(None, is_float, 0.5)
         white: Literal[1, 255] = 1 if high <= 1 + SLACK and (is_float or high > 0) else 255
         edges = torch.cat([edges_of(x[:256, :3]).flatten() for x in samples])
-        return cls(white, is_float, float(edges.median()) / white)
+        return cls(white, is_float and not is_file, float(edges.median()) / white)
 
     def check(self, images: Tensor) -> None:
         """Later pictures must bear out what the first ones showed."""

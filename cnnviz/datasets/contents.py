@@ -110,6 +110,8 @@ def among(entries: Sequence[Entry], folder: str = "") -> Contents:
         return by_name
     if workbook := next((x for x in others if WORKBOOK.search(x.path)), None):
         raise CnnvizError(f"{workbook.path}: {SAVE_AS_CSV}")
+    if empty := next((x for x in tables if not x.size and not classes), None):
+        raise CnnvizError(f"{empty.path} is empty.")
     if tables and not pictures and not by_folder.files:
         raise CnnvizError(
             f"{tables[0].path} is no table of pixels. If it lists picture files, they must come with it."

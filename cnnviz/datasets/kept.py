@@ -90,6 +90,7 @@ class Kept(Labelled):
         self.version = version  # changes whenever the pictures may have
         self.origin = store.origin or Origin(given=())
         self.numbered = self.origin.numbered
+        self.came_normalized = self.origin.coding is not None and self.origin.coding.white is None
         every = torch.arange(len(self.labels))
         self.rows = every if part == "all" else every[self.splits == SPLITS.index(part)]
 

@@ -32,6 +32,8 @@ class Labelled(ABC):
     part: Part = "all"
     numbered: bool = False
     """Its owner's own labels are the places in `classes`, as with an ImageFolder."""
+    came_normalized: bool = False
+    """So it goes in as it is. It is known from the first batch on."""
     was_cropped: bool = False
     """Some were cut to the input's shape, for an imported model whose owner may have squeezed them."""
 

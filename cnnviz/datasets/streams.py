@@ -78,9 +78,7 @@ class Stream:
             raise CnnvizError(f"It has no pictures.{cause}")
         samples = [chunk.images for chunk in first] + (self.spread() if values >= SURVEYED_VALUES else [])
         count = round(sum(len(chunk.images) for chunk in first) / (first[-1].done or 1))
-        coding = Coding.of(samples)
-        # A program's floats may be just what its model takes. A file's are only a way to write pixels.
-        coding = coding._replace(is_float=False) if self.is_file and coding.white else coding
+        coding = Coding.of(samples, self.is_file)
         return Survey(coding, samples, count, first[0].are_like_files, chain(first, chunks))
 
 
@@ -107,6 +105,7 @@ class LabelledArrays(Labelled):
 
         self.skipped = list(self.left_out)
         coding, _, _, are_like_files, chunks = self.stream.surveyed()
+        self.came_normalized = coding.white is None
         yield from (
             picture_batches(self, pictures(), spec, size) if are_like_files else in_batches(pieces(), size)
         )

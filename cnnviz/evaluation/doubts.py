@@ -14,15 +14,15 @@ from cnnviz.network import Network
 
 CLEARLY = 0.3  # more of the pictures are right
 FEWEST = 10  # pictures, to show that
-SLACK = 0.1  # of the range from black to white
+SLACK, LEAST_CONTRAST = 0.1, 0.6  # of the range from black to white
 
 CROPPED = (
     "Pictures that lack the input's shape were cropped to the centre. If the model learnt from squeezed "
     'ones, as Resize((h, w)) makes them, bring it in with crop="none", or --crop none.'
 )
 OTHER_SCALING = (
-    "The pictures came normalized, and went in as they are. But their values go beyond those that the model "
-    "takes for black and white, so they may be normalized for another. Plain pixels get its own scaling."
+    "The pictures went in as they are, since they do not run from 0 to 1 or 255. But they do not fit this "
+    "model's own scaling, so they may be normalized for another. Plain pixels get the right one."
 )
 
 
@@ -37,9 +37,11 @@ def check_ground(network: Network, inputs: Tensor) -> None:
 
 
 def about_scaling(network: Network, inputs: Tensor) -> list[str]:
+    """Of pictures that came normalized. For this model's scaling, they would span black to white."""
     spec = network.architecture.input
     low, high = spec.denormalize(inputs).aminmax()
-    return [OTHER_SCALING] if "scaling" not in spec.unknown and (low < -SLACK or high > 1 + SLACK) else []
+    fits = low >= -SLACK and high <= 1 + SLACK and high - low >= LEAST_CONTRAST
+    return [] if fits or "scaling" in spec.unknown else [OTHER_SCALING]
 
 
 def _is_clearly_better(right: int, evaluation: Evaluation) -> bool:

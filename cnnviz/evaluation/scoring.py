@@ -74,7 +74,7 @@ def score(
     for batch in data.batches(network.architecture.input, batch_size(network)):
         if not rows:
             doubts.check_ground(network, batch.inputs)
-            notes = doubts.about_scaling(network, batch.inputs)
+            notes = doubts.about_scaling(network, batch.inputs) if data.came_normalized else []
         truths = numbers_of(data.classes)[batch.labels]
         answers, probabilities = _answers(quick, batch.inputs)
         if len(broken := batch.rows[probabilities.isnan()]):

@@ -58,9 +58,13 @@ class InputSpec:
 
     def check_known(self) -> None:
         if self.unknown:
+            keywords = {"scaling": "mean= and std=", "preparation": 'preparation="photo" or "handwriting"'}
+            missing = ", and ".join(keywords[name] for name in keywords if name in self.unknown)
             raise CnnvizError(
-                "It is not known how this model takes its pictures. Settle that on the Models page, with "
-                "`cnnviz import`, or with from_torch's mean=, std= and preparation=."
+                f"It is not known how this model takes its pictures ({', '.join(self.unknown)}). Settle that "
+                "on the Models page or with `cnnviz import`."
+                + f" from_torch needs {missing}."
+                * bool(missing)
             )
 
     @property

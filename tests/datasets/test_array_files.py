@@ -207,7 +207,7 @@ class Trap:
         ({"a.csv": table(row[:700] for row in ROWS)}, "700 columns"),
         ({"a.csv": table([["a", "b", *HEADER[1:]], *([1, *row] for row in ROWS)])}, "any of “a” and “b”"),
         ({"a.csv": table([HEADER])}, "no pictures"),
-        ({"a.csv": b""}, "no table of pixels"),
+        ({"a.csv": b""}, "is empty"),
         ({"a.csv": b"\0\1\2\3" * 99}, "not text"),
         ({"a.csv.gz": gzip.compress(b"1," * 2**23)}, "line is longer"),
         ({"a.csv.gz": gzip.compress(table(ROWS))[:-99]}, "cut short"),

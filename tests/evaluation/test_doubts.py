@@ -1,5 +1,7 @@
 """A model that is always right must not be scored as wrong in silence, however its data is given."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from PIL import Image
 from torch import nn
 
 import cnnviz
+from cnnviz.cli import main
 from cnnviz.datasets import mnist
 
 FOLDER_ORDER = sorted(map(str, range(12)))
@@ -87,6 +90,20 @@ def test_cropping_is_said_only_where_it_happened_and_was_not_ruled_out(tmp_path)
 def test_another_models_normalization_is_said():
     assert "normalized for another" in cnnviz.evaluate(reader(), (IMAGES / 127.5 - 1, PLACES)).notes[0]
     assert cnnviz.evaluate(reader(mean=0.5, std=0.5), (IMAGES / 127.5 - 1, PLACES)).notes == ()
+    narrow = cnnviz.evaluate(reader(mean=0.5, std=0.25), (IMAGES / 127.5 - 1, PLACES))
+    assert "normalized for another" in narrow.notes[0]
+    assert cnnviz.evaluate(reader(mean=0.5, std=0.25), (IMAGES // 4, PLACES)).notes == ()  # they are only dim
+
+
+@pytest.mark.parametrize("stray", [-1, 999])
+def test_one_mistyped_pixel_does_not_make_a_table_normalized(stray, tmp_path, capsys):
+    table = np.c_[PLACES, IMAGES.flatten(1)].astype(int)
+    table[20, 5] = stray
+    header = ",".join(["label", *(f"pixel{number}" for number in range(16))])
+    np.savetxt(tmp_path / "x.csv", table, "%d", ",", header=header)
+    reader().save(model := tmp_path / "m.safetensors")
+    assert main(["score", str(model), "--data", str(tmp_path / "x.csv"), "--json"]) == 1
+    assert "mend any that were mistyped" in json.loads(capsys.readouterr().out)["error"]
 
 
 @pytest.mark.parametrize("white", [1, 255])
@@ -115,6 +132,9 @@ def test_forms_that_cannot_be_used_say_what_to_give(tmp_path):
     own = module(torch.eye(16)[:12])
     with pytest.raises(cnnviz.CnnvizError, match=r"table\.drop"):
         cnnviz.evaluate(reader(), pd.DataFrame({"label": [1], "pixel": [0]}))
+    (tmp_path / "x.csv").touch()
+    with pytest.raises(cnnviz.CnnvizError, match=r"x\.csv is empty"):
+        cnnviz.evaluate(reader(), tmp_path / "x.csv")
     with pytest.raises(cnnviz.CnnvizError, match="Files do not show"):
         cnnviz.evaluate(own, tmp_path)
     assert cnnviz.evaluate(own, zip(IMAGES / 255, PLACES, strict=True)).accuracy == 1
