@@ -81,8 +81,8 @@ class ProgressBar:
         if self.shell:
             # It starts empty, so that a console which cannot update a display is left with no stale line.
             if not self.is_drawn:
-                self.shell.display_pub.publish({}, transient=self.display)
-            data = {"text/plain": printable(line)} if line else {}
+                self.shell.display_pub.publish({"text/plain": ""}, transient=self.display)
+            data = {"text/plain": printable(line)}
             self.shell.display_pub.publish(data, transient=self.display, update=True)
         else:
             width = shutil.get_terminal_size().columns - 1

@@ -35,7 +35,7 @@ class ExploreWidget(anywidget.AnyWidget):
         self._backend = backend
         self._runs = {self._outputs.add()}  # of the cells that made it or showed it
         for each in self._replaced():  # first, so that their names are free
-            each.close(keep_process=each._backend is backend)
+            each._free(keep_process=each._backend is backend)
         self._model, self._link = given.hand_over(backend.folder)
         self._still_class = f"cnnviz-still-{secrets.token_hex(6)}"
         self._still = still_of(given, self._still_class)
@@ -60,7 +60,7 @@ class ExploreWidget(anywidget.AnyWidget):
         """Only now has `w = cnnviz.widget(...)` let go of the last one."""
         cls._outputs.note_run()
         for each in cls._replaced():
-            each.close()
+            each._free()
 
     @classmethod
     def of(cls, model: Any, example: Any, about: dict[str, Any]) -> "ExploreWidget":
@@ -86,7 +86,7 @@ class ExploreWidget(anywidget.AnyWidget):
         self.send(*self._last_replies[view])
 
     def _reply(self, view: str, message: dict[str, Any], buffers: list[memoryview]) -> Reply:
-        if not self._backend.is_running:
+        if not (self in self._open and self._backend.is_running):
             return {"ended": True}, []
         if "heads" not in message:  # a view's first
             return {"link": self._link, "still": self._still_class}, [bundle()]
@@ -111,8 +111,13 @@ class ExploreWidget(anywidget.AnyWidget):
             display(data, metadata=metadata, raw=True)
         display(self._still, raw=True)
 
-    def close(self, *, keep_process: bool = False) -> None:
+    def close(self) -> None:
         """Take it off the page, and delete its files. The last to close also ends the child process."""
+        self._free()
+        super().close()
+
+    def _free(self, keep_process: bool = False) -> None:
+        """Its comm stays open: with a closed child in any old box, no widget comes back after a reload."""
         if self in self._open:
             self._open.remove(self)
             others = [each for each in self._open if each._backend is self._backend]
@@ -123,4 +128,3 @@ class ExploreWidget(anywidget.AnyWidget):
                 self._backend.stop()
             elif all(each._model != self._model for each in others):
                 shown.remove(self._backend.folder, self._model)
-        super().close()

@@ -223,6 +223,7 @@ def test_a_cell_that_runs_again_frees_the_model_that_it_showed(notebook, first):
         ("cnnviz.widget(fresh())", 1),
         ("w = cnnviz.widget(fresh())\nw", 2),
         ("held['all'].append(cnnviz.widget(fresh()))", 5),
+        ("import ipywidgets\nipywidgets.VBox([cnnviz.widget(fresh())])", 6),
     ]:
         cell = notebook.run(source)
         for _ in range(2):
@@ -233,6 +234,7 @@ def test_a_cell_that_runs_again_frees_the_model_that_it_showed(notebook, first):
             assert len(list(folder.glob("*.safetensors"))) == copies
 
         eventually(are_left)
+    notebook.run("state = ipywidgets.Widget.get_manager_state()")  # a reload needs it, old boxes and all
     oldest = Widget(notebook.run("display(held['all'][0])"))
     expect(oldest.inside.get_by_label("Model", exact=True)).to_have_value(re.compile("Python: Fresh"))
 

@@ -173,7 +173,9 @@ def test_the_example_notebook_runs_and_keeps_its_pictures(tmp_path):
     network, evaluation, trace, explanation, widget = (x.outputs[-1].data["text/html"] for x in cells)
     assert all("<table" in x for x in (network, explanation)) and "Your network" in network
     assert [x for cell in cells for x in cell.outputs if x.output_type == "stream"] == []  # so none is red
-    training, accuracy = (x.data["text/plain"] for x in cells[0].outputs[:-1] if x.data)  # and no bar
+    training, accuracy = (
+        x.data["text/plain"] for x in cells[0].outputs[:-1] if x.data["text/plain"]
+    )  # and no bar
     assert "stop button" in training and accuracy.startswith("Test accuracy")
     assert all("data:image/png" in x for x in (evaluation, trace, widget))
     assert float(evaluation.partition("Accuracy ")[2].partition("%")[0]) > 80
