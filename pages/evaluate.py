@@ -79,8 +79,10 @@ def class_menu(label: str, key: str, numbers: list[int], classes: tuple[str, ...
 @kit.errors_shown()
 def pictures(scored: Scored) -> None:
     evaluation, classes = scored.evaluation, scored.evaluation.classes
-    if cell := news_from("confusion"):
-        kit.go_to(true=cell["true"], predicted=cell["predicted"])
+    if cell := news_from("confusion"):  # a copied address needs the model and the data too
+        kit.go_to(
+            model=scored.model.name, data=scored.data_key, true=cell["true"], predicted=cell["predicted"]
+        )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
         true = class_menu("True class", "true", evaluation.labels.unique().tolist(), classes)
         st.text("read as", width="content")

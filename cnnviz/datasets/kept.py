@@ -141,6 +141,8 @@ class Kept(Labelled):
         return int(self.labels[self._checked(row)])
 
     def name_of(self, row: int) -> str:
+        if self.summary.name and self.splits[self._checked(row)] == TEST:  # as its publishers number it
+            return f"Test picture {int((self.splits[:row] == TEST).sum())}"
         return names[self._checked(row)] if (names := self.store.names) else super().name_of(row)
 
     def input_of(self, row: int, spec: InputSpec) -> Tensor:

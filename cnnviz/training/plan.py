@@ -98,9 +98,14 @@ def outline(plan: Plan, data: Summary, start: Architecture | None) -> Outline:
 
 def _check_splits(data: Summary) -> None:
     if data.recorded and 0 in data.sizes:
+        missing = (
+            split
+            for split, size in zip(("Training", "Validation", "Test"), data.sizes, strict=True)
+            if not size
+        )
         raise CnnvizError(
             "Frames of one recording are too alike to test each other, so this needs more recordings. In "
-            "Explore's Teach it tab, record each class once for Validation and once for Test."
+            f"Explore's Teach it tab, record each class once for {' and once for '.join(missing)}."
         )
     if data.sizes[TEST] and not data.sizes[TRAIN]:
         raise CnnvizError(f"“{data.title}” has only test pictures, and those are not for training on.")

@@ -18,10 +18,13 @@ from sklearn import metrics
 from torch import nn
 
 import cnnviz
-from cnnviz.datasets import data_file, mnist
+from cnnviz.datasets import data_file, library, mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
+from cnnviz.datasets.opening import keep_data
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, Dense, Flatten, Softmax
+from cnnviz.storage.workspace import OWNER
+from cnnviz.work import finish
 from tests.browser.explore import eventually
 from tests.browser.native import CONTENT, LOOK_AGAIN, card, settled
 from tests.browser.test_exports import equals_the_screen
@@ -328,6 +331,16 @@ def test_it_opens_on_explores_model_and_infers_nothing_from_recordings(new_page,
     settled(page, charts=2)
     expect(verdict(page)).to_contain_text("right or wrong together")
     expect(page.get_by_text("95% interval")).to_have_count(0)
+
+
+def test_it_claims_no_scaling_for_pictures_that_came_normalized(new_page, server, own_home, monkeypatch):
+    monkeypatch.setenv("CNNVIZ_HOME", str(own_home))
+    key, _ = finish(keep_data((IMAGES / 127.5 - 1, [NAMES[label] for label in LABELS]), OWNER))
+    page = new_page(1440, 1500)
+    page.goto(f"{server.url}/evaluate?model={next(iter(MODULES))}&data={key}")
+    expect(verdict(page)).to_contain_text("These pictures came normalized", timeout=90_000)
+    expect(verdict(page)).not_to_contain_text("It gets each picture")
+    library.delete(key, OWNER)
 
 
 def test_a_run_has_the_same_accuracy_here_as_in_train(new_page, server):

@@ -207,7 +207,9 @@ def test_the_train_page_counts_recordings_and_leads_back_to_the_camera(new_page,
         if number == 2:
             page.goto(f"{own_server.url}/train?data={key}")
             link = page.get_by_role("link", name="Record them in Teach it")
-            expect(link).to_have_attribute("href", re.compile(f"teach={key}"), timeout=60_000)
+            expect(link).to_have_attribute(
+                "href", re.compile(f"teach={key}&record=validation"), timeout=60_000
+            )
             expect(page.get_by_text("chosen to suit the data")).to_be_visible()
     page.goto(f"{own_server.url}/train?data={key}")
     page.get_by_label("Network", exact=True).select_option("model:objects", timeout=60_000)

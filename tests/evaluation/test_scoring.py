@@ -143,6 +143,8 @@ def test_with_no_data_a_model_is_scored_on_its_own(network, capsys):
     printed = command(capsys, "digits")
     assert printed["confusion"] == metrics.confusion_matrix(labels, answers).tolist()
     assert printed["part"] == "test"
+    wrong = {f"Test picture {int(row)}" for row in (answers != labels).nonzero()}
+    assert {mistake["name"] for mistake in printed["mistakes"]} == wrong
     with pytest.raises(cnnviz.CnnvizError, match="no data of its own"):
         cnnviz.evaluate(network)
 

@@ -189,6 +189,10 @@ def choose(menus: DeltaGenerator, workspace: Workspace) -> Choices:
         if data:
             st.warning("The data in this link is not here. It has been deleted, or is someone else's.")
         data = _data_for(model, newest, workspace)
+    elif zoo.listed_name(st.query_params.get("model", model), workspace) != model and not suits(
+        model, data, workspace
+    ):
+        data = _data_for(model, newest, workspace)  # the model that went with that data has gone
     summary = catalogue.get(data or "")
     sizes = _part_sizes(summary) if isinstance(summary, Summary) else {}
     fair = _fair_part([model, versus] if versus else [model], data, workspace) if data else "all"

@@ -31,7 +31,10 @@ def settle(model: str) -> None:
     st.session_state.settling = {"id": secrets.token_hex(8), "model": model}
 
 
-def show(model: str, spec: InputSpec, letter: str) -> None:
+def show(model: str, spec: InputSpec, letter: str, came_normalized: bool) -> None:
+    if came_normalized:
+        st.caption("These pictures came normalized, so it gets them as they are, and not in its own scaling.")
+        return
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key=f"feeding-{letter}"):
         st.caption(kit.plain(in_words(spec)), width="content")
         if spec.as_is and saved.is_own(model, kit.workspace()):  # only imports take a picture as it is

@@ -104,7 +104,7 @@ def _has_pictures(key: str, data: Kept) -> bool:
             "Every recording was used for training, so there is nothing fair to test on. "
             "In Explore's Teach it tab, choose Test and record each class again."
         )
-        kit.link("explore", "Record test pictures", primary=True, teach=key)
+        kit.link("explore", "Record test pictures", primary=True, teach=key, record="test")
     else:
         st.info(f"“{kit.plain(data.title)}” has no such pictures. Choose others, or add some in Train.")
     return False

@@ -67,7 +67,12 @@ def verdict(scored: Scored, letter: str = "") -> None:
                 f"in “{kit.plain(scored.data.title)}” right."
             )
             st.caption(" ".join(notes))
-            feeding.show(scored.model.name, scored.model.network.architecture.input, letter)
+            feeding.show(
+                scored.model.name,
+                scored.model.network.architecture.input,
+                letter,
+                scored.data.came_normalized,
+            )
         if not letter:
             with st.container(horizontal=True, width="content", vertical_alignment="center"):
                 actions(scored)

@@ -163,7 +163,13 @@ function aboutTraining() {
 function recordingLink() {
   const { key, summary, sizes } = chosenData() ?? {};
   return (
-    summary?.recorded && sizes?.includes(0) && pageLink(`?teach=${key}`, "link", "Record them in Teach it →")
+    summary?.recorded &&
+    sizes?.includes(0) &&
+    pageLink(
+      `?teach=${key}&record=${["train", "validation", "test"][sizes.indexOf(0)]}`,
+      "link",
+      "Record them in Teach it →",
+    )
   );
 }
 

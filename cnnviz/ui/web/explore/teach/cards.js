@@ -193,21 +193,10 @@ function showChances(cards) {
 
 export function classCards() {
   const element = div("class-cards");
-  /** The class that was just added. Its card may have to wait for the server. */
-  let added = "";
-
-  function focusOnAdded() {
-    const box =
-      element.children[teaching.classes.findIndex(({ name }) => name === added)]?.querySelector("input");
-    if (!box) return;
-    added = "";
-    if (!document.activeElement?.matches("input, select, .record")) box.focus(); // unless the user has gone on
-  }
-
   function add() {
     updateTeaching({ split: "train" }); // it has to be learnt before it can be tested
-    added = addClass();
-    focusOnAdded();
+    addClass();
+    element.children[teaching.classes.length - 1].querySelector("input")?.focus();
   }
 
   watchTeaching(["classes", "renaming", "takes", "taught", "split", "offered", "start"], () => {
@@ -221,7 +210,6 @@ export function classCards() {
     refill(element, ...classes.map(card), classes.length < MAX_TAUGHT_CLASSES && more);
     element.classList.toggle("untaught", !teaching.taught);
     showChances(element);
-    focusOnAdded();
   });
   watch(["frame"], () => state.panel === "teach" && showChances(element));
   return element;

@@ -95,12 +95,12 @@ export async function keptCollection() {
   return teaching.data;
 }
 
-/** @param {string} data A data set's key, or "" for new classes. */
-export const openCollection = (data) =>
+/** @param {string} data A data set's key, or "" for new classes. @param {typeof teaching.split} split */
+export const openCollection = (data, split = "train") =>
   change(async () => {
     const offered = await post("teachable", { data: data || null });
     const start = offered.collections.find(({ key }) => key === data)?.start ?? teaching.start;
-    updateTeaching({ ...NO_COLLECTION, offered, start: start || offered.starts[0].name });
+    updateTeaching({ ...NO_COLLECTION, offered, split, start: start || offered.starts[0].name });
     if (offered.classes) updateTeaching({ data, classes: offered.classes });
     else if (data) updateTeaching({ problem: "Those recordings are no longer there." });
     else showStart();
@@ -179,14 +179,13 @@ function changeClasses(classes, route, request) {
   });
 }
 
-/** Returns its name. */
 export function addClass() {
   const { classes } = teaching;
   let number = classes.length + 1;
   while (classes.some(({ name }) => name === `Class ${number}`)) number++;
   const name = `Class ${number}`;
-  changeClasses([...classes, { name, recordings: [] }], "add-class", { name });
-  return name;
+  updateTeaching({ classes: [...classes, { name, recordings: [] }] }); // at once, so that its name can be typed
+  changeClasses(teaching.classes, "add-class", { name });
 }
 
 /** @param {string} name @param {string} to */

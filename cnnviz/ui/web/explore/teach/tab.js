@@ -73,7 +73,7 @@ function progress() {
   const unlearnt = next && `“${next.name}” is never the answer until you record it for Training.`;
   return [
     `Learnt from ${taught.frames} frames`,
-    [unlearnt, scores].filter(Boolean).join(" ") || ADVICE[split],
+    [unlearnt, scores].filter(Boolean).join(" ") || (state.filming ? ADVICE[split] : ""),
   ];
 }
 
@@ -155,10 +155,11 @@ function footer() {
 
 /** `/?teach` opens this tab, and `/?teach=KEY` opens it on a data set. Neither switches the camera on. */
 export function followTeachLink() {
-  const data = new URLSearchParams(location.search).get("teach");
+  const link = new URLSearchParams(location.search);
+  const [data, split] = [link.get("teach"), link.get("record")];
   if (data === null) return;
   history.replaceState(history.state, "", location.pathname);
-  if (data) openCollection(data);
+  if (data) openCollection(data, split === "test" || split === "validation" ? split : "train");
   update({ panel: "teach" });
 }
 
@@ -191,7 +192,7 @@ export function teachTab() {
     refill(foot, ...footer());
     splits.show(teaching.split);
     step.hidden = !step.firstChild;
-    recordFor.hidden = !canRecord() || !step.hidden || (!teaching.taught && teaching.split === "train");
+    recordFor.hidden = !canRecord() || (teaching.split === "train" && !(teaching.taught && step.hidden));
     element.ariaBusy = String(steps > 0);
   }
   watchTeaching(/** @type {(keyof typeof teaching)[]} */ (Object.keys(teaching)), show);
