@@ -44,6 +44,17 @@ def student(channels: int, side: int) -> nn.Module:
     ).eval()
 
 
+class Bare(nn.Module):
+    """A bundled network's pass, with no preparation."""
+
+    def __init__(self, network: cnnviz.Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.network.forward(x)[self.network.architecture.scores]
+
+
 @torch.no_grad()
 def bare_loop(module: nn.Module, batches: Batches, device: torch.device) -> int:
     return sum(int((module(x.to(device)).argmax(1).cpu() == y).sum()) for x, y in batches())
@@ -53,19 +64,18 @@ def sliced(images: Tensor, labels: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
     return ((x / 255, y) for x, y in zip(images.split(256), labels.split(256), strict=True))
 
 
-def image_folder(folder: Path, side: int) -> Iterator[Any]:
+def image_folder(folder: Path, side: int, mode: str = "RGB") -> Iterator[Any]:
     """What torchvision's ImageFolder does with Resize and ToTensor."""
     names = sorted(path.name for path in folder.iterdir())
     files = [(path, names.index(path.parent.name)) for path in sorted(folder.glob("*/*"))]
 
     def collate(some: list[tuple[Path, int]]) -> tuple[Tensor, Tensor]:
         images = [
-            Image.open(path).convert("RGB").resize((side, side), Image.Resampling.BILINEAR)
-            for path, _ in some
+            Image.open(path).convert(mode).resize((side, side), Image.Resampling.BILINEAR) for path, _ in some
         ]
-        return torch.from_numpy(np.array(images)).permute(0, 3, 1, 2).contiguous() / 255, torch.tensor(
-            [label for _, label in some]
-        )
+        return torch.from_numpy(np.array(images)).view(len(some), side, side, -1).permute(
+            0, 3, 1, 2
+        ).contiguous() / 255, torch.tensor([label for _, label in some])
 
     return iter(DataLoader(files, 256 if side < 100 else 32, collate_fn=collate))  # type: ignore[arg-type]
 
@@ -87,6 +97,13 @@ def digits_as_files(folder: Path, count: int) -> dict[str, Path]:
     header = ",".join(["label", *(f"pixel{number}" for number in range(784))])
     np.savetxt(files["csv"], np.c_[labels, images.reshape(-1, 784)], "%d", ",", header=header, comments="")
     return files
+
+
+def digits_as_pictures(folder: Path, count: int) -> Path:
+    for row, (image, label) in enumerate(zip(*(part[:count] for part in mnist.load("test")), strict=True)):
+        (own := folder / str(int(label))).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image.numpy()).save(own / f"{row}.png")
+    return folder
 
 
 def linked(source: Path, folder: Path, each: int) -> Path:
@@ -157,6 +174,10 @@ def main() -> None:
         for each in (some, few["folder"]):
             compare("Small CNN, folders of JPEGs", colour, photos, each, partial(image_folder, each, 32))
         compare("ResNet-18 at 224, folders of JPEGs", resnet, large, some, lambda: image_folder(some, 224))
+        digits, pictures = cnnviz.load("digits", args.device), digits_as_pictures(folder / "digits", 3000)
+        compare(
+            "digits, folders of PNGs", Bare(digits), digits, pictures, lambda: image_folder(pictures, 28, "L")
+        )
 
         for form in few:
             (photos if form == "folder" else small).save(model := folder / "model.safetensors")

@@ -46,7 +46,8 @@ after(WebSocket, "send", (/** @type {WebSocket} */ socket) => {
 });
 
 after(CanvasRenderingContext2D, "putImageData", (/** @type {CanvasRenderingContext2D} */ context) => {
-  if (!moves.sent.length || !context.canvas.closest(".network")) return;
+  // While a tab is enlarged the network is not drawn, but its input is.
+  if (!moves.sent.length || !context.canvas.closest(".network, .enlarged")) return;
   const starts = moves.sent.splice(0);
   // A frame is painted in one go, so a microtask runs after its last layer.
   queueMicrotask(() => record("painted", starts));

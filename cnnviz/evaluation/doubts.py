@@ -79,7 +79,7 @@ def check_numbering(
 
 def about_labels(evaluation: Evaluation, labels: Sequence[str]) -> list[str]:
     notes, names = [], evaluation.classes
-    if go_by_number(labels, names):
+    if go_by_number(labels, names) and len(labels) < len(names):  # with all of them, there is no other way
         first = int(evaluation.labels.min())
         notes.append(f"The labels are read as the model's class numbers, so {first} is “{names[first]}”.")
     pairs = Counter(zip(evaluation.labels.tolist(), evaluation.predictions.tolist(), strict=True))
