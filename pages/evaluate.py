@@ -8,7 +8,7 @@ import streamlit as st
 from cnnviz.evaluation.comparison import Comparison
 from cnnviz.figures import words
 from cnnviz.figures.calibration import calibration_curve
-from cnnviz.figures.confusion import confusion_matrix, grid_for, pairs_in
+from cnnviz.figures.confusion import confusion_matrix, grid_for
 from cnnviz.figures.names import short_names
 from cnnviz.training.record import step_in
 from cnnviz.ui import kit
@@ -132,7 +132,7 @@ def class_table(scored: Scored) -> None:
     precision, recall = evaluation.precision.tolist(), evaluation.recall.tolist()
     numbers = [number for number, count in enumerate(counts) if count]
     commonest: dict[int, str] = {}
-    for (true, predicted), count in pairs_in(evaluation).most_common():
+    for (true, predicted), count in evaluation.pairs.most_common():
         if true != predicted and true not in commonest:
             commonest[true] = f"{kit.plain(classes[predicted])} :gray[({count:,})]"
     pages = math.ceil(len(numbers) / CLASSES_A_PAGE)

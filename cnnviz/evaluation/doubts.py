@@ -1,6 +1,5 @@
 """Signs that a low score comes from how the data was given, and not from the model."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import torch
@@ -82,7 +81,7 @@ def about_labels(evaluation: Evaluation, labels: Sequence[str]) -> list[str]:
     if go_by_number(labels, names) and len(labels) < len(names):  # with all of them, there is no other way
         first = int(evaluation.labels.min())
         notes.append(f"The labels are read as the model's class numbers, so {first} is “{names[first]}”.")
-    pairs = Counter(zip(evaluation.labels.tolist(), evaluation.predictions.tolist(), strict=True))
+    pairs = evaluation.pairs
     usual = dict(pair for pair, _ in reversed(pairs.most_common()))  # each class's commonest answer
     if len(set(usual.values())) == len(usual) > 1 and _is_clearly_better(
         sum(map(pairs.__getitem__, usual.items())), evaluation

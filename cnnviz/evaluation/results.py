@@ -1,5 +1,6 @@
 """What a classifier answered for each picture, and all that follows from that."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -73,6 +74,11 @@ class Evaluation(Displayed):
         """Rows are true classes, and columns are predicted ones."""
         size = len(self.classes)
         return (self.labels * size + self.predictions).bincount(minlength=size**2).view(size, size)
+
+    @cached_property
+    def pairs(self) -> Counter[tuple[int, int]]:
+        """The confusion matrix's cells that are not empty, which for a thousand classes are few of them."""
+        return Counter(zip(self.labels.tolist(), self.predictions.tolist(), strict=True))
 
     def by_class(self, numbers: Tensor) -> Tensor:
         """How often each class occurs among these, such as the labels or the predictions."""

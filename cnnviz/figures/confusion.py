@@ -25,7 +25,6 @@ SHARE_ROOM = 45  # for "99.9%"
 RECALL_ROOM = SHARE_ROOM + 12
 
 Ticks = list[tuple[float, str]]
-Pairs = Counter[tuple[int, int]]  # how many pictures have each true and predicted class
 
 
 class Grid(NamedTuple):
@@ -34,10 +33,6 @@ class Grid(NamedTuple):
     rows: list[int]
     columns: list[int]  # the rows' classes, and then some that are predicted but have no row
     has_others: bool  # a last column holds the predictions that have none, so that each row adds up
-
-
-def pairs_in(evaluation: Evaluation) -> Pairs:
-    return Counter(zip(evaluation.labels.tolist(), evaluation.predictions.tolist(), strict=True))
 
 
 def _letters(width: float) -> int:
@@ -50,7 +45,7 @@ def _names_room(classes: list[str]) -> float:
 
 def grid_for(evaluation: Evaluation, width: float) -> Grid:
     """Every class that occurs or, if there are too many, those of the commonest mistakes."""
-    pairs, names = pairs_in(evaluation), short_names(evaluation.classes, _letters(width))
+    pairs, names = evaluation.pairs, short_names(evaluation.classes, _letters(width))
     room = min(max(int((width - _names_room(names)) / SMALLEST_CELL), 3), MOST_ROWS)
     present = {true for true, _ in pairs}
     rows = sorted(present)
@@ -77,7 +72,7 @@ def _count_text(count: int, width: float, height: float) -> str:
 
 def confusion_matrix(evaluation: Evaluation, grid: Grid, width: float, theme: Theme) -> go.Figure:
     """Each cell is a bar, which unlike a heat map's cell stays crisp. Its `customdata` is its two classes."""
-    colours, classes, pairs = CHART_COLOURS[theme], evaluation.classes, pairs_in(evaluation)
+    colours, classes, pairs = CHART_COLOURS[theme], evaluation.classes, evaluation.pairs
     totals = evaluation.by_class(evaluation.labels).tolist()
     columns: list[int | None] = [*grid.columns, *[None] * grid.has_others]
     cells = [(true, predicted) for true in grid.rows for predicted in columns]

@@ -1,7 +1,5 @@
 """An evaluation: its accuracy, each class's figures, what is taken for what, and the worst mistakes."""
 
-from collections import Counter
-
 from cnnviz.evaluation import Evaluation
 from cnnviz.figures.words import probability
 from cnnviz.notebook.displays.markup import Html, heading, joined, note, short, side_by_side, table, tag
@@ -25,7 +23,7 @@ def _confusion(evaluation: Evaluation) -> Html:
     """Of the classes that occur. If those are many, it is the pairs that are mixed up most."""
     names, wrong = evaluation.classes, ~evaluation.right
     used = sorted({*evaluation.labels.tolist(), *evaluation.predictions.tolist()})
-    pairs = Counter(zip(evaluation.labels.tolist(), evaluation.predictions.tolist(), strict=True))
+    pairs = evaluation.pairs
     if len(used) > MOST_CLASSES:
         mixed = [(pair, count) for pair, count in pairs.most_common() if pair[0] != pair[1]][:PAIRS]
         rows = [[short(names[i]), short(names[j]), f"{count:,}"] for (i, j), count in mixed]
