@@ -46,7 +46,7 @@ def eventually(check, seconds=20):
     while True:
         try:
             return check()
-        except AssertionError:
+        except (AssertionError, TypeError):  # an element has no bounding box while it is being replaced
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
