@@ -1,0 +1,1 @@
+"""Each feature through each interface, beside its floor and beside an earlier commit."""
