@@ -1,6 +1,9 @@
 """The errors that people are shown."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class CnnvizError(Exception):
@@ -17,7 +20,7 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or any(each in str(error) for each in words)
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: "ValidationError") -> str:
     """A failed check of a file or a message, as one line."""
     problem = error.errors()[0]
     return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 import torch
@@ -15,6 +16,29 @@ from tests.sketches import FOUR, SEVEN, png
 @pytest.fixture(autouse=True)
 def own_home(home, monkeypatch):
     monkeypatch.setenv("CNNVIZ_HOME", str(home))
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "said"),
+    [
+        (["--help"], 0, "train a model"),
+        (["--version"], 0, f"cnnviz {cnnviz.__version__}"),
+        (["predict", "--help"], 0, "--model"),
+        (["--port", "x"], 2, "a port is a whole number"),
+        (["guess"], 2, "invalid choice"),
+    ],
+)
+def test_help_and_mistyped_commands_do_not_wait_for_pytorch(words, status, said):
+    command = [sys.executable, "-X", "importtime", "-m", "cnnviz", *words]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == status and said in done.stdout + done.stderr
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "cnnviz.cli" in imported and not imported & {"torch", "numpy", "pydantic"}
+
+
+def test_every_public_name_is_listed_and_can_be_loaded():
+    assert set(cnnviz.__all__) < set(dir(cnnviz))
+    assert all(getattr(cnnviz, name) for name in dir(cnnviz))
 
 
 def test_predict_answers_for_every_file_and_then_fails_if_one_was_bad(tmp_path):

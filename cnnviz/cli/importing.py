@@ -22,6 +22,7 @@ from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
 from cnnviz.importers.settling import Settled, can_be_kept, finished, missing, settle
 from cnnviz.importers.source import Source
+from cnnviz.storage import leftovers
 from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import printable, say, with_bar
 from cnnviz.zoo import attached
@@ -57,7 +58,6 @@ def add_options(command: argparse.ArgumentParser) -> None:
         add(option_for(name), metavar="X", help=f"{question.title}: {' | '.join(answers)}", **switch)
     add("--mean", metavar="M", help="that of your Normalize, in place of --scaling")
     add("--std", metavar="S", help="likewise")
-    command.set_defaults(run=import_model)
 
 
 def _wanted(name: str | None) -> opening.Wanted:
@@ -173,6 +173,7 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def import_model(args: argparse.Namespace) -> int:
+    leftovers.clear()
     try:
         result = _import(args)
     except CnnvizError as error:

@@ -101,19 +101,17 @@ def results(network: Network, names: list[str]) -> Iterator[tuple[str, dict[str,
 
 
 def predict(args: argparse.Namespace) -> int:
-    network = load(args.model, args.device)
+    network = load(model := zoo.DEFAULT if args.model is None else args.model, args.device)
     if gives_one_number(network.architecture):
         raise CnnvizError(
-            f"“{args.model}” gives one number. If that is a logit, import it again with its two --classes."
+            f"“{model}” gives one number. If that is a logit, import it again with its two --classes."
         )
     if network.architecture.task == "segmentation":
-        raise CnnvizError(
-            f"“{args.model}” is a segmentation, with a class at each pixel. Open it in Explore."
-        )
+        raise CnnvizError(f"“{model}” is a segmentation, with a class at each pixel. Open it in Explore.")
     if network.architecture.task not in ("classes", "boxes"):
-        raise CnnvizError(f"“{args.model}” is not a classifier or a detector.")
+        raise CnnvizError(f"“{model}” is not a classifier or a detector.")
     if unknown := network.architecture.input.unknown:
-        raise CnnvizError(f"It is not known how “{args.model}” takes its pictures. {how_to_settle(unknown)}")
+        raise CnnvizError(f"It is not known how “{model}” takes its pictures. {how_to_settle(unknown)}")
     failed = False
     for file, result in results(network, args.files):
         failed |= "error" in result

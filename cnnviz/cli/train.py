@@ -16,6 +16,7 @@ from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.network import choose_device
 from cnnviz.recipes.catalog import RECIPES
+from cnnviz.storage import leftovers
 from cnnviz.storage.files import check_writable
 from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import agrees, printable
@@ -52,7 +53,6 @@ def add_options(command: argparse.ArgumentParser) -> None:
             metavar=None if choices else "N",
             help=field.description,
         )
-    command.set_defaults(run=train)
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -74,6 +74,7 @@ def destination(args: argparse.Namespace) -> Path:
 
 
 def train(args: argparse.Namespace) -> int:
+    leftovers.clear()
     if not (args.data or args.recipe):
         raise CnnvizError("Say what to train on, as in --data mnist.")
     torch.set_num_threads(args.threads or torch.get_num_threads())
