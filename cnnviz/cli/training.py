@@ -103,9 +103,6 @@ def run_in_terminal(data: Any, choices: Choices, on_point: Callable[[Point], Non
         setup = replace(setup, start=replace(setup.start, dataset=key_of(data)))
     say(_in_words(setup, dataset))
 
-    torch.optim.Adam(
-        [torch.zeros(1)]
-    )  # the first optimizer spends a second on imports, which is not training
     run = with_bar("Making features", begin(setup, dataset))
     words = ""
     with closing(ProgressBar("Training")) as bar, _stopped_by_ctrl_c() as stop:

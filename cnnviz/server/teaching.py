@@ -170,7 +170,6 @@ def teach(data: str, start: str, workspace: Workspace) -> Work[Taught | None]:
     if len(labels[is_training].unique()) < 2:
         taught.delete(data, workspace)  # it was made from frames that have gone
         taught.write(data, taught.Teaching(start=start), workspace)
-        torch.optim.SGD([torch.zeros(1)])  # PyTorch's first optimizer takes a second to make, so do it now
         return None
     images = dataset.examples.images
     features = yield from between(0, 0.9, _features_of(images, network, start, workspace))

@@ -88,7 +88,6 @@ def main() -> None:
     children.ignore_ctrl_c()
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))  # leave cores for whoever is drawing
     public.load("mnist")
-    torch.optim.Adam([torch.zeros(1)])  # making the first optimizer takes seconds of imports
     children.lower_priority()
     while True:
         if (job := orders.get())["order"] in ("start", "test"):  # any other was for a job that has ended

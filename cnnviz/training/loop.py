@@ -15,7 +15,7 @@ from cnnviz.network import Network
 from cnnviz.network.devices import fastest_layout, repeatable, send
 from cnnviz.network.layers import Sigmoid, Softmax
 from cnnviz.training.augmentation import AUGMENTATIONS, Augment
-from cnnviz.training.muon import Muon
+from cnnviz.training.optimizers import SGD, Adam, Muon, Optimizer
 from cnnviz.training.settings import Settings
 
 REPLAY_AFTER = 60  # steps; any sooner, and the network still remembers the picture itself
@@ -82,9 +82,7 @@ def train(
                 losses = loss(scores, y)
                 losses.mean().backward()
             for optimizer in optimizers:
-                for group in optimizer.param_groups:
-                    group["lr"] = settings.learning_rate_at(step, steps)
-                optimizer.step()
+                optimizer.step(settings.learning_rate_at(step, steps))
             if settings.replay:
                 hardest.append(rows[losses.detach().topk(math.ceil(settings.replay * len(new))).indices])
             yield Step(
@@ -113,19 +111,19 @@ def snapshot(network: Network, layout: torch.memory_format = torch.contiguous_fo
     )
 
 
-def _optimizers(network: Network, learning: set[str], settings: Settings) -> list[torch.optim.Optimizer]:
+def _optimizers(network: Network, learning: set[str], settings: Settings) -> list[Optimizer]:
     learnt = [
         network.weights[key].requires_grad_() for key in network.learnt if key.rpartition(".")[0] in learning
     ]
     matrices = [tensor for tensor in learnt if tensor.ndim > 1]
     biases = [tensor for tensor in learnt if tensor.ndim == 1]
-    learning_rate, decay = settings.rate, settings.weight_decay
-    hidden: list[torch.optim.Optimizer] = []
+    hidden: list[Optimizer] = []
     if settings.optimizer == "muon" and len(matrices) > 2:  # Adam takes the first layer and the last
-        hidden.append(Muon(matrices[1:-1], learning_rate, decay))
+        hidden.append(Muon(matrices[1:-1], settings.weight_decay))
         matrices = [matrices[0], matrices[-1]]
-    groups = [{"params": matrices, "weight_decay": decay}, {"params": biases, "weight_decay": 0.0}]
-    if settings.optimizer == "sgd":
-        return [torch.optim.SGD(groups, learning_rate, settings.momentum)]
-    fused = network.device.type in ("cpu", "cuda")  # one pass over all the weights
-    return [*hidden, torch.optim.AdamW(groups, learning_rate, (settings.momentum, 0.999), fused=fused)]
+    kind = SGD if settings.optimizer == "sgd" else Adam
+    return [
+        *hidden,
+        kind(matrices, settings.momentum, settings.weight_decay),
+        kind(biases, settings.momentum),
+    ]

@@ -1,6 +1,8 @@
 """The loop, against the same training written with torch.nn."""
 
 import copy
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -176,3 +178,15 @@ def test_on_cuda_a_seed_fixes_the_weights_and_no_step_waits():
 
     torch.testing.assert_close(trained(), trained(), rtol=0, atol=0)
     assert not torch.backends.cudnn.deterministic
+
+
+def test_training_does_not_load_pytorchs_compiler():
+    """Loading it takes as long as the default run."""
+    script = """if True:
+        import sys, torch, cnnviz
+        data = (torch.rand(60, 1, 8, 8), torch.arange(60) % 2)
+        for optimizer in ("sgd", "adam", "muon"):
+            cnnviz.train(data, arch="residual", epochs=1, optimizer=optimizer, device="cpu")
+        sys.exit("torch._dynamo" in sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)

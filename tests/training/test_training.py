@@ -8,7 +8,7 @@ from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import BatchNorm, Conv, Dense, Dropout, Flatten, MaxPool, ReLU, Softmax
 from cnnviz.training import Settings, calibrate, fold_batch_norm, report_on, scores, snapshot, train
 from cnnviz.training.augmentation import Warp, flip, shift, vary_ink
-from cnnviz.training.muon import orthogonalize
+from cnnviz.training.optimizers import orthogonalize
 
 SMALL = Architecture(
     InputSpec((1, 28, 28)),
