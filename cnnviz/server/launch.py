@@ -121,8 +121,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         os._exit(1)
     no_delay.set_on_every_connection()
     tune_for_the_pen()
+    SCHEDULER.start()
     # The first visitor should not wait for these.
-    SCHEDULER.warm_up()
     model = models.get(Subject(model=zoo.DEFAULT), OWNER)
     models.describe(model, OWNER)
     torch.optim.Adam([torch.zeros(1)])  # the first optimizer's imports would otherwise stall the pen

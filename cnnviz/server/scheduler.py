@@ -43,10 +43,14 @@ class Scheduler:
         self._policy = Policy(AT_ONCE)
         self._closed = False
 
-    def warm_up(self) -> None:
-        with self._lock:
-            self._pool.warm_up()
+    def start(self) -> None:
         threading.Thread(target=self._keep_time, daemon=True).start()
+
+    def expect_a_run(self) -> None:
+        """Start the first process while its settings are being chosen. Many visits never need one."""
+        with self._lock:
+            if not self._closed and not len(self._pool):
+                self._pool.warm_up()
 
     def shut_down(self) -> None:
         with self._lock:

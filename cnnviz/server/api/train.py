@@ -111,6 +111,7 @@ class SnapshotPreview(Preview):
 
 
 def form(asked: Message, workspace: Workspace) -> dict[str, SettingField]:
+    SCHEDULER.expect_a_run()
     return dict(Settings.model_json_schema()["properties"])
 
 

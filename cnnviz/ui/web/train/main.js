@@ -4,6 +4,7 @@ import { post } from "../common/api/server.js";
 import { div, el, span } from "../common/page/dom.js";
 import { draft } from "../common/page/draft.js";
 import { takeLink } from "../common/page/links.js";
+import { asItIs } from "../common/page/morph.js";
 import { dataSources } from "./data.js";
 import { examples, placeCamera } from "./examples.js";
 import { poll, refreshChoices, refreshShown, show } from "./feed.js";
@@ -15,7 +16,11 @@ import { secondStep } from "./second-step.js";
 import { chosenData, isTested, page, state, update, watch } from "./state.js";
 import { canTry, lookAtCorrections, trial } from "./trial.js";
 
-function stage() {
+/** The form and the list of runs read none of these, which change twice a second during a run. */
+const PROGRESS = ["run", "snapshot", "samples", "sample", "step"];
+
+/** @param {boolean} isProgress */
+function stage(isProgress) {
   const [{ run, adding, browsing, showing }, data] = [state, chosenData()];
   if (adding) return dataSources();
   if (browsing && data?.download === null) return examples(data);
@@ -30,13 +35,15 @@ function stage() {
     div("slot", run?.status !== "damaged" && curves(run)),
     div("slot", snapshot(run)),
     div("slot pair", isTested(run) && mistakes(run), canTry(run) && trial(run)),
-    div("slot", state.runs.length > 0 && runs()),
+    isProgress ? asItIs() : div("slot", state.runs.length > 0 && runs()),
   ];
 }
 
-function view() {
+/** @param {string[]} changed */
+function view(changed) {
   queueMicrotask(placeCamera);
-  return state.data.length ? [form(), div("stage", ...stage())] : [];
+  const isProgress = changed.every((key) => PROGRESS.includes(key));
+  return state.data.length ? [isProgress ? asItIs() : form(), div("stage", ...stage(isProgress))] : [];
 }
 
 let concluded = "";

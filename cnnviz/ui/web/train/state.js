@@ -44,7 +44,7 @@ const form = {
   trial: /** @type {Stroke[]} */ ([]),
 };
 
-export const page = createPage("train", {
+const initial = {
   ...form,
   .../** @type {{}} */ (JSON.parse(recall(STORAGE_KEY) ?? "{}")),
   data: /** @type {ListedData[]} */ ([]),
@@ -78,7 +78,9 @@ export const page = createPage("train", {
 
   reading: /** @type {Prediction | null} */ (null),
   corrections: /** @type {KeptCorrections | null} */ (null),
-});
+};
+
+export const page = createPage("train", initial, ["run"]); // a run's progress brings its newest snapshot
 export const { state, update, watch, attempt } = page;
 
 const KEPT = /** @type {(keyof typeof form)[]} */ (Object.keys(form));

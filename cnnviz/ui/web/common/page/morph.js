@@ -12,6 +12,9 @@ const HANDLERS = [
   "onpointermove",
 ];
 
+/** Stands for a part of the page that has not changed, and so need not be made again. */
+export const asItIs = () => new Comment();
+
 /** Its children are put there by someone else. @param {Node} node */
 const keepsChildren = (node) => node instanceof Element && node.hasAttribute("data-keeps");
 
@@ -61,6 +64,7 @@ export function refill(parent, ...children) {
   const present = [...parent.childNodes];
   for (const [i, fresh] of wanted.entries()) {
     const live = present[i];
+    if (live && fresh instanceof Comment) continue;
     if (!live) parent.append(fresh);
     else if (!canBecome(live, fresh)) live.replaceWith(fresh);
     else if (live instanceof Element && fresh instanceof Element) morph(live, fresh);

@@ -8,28 +8,39 @@ import { notices } from "./notices.js";
 import { onClicker, scrollPage } from "./presenter.js";
 import { createStore } from "./store.js";
 
-/** @template {object} Own @param {string} name @param {Own} own */
-export function createPage(name, own) {
+const PATIENCE_MS = 60;
+
+/**
+ * @template {object} Own @param {string} name @param {Own} own
+ * @param {(keyof Own)[]} patient Keys whose change brings another, and waits a moment to be drawn with it.
+ */
+export function createPage(name, own, patient = []) {
   const store = createStore({ ...own, theme: "light", notice: "", connected: true });
   const keys = /** @type {(keyof typeof store.state)[]} */ (Object.keys(store.state));
   const say = (/** @type {string} */ notice) => store.update(/** @type {any} */ ({ notice }));
   const [body, messages] = [div("body"), notices(() => say(""))];
   const root = div(`cnnviz workshop ${name}`, body, messages.element);
-  /** @type {() => import("./dom.js").Child[]} */
+  /** It is given the keys that have changed since it last drew. @type {(changed: typeof keys) => import("./dom.js").Child[]} */
   let draw = () => [];
-  let due = false;
+  /** @type {Partial<typeof store.state>} */
+  let drawn = {};
 
   /** Once, however many things have changed. */
-  function redraw() {
-    if (due) return;
-    due = true;
-    queueMicrotask(() => {
-      due = false;
-      refill(body, ...draw());
-      messages.show(store.state);
-    });
+  function drawChanges() {
+    const changed = keys.filter((key) => store.state[key] !== drawn[key]);
+    if (!changed.length) return;
+    drawn = { ...store.state };
+    refill(body, ...draw(changed));
+    messages.show(store.state);
   }
-  store.watch(keys, redraw);
+  /** For a change that is not in the state. */
+  function redraw() {
+    drawn = {};
+    queueMicrotask(drawChanges);
+  }
+  const prompt = keys.filter((key) => !patient.some((other) => other === key));
+  store.watch(prompt, () => queueMicrotask(drawChanges));
+  store.watch(patient, () => setTimeout(drawChanges, PATIENCE_MS));
   watchConnection(["server"], () =>
     store.update(/** @type {any} */ ({ connected: connection.server === "up" })),
   );
@@ -63,6 +74,7 @@ export function createPage(name, own) {
     /** The page's `mount`. @param {typeof draw} view @param {() => Promise<unknown>} arrive Called on each visit, and when the server is back. */
     mounting(view, arrive) {
       draw = view;
+      redraw();
       onReconnect(() => root.isConnected && arrive().catch(complain));
       /** @param {HTMLElement} parent @param {{ramps: import("../figures/colour.js").Ramps}} data */
       return (parent, { ramps }) => {
