@@ -26,6 +26,7 @@ from cnnviz.datasets.streams import Chunk, Stream, check_class_count
 from cnnviz.datasets.titles import distinct, fitted
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing, Picture, prepare, read_picture
+from cnnviz.inputs.preparation import photo_bytes
 from cnnviz.inputs.raster import stroke_width
 from cnnviz.network import InputSpec
 from cnnviz.network.input_spec import Preparation
@@ -153,7 +154,7 @@ def _read(
     files: Sequence[Sorted], spec: InputSpec, wanted: Wanted
 ) -> Work[tuple[InputSpec, Tensor, dict[int, str]]]:
     """The preparation with its levels, a row for each file, and why any row is left empty."""
-    images = torch.zeros(len(files), *spec.shape, dtype=torch.uint8)
+    images = np.zeros((len(files), *spec.shape), np.uint8)
     problems: dict[int, str] = {}
     ranges: dict[int, Range] = {}  # 16-bit photos wait for a second reading, when their range is known
     for row, file in enumerate(files):
@@ -162,9 +163,11 @@ def _read(
             picture = read_picture(io.BytesIO(content := content_of(file.entry)))
             if spec.preparation == "photo" and picture.deep:
                 ranges[row] = Range.of(picture.deep)
+            elif spec.preparation == "photo":
+                images[row] = photo_bytes(picture, spec)
             # A picture with no ink can still be scored, by a model that takes photos.
-            elif wanted.for_training or spec.preparation == "photo" or picture.ink is not None:
-                images[row] = as_bytes(picture, spec)
+            elif wanted.for_training or picture.ink is not None:
+                images[row] = as_bytes(picture, spec).numpy()
         except CnnvizError as error:
             problems[row], content = str(error), b""
         if wanted.originals:
@@ -174,9 +177,9 @@ def _read(
     has_bytes = len(ranges) + len(problems) < len(files)
     spec = replace(spec, levels=shared_levels(list(ranges.values()), has_bytes))
     for done, row in enumerate(ranges, 1):
-        images[row] = as_bytes(open_picture(files[row].entry), spec)
+        images[row] = photo_bytes(open_picture(files[row].entry), spec)
         yield 1 - (len(ranges) - done) / 2 / len(files)
-    return spec, images, problems
+    return spec, torch.from_numpy(images), problems
 
 
 def _class_names(

@@ -67,7 +67,7 @@ def as_it_is(picture: Picture, spec: InputSpec) -> Tensor | None:
     size, handwriting = picture.pixels.shape[:2], spec.preparation == "handwriting"
     if not (spec.as_is and (size in ((height, width), spec.shape[1:]) or (handwriting and size == MNIST))):
         return None
-    values = _as_values(picture.within(spec.levels), channels)
+    values = _as_values(_as_maps(picture.within(spec.levels), channels))
     ground = _ground(values) if handwriting or spec.inverted else 0.5
     if handwriting and (PLAIN < ground < 1 - PLAIN or values.max() - values.min() < PLAIN):
         return None  # a photo of paper, or a blank
@@ -137,13 +137,18 @@ def _centre_crop(size: tuple[int, int], side: int, crop: float) -> tuple[float, 
 
 
 def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
-    """Stretch, or resize and crop to the centre. A drawing becomes dark ink on white."""
-    channels, height, width = spec.picture_shape
+    """A drawing becomes dark ink on white."""
     if isinstance(source, Drawing):
-        return 1 - lay_out(source, height, width, NO_STEPS)
-    pixels = source.within(spec.levels)
+        return 1 - lay_out(source, *spec.picture_shape[1:], NO_STEPS)
+    return _as_values(photo_bytes(source, spec))
+
+
+def photo_bytes(picture: Picture, spec: InputSpec) -> NDArray[np.uint8]:
+    """C×H×W. It is stretched, or else resized and cropped to the centre."""
+    channels, height, width = spec.picture_shape
+    pixels = picture.within(spec.levels)
     if pixels.shape[:2] == (height, width) and (spec.stretched or spec.crop == 1):
-        return _as_values(pixels, channels)
+        return _as_maps(pixels, channels)
     image = Image.fromarray(pixels) if channels == 3 else Image.fromarray(pixels).convert("L")
     method = Image.Resampling[spec.resampling.upper()]
     if spec.stretched:
@@ -152,13 +157,17 @@ def _photo(source: Drawing | Picture, spec: InputSpec) -> Grey:
         fitted = image.resize((width, height), method, _centre_crop(image.size, width, spec.crop))
     else:
         fitted = ImageOps.fit(image, (width, height), method, bleed=(1 - spec.crop) / 2)
-    return _as_values(np.asarray(fitted), channels)
+    return _as_maps(np.asarray(fitted), channels)
 
 
-def _as_values(pixels: NDArray[np.uint8], channels: int) -> Grey:
-    """From H×W or H×W×3 bytes to C×H×W values between 0 and 1."""
+def _as_maps(pixels: NDArray[np.uint8], channels: int) -> NDArray[np.uint8]:
+    """From H×W or H×W×3 to C×H×W."""
     if pixels.ndim == 3 != channels:
         pixels = np.asarray(Image.fromarray(pixels).convert("L"))
-    maps = pixels.transpose(2, 0, 1) if pixels.ndim == 3 else pixels[None]
+    return pixels.transpose(2, 0, 1) if pixels.ndim == 3 else pixels[None]
+
+
+def _as_values(maps: NDArray[np.uint8]) -> Grey:
+    """Between 0 and 1."""
     values: Grey = np.divide(maps, 255, dtype=np.float32, order="C")
     return values
