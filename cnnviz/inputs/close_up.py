@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, rescale
+from cnnviz.inputs.filters import maximum_filter
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, percentile, rescale
 from cnnviz.inputs.shadows import DEEPEST, dark_strokes
 
 THUMBNAIL_SIDE = 48
@@ -21,20 +22,21 @@ MIN_CONTRAST = 0.1
 def close_up_ink(grey: Grey) -> Grey | None:
     """Ink 1 on paper 0, or None if the picture is not a close-up of a digit."""
     small = rescale(grey, THUMBNAIL_SIDE / max(grey.shape)).clip(grey.min(), grey.max())
-    if np.ptp(small) < MIN_CONTRAST:
+    darkest, lightest = small.min(), small.max()
+    if lightest - darkest < MIN_CONTRAST:
         return None
-    is_ink, may_be_shaded = small > (small.min() + small.max()) / 2, small.min() > DEEPEST * small.max()
-    if is_dark := _ink_score(~is_ink) > _ink_score(is_ink):
+    is_ink, may_be_shaded = small > (darkest + lightest) / 2, darkest > DEEPEST * lightest
+    if is_dark := _is_the_paper(is_ink):
         grey, small, is_ink = 1 - grey, 1 - small, ~is_ink
-    paper = np.percentile(small[~is_ink], 30)
+    paper = percentile(small[~is_ink], 30)
 
     if max(grey.shape) <= THUMBNAIL_SIDE:
         is_close_up = not _is_noise_or_shading(grey)
     else:
-        far_from_ink = small[~ndimage.binary_dilation(is_ink, TOUCHING, iterations=3)]
+        far_from_ink = small[~maximum_filter(is_ink, size=7)]
         paper_is_even = np.sum(np.abs(far_from_ink - paper) > 0.2 * (small.max() - paper)) < 0.04 * small.size
         # Wide ink keeps its full tone in a thumbnail. If something thin is far stronger, that is the ink.
-        is_wide = _depth(is_ink) > 0.1 or is_ink.mean() > 0.15
+        is_wide = is_ink.mean() > 0.15 or _depth(is_ink) > 0.1
         is_outshone = is_wide and grey.max() - paper > 1.5 * (small.max() - paper)
         # Streaks of light can cut a shadow into any shape, but it still comes in from a corner.
         is_shadow = may_be_shaded and _corners(is_ink).any() and _border(is_ink).mean() > 0.25
@@ -47,23 +49,33 @@ def close_up_ink(grey: Grey) -> Grey | None:
     if not is_close_up:
         return None
     ink = (grey - paper) / (grey.max() - paper)
-    ink = (ink / np.percentile(ink[ink > 0.5], 75)).clip(0, 1)
+    ink = (ink / percentile(ink[ink > 0.5], 75)).clip(0, 1)
     return np.asarray(ink * _without_specks(ink > 0.1), np.float32)  # Below a tenth is the paper's grain.
+
+
+def _is_the_paper(tone: Mask) -> bool:
+    if (border := _share(_border(tone))) in (0, 1):  # then no shape could outweigh it
+        return border == 1
+    return _ink_score(~tone) > _ink_score(tone)
 
 
 def _ink_score(tone: Mask) -> float:
     """Ink is one connected shape that keeps out of the corners and off most of the border."""
-    return float(largest(tone).sum() / tone.sum() - _border(tone).mean() - 0.7 * _corners(tone).mean())
+    joined = np.count_nonzero(largest(tone)) / np.count_nonzero(tone)
+    return joined - _share(_border(tone)) - 0.7 * _share(_corners(tone))
+
+
+def _share(tone: Mask) -> float:
+    return np.count_nonzero(tone) / tone.size
 
 
 def _is_noise_or_shading(grey: Grey) -> bool:
     """Neighbours are unrelated in noise and all but equal in shading. Strokes lie between."""
     if min(grey.shape) < 2:
         return True
-    down, across = np.diff(grey, axis=0), np.diff(grey, axis=1)
-    is_noise = min(down.var(), across.var()) > 1.5 * grey.var()
-    is_shading = max(np.abs(down).max(), np.abs(across).max()) < 0.15 * np.ptp(grey)
-    return bool(is_noise or is_shading)
+    steps = grey[1:] - grey[:-1], grey[:, 1:] - grey[:, :-1]
+    is_noise = all(step.var() > 1.5 * grey.var() for step in steps)
+    return is_noise or all(np.abs(step).max() < 0.15 * np.ptp(grey) for step in steps)
 
 
 def _fills_the_picture(ink: Mask) -> bool:
@@ -96,7 +108,9 @@ def _is_scenery(ink: Mask) -> bool:
 
 
 def _without_specks(ink: Mask) -> Mask:
-    labels = ndimage.label(ink, TOUCHING)[0]
+    labels, count = ndimage.label(ink, TOUCHING)
+    if count == 1:
+        return ink
     areas = np.bincount(labels[ink])
     return np.asarray((areas > 0.04 * areas.max())[labels])
 

@@ -12,12 +12,13 @@ from PIL.JpegImagePlugin import JpegImageFile
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs.low_bytes import with_low_bytes
 from cnnviz.inputs.picture import Picture
-from cnnviz.inputs.pixels import WORKING_SIDE
+from cnnviz.inputs.pixels import WORKING_SIDE, reduction
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_PIXELS = 100_000_000
 MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at an eighth of its size.
 MAX_SIDE = 65_535
+JPEG_FACTORS = (4, 8)  # the decoder can shrink a camera's photo all the way by these
 
 # Left to itself Pillow tries every format it knows, and for EPS that runs Ghostscript.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM")
@@ -50,7 +51,9 @@ def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
             image.verify()
             image = Image.open(file, formats=["PNG"])
         shorter, longer = sorted(image.size)
-        if longer > WORKING_SIDE:
+        if (factor := reduction(image)) in JPEG_FACTORS:
+            image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
+        elif factor > 1:
             image.draft(None, (WORKING_SIDE, WORKING_SIDE))
         picture = Picture.from_image(with_low_bytes(image, file))
         height, width, _ = picture.pixels.shape

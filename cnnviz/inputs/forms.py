@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, disc, stroke_width
+from cnnviz.inputs.filters import dilation, maximum_filter, minimum_filter
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, disc, parts, percentile, stroke_width
 from cnnviz.inputs.straight import Line, Points, level_lines, upright_lines
 
 SMALLEST_BOX = 18  # pixels
@@ -15,16 +16,19 @@ SLENDER = 9  # a rail is this many times longer than it is wide. The foot of a 0
 MOST_INK = 200_000  # pixels. A mark with more is a photo's, and would be slow to search
 
 
-def remove_boxes(marks: Grey, floor: float) -> Grey:
-    labels = ndimage.label(marks > floor, TOUCHING)[0]
+def remove_boxes(marks: Grey, floor: float, touching: Mask | None = None) -> Grey:
+    """From every mark, or only from those that touch some place."""
+    labels, boxes = parts(marks > floor, TOUCHING)
     cleaned, sides = marks.copy(), []
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    for label, box in enumerate(boxes, 1):
         own = labels[box] == label
         if 2 * len(own) < SMALLEST_BOX or own.shape[1] < SMALLEST_BOX or _is_ruling(own, marks):
             continue
+        if touching is not None and not (own & touching[box]).any():
+            continue
         mark = marks[box] * own
         # Without the blur round it, a line has its true width.
-        core = mark > 0.5 * np.minimum(ndimage.maximum_filter(mark, size=5), 1.5 * np.median(mark[own]))
+        core = mark > 0.5 * np.minimum(maximum_filter(mark, size=5), 1.5 * percentile(mark[own], 50))
         rails, posts = _rails_and_posts(core)
         if posts:
             cleaned[box][own & ~_written(mark, core, rails, posts)] = 0
@@ -35,12 +39,12 @@ def remove_boxes(marks: Grey, floor: float) -> Grey:
 
 def without_boxes_at_border(paper: Grey, grey: Grey) -> Grey:
     """A dark line along the border passes for the table under the page. If it is a box's, it is on paper."""
-    filled: Grey = ndimage.grey_closing(paper, size=SMALLEST_BOX + 1)
+    filled = minimum_filter(maximum_filter(paper, SMALLEST_BOX + 1), SMALLEST_BOX + 1)
     rim = paper < 0.8 * filled
-    if rim.sum() < 2 * SMALLEST_BOX:
+    if np.count_nonzero(rim) < 2 * SMALLEST_BOX:
         return paper
-    marks = (1 - grey / np.maximum(filled, 0.1)).clip(0)
-    return filled if np.mean(remove_boxes(marks, 0.1)[rim] == 0) > 0.5 else paper
+    marks = (1 - grey / filled.clip(0.1, np.inf)).clip(0, np.inf)
+    return filled if np.mean(remove_boxes(marks, 0.1, rim)[rim] == 0) > 0.5 else paper
 
 
 def _holds_ink(corners: NDArray[np.float64], ink: Mask) -> bool:
@@ -132,16 +136,14 @@ def _written(mark: Grey, core: Mask, rails: list[Line], posts: list[Line]) -> Ma
     """All but the lines, and the lines too where a stroke crosses one, stands on it or is darker than it."""
     printed = np.zeros(mark.shape, bool)
     printed[tuple(np.concatenate([line.points for line in rails + posts]).T)] = True
-    written = core & ~ndimage.maximum_filter(printed, size=3)
+    written = core & ~maximum_filter(printed, size=3)
     # Beside a line, ink that is one pixel thin is the line's own ragged edge.
-    written = ndimage.binary_opening(written, np.ones((2, 2))) | (
-        written & ~ndimage.maximum_filter(printed, 7)
-    )
-    darker = mark > 1.25 * np.percentile(mark[printed], 75)
+    written = ndimage.binary_opening(written, np.ones((2, 2))) | (written & ~maximum_filter(printed, 7))
+    darker = mark > 1.25 * percentile(mark[printed], 75)
     written = ndimage.binary_propagation(written, mask=written | darker)
     width = float(np.median([line.width for line in rails + posts]))
-    strokes = ndimage.maximum_filter(ndimage.label(written, TOUCHING)[0], size=7)
-    written = ndimage.binary_dilation(written, disc(width + 4))  # far enough to mend a crossing
+    strokes = maximum_filter(ndimage.label(written, TOUCHING)[0], size=7)
+    written = dilation(written, disc(width + 4))  # far enough to mend a crossing
     for rail in rails:
         written[tuple(_under_feet(rail, strokes).T)] = True
     return np.asarray(written)

@@ -51,8 +51,8 @@ def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:
     if found is None:
         return None
     ink, is_alone = found
-    rows, columns = bounding_box(ink > 0.25 * ink.max())
-    patch = ink[rows, columns] / ink.max()
+    rows, columns = bounding_box(ink > 0.25 * (strongest := ink.max()))
+    patch = ink[rows, columns] / strongest
     size = np.array(patch.shape[::-1], float)
     if size.max() > PATCH_SIDE:
         patch = rescale(patch, PATCH_SIDE / size.max()).clip(0, 1)
@@ -62,22 +62,27 @@ def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:
 
 def _grey(pixels: NDArray[np.uint8]) -> Grey:
     """Brightness from 0 to 1, or one colour channel if that shows far more, as blue does for yellow ink."""
-    colour = pixels.astype(np.float32) / 255
-    brightness = colour @ LUMA
-    channel = max((colour[..., index] for index in range(3)), key=lambda channel: float(channel.std()))
-    return np.ascontiguousarray(channel if channel.std() > 2 * brightness.std() else brightness)
+    planes = np.ascontiguousarray(pixels.transpose(2, 0, 1))
+    if (planes[:2] == planes[2]).all():
+        return np.asarray(np.divide(planes[0], 255, dtype=np.float32))
+    colours: list[Grey] = [np.divide(plane, 255, dtype=np.float32) for plane in planes]
+    brightness = LUMA[0] * colours[0] + LUMA[1] * colours[1] + LUMA[2] * colours[2]
+    spreads = [colour.std() for colour in colours]
+    return colours[np.argmax(spreads)] if max(spreads) > 2 * brightness.std() else brightness
 
 
 def _without_blocks(grey: Grey) -> Grey:
     """A tiny scan that was enlarged by repeating its pixels, back at its own size. Others are unchanged."""
     rows, columns = _unrepeated(grey), _unrepeated(grey.T)
     is_tiny_scan = 8 <= min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= THUMBNAIL_SIDE
-    return grey[np.ix_(rows, columns)] if is_tiny_scan else grey
+    return grey[rows][:, columns] if is_tiny_scan and len(rows) * len(columns) < grey.size else grey
 
 
 def _unrepeated(grey: Grey) -> NDArray[np.int_]:
     """The number of one row from each block. The shortest runs of equal rows give the blocks' height."""
-    changes = np.flatnonzero((grey[1:] != grey[:-1]).any(axis=1)) + 1
-    runs = np.diff([0, *changes, len(grey)])
+    changes = (grey[1:] != grey[:-1]).any(axis=1)
+    if (changes[1:] & changes[:-1]).any():  # a row is unlike both of its neighbours
+        return np.arange(len(grey))
+    runs = np.diff([0, *np.flatnonzero(changes) + 1, len(grey)])
     block = runs[runs <= runs.min() + 1].mean() if runs.min() > 1 else 1
     return np.repeat(np.cumsum(runs) - 1, np.rint(runs / block).astype(int))

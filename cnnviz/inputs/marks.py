@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from cnnviz.inputs.raster import Box, Grey, Mask, outline_length, stroke_width
+from cnnviz.inputs.filters import maximum_filter
+from cnnviz.inputs.raster import Box, Grey, Mask, outline_length, parts, stroke_width
 from cnnviz.inputs.shadows import DARK
 
 MIN_SIZE = 7
@@ -32,7 +33,8 @@ class Mark:
     @cached_property
     def level(self) -> float:
         """The strength along the middle of the stroke: a mean that favours the strong pixels."""
-        return float((self.strength**4).sum() / (self.strength**3).sum())
+        cubes = self.strength * self.strength * self.strength
+        return float((cubes * self.strength).sum() / cubes.sum())
 
     @cached_property
     def prominence(self) -> float:
@@ -41,7 +43,7 @@ class Mark:
 
     @cached_property
     def is_speck(self) -> bool:
-        return self.size < max(MIN_SIZE, 3.2 * stroke_width(self.strength))
+        return self.size < MIN_SIZE or self.size < 3.2 * stroke_width(self.strength)
 
     @property
     def is_stubby(self) -> bool:
@@ -51,15 +53,18 @@ class Mark:
     @property
     def is_rule(self) -> bool:
         """A thin straight line that runs off the picture."""
-        width = stroke_width(self.strength / self.level)
-        return self.at_border and min(self.strength.shape) < 0.2 * self.size and self.size > 30 * width
+        is_straight = self.at_border and min(self.strength.shape) < 0.2 * self.size
+        return is_straight and self.size > 30 * stroke_width(self.strength / self.level)
 
     @property
     def is_frame(self) -> bool:
         """An upright rectangle, far too regular for a 0."""
         inked = self.strength > 0
-        is_hollow = min(inked.shape) > 20 and inked.mean() < 0.3
-        return bool(is_hollow and ndimage.binary_fill_holes(inked).mean() > 0.96)
+        if min(inked.shape) <= 20 or np.count_nonzero(inked) >= 0.3 * inked.size:
+            return False
+        # The paper before each row's first ink and after its last is outside, and far quicker to count.
+        outside = inked.argmax(axis=1).sum() + inked[:, ::-1].argmax(axis=1).sum()
+        return bool(outside < 0.04 * inked.size and ndimage.binary_fill_holes(inked).mean() > 0.96)
 
 
 def pick_digit(strength: Grey, floor: float) -> tuple[Grey, bool] | None:
@@ -87,13 +92,13 @@ def _like_digits(first: Mark, marks: list[Mark]) -> list[Mark]:
 def _inked(marks: list[Mark], strength: Grey, level: float) -> Grey:
     ink = np.zeros_like(strength)
     for mark in marks:
-        ink[mark.box] += mark.strength
-    return (ink / (0.85 * level)).clip(0, 1)
+        ink[mark.box] += (mark.strength / (0.85 * level)).clip(0, 1)
+    return ink
 
 
 def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float] | None:
     """The most prominent stroke, all the marks as strong as ink, and how strong that is."""
-    marks = [mark for mark in _marks(strength, floor) if mark.level > 1.5 * floor and not mark.is_speck]
+    marks = [mark for mark in _marks(strength, floor) if not mark.is_speck and mark.level > 1.5 * floor]
     marks = [mark for mark in marks if mark.level > DARK or not mark.at_border]  # or it is only shading
     if not marks:
         return None
@@ -113,8 +118,7 @@ def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float]
 def _marks(strength: Grey, threshold: float) -> list[Mark]:
     """The largest marks. Gaps of a few pixels, as a pencil leaves, do not split one."""
     inked: Mask = strength > threshold
-    labels = ndimage.label(ndimage.maximum_filter(inked, size=2 + max(inked.shape) // 250))[0] * inked
-    boxes = ndimage.find_objects(labels)
+    labels, boxes = parts(inked, bridges=maximum_filter(inked, size=2 + max(inked.shape) // 250))
     areas = np.bincount(labels[inked])[1:]
     marks = []
     for index in np.argsort(-areas)[:MAX_MARKS]:

@@ -1,5 +1,6 @@
 """Small operations on grey images held as arrays of rows by columns."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
 
 TOUCHING = np.ones((3, 3), bool)  # pixels that meet at a corner are neighbours
+BESIDE = ndimage.generate_binary_structure(2, 1)  # only those that share a side are
 
 
 def resize(grey: Grey, height: float, width: float) -> Grey:
@@ -33,47 +35,64 @@ def rescale(grey: Grey, scale: float) -> Grey:
 
 def bounding_box(mask: Mask) -> Box:
     """The smallest box round a mask that is not empty."""
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    rows, columns = np.nonzero(mask.any(axis=1))[0], np.nonzero(mask.any(axis=0))[0]
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def with_margin(ink: Grey, margin: int) -> Grey:
+    """With blank paper all round. This is `np.pad`, without the time that takes to read its options."""
+    padded = np.zeros((len(ink) + 2 * margin, ink.shape[1] + 2 * margin), ink.dtype)
+    padded[margin : margin + len(ink), margin : margin + ink.shape[1]] = ink
+    return padded
+
+
+def percentile(values: Grey, percent: float) -> np.float32:
+    """As `np.percentile`, which takes ten times as long for the few values of a small picture."""
+    ordered, place = np.sort(values, axis=None), (values.size - 1) * percent / 100
+    below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return np.float32(below + (above - below) * (place % 1))
+
+
+def parts(
+    mask: Mask, neighbours: Mask = BESIDE, bridges: Mask | None = None
+) -> tuple[NDArray[np.int32], list[Box]]:
+    """The connected parts, numbered from 1, and the box round each. A wider mask may bridge their gaps."""
+    labels = np.zeros(mask.shape, np.int32)
+    if not mask.any():
+        return labels, []
+    joined = mask if bridges is None else bridges
+    box = rows, columns = bounding_box(joined)  # most of a page is blank margin
+    found, count = ndimage.label(joined[box], neighbours)
+    if count == 1:
+        labels[box] = mask[box]
+        return labels, [bounding_box(mask)]
+    labels[box] = found if bridges is None else found * mask[box]
+    top, left = int(rows.start), int(columns.start)
+    return labels, [
+        (slice(top + down.start, top + down.stop), slice(left + across.start, left + across.stop))
+        for down, across in ndimage.find_objects(labels[box], count)
+    ]
 
 
 def largest(mask: Mask) -> Mask:
     """The largest connected part of a mask that is not empty."""
-    labels = ndimage.label(mask, TOUCHING)[0]
-    return np.asarray(labels == np.bincount(labels[mask]).argmax())
+    labels, count = ndimage.label(mask, TOUCHING)
+    return mask if count == 1 else np.asarray(labels == np.bincount(labels[mask]).argmax())
 
 
 @lru_cache(maxsize=16)
 def disc(diameter: float) -> Mask:
     """A round pen tip, an odd number of pixels across."""
     reach = int(diameter / 2)
-    y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
-    return np.asarray(x * x + y * y <= (diameter / 2) ** 2)
-
-
-def closing(grey: Grey, width: float) -> Grey:
-    """Fill in whatever is dark and narrower than this share of the longer side. Wide edges stay sharp."""
-    reach = round(width * max(grey.shape) / 2) + 1
-    # Repeating the border outwards makes a sliver of table along it as wide as a table.
-    closed = ndimage.grey_closing(np.pad(grey, reach, mode="edge"), size=2 * reach + 1)
-    return np.asarray(closed[reach:-reach, reach:-reach])
-
-
-def edges(grey: Grey) -> Grey:
-    """How much the tone changes across each pixel and its neighbours."""
-
-    def extreme(of_two: np.ufunc) -> Grey:  # SciPy's morphological gradient is the same, and ten times slower
-        rows = of_two(of_two(padded[:-2], padded[1:-1]), padded[2:])
-        return np.asarray(of_two(of_two(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:]))
-
-    padded = np.pad(grey, 1, mode="edge")
-    return extreme(np.maximum) - extreme(np.minimum)
+    squares = np.arange(-reach, reach + 1) ** 2
+    return np.asarray(squares[:, None] + squares <= (diameter / 2) ** 2)
 
 
 def outline_length(ink: Grey) -> float:
     """The sum of the gradient's size, which for solid ink is the length of its outline."""
-    padded = np.pad(ink, 1)
-    return float(np.hypot(np.diff(padded, axis=0)[:, 1:], np.diff(padded, axis=1)[1:]).sum())
+    padded = with_margin(ink, 1)
+    down, across = padded[1:, 1:] - padded[:-1, 1:], padded[1:, 1:] - padded[1:, :-1]
+    return float(np.sqrt(down * down + across * across).sum())
 
 
 def stroke_width(ink: Grey) -> float:

@@ -4,12 +4,21 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from cnnviz.inputs.drawing import PEN_WIDTH, Drawing
+from cnnviz.inputs.filters import dilation
 from cnnviz.inputs.handwriting import paste
 from cnnviz.inputs.ink import Writing
-from cnnviz.inputs.raster import Grey, bounding_box, disc, rescale, resize, stroke_width
+from cnnviz.inputs.raster import (
+    Grey,
+    bounding_box,
+    disc,
+    percentile,
+    rescale,
+    resize,
+    stroke_width,
+    with_margin,
+)
 from cnnviz.network import InputSpec
 
 PEN = 2.4  # in the network's pixels, like the sizes below
@@ -71,8 +80,8 @@ def at_scale(page: Grey, scale: float, grow: int, shape: tuple[int, int] = (0, 0
 
     fine = rescale(ink, FINE * scale).clip(0, 1)
     tip = disc(max(FINE * PEN - stroke_width(ink) * FINE * scale, 0) + 1)  # a ballpoint's line is too thin
-    thick = ndimage.grey_dilation(np.pad(fine, len(tip) // 2), footprint=tip)
-    thick = (thick / np.percentile(thick[thick > 0.3 * thick.max()], 60)).clip(0, 1)
+    thick = dilation(with_margin(fine, len(tip) // 2), tip)
+    thick = (thick / percentile(thick[thick > 0.3 * thick.max()], 60)).clip(0, 1)
 
     # The whole page if it fits, so that a digit in a corner stays there. If not, the middle of the ink.
     size, start = np.array(page.shape[::-1]) * scale, np.array([columns.start, rows.start]) * scale

@@ -5,9 +5,9 @@ strip is dark with light on both sides, as a wide stroke is.
 """
 
 import numpy as np
-from scipy import ndimage
 
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, closing, edges, largest, rescale, resize
+from cnnviz.inputs.filters import closing, edges, maximum_filter, median_filter, minimum_filter
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, largest, parts, percentile, rescale, resize
 
 PENS = (0.006, 0.012, 0.024, 0.048)  # widths to try, as shares of the picture's longer side
 DARK = 0.1  # a stroke or a shadow takes away at least this share of the light
@@ -24,10 +24,10 @@ def is_streak(grey: Grey, ground: Grey) -> bool:
     spread = np.linalg.det(np.cov(np.nonzero(mark), bias=True))
     if mark.sum() ** 2 <= 0.4 * (4 * np.pi) ** 2 * spread:
         return False
-    shade, light = np.median(ground[mark]), np.percentile(grey[mark], 90)
+    shade, light = np.median(ground[mark]), percentile(grey[mark], 90)
     is_in_shadow = DEEPEST * lit < shade < 0.8 * lit
     is_lit_paper = shade > DEEPEST * lit and light < (UNEVEN if is_in_shadow else 1.1) * lit
-    is_soft = np.percentile(edges(grey)[mark], 95) < SOFT * marks.max()
+    is_soft = percentile(edges(grey)[mark], 95) < SOFT * marks.max()
     runs_off = mark[[0, -1]].any() or mark[:, [0, -1]].any()
     return bool((is_lit_paper and (is_soft or (is_in_shadow and runs_off))) or dark_strokes(grey).any())
 
@@ -35,18 +35,18 @@ def is_streak(grey: Grey, ground: Grey) -> bool:
 def darkest_paper(paper: Grey, grey: Grey) -> float:
     """What is darker than this is off the page. A very dark part is paper if all the writing is on it."""
     limit = DEEPEST * float(paper.max())
-    if np.mean(paper < limit) < 0.1:
+    if np.count_nonzero(paper < limit) < 0.1 * paper.size:
         return limit
     under_ink = paper[dark_strokes(grey)]
-    return 0.7 * float(under_ink.min()) if len(under_ink) and np.percentile(under_ink, 90) < limit else limit
+    return 0.7 * float(under_ink.min()) if len(under_ink) and percentile(under_ink, 90) < limit else limit
 
 
 def dark_strokes(grey: Grey) -> Mask:
     """Long thin lines, darker than any ground nearby. A gap between light strokes is no darker."""
-    ground = ndimage.median_filter(rescale(grey, 64 / max(grey.shape)), size=9)
-    paper = np.minimum(resize(ndimage.minimum_filter(ground, size=17), *grey.shape), closing(grey, PENS[2]))
-    labels = ndimage.label(paper - grey > np.maximum(0.25 * paper, 0.06), TOUCHING)[0]
-    sizes = np.array([0, *(max(labels[box].shape) for box in ndimage.find_objects(labels))])
+    ground = median_filter(rescale(grey, 64 / max(grey.shape)), size=9)
+    paper = np.minimum(resize(minimum_filter(ground, size=17), *grey.shape), closing(grey, PENS[2]))
+    labels, boxes = parts(paper - grey > np.maximum(0.25 * paper, 0.06), TOUCHING)
+    sizes = np.array([0, *(max(labels[box].shape) for box in boxes)])
     return np.asarray((sizes > 0.08 * max(grey.shape))[labels])
 
 
@@ -54,12 +54,14 @@ def with_strips_of_shadow(paper: Grey, grey: Grey, darkest: float) -> Grey:
     """The paper, with the strips of shadow put back that were filled in as if they were strokes."""
     unwritten = _without_thin_strokes(grey)
     is_wide = unwritten < (1 - DARK) * paper
-    labels, count = ndimage.label(is_wide)
-    is_shadow, steepness = np.zeros(count + 1, bool), edges(unwritten)
+    labels, boxes = parts(is_wide)
+    if not boxes:
+        return paper
+    is_shadow, steepness = np.zeros(len(boxes) + 1, bool), edges(unwritten)
     darkest_shadow = paper[paper >= darkest].min()
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    for label, box in enumerate(boxes, 1):
         own = labels[box] == label
-        tone, around = np.percentile(unwritten[box][own], 5), paper[box][own]
+        tone, around = percentile(unwritten[box][own], 5), paper[box][own]
         opens_into_shadow = around.min() < min(1.25 * tone, (tone + around.max()) / 2)
         has_its_tone = tone > 0.85 * darkest_shadow
         is_soft = steepness[box][own].max() < SOFT * (around.max() - tone)
@@ -72,7 +74,8 @@ def with_strips_of_shadow(paper: Grey, grey: Grey, darkest: float) -> Grey:
         )
     if not is_shadow.any():
         return paper
-    return np.where(ndimage.maximum_filter(is_wide & ~is_shadow[labels], size=5), paper, unwritten)
+    is_wide[is_wide] = ~is_shadow[labels[is_wide]]
+    return np.where(maximum_filter(is_wide, size=5), paper, unwritten)
 
 
 def _without_thin_strokes(grey: Grey) -> Grey:
@@ -85,6 +88,6 @@ def _without_thin_strokes(grey: Grey) -> Grey:
             filled.max() > DARK * grey.max()
             and filled[strokes].mean() > 0.85 * (wider - grey)[strokes].mean()
         ):
-            return np.where(ndimage.maximum_filter(strokes, round(pen * max(grey.shape)) + 3), wider, closed)
+            return np.where(maximum_filter(strokes, round(pen * max(grey.shape)) + 3), wider, closed)
         closed = wider
     return finest

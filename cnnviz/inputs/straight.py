@@ -1,12 +1,14 @@
 """Find the straight lines in a patch of ink."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from cnnviz.inputs.raster import TOUCHING, Mask
+from cnnviz.inputs.raster import TOUCHING, Mask, parts
 
 MAX_SLOPE = 0.36  # 20°
 FAN = 0.15  # perspective makes the slopes of parallel lines differ by this much
@@ -22,11 +24,11 @@ class Line:
     ends: NDArray[np.float64]  # 2×2, the left or the top one first
     width: float
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(np.hypot(*(self.ends[1] - self.ends[0])))
 
-    @property
+    @cached_property
     def is_ruled(self) -> bool:
         """A straight run fits inside a curved stroke too, but its middle then bows to one side."""
         along, aside = ((self.points - self.ends[0]) @ axis / self.length for axis in self._axes)
@@ -34,15 +36,15 @@ class Line:
         bow = np.polyfit(along[inner] / self.length, aside[inner], 2)[0] / 4
         return bool(abs(bow) < 0.3 + 0.008 * self.length)
 
-    @property
+    @cached_property
     def _axes(self) -> NDArray[np.float64]:
         down, across = self.ends[1] - self.ends[0]
         return np.array([[down, across], [across, -down]])
 
     def distance(self, point: NDArray[np.float64]) -> float:
-        start, step = self.ends[0], self.ends[1] - self.ends[0]
-        share = min(max((point - start) @ step / (step @ step), 0), 1)
-        return float(np.hypot(*(start + share * step - point)))
+        (y, x), (down, across) = (point - self.ends[0]).tolist(), self._axes[0].tolist()
+        share = min(max((y * down + x * across) / self.length**2, 0), 1)
+        return math.hypot(share * down - y, share * across - x)
 
     def transposed(self) -> "Line":
         return Line(self.points[:, ::-1], self.ends[:, ::-1], self.width)
@@ -54,45 +56,58 @@ def upright_lines(ink: Mask, shortest: float) -> list[Line]:
 
 def level_lines(ink: Mask, shortest: float) -> list[Line]:
     """The lines that run roughly from left to right, and share one slope. A texture has none."""
-    points = np.argwhere(ink)
+    points = _points_of(ink)
     slope = _commonest_slope(points[:: 1 + len(points) // 3000])
     runs = np.zeros(ink.shape, int)
-    runs[ink] = np.max([_run_lengths(points, slope + turn) for turn in np.linspace(-FAN, FAN, 21)], axis=0)
-    thickness = np.zeros(ink.shape, int)
-    thickness[ink] = _run_lengths(points[:, ::-1], 0)
-    labels, count = ndimage.label(runs >= shortest, TOUCHING)
-    if count > MOST_LINES:
+    runs.T[ink.T] = _longest_runs(_points_of(ink.T)[:, ::-1], slope + np.linspace(-FAN, FAN, 21))
+    labels, boxes = parts(runs >= shortest, TOUCHING)
+    if not 0 < len(boxes) <= MOST_LINES:
         return []
+    thickness = np.zeros(ink.shape, int)
+    thickness[ink] = _longest_runs(points[:, ::-1], np.zeros(1))
     lines = []
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
+    for label, box in enumerate(boxes, 1):
         # A stroke that touches a line joins it here, but its runs are far shorter than the line's.
         own = runs[box] * (labels[box] == label)
         along = own >= min(0.75 * own.max(), 12 * shortest)
         if along.any(axis=0).sum() > shortest / 2:
-            on_line = np.argwhere(along) + np.array([box[0].start, box[1].start])
+            on_line = _points_of(along) + np.array([box[0].start, box[1].start])
             lines.append(_extended(_fitted(on_line, float(np.median(thickness[box][along]))), points, ink))
     return lines
 
 
-def _sheared_rows(points: Points, slope: float) -> NDArray[np.int_]:
-    rows = points[:, 0] - np.rint(slope * points[:, 1]).astype(int)
-    return np.asarray(rows - rows.min())
+def _points_of(ink: Mask) -> Points:
+    """Row by row. This is `np.argwhere`, which is twenty times slower."""
+    return np.array(np.divmod(np.flatnonzero(ink), ink.shape[1])).T
+
+
+def _sheared_rows(points: Points, slopes: NDArray[np.float64]) -> Iterator[NDArray[np.int16]]:
+    """For each slope, the points' rows once lines of that slope are made level. None is negative."""
+    rows, columns = points[:, 0].astype(np.int16), points[:, 1]
+    drops = np.rint(slopes[:, None] * np.arange(columns.max() + 1)).astype(np.int16)
+    return (rows + rises.take(columns) for rises in drops.max() - drops)
 
 
 def _commonest_slope(points: Points) -> float:
     """The slope at which the ink piles up in the fewest rows."""
     slopes = np.linspace(-MAX_SLOPE, MAX_SLOPE, 45)
-    return float(max(slopes, key=lambda slope: (np.bincount(_sheared_rows(points, slope)) ** 2).sum()))
+    piles = map(np.bincount, _sheared_rows(points, slopes))
+    return float(slopes[np.argmax([pile @ pile for pile in piles])])
 
 
-def _run_lengths(points: Points, slope: float) -> NDArray[np.int_]:
-    """For each point, the length of the unbroken run of ink through it at this slope."""
-    places = _sheared_rows(points, slope) * (points[:, 1].max() + 2) + points[:, 1]
-    order = places.argsort()
-    run = np.cumsum(np.diff(places[order], prepend=-2) > 1)
-    lengths = np.empty(len(points), int)
-    lengths[order] = np.bincount(run)[run]
-    return lengths
+def _longest_runs(points: Points, slopes: NDArray[np.float64]) -> NDArray[np.int_]:
+    """For points listed from left to right, the longest unbroken run of ink through each, at any slope."""
+    columns, longest = points[:, 1], np.zeros(len(points), int)
+    width, lengths, starts = columns.max() + 2, np.empty_like(longest), np.ones(len(points) + 1, bool)
+    for rows in _sheared_rows(points, slopes):
+        order = rows.argsort(kind="stable")  # which for 16-bit numbers needs no comparisons
+        places = (rows * width + columns)[order]
+        starts[1:-1] = places[1:] - places[:-1] > 1
+        ends = starts.nonzero()[0]
+        runs = ends[1:] - ends[:-1]
+        lengths[order] = runs.repeat(runs)
+        np.maximum(longest, lengths, out=longest)
+    return longest
 
 
 def _extended(line: Line, points: Points, ink: Mask) -> Line:
@@ -103,7 +118,9 @@ def _extended(line: Line, points: Points, ink: Mask) -> Line:
     gaps = np.flatnonzero(np.bincount(near[:, 1], minlength=ink.shape[1]) == 0)
     start, stop = gaps[gaps < left].max(initial=-1), gaps[gaps > right].min(initial=ink.shape[1])
     further = near[(start < near[:, 1]) & (near[:, 1] < stop)]
-    return _fitted(np.unique(np.vstack([line.points, further]), axis=0), line.width)
+    on_line = np.zeros_like(ink, order="C")
+    on_line[tuple(line.points.T)] = on_line[tuple(further.T)] = True
+    return _fitted(_points_of(on_line), line.width)
 
 
 def _fitted(points: Points, width: float) -> Line:

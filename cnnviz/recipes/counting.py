@@ -5,11 +5,11 @@ Counting marks would not do, since a 4 may be two marks and a 20 may be one. So 
 
 import numpy as np
 import torch
-from scipy import ndimage
 
 from cnnviz.inputs import Drawing, Picture, scene
+from cnnviz.inputs.filters import maximum_filter
 from cnnviz.inputs.preparation import as_it_is
-from cnnviz.inputs.raster import Grey, Mask, bounding_box
+from cnnviz.inputs.raster import Grey, Mask, bounding_box, parts
 from cnnviz.network import Network
 from cnnviz.recipes.boxes import Found, to_middle
 from cnnviz.recipes.reading import boxes_in
@@ -71,9 +71,12 @@ def _finds_several(page: Grey, detector: Network, may_be_sideways: bool = False)
     if second >= (0.5 if len(marks) > 1 else 0.7):
         return len(marks) > 1 or second >= 0.98 or not (may_be_sideways and _is_sideways(ink, detector))
 
+    if len(marks) == 1:
+        return False
+
     # Then mark by mark, for digits that are scattered, in a column, or in a row on its side.
     turns = (0, 1, 3) if may_be_sideways else (0,)
-    if len(marks) > 1 and any(_are_whole_digits(np.rot90(ink, quarters), detector) for quarters in turns):
+    if any(_are_whole_digits(np.rot90(ink, quarters), detector) for quarters in turns):
         return True
 
     # Less clear ones count too. But if the whole could be a digit, they must stand further apart.
@@ -132,8 +135,7 @@ def _two_best(found: Found) -> list[float]:
 
 def _shapes(inked: Mask, gap: int) -> list[tuple[int, int]]:
     """The height and width of each mark. Ink that is only `gap` pixels apart is one mark."""
-    labels = ndimage.label(ndimage.maximum_filter(inked, size=gap + 1))[0] * inked
-    return [inked[box].shape for box in ndimage.find_objects(labels)]
+    return [inked[box].shape for box in parts(inked, bridges=maximum_filter(inked, size=gap + 1))[1]]
 
 
 def _digit_heights(shapes: list[tuple[int, int]]) -> list[int]:
