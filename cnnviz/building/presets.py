@@ -47,6 +47,14 @@ PRESETS = {
         *(same(64), NORM, RELU),
         *({"kind": "global_pool"}, FLATTEN),
     ),
+    # Shrinking the picture to a quarter at once pays for wider layers after it.
+    "many-photos": _preset(
+        "For many photos",
+        *(conv(32, 6, stride=2, padding=2), POOL, NORM, RELU),
+        *(same(64), NORM, RELU, same(64), POOL, NORM, RELU),
+        *(same(128), NORM, RELU),
+        *({"kind": "global_pool"}, FLATTEN),
+    ),
     "residual": _preset(
         "With a skip connection",
         *(conv(16, 4, stride=2), NORM, RELU),

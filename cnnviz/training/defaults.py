@@ -6,13 +6,14 @@ from typing import Any
 
 from cnnviz.building.design import Design
 from cnnviz.building.presets import PRESETS
-from cnnviz.datasets.dataset import Summary
+from cnnviz.datasets.dataset import TRAIN, Summary
 from cnnviz.network import Architecture, InputSpec
 from cnnviz.network.layers import BatchNorm
 from cnnviz.training import Settings
 
 LARGE = 20_000  # with this many training pictures, one epoch is already hundreds of steps
 ENOUGH_STEPS = 400
+MANY_PHOTOS_STEPS = 2000
 FINE_TUNING_STEPS = 150
 DEEP = 1_000_000  # weights. A photo network with more has learnt much that a few pictures could spoil
 DEEP_STEPS = 40
@@ -21,7 +22,11 @@ LAST_LAYER_EPOCHS = 10
 
 
 def preset_for(data: Summary) -> str:
-    return "quick" if data.shape[0] == 1 and data.shape[1] <= 28 else "photos"
+    channels, side, _ = data.shape
+    if channels == 1 and side <= 28:
+        return "quick"
+    many = data.preparation == "photo" and data.sizes[TRAIN] >= LARGE and side >= 24
+    return "many-photos" if many else "photos"
 
 
 def input_for(design: Design, data: Summary) -> InputSpec:
@@ -46,20 +51,30 @@ def settings_for(
     batch_size = asked.batch_size if "batch_size" in chosen else 128 if examples >= 5000 else 32
     # Batch norm rescales whatever the weights grow to, so it can take far larger steps.
     steady = any(isinstance(layer, BatchNorm) for layer in architecture.layers)
-    hurried = steady and large and asked.optimizer == "adam" and not fine_tuning
-    if asked.optimizer == "sgd":
-        learning_rate = 0.01 if fine_tuning else 0.2 if steady else 0.05
+    bold = steady and large and not fine_tuning
+    # Photos take several epochs to learn, and there Muon's dearer steps repay their cost.
+    thorough = bold and preset_for(data) == "many-photos"
+    optimizer = "muon" if thorough and "optimizer" not in chosen else asked.optimizer
+    if optimizer == "sgd":
+        learning_rate, decay = 0.01 if fine_tuning else 0.2 if steady else 0.05, 0.0
+    elif bold and optimizer == "adam":
+        learning_rate, decay = 0.04, 0.25
     else:
-        learning_rate = 0.002 if fine_tuning else 0.04 if hurried else 0.01 if steady else 0.005
-    steps = FINE_TUNING_STEPS if fine_tuning else ENOUGH_STEPS * (1 if drawn or not large else 3)
+        learning_rate, decay = 0.002 if fine_tuning else 0.01 if steady else 0.005, 0.1 if thorough else 0.0
+    if fine_tuning or thorough:
+        steps = FINE_TUNING_STEPS if fine_tuning else MANY_PHOTOS_STEPS
+    else:
+        steps = ENOUGH_STEPS * (1 if drawn or not large else 3)
     defaults = {
+        "optimizer": optimizer,
         "rate": learning_rate,
+        "warm_up": 0.1 if thorough and optimizer == "muon" else 0.3,
         "batch_size": batch_size,
         "epochs": math.ceil(steps / max(1, examples // batch_size)),
         # A shift of a tenth would push the ends of a long picture out of the frame.
         "augmentation": "none" if large or data.elongated else "warp" if drawn else "shift",
-        "momentum": 0.9 if asked.optimizer == "sgd" else 0.85,
-        "weight_decay": 0.25 if hurried else 0.0,
+        "momentum": 0.9 if optimizer == "sgd" else 0.85,
+        "weight_decay": decay,
         "smoothing": 0.0 if fine_tuning else 0.1,
         "replay": 0.25 if large and drawn and not fine_tuning else 0.0,
     }
