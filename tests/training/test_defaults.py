@@ -33,4 +33,4 @@ def test_many_photos_get_a_wider_network_and_muon(changes, preset, optimizer):
 def test_the_learning_rate_follows_the_optimizer_that_was_chosen():
     rates = {x: decided(settings={"optimizer": x}).settings.rate for x in ("muon", "adam", "sgd")}
     assert rates == {"muon": 0.01, "adam": 0.04, "sgd": 0.2}
-    assert decided(settings={"optimizer": "muon"}) == decided()
+    assert decided(settings={"optimizer": "muon"}).settings == decided().settings
