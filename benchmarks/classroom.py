@@ -1,4 +1,4 @@
-"""A class on one server, over loopback. It takes about five minutes.
+"""One server under strain, over loopback. benchmarks/suite/students.py has an ordinary class.
 
 python -m benchmarks.classroom [--pen-digits FILE] [--only PART…]
 
@@ -6,67 +6,45 @@ The VGG-16 user needs its weights, which are downloaded into CNNVIZ_HOME if they
 """
 
 import argparse
-import asyncio
 import itertools
-import json
 import shutil
 import statistics
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
 from playwright.sync_api import Browser, sync_playwright
-from websockets.asyncio.client import connect
 
-from benchmarks.crowd import Student, draw
-from benchmarks.visits import Visit, load_pages, record_visit
-from cnnviz.datasets import pen_digits, photos
-from cnnviz.datasets.sample_drawings import DIGITS
+from benchmarks.crowd import Student, cpu_seconds, draw_together, drawings_in
+from benchmarks.visits import LAPTOP, PHONE, Visit, load_pages, record_visit
+from cnnviz.datasets import photos
 from cnnviz.inputs import Drawing
 from cnnviz.server.memory import SWEEP_SECONDS
 from cnnviz.work import finish
 from cnnviz.zoo import published
 from tests.harness import CLASSROOM, Server, launch_chromium
-from tests.server.client import join, post, unpack
+from tests.server.client import join, live, look, post
 
 SECONDS, WARM_UP = 15, 3
-PARTS = ("drawing", "busy", "pages", "memory")
+PARTS = ("crowded", "busy", "pages", "memory")
 
 
-async def vgg_user(server: Server, end: float) -> int:
+def vgg_user(server: Server, end: float) -> int:
     """A new photo as soon as the last is answered."""
-    answered, url = 0, f"ws://localhost:{server.port}/cnnviz/live"
-    async with connect(url, additional_headers=join(server), proxy=None, max_size=None) as socket:
-        for name in itertools.cycle(photos.NAMES):
-            if time.perf_counter() > end:
-                break
-            views = [{"layer": f"conv{block}_1", "count": 14, "side": 54} for block in range(1, 6)]
-            await socket.send(
-                json.dumps({"scene": {"model": "vgg16", "picture": f"photo:{name}"}, "views": views})
-            )
-            answered += "prediction" in unpack(await socket.recv(decode=False))[0]
+    answered, names = 0, itertools.cycle(photos.NAMES)
+    views = [{"layer": f"conv{block}_1", "count": 14, "side": 54} for block in range(1, 6)]
+    with live(server, additional_headers=join(server)) as socket:
+        while time.perf_counter() < end:
+            answered += "prediction" in look(socket, views, model="vgg16", picture=f"photo:{next(names)}")[0]
     return answered
 
 
-def lesson(server: Server, visit: Visit, drawings: list[Drawing], count: int, with_vgg: bool = False) -> None:
-    students, process = (
-        [Student(join(server), visit.request) for _ in range(count)],
-        psutil.Process(server.process.pid),
-    )
-    start, url = time.perf_counter() + WARM_UP, f"ws://localhost:{server.port}/cnnviz/live"
-
-    async def everyone() -> list[Any]:
-        drawing = (
-            draw(x, url, drawings[i % len(drawings) :] + drawings, start, start + SECONDS)
-            for i, x in enumerate(students)
-        )
-        return await asyncio.gather(*drawing, *([vgg_user(server, start + SECONDS)] if with_vgg else []))
-
-    process.cpu_percent()
-    results = asyncio.run(everyone())
+def lesson(server: Server, visit: Visit, drawings: list[Drawing], count: int) -> None:
+    students = [Student(join(server), visit.request) for _ in range(count)]
+    worked = draw_together(server, students, drawings, WARM_UP, SECONDS)
     rates, waits = [len(x.waits) / SECONDS for x in students], np.concatenate([x.waits for x in students])
     down, up = (
         8e-6 * sum(counts) / count / SECONDS
@@ -76,8 +54,7 @@ def lesson(server: Server, visit: Visit, drawings: list[Drawing], count: int, wi
         f"{count:3} students: frames a second, lowest {min(rates):.1f} and median "
         f"{statistics.median(rates):.1f}; wait, median {np.median(waits):.1f} ms and p95 "
         f"{np.percentile(waits, 95):.1f} ms; {sum(x.errors for x in students)} errors; each {down:.2f} "
-        f"Mbit/s down and {up:.2f} up; server at {process.cpu_percent():.0f}% of a core"
-        + (f"; {results[-1]} VGG-16 photos" if with_vgg else ""),
+        f"Mbit/s down and {up:.2f} up; server at {worked / SECONDS:.0%} of a core",
         flush=True,
     )
 
@@ -87,15 +64,17 @@ def beside_heavy_work(server: Server, visit: Visit, drawings: list[Drawing]) -> 
     post(server, "describe", {"model": "vgg16"}, headers=join(server))
     run = post(server, "train", {"data": "mnist", "settings": {"epochs": 100}}, headers=trainer).json()
     print("Beside a training run and a VGG-16 user:")
-    lesson(server, visit, drawings, 30, with_vgg=True)
-    print(f"The run was {post(server, 'run', run, headers=trainer).json()['status']} throughout")
+    with ThreadPoolExecutor(1) as thread:
+        answered = thread.submit(vgg_user, server, time.perf_counter() + WARM_UP + SECONDS)
+        lesson(server, visit, drawings, 30)
+    status = post(server, "run", run, headers=trainer).json()["status"]
+    print(f"{answered.result()} VGG-16 photos. The run was {status} throughout")
     post(server, "order", run | {"order": "stop"}, headers=trainer)
 
 
 def real_pages(browser: Browser, server: Server, count: int) -> None:
     pages = [browser.new_context(viewport={"width": 390, "height": 844}).new_page() for _ in range(count)]
-    process, began = psutil.Process(server.process.pid), time.perf_counter()
-    before = sum(process.cpu_times()[:2])
+    before, began = cpu_seconds(server), time.perf_counter()
     for page in pages:
         page.evaluate("link => setTimeout(() => location.assign(link), 2000)", server.local_link)
     for page in pages:
@@ -103,7 +82,7 @@ def real_pages(browser: Browser, server: Server, count: int) -> None:
     print(
         f"{count} real pages at once, in one Chromium on the same cores: all drawn after "
         f"{time.perf_counter() - began - 2:.1f} s, of which the server worked "
-        f"{sum(process.cpu_times()[:2]) - before:.1f} s"
+        f"{cpu_seconds(server) - before:.1f} s"
     )
     for page in pages:
         page.context.close()
@@ -129,16 +108,12 @@ def main() -> None:
     parser.add_argument("--pen-digits", type=Path, help="default: replay the ten sample digits")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
-    drawings = (
-        [x for x, _ in pen_digits.load(arguments.pen_digits, "test")]
-        if arguments.pen_digits
-        else [*DIGITS.values()]
-    )
+    drawings = drawings_in(arguments.pen_digits)
 
     with tempfile.TemporaryDirectory() as home, Server(home, CLASSROOM) as server:
         with sync_playwright() as playwright:
             browser = launch_chromium(playwright)
-            phone, laptop = (record_visit(browser, server, *size) for size in ((390, 844), (1440, 900)))
+            phone, laptop = (record_visit(browser, server, size) for size in (PHONE, LAPTOP))
             if "pages" in arguments.only:
                 real_pages(browser, server, 30)
         if "pages" in arguments.only:
@@ -149,12 +124,8 @@ def main() -> None:
             )
         if "memory" in arguments.only:
             memory(server, phone)
-        if "drawing" in arguments.only:
-            print("On phones:")
-            for count in (1, 30, 60, 100, 300):
-                lesson(server, phone, drawings, count)
-            print("On laptops, with the inspector open:")
-            lesson(server, laptop, drawings, 60)
+        if "crowded" in arguments.only:
+            lesson(server, phone, drawings, 300)
         if "busy" in arguments.only:
             finish(published.download("vgg16"))
             Path(home, "downloads").mkdir()

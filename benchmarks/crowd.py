@@ -6,11 +6,16 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import psutil
 from websockets.asyncio.client import connect
 
+from cnnviz.datasets import pen_digits
+from cnnviz.datasets.sample_drawings import DIGITS
 from cnnviz.inputs import Drawing
+from tests.harness import Server
 from tests.server.client import unpack
 
 PEN_RATE = 60  # points a second, as a phone reports them
@@ -25,6 +30,15 @@ class Student:
     sizes: list[int] = field(default_factory=list)
     sent: int = 0
     errors: int = 0
+
+
+def drawings_in(path: Path | None) -> list[Drawing]:
+    """Real digits, or with no file the ten samples."""
+    return [drawing for drawing, _ in pen_digits.load(path, "test")] if path else [*DIGITS.values()]
+
+
+def cpu_seconds(server: Server) -> float:
+    return float(sum(psutil.Process(server.process.pid).cpu_times()[:2]))
 
 
 def states(drawings: Sequence[Drawing]) -> Iterator[list[list[int]]]:
@@ -57,4 +71,25 @@ async def draw(student: Student, url: str, drawings: Sequence[Drawing], start: f
                 student.sizes.append(len(frame))
                 student.sent += len(message)
             if len(frame) < 400 or len(student.waits) % CHECKED == 0:  # an error is a short frame
-                student.errors += "prediction" not in unpack(frame)[0]
+                student.errors += "views" not in unpack(frame)[0]
+
+
+def draw_together(
+    server: Server, students: list[Student], drawings: list[Drawing], warm_up: float, seconds: float
+) -> float:
+    """Each begins at another drawing. Returns the server's CPU time in the seconds that count."""
+    start, url = time.perf_counter() + warm_up, f"ws://localhost:{server.port}/cnnviz/live"
+
+    async def worked() -> float:
+        await asyncio.sleep(start - time.perf_counter())
+        before = cpu_seconds(server)
+        await asyncio.sleep(seconds)
+        return cpu_seconds(server) - before
+
+    async def everyone() -> float:
+        timing = asyncio.create_task(worked())
+        own = (drawings[i % len(drawings) :] + drawings for i in itertools.count())
+        await asyncio.gather(*(draw(x, url, next(own), start, start + seconds) for x in students))
+        return await timing
+
+    return asyncio.run(everyone())

@@ -13,6 +13,8 @@ from tests.harness import Server
 from tests.server.client import live
 from tests.sketches import SEVEN
 
+PHONE, LAPTOP = (390, 844), (1440, 900)
+
 
 class Visit(NamedTuple):
     requests: list[tuple[str, str, bytes | None]]
@@ -21,8 +23,8 @@ class Visit(NamedTuple):
     request: dict[str, Any]  # on the live socket, under a moving pen
 
 
-def record_visit(browser: Browser, server: Server, width: int, height: int) -> Visit:
-    page = browser.new_page(viewport={"width": width, "height": height})
+def record_visit(browser: Browser, server: Server, screen: tuple[int, int], model: str = "digits") -> Visit:
+    page = browser.new_page(viewport={"width": screen[0], "height": screen[1]})
     asked: list[Request] = []
     sent: dict[str, list[Any]] = {"live": [], "stream": []}
 
@@ -33,6 +35,9 @@ def record_visit(browser: Browser, server: Server, width: int, height: int) -> V
     page.on("websocket", listen)
     page.goto(server.local_link)
     page.wait_for_selector('[data-testid="prediction"][data-label="3"]')
+    if model != "digits":
+        page.get_by_label("Model", exact=True).select_option(model)
+        page.wait_for_selector(f'.network[data-model="{model}"]')
     draw_on(page, SEVEN, lift=False)
     over_http = [x for x in asked if x.url.startswith("http")]
     visit = Visit(
