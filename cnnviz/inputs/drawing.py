@@ -24,7 +24,7 @@ class Drawing:
 
     @classmethod
     def from_pad_units(cls, strokes: Sequence[Sequence[int]]) -> "Drawing":
-        return cls([np.reshape(stroke, (-1, 2)) / PAD_UNITS for stroke in strokes])
+        return cls([np.array(stroke).reshape(-1, 2) / PAD_UNITS for stroke in strokes])
 
     def in_pad_units(self) -> list[list[int]]:
         """Each stroke as x, y, x, y, …"""
@@ -42,21 +42,17 @@ class Drawing:
 
     def draw(self, scale: float, pen: float) -> Grey:
         """The box round the ink, at `scale` pixels a pad side, drawn with a pen `pen` pixels wide."""
-        pixels = np.rint((self.points - self.corners[0]) * scale).astype(int)
-        width, height = (pixels.max(axis=0) + 1).tolist()
+        pixels = np.rint((self.points - self.corners[0]) * scale).astype(int).ravel().tolist()
+        tip = disc(pen)
+        width, height = max(pixels[::2]) + len(tip), max(pixels[1::2]) + len(tip)
         path = Image.new("L", (width, height))
-        canvas = ImageDraw.Draw(path)
-        coordinates, start = pixels.ravel().tolist(), 0
-        canvas.point(coordinates, fill=1)  # A stroke of one point has no line.
+        canvas, start = ImageDraw.Draw(path), 0
         for stroke in self.strokes:
-            canvas.line(coordinates[start : start + stroke.size], fill=1)
+            (canvas.line if len(stroke) > 1 else canvas.point)(pixels[start : start + stroke.size], fill=1)
             start += stroke.size
 
         # Stamping the tip along a thin path gives round ends and joints, which wide Pillow lines lack.
-        tip = disc(pen)
-        ink = np.zeros((height + len(tip) - 1, width + len(tip) - 1), np.float32)
-        rows, columns = np.divmod(np.flatnonzero(np.frombuffer(path.tobytes(), bool)), width)
-        tip_rows, tip_columns = np.nonzero(tip)
-        stride = ink.shape[1]
-        ink.ravel()[np.add.outer(rows * stride + columns, tip_rows * stride + tip_columns)] = 1
-        return ink
+        ink, (tip_rows, tip_columns) = np.zeros(height * width, np.float32), tip.nonzero()
+        (along_path,) = np.frombuffer(path.tobytes(), bool).nonzero()
+        ink[np.add.outer(tip_rows * width + tip_columns, along_path)] = 1
+        return ink.reshape(height, width)
