@@ -34,7 +34,7 @@ def numbers(values: Tensor) -> list[float]:
     return [float(f"{value:.{digits}g}") for value in values.flatten().tolist()]
 
 
-def levels(values: Tensor, limit: float) -> NDArray[np.int8]:
+def levels(values: Tensor, limit: float | Tensor) -> NDArray[np.int8]:
     return (values * (FULL / limit)).clamp_(-FULL, FULL).round_().char().numpy()
 
 

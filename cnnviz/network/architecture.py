@@ -94,7 +94,7 @@ class Architecture:
         """The work of one pass, in multiplications. Writing a value out costs about a hundred."""
         return self.multiply_adds + 100 * self.values
 
-    @property
+    @cached_property
     def outputs(self) -> list[str]:
         """The layers that no other reads. The main one comes first, and it is the last to run."""
         read = {name for layer in self.layers for name in layer.inputs}

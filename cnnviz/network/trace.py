@@ -17,7 +17,10 @@ class Trace(Mapping[str, Tensor], Displayed):
     """Each layer's output by name, on the CPU and with no batch axis. "input" is there too."""
 
     def __init__(
-        self, architecture: Architecture, weights_of: Callable[[Layer], Weights], outputs: dict[str, Tensor]
+        self,
+        architecture: Architecture,
+        weights_of: Callable[[Layer], Weights],
+        outputs: Mapping[str, Tensor],
     ) -> None:
         self.architecture = architecture
         self._weights_of = weights_of

@@ -31,6 +31,8 @@ MAX_FILTERS_A_PAGE = 512
 
 Name = Annotated[str, Field(max_length=300)]
 Coordinate = Annotated[int, Field(ge=0, le=PAD_UNITS)]
+# Not a list, since pydantic would copy an empty one for each view of each frame.
+Channels = Annotated[tuple[NonNegativeInt, ...], Field(max_length=MAX_MAPS_A_VIEW)]
 
 
 class Stale(CnnvizError):
@@ -119,6 +121,10 @@ class Scene(Subject, Input):
     steps: Preparation = Preparation()
     distortion: Distortion = NONE
 
+    @property
+    def undistorted(self) -> "Scene":
+        return self.model_copy(update={"distortion": NONE})
+
 
 class LayerView(Message):
     """Part of a layer that is on screen: the maps listed, or else the first `count` of its ranking."""
@@ -126,11 +132,8 @@ class LayerView(Message):
     layer: Name
     channels: Annotated[list[NonNegativeInt], Field(min_length=1, max_length=MAX_MAPS_A_VIEW)] | None = None
     count: Annotated[int, Field(ge=1, le=MAX_MAPS_A_VIEW)] = MAX_MAPS_A_VIEW
-    including: Annotated[
-        list[NonNegativeInt], Field(max_length=MAX_MAPS_A_VIEW)
-    ] = []  # among those, however quiet
-    # On screen now. Each keeps its place, unless it has fallen far down the ranking.
-    keeping: Annotated[list[NonNegativeInt], Field(max_length=MAX_MAPS_A_VIEW)] = []
+    including: Channels = ()  # among those, however quiet
+    keeping: Channels = ()  # on screen now. Each keeps its place, unless it has fallen far down the ranking
     side: Annotated[int, Field(ge=1, le=MAX_MAP_SIDE)] = MAX_MAP_SIDE  # larger maps are averaged down to this
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -19,11 +19,13 @@ from cnnviz.figures.scales import limit_of
 from cnnviz.figures.segments import place_on_input
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.inputs.scene import pen_for
+from cnnviz.interpret.edits import Edit, edited
 from cnnviz.interpret.gradcam import cam_layers, usual_layer
 from cnnviz.network import Architecture, InputSpec, Network, model_file
 from cnnviz.network.architecture import Task
 from cnnviz.network.devices import describe_device
 from cnnviz.network.layers import Softmax
+from cnnviz.network.layers.base import Weights
 from cnnviz.recipes.reading import output_names
 from cnnviz.server import model_data, samples, trunks
 from cnnviz.server.access.limits import size_limits
@@ -91,14 +93,33 @@ class Model:
     weight_limits: dict[str, float]
     rankers: dict[str, str]
     work: int
+    unedited: "Model | None" = None  # the one that everyone shares, if this has a visitor's edits
+    edited_layers: tuple[str, ...] = ()
 
     @cached_property
     def is_large(self) -> bool:
         return _is_large(self.network.architecture)
 
     @cached_property
+    def design(self) -> str:
+        """Models that have the same design can share a batch."""
+        architecture = self.network.architecture
+        return self.unedited.design if self.unedited else repr((architecture.input, architecture.layers))
+
+    @cached_property
     def quickest(self) -> Network:
         return in_fastest_layout(self.network)
+
+    @cached_property
+    def quickest_weights(self) -> dict[str, Weights]:
+        """By layer. Where there are no edits, they are the very same as everyone else's."""
+        own = {layer.name: self.quickest.weights_of(layer) for layer in self.network.layers}
+        shared = self.unedited.quickest_weights if self.unedited else own
+        return {name: (own if name in self.edited_layers else shared)[name] for name in own}
+
+    def with_edits(self, edits: Sequence[Edit]) -> "Model":
+        layers = tuple(sorted({edit.layer for edit in edits}))
+        return replace(self, network=edited(self.network, edits), unedited=self, edited_layers=layers)
 
     def is_meant_by(self, subject: Subject) -> bool:
         return subject.model == self.name and subject.stamp in (None, self.stamp)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from cnnviz import zoo
 from cnnviz.errors import CnnvizError
+from cnnviz.evaluation.scoring import in_fastest_layout
 from cnnviz.figures.description import labels_of
 from cnnviz.importers.shown_example import example_of
 from cnnviz.inputs import Drawing, Picture, Steps, prepare
@@ -80,14 +81,16 @@ def why_not_finite(trace: Trace) -> str | None:
     return f"For this input, the layer “{labels_of(trace.architecture)[name]}” gives {what}."
 
 
-def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | None:
-    """None where there is no ink."""
-    if (x := distorted_input(scene, network.architecture, workspace)) is None:
-        return None
-    trace = network.trace(x)
+def finite(trace: Trace) -> Trace:
     if why := why_not_finite(trace):
         raise CnnvizError(why)
     return trace
+
+
+def trace_of(scene: Scene, network: Network, workspace: Workspace) -> Trace | None:
+    """None where there is no ink."""
+    x = distorted_input(scene, network.architecture, workspace)
+    return None if x is None else finite(network.trace(x))
 
 
 def is_crowded(scene: Scene, architecture: Architecture, workspace: Workspace) -> bool:
@@ -103,7 +106,7 @@ def is_crowded(scene: Scene, architecture: Architecture, workspace: Workspace) -
 
 @cache
 def _detector() -> Network:
-    return zoo.load(DETECTOR, "cpu")
+    return in_fastest_layout(zoo.load(DETECTOR, "cpu"))
 
 
 def has_several(scene: Scene, network: Network, workspace: Workspace) -> bool:

@@ -6,10 +6,14 @@ from dataclasses import replace
 import pytest
 import torch
 
+from cnnviz import zoo
+from cnnviz.errors import CnnvizError
 from cnnviz.interpret.edits import edited
+from cnnviz.network import Network
 from cnnviz.server import models, pictures, scenes
 from cnnviz.server.executors import FRAMES, LARGE
 from cnnviz.server.live import tracer
+from cnnviz.server.live.batches import Batch
 from cnnviz.server.live.tracer import Tracer, executor_for
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene, Stale
@@ -56,15 +60,42 @@ def test_a_large_network_has_a_thread_of_its_own(monkeypatch):
     assert executor_for(scene, replace(models.get(scene, OWNER))) is LARGE
 
 
-def test_those_who_wait_together_share_a_batch_unless_they_have_edits():
+def test_those_who_wait_together_share_a_batch_and_each_gets_their_own_weights_and_colours():
+    Network.untrained(zoo.load("digits").architecture).save(OWNER.models / "mine.safetensors")
+    deeper = [{"layer": "conv2", "filter": 3, "bias": 2}]
+    asked = [
+        {"model": "digits", "strokes": SEVEN},
+        {"model": "digits", "strokes": SEVEN, "edits": EDITS},
+        {"model": "mine", "strokes": SEVEN},
+        {"model": "digits", "strokes": FOUR, "edits": deeper},
+        {"model": "digits", "strokes": FOUR},
+        {"model": "mine", "strokes": FOUR, "edits": EDITS + deeper},
+        {"model": "lenet5", "strokes": FOUR},
+    ]
+
     async def together():
-        asked = [{"strokes": SEVEN}, {"strokes": FOUR}, {"strokes": SEVEN, "edits": EDITS}]
         return await asyncio.gather(*(tracing(Tracer(OWNER), **each) for each in asked))
 
-    seven, four, changed = awaited(together())
-    assert [x.batch_size for x in (seven, four, changed)] == [2, 2, 1]
-    assert [int(x.trace.output.argmax()) for x in (seven, four)] == [7, 4]
-    assert seven.trace["conv1"][0].any() and not changed.trace["conv1"][0].any()
+    results = awaited(together())
+    assert [result.batch_size for result in results] == [6] * 6 + [1]
+    for scene, result in zip((Scene(**each) for each in asked), results, strict=True):
+        model = models.get(scene, OWNER)
+        expected = scenes.trace_of(scene, edited(model.network, scene.edits), OWNER)
+        for name in (layer.name for layer in model.network.layers):
+            assert torch.allclose(result.trace[name], expected[name], atol=1e-4), name
+            shares = (expected[name] / model.limits[name]).clamp(-1, 1).numpy()
+            assert abs(result.row.levels(name) / 127 - shares).max() <= 0.51 / 127, name
+
+
+def test_one_whose_numbers_overflow_fails_alone():
+    network = zoo.load("digits")
+    huge = {key: 1e30 * weight for key, weight in network.weights.items()}
+    model = models.get(Scene(model="digits"), OWNER)
+    x = scenes.input_of(Scene(model="digits", strokes=SEVEN), network.architecture, OWNER)
+    batch = Batch([replace(model, network=network.with_weights(huge)), model], [x, x])
+    with pytest.raises(CnnvizError, match="“Conv 2” gives"):
+        batch.result(0)
+    assert batch.result(1).trace.label == "7"
 
 
 def test_a_socket_keeps_only_its_newest_drawing_and_only_until_it_closes(cache):

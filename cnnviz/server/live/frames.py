@@ -1,19 +1,19 @@
 """A frame: the length of a JSON header, the header, and then the maps at one byte a cell, all deflated."""
 
-import math
 import struct
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
 from typing import Literal, Required, TypedDict, cast
 
+import numpy as np
 import pydantic_core
 import torch
 from isal import isal_zlib
+from numpy.typing import NDArray
 from torch.nn.functional import adaptive_avg_pool2d
 from torch.utils.weak import WeakIdKeyDictionary
 
 from cnnviz.errors import CnnvizError
-from cnnviz.figures.encoding import TOP_CLASSES, Heat, heat, levels, numbers, shown_of
+from cnnviz.figures.encoding import TOP_CLASSES, Heat, heat, numbers, shown_of
 from cnnviz.figures.forms import CellExplanation, Located
 from cnnviz.figures.overlay import Overlay
 from cnnviz.figures.ranking import worth_showing
@@ -24,7 +24,7 @@ from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Shape
 from cnnviz.recipes.reading import boxes_in, says_boxes
 from cnnviz.server.api.data_map import OnMap
-from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.live.batches import TraceResult, coloured
 from cnnviz.server.live.camera import OverVideo
 from cnnviz.server.messages import FrameRequest, LayerView
 from cnnviz.server.models import Model
@@ -123,20 +123,13 @@ def found(trace: Trace) -> Findings | None:
     return None
 
 
-def _is_whole(view: LayerView, shape: tuple[int, ...], room: int) -> bool:
-    every_map = len(shape) == 1 or (
-        not view.channels and view.count >= shape[0] and view.side >= max(shape[1:])
-    )
-    return every_map and math.prod(shape) <= room
-
-
-def including(ranked: list[int], wanted: list[int]) -> list[int]:
+def including(ranked: list[int], wanted: Sequence[int]) -> list[int]:
     """Each wanted map that is missing takes the place of the lowest that is not wanted. The rest stay put."""
     missing = [channel for channel in dict.fromkeys(wanted) if channel not in ranked]
     return [missing.pop(0) if missing and each not in wanted else each for each in reversed(ranked)][::-1]
 
 
-def keeping(ranked: list[int], shown: list[int]) -> list[int]:
+def keeping(ranked: list[int], shown: Sequence[int]) -> list[int]:
     """Each map on screen that is no longer among the ranked gives its place to the best that is missing."""
     missing = (channel for channel in ranked if channel not in shown)
     return [channel if channel in ranked else next(missing) for channel in shown]
@@ -145,7 +138,7 @@ def keeping(ranked: list[int], shown: list[int]) -> list[int]:
 def _relevance(trace: Trace, request: FrameRequest, model: Model) -> dict[str, torch.Tensor]:
     """It takes a backward pass, so it is kept for as long as the trace is."""
     assert request.maps_for is not None
-    by_class = _relevances.setdefault(trace[INPUT], {})
+    by_class = _relevances.setdefault(trace, {})
     if request.maps_for not in by_class:
         network = edited(model.network, request.scene.edits)
         by_class.clear()
@@ -153,52 +146,67 @@ def _relevance(trace: Trace, request: FrameRequest, model: Model) -> dict[str, t
     return cast(dict[str, torch.Tensor], by_class[request.maps_for])
 
 
-def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list[ViewNote], bytes]:
-    """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
+class Maps:
+    """Chooses the maps of one frame, and colours them."""
 
-    trace = result.trace
+    def __init__(self, result: TraceResult, request: FrameRequest, model: Model) -> None:
+        self.trace, self.row, self.request, self.model = result.trace, result.row, request, model
+        self.rankings: dict[tuple[str, int], list[int]] = {}  # several layers may share one
 
-    @cache
-    def ranked(layer: str, count: int) -> list[int]:
-        if request.maps_for is None or layer not in (matters := _relevance(trace, request, model)):
-            return worth_showing(trace, layer, count, model.limits)
-        return matters[layer].topk(count).indices.tolist()
+    def ranked(self, layer: str, count: int) -> list[int]:
+        if (layer, count) not in self.rankings:
+            trace, request, model = self.trace, self.request, self.model
+            if request.maps_for is not None and layer in (matters := _relevance(trace, request, model)):
+                self.rankings[layer, count] = matters[layer].topk(count).indices.tolist()
+            else:
+                self.rankings[layer, count] = worth_showing(trace, layer, count, model.limits)
+        return self.rankings[layer, count]
 
-    def channels_of(view: LayerView) -> list[int] | None:
-        total = len(trace[view.layer])
-        if max([*(view.channels or []), *view.including], default=0) >= total:
+    def channels_of(self, view: LayerView, total: int) -> list[int] | None:
+        if max([0, *(view.channels or ()), *view.including]) >= total:
             raise CnnvizError(f"Layer “{view.layer}” has only {total} maps.")
         if view.channels or view.count >= total:
             return view.channels
-        ranker = model.rankers[view.layer]
+        ranker = self.model.rankers[view.layer]
         if len(set(view.keeping)) == len(view.keeping) == view.count:
-            chosen = keeping([*ranked(ranker, min(2 * view.count, total)), *view.including], view.keeping)
+            chosen = keeping(
+                [*self.ranked(ranker, min(2 * view.count, total)), *view.including], view.keeping
+            )
         else:
-            chosen = ranked(ranker, view.count)
+            chosen = self.ranked(ranker, view.count)
         return including(chosen, view.including)
 
-    notes, cells = list[ViewNote](), bytearray()
-    for view in request.views:
-        if view.layer not in trace:
+    def note_for(self, view: LayerView) -> ViewNote:
+        if (shape := self.trace.architecture.shapes.get(view.layer)) is None:
             raise CnnvizError(f"There is no layer named “{view.layer}”.")
-        if (whole := result.levels.get(view.layer)) is not None and _is_whole(
-            view, whole.shape, MAX_CELLS - len(cells)
-        ):
-            cells += whole.tobytes()
-            notes.append({})
-            continue
-        values, limit = trace[view.layer], model.limits[view.layer]
-        if view.layer == INPUT:  # shown as a picture
-            values, limit = trace.architecture.input.denormalize(values), 1
         note: ViewNote = {}
-        if values.ndim == 3:
-            if channels := channels_of(view):
-                note["channels"], values = channels, values[channels]
-            if max(values.shape[1:]) > view.side:
-                note["size"] = min(values.shape[1], view.side), min(values.shape[2], view.side)
-                values = adaptive_avg_pool2d(values, note["size"])
-        if len(cells) + values.numel() > MAX_CELLS:
+        if len(shape) == 3:
+            total, height, width = shape
+            if channels := self.channels_of(view, total):
+                note["channels"] = channels
+            if height > view.side or width > view.side:
+                note["size"] = min(height, view.side), min(width, view.side)
+        return note
+
+    def levels_of(self, layer: str, note: ViewNote) -> NDArray[np.int8]:
+        channels, size = note.get("channels"), note.get("size")
+        if self.row is not None and not size:
+            return self.row.levels(layer).take(channels, 0) if channels else self.row.levels(layer)
+        if self.row is not None and size:
+            values = self.row.averaged(layer, size)[channels or ...]
+        else:
+            values = self.trace[layer][channels or ...]
+            values = adaptive_avg_pool2d(values, size) if size else values
+        return coloured(self.trace.architecture, layer, values, self.model.limits[layer])
+
+
+def maps(result: TraceResult, request: FrameRequest, model: Model) -> tuple[list[ViewNote], bytes]:
+    """For each view, how it differs from the whole layer. Then all the views' cells, end to end."""
+    shown, notes, cells = Maps(result, request, model), list[ViewNote](), bytearray()
+    for view in request.views:
+        notes.append(note := shown.note_for(view))
+        coloured = shown.levels_of(view.layer, note)
+        if len(cells) + coloured.size > MAX_CELLS:
             raise CnnvizError(f"That is more than {MAX_CELLS:,} cells at once.")
-        cells += levels(values, limit).tobytes()
-        notes.append(note)
+        cells += coloured.tobytes()
     return notes, bytes(cells)

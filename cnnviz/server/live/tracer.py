@@ -2,16 +2,17 @@
 
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import NamedTuple
 
-from cnnviz.interpret.distortion import NONE
-from cnnviz.interpret.edits import edited
+from torch import Tensor
+
+from cnnviz.interpret.distortion import NONE, distorted
+from cnnviz.network import INPUT
 from cnnviz.recipes.reading import reads_pages
 from cnnviz.server import samples, scenes
 from cnnviz.server.executors import FRAMES, LARGE, PICTURES, run_in
 from cnnviz.server.live import batches
-from cnnviz.server.live.batches import TraceResult
+from cnnviz.server.live.batches import Batch, TraceResult
 from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene
 from cnnviz.server.models import QUICK, Model
@@ -44,6 +45,12 @@ def _is_changed(scene: Scene) -> bool:
     return bool(scene.strokes or scene.edits or scene.distortion != NONE)
 
 
+def _with_edits(scene: Scene, model: Model, last: Cached | None) -> Model:
+    if not scene.edits:
+        return model
+    return last.model if last and last.scene.edits == scene.edits else model.with_edits(scene.edits)
+
+
 class Tracer:
     """One socket's. Most requests only point at other cells of the same scene, so traces are cached."""
 
@@ -53,13 +60,13 @@ class Tracer:
 
     async def trace(self, scene: Scene, model: Model) -> TraceResult | None:
         """None where there is no ink."""
-        if result := self._cached(scene, model):
-            return result
+        if (last := self._last(scene, model)) and last.scene == scene:
+            return last.result
         if executor := executor_for(scene, model):
             return await run_in(executor, self._trace_alone, scene, model)
-        if (x := scenes.distorted_input(scene, model.network.architecture, self.workspace)) is None:
+        if (x := self._input(scene, model)) is None:
             return None
-        model = self._with_edits(scene, model)
+        model = _with_edits(scene, model, last)
         return self._keep(scene, model, await batches.trace(model, x))
 
     def close(self) -> None:
@@ -67,11 +74,23 @@ class Tracer:
             TRACES.drop((self, is_distorted))
 
     def _trace_alone(self, scene: Scene, model: Model) -> TraceResult | None:
-        if result := self._cached(scene, model):  # someone ahead in the queue asked for the same picture
-            return result
-        model = self._with_edits(scene, model)
-        trace = scenes.trace_of(scene, model.network, self.workspace)
-        return None if trace is None else self._keep(scene, model, TraceResult(trace, {}))
+        if (last := self._last(scene, model)) and last.scene == scene:
+            return last.result  # someone ahead in the queue asked for the same picture
+        if (x := self._input(scene, model)) is None:
+            return None
+        model = _with_edits(scene, model, last)
+        if model.is_large:  # a batch needs a second copy of the weights
+            return self._keep(scene, model, TraceResult(scenes.finite(model.network.trace(x))))
+        return self._keep(scene, model, Batch([model], [x]).result(0))
+
+    def _input(self, scene: Scene, model: Model) -> Tensor | None:
+        """A distortion starts from the plain scene's input, if that has just been prepared."""
+        architecture = model.network.architecture
+        if scene.distortion != NONE:
+            plain = scene.undistorted
+            if (last := self._last(plain, model)) and last.scene == plain:
+                return distorted(last.result.trace[INPUT], architecture.input, scene.distortion)
+        return scenes.distorted_input(scene, architecture, self.workspace)
 
     def _key(self, scene: Scene, model: Model) -> Hashable:
         """Strokes, edits and distortions change at every move, so a socket keeps only its newest.
@@ -87,17 +106,6 @@ class Tracer:
     def _last(self, scene: Scene, model: Model) -> Cached | None:
         last = TRACES.get(self._key(scene, model))
         return last if last and last.model.key == model.key else None
-
-    def _cached(self, scene: Scene, model: Model) -> TraceResult | None:
-        last = self._last(scene, model)
-        return last.result if last and last.scene == scene else None
-
-    def _with_edits(self, scene: Scene, model: Model) -> Model:
-        if not scene.edits:
-            return model
-        if (last := self._last(scene, model)) and last.scene.edits == scene.edits:
-            return last.model
-        return replace(model, network=edited(model.network, scene.edits))
 
     def _keep(self, scene: Scene, model: Model, result: TraceResult) -> TraceResult:
         architecture = result.trace.architecture

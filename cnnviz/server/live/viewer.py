@@ -10,7 +10,7 @@ from cnnviz.figures.description import listed_outputs
 from cnnviz.figures.encoding import numbers
 from cnnviz.figures.explanation import explanation_of, located
 from cnnviz.figures.segments import segments
-from cnnviz.interpret.distortion import NONE, changes
+from cnnviz.interpret.distortion import changes
 from cnnviz.interpret.edits import edited
 from cnnviz.interpret.path import cell_on_path
 from cnnviz.network import INPUT, Trace
@@ -60,14 +60,13 @@ class Viewer:
                     await asyncio.sleep(rate.wait(self.workspace))
                 return await run_in(VIDEO, self.video_frame, request, model)
         await pictures.find_ink(scene, model.network.architecture.input, self.workspace)
+        # The plain scene goes first, so that the distorted one can start from its prepared input.
+        plain = await self.tracer.trace(scene.undistorted, model) if request.extra == "changes" else None
         if (result := await self.tracer.trace(scene, model)) is None:
             return frames.pack(frames.Blank(blank=True))
         shapes = result.trace.architecture.shapes
         if request.shape not in (None, shapes[INPUT]):
             return frames.pack(frames.Resized(shapes=shapes))
-        plain = None
-        if request.extra == "changes":
-            plain = await self.tracer.trace(scene.model_copy(update={"distortion": NONE}), model)
         executor = executor_for(scene, model)
         if needs_gradients(request, result.trace):
             executor = executor or FRAMES
@@ -83,12 +82,12 @@ class Viewer:
 
         def traced(scene: Scene) -> TraceResult | None:
             trace = scenes.trace_of(scene, network, self.workspace)
-            return None if trace is None else TraceResult(trace, {})
+            return None if trace is None else TraceResult(trace)
 
         if (result := traced(request.scene)) is None:
             return frames.pack(frames.Blank(blank=True))
-        undistorted = request.scene.model_copy(update={"distortion": NONE})
-        return self.frame(request, model, result, traced(undistorted) if request.extra == "changes" else None)
+        plain = traced(request.scene.undistorted) if request.extra == "changes" else None
+        return self.frame(request, model, result, plain)
 
     async def model_for(self, scene: Scene) -> models.Model:
         if self.model and self.model.is_meant_by(scene) and self.model.is_current:
