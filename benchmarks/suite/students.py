@@ -85,7 +85,7 @@ def piled(drawings: list[Drawing], count: int) -> list[Drawing]:
 
 
 def joined_with_a_model(server: Server, seed: int) -> dict[str, str]:
-    cookies = join(server)
+    cookies: dict[str, str] = join(server)
     visitor = cookies["Cookie"].partition("cnnviz-workspace=")[2][:32]
     folder = Path(server.env["CNNVIZ_HOME"], *Workspace(visitor).models.parts[-3:])
     folder.mkdir(parents=True)
