@@ -12,6 +12,7 @@ from cnnviz.server.access.page_socket import PageSocket
 from cnnviz.server.access.rules import access, base_path
 from cnnviz.server.launch import lifespan
 from cnnviz.server.routes import mount
+from cnnviz.ui.assets import Assets
 from cnnviz.ui.embedded import Embedded, style_routes
 from cnnviz.ui.kit import errors_shown
 from cnnviz.ui.old_browsers import OldBrowsers
@@ -60,6 +61,7 @@ app = st.App(
     ],
     middleware=[
         Middleware(Guard),  # checks every request, and chooses the visitor's workspace
+        Middleware(Assets),  # answers for scripts and styles, compressed
         Middleware(Embedded),  # answers ?embed=true, and other sites' frames, without Streamlit
         Middleware(PageSocket),  # passes that choice on to the pages' scripts, and limits their rate
         Middleware(OldBrowsers),  # adds polyfills and the connection banner to Streamlit's HTML

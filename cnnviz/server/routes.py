@@ -90,6 +90,7 @@ def routes(web: Path) -> list[BaseRoute]:
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),
         Mount("/stored", StaticFiles(directory=STORED)),
         Mount("/web", StaticFiles(directory=web)),
+        Mount("/web-{version}", StaticFiles(directory=web)),  # for what ui/assets.py leaves
     ]
     return [*_posts(HANDLERS), *others]
 

@@ -16,12 +16,13 @@ from cnnviz.figures.colours import RAMPS
 from cnnviz.server.access import frames
 from cnnviz.server.routes import prefix
 from cnnviz.server.styles import for_a_column, theme_styles
+from cnnviz.ui.assets import web_folder
 from cnnviz.ui.page import WEB, styles_of
 
 
 @cache
 def _theme() -> str:
-    return theme_styles(lambda path: f"{{files}}web/{path}")
+    return theme_styles(lambda path: f"{{web}}/{path}")
 
 
 def _page(request: HTTPConnection) -> str:
@@ -32,7 +33,7 @@ def _page(request: HTTPConnection) -> str:
         files, root = (f"{app}{frame.folder}/{name}/" for name in (frames.FILES, frame.id))
     settings = json.dumps({"app": app, "root": root, "pages": frames.PAGES, "ramps": RAMPS})
     page = (WEB / "embed" / "page.html").read_text("utf-8").replace("/* theme */", _theme())
-    return page.replace("{settings}", escape(settings)).replace("{files}", escape(files))
+    return page.replace("{settings}", escape(settings)).replace("{web}", escape(files + web_folder()))
 
 
 class Embedded:

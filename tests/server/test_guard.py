@@ -6,12 +6,22 @@ import pytest
 import requests
 from websockets.exceptions import InvalidStatus
 
+from cnnviz.ui.assets import web_folder
 from cnnviz.zoo import BUNDLED, PUBLISHED
 from tests.harness import CNNVIZ, ROOT, Server
 from tests.server.client import join, live, look, post
 from tests.sketches import SEVEN, png
 
-ROUTES = ["/", "/build", "/cnnviz/web/icon.svg", "/cnnviz/menu", "/_stcore/host-config", "/_stcore/metrics"]
+SCRIPT = f"/cnnviz/{web_folder()}/explore/main.js"
+ROUTES = [
+    "/",
+    "/build",
+    "/cnnviz/web/icon.svg",
+    SCRIPT,
+    "/cnnviz/menu",
+    "/_stcore/host-config",
+    "/_stcore/metrics",
+]
 SOCKETS = ["/cnnviz/live", "/_stcore/stream"]
 
 # Runs in the server's process, and reports any attempt to reach or look up another machine.

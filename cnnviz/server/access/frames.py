@@ -17,7 +17,7 @@ from cnnviz.server.access.rules import base_path
 from cnnviz.storage.workspace import Workspace
 
 PAGES = ("", "lessons", *COURSE)  # the first is Explore
-FOLDERS = ("web/", "photos/", "stored/", "styles/")
+FOLDERS = ("web/", "web-", "photos/", "stored/", "styles/")
 # All that a frame may ask for. A route belongs here only if it writes nothing and knows nothing of a class.
 ROUTES = (
     *("ping", "live", "lesson", "course", "covers", "menu", "picture", "describe", "model-change", "filters"),
