@@ -10,18 +10,18 @@ from cnnviz.network.explanation import Region, Shape
 
 
 @lru_cache(maxsize=16)
-def _counting_to(count: int) -> Tensor:
+def counting_to(count: int) -> Tensor:
     """Shared, since a deep network has many layers of one size. Nothing may change it."""
     return torch.arange(count, dtype=torch.int32)
 
 
 def numbered(shape: Shape) -> Tensor:
     """A layer's cells in reading order, as a batch of one."""
-    return _counting_to(math.prod(shape)).view(1, *shape)
+    return counting_to(math.prod(shape)).view(1, *shape)
 
 
 def is_in_order(cells: Tensor) -> bool:
-    return torch.equal(cells, _counting_to(cells.numel()).view(cells.shape))
+    return torch.equal(cells, counting_to(cells.numel()).view(cells.shape))
 
 
 def used(cells: Tensor, shape: Shape) -> Tensor:

@@ -4,7 +4,10 @@ Parsing holds Python's lock, which would stall everyone's pen, and a process can
 What it finds is left beside the upload as safetensors, which the server can read safely and quickly.
 """
 
+import gc
+import importlib
 import json
+import queue
 import shutil
 import sys
 from collections.abc import Sequence
@@ -18,9 +21,8 @@ import torch
 
 from cnnviz import children
 from cnnviz.errors import CnnvizError, is_out_of_memory
-from cnnviz.importers import formats
-from cnnviz.importers import limits as known_limits
-from cnnviz.importers.limits import Limits, check_count
+from cnnviz.importers import formats, numbering
+from cnnviz.importers.limits import OWNER, VISITOR, Limits, check_count
 from cnnviz.importers.questions import size_from
 from cnnviz.importers.source import USUAL_SIDES, with_input
 from cnnviz.importers.weights import checkpoint
@@ -156,29 +158,39 @@ def read_staged(folder: Path, limits: Limits, size: str = "") -> dict[str, Any]:
     )
 
 
+def _answer(folder: Path, limits: Limits, size: str) -> dict[str, Any]:
+    try:
+        return read_staged(folder, limits, size)
+    except CnnvizError as error:
+        return {"error": _printable(str(error), 1000)}
+    except (OSError, safetensors.SafetensorError):  # it was cancelled meanwhile, or the disk is full
+        return {"error": "The server could not keep what it read. Please try again."}
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        return {"error": "Reading it takes too much memory."}
+
+
 def main() -> None:
-    name, who, size = sys.argv[1:]
-    folder, limits = Path(name), known_limits.VISITOR if who == "visitor" else known_limits.OWNER
-    children.follow_parent()
+    """For each line that names a folder and a size, it prints a line with the answer."""
+    is_visitor, questions = sys.argv[1] == "visitor", queue.SimpleQueue[bytes]()
     children.ignore_ctrl_c()
+    importlib.import_module("cnnviz.importers.onnx.convert")  # while the file is still being chosen
+    gc.freeze()
     children.lower_priority()
     torch.set_num_threads(1)
-    if who == "visitor" and sys.platform != "win32":  # a backstop, in case a check of sizes is missed
+    if is_visitor and sys.platform != "win32":  # a backstop, in case a check of sizes is missed
         import resource
 
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (VISITOR_MEMORY, VISITOR_MEMORY))
-    try:
-        answer = read_staged(folder, limits, size)
-    except CnnvizError as error:
-        answer = {"error": _printable(str(error), 1000)}
-    except (OSError, safetensors.SafetensorError):  # it was cancelled meanwhile, or the disk is full
-        answer = {"error": "The server could not keep what it read. Please try again."}
-    except (MemoryError, RuntimeError) as error:
-        if not is_out_of_memory(error):
-            raise
-        answer = {"error": "Reading it takes too much memory."}
-    print(json.dumps(answer))
+    children.follow_parent(on_line=questions.put)
+    while True:
+        folder, size = json.loads(questions.get())
+        answer = _answer(Path(folder), VISITOR if is_visitor else OWNER, size)
+        numbering.counting_to.cache_clear()  # nothing of this file may count against the next one's memory
+        gc.collect()
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

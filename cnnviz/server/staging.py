@@ -8,25 +8,24 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import anyio
 
-from cnnviz import children
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import reading
 from cnnviz.server.access.limits import size_limits
 from cnnviz.server.lines import Line
+from cnnviz.server.reader import Reader
 from cnnviz.storage.workspace import Workspace
 
 KEPT = 2  # for each workspace, so that two tabs do not clash
 KEPT_SECONDS = 3600
 ANSWER, READY = "answer.json", "ready.safetensors"
 GONE = "The server no longer has that file. Please choose it again."
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
-READER = Line(1)  # one child at a time, so a class's uploads cannot add up in memory
+CHILD = Reader()
+READER = Line(1)  # one file at a time, so a class's uploads cannot add up in memory
 OWN_READER = Line(1)  # cnnviz's own files need no child, and do not wait for one
 _waiting: Counter[Workspace] = Counter()
 
@@ -94,34 +93,10 @@ def _read(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
         if reading.is_model_file(folder / reading.UPLOAD):
             answer = reading.read_staged(folder, size_limits(workspace))
         else:
-            answer = _in_child(folder, size, workspace)
+            answer = CHILD.read(folder, size, workspace, lambda: find(folder.name, workspace, reading.UPLOAD))
         if (folder / reading.FOUND).is_file():
             for name in (reading.UPLOAD, reading.SIDE_FILE):
                 (folder / name).unlink(missing_ok=True)
             workspace.check_room()
             (folder / ANSWER).write_text(json.dumps(answer))
-    return answer
-
-
-def _in_child(folder: Path, size: str, workspace: Workspace) -> dict[str, Any]:
-    who, seconds = "owner" if workspace.visitor is None else "visitor", size_limits(workspace).seconds
-    deadline = time.monotonic() + seconds
-    with (
-        TemporaryFile() as output,
-        children.start(reading.__name__, str(folder), who, size, env=ONE_THREAD, stdout=output) as child,
-    ):
-        try:
-            while child.poll() is None:
-                find(folder.name, workspace, reading.UPLOAD)  # raises after Cancel, which stops the child
-                if time.monotonic() > deadline:
-                    raise CnnvizError(f"Reading it took more than the limit of {seconds} seconds.")
-                time.sleep(0.05)
-        finally:
-            child.kill()
-        if child.returncode:
-            raise CnnvizError("It could not be read. It may be damaged, or too large for memory.")
-        output.seek(0)
-        answer: dict[str, Any] = json.load(output)
-    if "error" in answer:
-        raise CnnvizError(answer["error"])
     return answer

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import psutil
 import pytest
 import torch
 
@@ -15,12 +16,13 @@ from cnnviz import children
 from cnnviz.building.presets import PRESETS
 from cnnviz.errors import CnnvizError, Question
 from cnnviz.figures.explanation import explanation_of
+from cnnviz.importers import limits, reading
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import MedianPool
-from cnnviz.server import staging
+from cnnviz.server import reader, staging
 from cnnviz.server.api import importing
 from cnnviz.server.api.importing import Choice, Chosen, Finishing, KeepingWithData, Part, Staged, Weights
-from cnnviz.server.messages import Subject
+from cnnviz.server.messages import Message, Subject
 from cnnviz.storage.workspace import SHOWN_VARIABLE, Workspace
 from tests.harness import ROOT, awaited
 from tests.importers.files import saved
@@ -107,19 +109,80 @@ def test_answers_given_one_at_a_time_add_up():
     assert network.architecture.input == InputSpec((1, 4, 4), "photo", std=(2,), as_is=True)
 
 
-def test_cancel_stops_the_child_that_reads(monkeypatch):
-    key, children, start = importing.begin(Chosen(names=["model"]), VISITOR)["key"], [], subprocess.Popen
+@pytest.fixture
+def started(monkeypatch):
+    """The children of a reader that has none yet."""
+    processes, start = [], children.start
+
+    def note(*arguments, **options):
+        processes.append(start(*arguments, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(staging, "CHILD", reader.Reader())
+    monkeypatch.setattr(children, "start", note)
+    yield processes
+    for process in processes:
+        process.kill()
+
+
+def stand_in(monkeypatch, script, then=lambda: None):
+    """The child runs this instead."""
+    start = subprocess.Popen
+
+    def start_it(command, **options):
+        child = start([sys.executable, "-c", script], **options)
+        then()
+        return child
+
+    monkeypatch.setattr(subprocess, "Popen", start_it)
+
+
+def test_cancel_stops_the_child_that_reads(monkeypatch, started):
+    key = importing.begin(Chosen(names=["model"]), VISITOR)["key"]
     importing.receive(Part(key=key), io.BytesIO(saved({})), VISITOR)
-
-    def start_and_cancel(command, **options):
-        children.append(start([sys.executable, "-c", "import time; time.sleep(50)"], **options))
-        importing.drop(Staged(key=key), VISITOR)
-        return children[0]
-
-    monkeypatch.setattr(subprocess, "Popen", start_and_cancel)
+    stand_in(monkeypatch, "import time; time.sleep(50)", lambda: importing.drop(Staged(key=key), VISITOR))
     with pytest.raises(CnnvizError, match="no longer has"):
         awaited(staging.read(key, "", VISITOR))
-    assert children[0].returncode not in (None, 0)
+    assert started[0].returncode not in (None, 0)
+
+
+@pytest.mark.parametrize(
+    ("script", "seconds", "problem"),
+    [
+        ("import time; time.sleep(50)", 0, "more than the limit"),
+        ("input()", 50, "could not be read"),
+        ("""input(); print('{"error": "It is bad."}', flush=True); input()""", 50, "It is bad"),
+    ],
+)
+def test_a_child_that_hangs_dies_or_refuses_gets_no_other_file(
+    monkeypatch, started, script, seconds, problem
+):
+    stand_in(monkeypatch, script)
+    monkeypatch.setattr(limits, "VISITOR", limits.VISITOR._replace(seconds=seconds))
+    for _ in range(2):
+        with pytest.raises(CnnvizError, match=problem):
+            staged(saved({}))
+    assert len(started) == 2 and None not in [child.returncode for child in started]
+
+
+def test_the_child_that_was_warmed_up_reads_each_file_within_a_visitors_memory(started):
+    importing.warm_up(Message(), VISITOR)
+    for classes in (3, 4):
+        key = staged(saved(torch.nn.Linear(784, classes).state_dict()))
+        answer = json.loads((staging.find(key, VISITOR) / staging.ANSWER).read_text())
+        assert answer["sets"][0]["shapes"]["bias"] == [classes]
+    (child,) = started
+    if sys.platform == "linux":
+        assert psutil.Process(child.pid).rlimit(psutil.RLIMIT_DATA) == (reading.VISITOR_MEMORY,) * 2
+
+
+def test_the_owners_child_is_not_a_visitors_and_an_idle_one_ends(monkeypatch, started):
+    stand_in(monkeypatch, "input()")
+    importing.warm_up(Message(), Workspace())
+    monkeypatch.setattr(reader, "IDLE_SECONDS", 0.2)
+    importing.warm_up(Message(), VISITOR)
+    owners, visitors = started
+    assert owners.returncode and visitors.wait(50)
 
 
 @pytest.mark.parametrize(("side", "window"), [(5000, 1), (600, 300)])

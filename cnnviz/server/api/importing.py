@@ -126,6 +126,11 @@ class ArchitectureChoices(TypedDict):
     likeliest: str
 
 
+def warm_up(asked: Message, workspace: Workspace) -> None:
+    """Someone is choosing a file."""
+    staging.CHILD.warm_up(workspace)
+
+
 def begin(asked: Chosen, workspace: Workspace) -> Begun:
     """The key comes before the upload, so that Cancel always has something to drop."""
     return {"send": reading.model_and_side_file(asked.names), "key": staging.begin(workspace).name}
@@ -312,6 +317,7 @@ def _limited(kind: type[Message], function: Callable[[Any, BinaryIO, Workspace],
 
 
 HANDLERS: dict[str, Handler] = {
+    "import-warm-up": json_handler(Message, warm_up),
     "import-begin": json_handler(Chosen, begin),
     "import-reopen": json_handler(Subject, reopen),
     "import-file": _limited(Part, receive),

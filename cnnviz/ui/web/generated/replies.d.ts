@@ -450,6 +450,7 @@ export interface Evidence {
   evidence: Heat;
   footprint: [number, number, number, number];
   picture?: Heat;
+  coarse?: boolean;
 }
 
 export interface ExplanationBlock {
@@ -1469,6 +1470,7 @@ export interface Replies {
   "save-model": SavedModel;
   attach: null;
   "data-choices": DataChoice[];
+  "import-warm-up": null;
   "import-begin": Begun;
   "import-reopen": Reopened;
   "import-file": null;

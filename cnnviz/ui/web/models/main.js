@@ -1,7 +1,7 @@
 // What only a browser can do for pages/models.py: send files, save one, and show the import dialog.
 
 import { chooser } from "../common/api/files.js";
-import { ROOT, withQuery } from "../common/api/server.js";
+import { post, ROOT, withQuery } from "../common/api/server.js";
 import { downloadWeights } from "../common/api/weights.js";
 import { el } from "../common/page/dom.js";
 import { importModel, settleModel } from "../importing/dialog.js";
@@ -30,6 +30,8 @@ const follow = (work) =>
   );
 
 const upload = chooser("Upload a model", { multiple: true }, (files) => follow(importModel(files)), "upload");
+// The server gets ready to read while the file is chosen. If it cannot be reached, the upload will say so.
+upload.querySelector("input")?.addEventListener("click", () => post("import-warm-up", {}).catch(() => {}));
 
 /** @param {HTMLElement} parent @param {{order: BrowserOrder | null}} data @param {typeof tellPython} tell */
 export function mount(parent, { order }, tell) {
