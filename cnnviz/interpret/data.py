@@ -3,7 +3,10 @@
 import copy
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -16,6 +19,9 @@ from cnnviz.network.layers import AdaptivePool
 VALUES_A_BATCH = 2_000_000  # a batch then takes some milliseconds, and little memory
 FEWEST = 50  # pictures, however slow the network is
 MULTIPLICATIONS_A_SECOND = 2e10  # roughly, on one core
+
+T = TypeVar("T")
+_AHEAD = ThreadPoolExecutor(1)
 
 
 def batch_size(network: Network) -> int:
@@ -32,12 +38,17 @@ def seconds_for(network: Network, passes: float) -> float:
     return passes * network.architecture.cost / MULTIPLICATIONS_A_SECOND
 
 
+def at_most(output: Tensor, most: int) -> Tensor:
+    """Maps with more than `most` values for each picture are averaged down."""
+    if output.ndim != 4 or output[0].numel() <= most:
+        return output
+    side = max(math.isqrt(most // output.shape[1]), 1)
+    return AdaptivePool("smaller", side).forward([output], {}, training=False)
+
+
 def flattened(output: Tensor, most: int) -> Tensor:
-    """A row for each picture. Maps with more than `most` values in all are averaged down first."""
-    if output.ndim == 4 and output[0].numel() > most:
-        side = max(math.isqrt(most // output.shape[1]), 1)
-        output = AdaptivePool("smaller", side).forward([output], {}, training=False)
-    return output.flatten(1)
+    """A row for each picture, of up to `most` values."""
+    return at_most(output, most).flatten(1)
 
 
 def labels_of(data: Kept) -> Tensor:
@@ -73,6 +84,11 @@ def inputs_of(data: Kept, rows: Tensor, spec: InputSpec) -> Tensor:
     return torch.stack([found.get(row, blank) for row in rows.tolist()])
 
 
+def outputs_for(network: Network, data: Kept, rows: Tensor, until: str | None = None) -> dict[str, Tensor]:
+    x = inputs_of(data, rows, network.architecture.input).to(network.device)
+    return {INPUT: x} if until == INPUT else network.forward(x, until=until)
+
+
 def passes_over(
     network: Network, data: Kept, until: str | None = None
 ) -> Iterator[tuple[float, dict[str, Tensor], Tensor]]:
@@ -80,6 +96,13 @@ def passes_over(
     size = batch_size(network)
     for start in range(0, len(data.rows), size):
         rows = data.rows[start : start + size]
-        x = inputs_of(data, rows, network.architecture.input).to(network.device)
-        outputs = {INPUT: x} if until == INPUT else network.forward(x, until=until)
+        outputs = outputs_for(network, data, rows, until)
         yield (start + len(rows)) / len(data.rows), outputs, data.labels[rows].to(network.device)
+
+
+def one_ahead(function: Callable[[Tensor], T], batches: Iterable[Tensor]) -> Iterator[T]:
+    """As `map`, but another thread makes each result while the one before it is in use."""
+    futures = (_AHEAD.submit(function, batch) for batch in batches)
+    for future, _ in pairwise(chain(futures, [None])):
+        assert future
+        yield future.result()

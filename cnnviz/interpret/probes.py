@@ -4,8 +4,9 @@ A probe is one dense layer and a softmax, fitted to a layer's outputs. The netwo
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -15,16 +16,20 @@ from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.data import (
     affordable,
+    at_most,
+    batch_size,
     flattened,
     in_split,
-    labels_of,
+    one_ahead,
     only,
+    outputs_for,
     passes_over,
     sample,
     seconds_for,
 )
 from cnnviz.network import INPUT, Network, Trace
 from cnnviz.network.layers import Dropout, Flatten
+from cnnviz.training.optimizers import Adam
 from cnnviz.work import Work, between
 
 TRAINING_IMAGES, TEST_IMAGES = 20_000, 10_000
@@ -34,16 +39,18 @@ MIN_STEPS, MAX_BATCH = 100, 128
 MAX_FEATURES = 16_384  # larger layers are averaged down first
 RATE = 0.4  # divided by √features, so that a step moves the scores about as far in every layer
 SKETCH, ALIKE = 64, 0.02  # pictures are one if, averaged down to 64 values, none differs by 2% of the spread
-SKETCHES = ""  # their key among a batch's features, which is no layer's name
 FITTING = 0.7  # its share of the time; testing takes the rest
 
 
 def features(output: Tensor) -> Tensor:
-    return flattened(output, MAX_FEATURES)
+    """A row for each picture, with channels last. That is how a quick pass leaves them, so none is copied."""
+    return at_most(output, MAX_FEATURES).movedim(1, -1).flatten(1)
 
 
 @dataclass
 class Probe:
+    """Its scores are weight · (x − mean) ÷ spread + bias. That is multiplied out, so as not to copy x."""
+
     mean: Tensor
     spread: Tensor
     weight: Tensor
@@ -53,26 +60,36 @@ class Probe:
 
     @classmethod
     def starting_from(cls, x: Tensor, classes: int) -> "Probe":
-        weight, bias = x.new_zeros(classes, x.shape[1]), x.new_zeros(classes)
-        spread = (x - x.mean(0)).square().mean().sqrt().clamp(min=1e-6)
-        return cls(x.mean(0), spread, weight.requires_grad_(), bias.requires_grad_())
+        mean, least = x.mean(0), 1e-6 + 1e-4 * x.abs().mean()  # or a constant layer's rounding would count
+        spread = (x - mean).square().mean().sqrt().clamp(min=least)
+        return cls(mean, spread, x.new_zeros(classes, x.shape[1]), x.new_zeros(classes))
 
     def scores(self, output: Tensor) -> Tensor:
         x = features(output.to(self.mean.device))
-        return F.linear((x - self.mean) / self.spread, self.weight, self.bias)
+        return ((self.weight @ x.T).T - self.weight @ self.mean) / self.spread + self.bias
+
+    def gradients(self, output: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+        """For the weight and the bias, of a cross-entropy in which each picture has its share."""
+        x = features(output)
+        errors = shares[:, None] * (self.scores(x).softmax(1) - F.one_hot(labels, len(self.bias)))
+        scaled = errors / self.spread
+        return (scaled.T @ x).addr_(scaled.sum(0), self.mean, alpha=-1), errors.sum(0)
+
+
+ForLayers = dict[str, Probe]
 
 
 @dataclass
 class Probes:
     """A probe can learn its own pictures by heart, even from bare pixels. So it never answers for those."""
 
-    whole: dict[str, Probe]  # for each layer, fitted to all of these pictures:
+    whole: ForLayers  # for each layer, fitted to all of these pictures:
     rows: Tensor
     sketches: Tensor
     half_of: Tensor  # 0 or 1
-    halves: list[dict[str, Probe]]  # each fitted to only that half, if they were asked for
+    halves: list[ForLayers]  # each fitted to only that half, if they were asked for
 
-    def fair_for(self, x: Tensor, row: int | None = None) -> dict[str, Probe] | None:
+    def fair_for(self, x: Tensor, row: int | None = None) -> ForLayers | None:
         """Those that have not learnt from this input, nor from the data's picture that it was made of."""
         gaps = (self.sketches - flattened(x[None], SKETCH).cpu()).abs().amax(1)
         is_it = (gaps <= ALIKE * self.sketches.std()) | (self.rows == (-1 if row is None else row))
@@ -91,15 +108,6 @@ def probed_layers(network: Network) -> list[str]:
     passing_on = {layer.name for layer in network.layers if isinstance(layer, Flatten | Dropout)}
     names = list(network.architecture.shapes)
     return [name for name in names[: names.index(network.architecture.scores) + 1] if name not in passing_on]
-
-
-def _features_of(network: Network, data: Kept, layers: Sequence[str]) -> Work[dict[str, Tensor]]:
-    parts = []
-    for done, outputs, _ in passes_over(network, data):
-        sketches = flattened(outputs[INPUT], SKETCH)
-        parts.append({name: features(outputs[name]) for name in layers} | {SKETCHES: sketches})
-        yield done
-    return parts[0] if len(parts) == 1 else {name: torch.cat([x[name] for x in parts]) for name in parts[0]}
 
 
 def _batches(network: Network, data: Kept) -> tuple[Tensor, ...]:
@@ -125,51 +133,77 @@ def seconds_to_fit(network: Network, data: Kept) -> float:
     return seconds_for(network, 2 * affordable(network, MULTIPLICATIONS, most))
 
 
+def _untrained(network: Network, data: Kept, layers: Sequence[str], copies: int) -> Work[list[ForLayers]]:
+    """Each layer's mean and spread are those of these pictures."""
+    parts = []
+    for done, outputs, _ in passes_over(network, data):
+        parts.append([features(outputs[name]) for name in layers])
+        yield done
+    values = dict(zip(layers, map(torch.cat, zip(*parts, strict=True)), strict=True))
+    return [
+        {name: Probe.starting_from(x, len(data.classes)) for name, x in values.items()} for _ in range(copies)
+    ]
+
+
+def _add_gradients(probes: ForLayers, outputs: dict[str, Tensor], labels: Tensor, shares: Tensor) -> None:
+    for name, probe in probes.items():
+        gradients = probe.gradients(outputs[name], labels.to(probe.mean.device), shares.to(probe.mean.device))
+        for x, gradient in zip((probe.weight, probe.bias), gradients, strict=True):
+            x.grad = gradient if x.grad is None else x.grad.add_(gradient)
+
+
+def _test(probes: ForLayers, labels: Sequence[Tensor], passes: Iterator[dict[str, Tensor]]) -> Work[None]:
+    count = sum(map(len, labels))
+    for done, (truth, outputs) in enumerate(zip(labels, passes, strict=True), 1):
+        for name, probe in probes.items():
+            probe.accuracy += int((probe.scores(outputs[name]).argmax(1).cpu() == truth).sum()) / count
+            probe.tested += len(truth)
+        yield done / len(labels)
+
+
 def fit_probes(
-    network: Network, data: Kept, layers: Sequence[str] = (), in_halves: bool = False
+    network: Network, data: Kept, layers: Sequence[str] = (), in_halves: bool = False, two_cores: bool = False
 ) -> Work[Probes]:
-    """Logistic regression on training images, and then a score on test images. The classes are the data's."""
+    """Logistic regression on training images, and then a score on test images. The classes are the data's.
+
+    With `two_cores`, the network runs on one and the probes on the other.
+    """
+
+    def passes(parts: Iterable[Tensor]) -> Iterator[dict[str, Tensor]]:
+        run = partial(outputs_for, network, data)
+        return one_ahead(run, parts) if two_cores else map(run, parts)
+
     layers, batches = layers or probed_layers(network), _batches(network, data)
-    learnt = torch.cat(batches).unique()
+    learnt, first = torch.cat(batches).unique(), only(data, torch.cat(batches)[:32])
     half_of, sketches = _halves(data, learnt), dict[int, Tensor]()
-    first = yield from between(0, 0, _features_of(network, only(data, torch.cat(batches)[:32]), layers))
-    probes, *halves = (
-        {name: Probe.starting_from(first[name], len(data.classes)) for name in layers}
-        for _ in range(3 if in_halves and len(learnt) > 1 else 1)
-    )
-    optimizer = torch.optim.Adam(
-        {"params": [probe.weight, probe.bias], "lr": RATE / math.sqrt(len(probe.mean))}
-        for some in (probes, *halves)
-        for probe in some.values()
-    )
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
-    for step, rows in enumerate(batches):
-        batch, (start, end) = only(data, rows), (FITTING * at / len(batches) for at in (step, step + 1))
-        outputs = yield from between(start, end, _features_of(network, batch, layers))
-        sketches |= zip(rows.tolist(), outputs[SKETCHES].cpu().unbind(), strict=True)
-        labels = labels_of(batch).to(network.device)
-        for name, probe in probes.items():
-            F.cross_entropy(probe.scores(outputs[name]), labels).backward()
-        for half, some in enumerate(halves):
-            if (own := (half_of[rows] == half).to(network.device)).any():
-                for name, probe in some.items():
-                    F.cross_entropy(probe.scores(outputs[name][own]), labels[own]).backward()
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
+    copies = 3 if in_halves and len(learnt) > 1 else 1
+    whole, *halves = every = yield from between(0, 0, _untrained(network, first, layers, copies))
+    optimizers = [
+        (Adam([x.weight, x.bias]), RATE / math.sqrt(len(x.mean))) for y in every for x in y.values()
+    ]
 
-    test = sample(in_split(data, "test"), affordable(network, MULTIPLICATIONS / 2, TEST_IMAGES))
-    for done, outputs, labels in passes_over(network, test):
-        for name, probe in probes.items():
-            probe.accuracy += int((probe.scores(outputs[name]).argmax(1) == labels).sum()) / len(test.rows)
-            probe.tested += len(labels)
-        yield FITTING + (1 - FITTING) * done
+    size = min(2 * batch_size(network), MAX_BATCH)  # more than usual, since each part reads all the probes
+    training = passes(rows for batch in batches for rows in batch.split(size))
+    for step, batch in enumerate(batches):
+        for rows, outputs in zip(batch.split(size), training, strict=False):
+            sketches |= zip(rows.tolist(), flattened(outputs[INPUT], SKETCH).cpu(), strict=True)
+            _add_gradients(whole, outputs, data.labels[rows], torch.ones(len(rows)) / len(batch))
+            for half, probes in enumerate(halves):
+                if count := int((half_of[batch] == half).sum()):
+                    _add_gradients(probes, outputs, data.labels[rows], (half_of[rows] == half) / count)
+            yield FITTING * step / len(batches)
+        for optimizer, rate in optimizers:
+            optimizer.step(rate * (1 - step / len(batches)))
+            optimizer.zero_grad()
+
+    test = sample(in_split(data, "test"), affordable(network, MULTIPLICATIONS / 2, TEST_IMAGES)).rows
+    parts = test.split(size) if len(test) else ()
+    yield from between(FITTING, 1, _test(whole, [data.labels[rows] for rows in parts], passes(parts)))
     return Probes(
-        probes, learnt, torch.stack([sketches[row] for row in learnt.tolist()]), half_of[learnt], halves
+        whole, learnt, torch.stack([sketches[row] for row in learnt.tolist()]), half_of[learnt], halves
     )
 
 
-@torch.no_grad()
-def read_out(probes: dict[str, Probe], trace: Trace) -> dict[str, Tensor]:
+def read_out(probes: ForLayers, trace: Trace) -> dict[str, Tensor]:
     """Each probe's probabilities."""
     return {name: probe.scores(trace[name][None])[0].softmax(0).cpu() for name, probe in probes.items()}

@@ -13,7 +13,6 @@ from urllib.parse import unquote, urlsplit
 
 import click
 import segno
-import torch
 from streamlit.web import cli as streamlit_cli
 
 from cnnviz import zoo
@@ -125,7 +124,6 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     # The first visitor should not wait for these.
     model = models.get(Subject(model=zoo.DEFAULT), OWNER)
     models.describe(model, OWNER)
-    torch.optim.Adam([torch.zeros(1)])  # the first optimizer's imports would otherwise stall the pen
     gc.freeze()  # again, for what those have loaded
     link = announce()
     framing.announce()

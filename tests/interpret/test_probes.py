@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import pytest
 import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
 
 import cnnviz
 from cnnviz.datasets import mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from cnnviz.datasets.kept import open_kept
-from cnnviz.interpret.probes import fit_probes, read_out
+from cnnviz.evaluation.scoring import in_fastest_layout
+from cnnviz.interpret.probes import Probe, fit_probes, read_out
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
 from tests.kept import kept
@@ -27,12 +32,41 @@ def test_probes_report_their_true_accuracy_and_improve_with_depth(digits):
     assert read_out(probes, trace_of(SEVEN))["relu3"].argmax() == 7
 
 
-def test_a_small_data_set_that_is_sorted_by_class_is_enough(digits, empty_home):
+def test_a_probes_scores_and_gradients_are_those_of_the_plain_formula():
+    random = torch.Generator().manual_seed(0)
+    x, weight, bias = (torch.rand(shape, generator=random).double() for shape in ((9, 20), (3, 20), (3,)))
+    labels, own = torch.arange(9) % 3, torch.arange(9) < 4
+    probe = replace(Probe.starting_from(x, 3), weight=weight.requires_grad_(), bias=bias.requires_grad_())
+    scores = F.linear((x - x.mean(0)) / (x - x.mean(0)).std(correction=0), weight, bias)
+    assert_close(probe.scores(x), scores)
+    expected = torch.autograd.grad(F.cross_entropy(scores[own], labels[own]), (weight, bias))
+    assert_close(probe.gradients(x, labels, own / 4), expected)
+
+
+@pytest.fixture
+def few(digits, empty_home):
     images, labels = mnist.load("test")
     examples = Examples(images[:, None], labels).sample(300)
-    data = Dataset("Few", digits.classes, "handwriting", examples, hold_out(examples.labels))
-    (probe,) = finish(fit_probes(digits, kept(data), ["relu3"])).whole.values()
-    assert probe.tested == len(data["test"]) and probe.accuracy > 0.9
+    return kept(Dataset("Few", digits.classes, "handwriting", examples, hold_out(examples.labels)))
+
+
+def test_two_cores_and_channels_last_fit_the_same_probes(digits, few):
+    plain = finish(fit_probes(digits, few, ["pool2"])).whole["pool2"]
+    quick = finish(fit_probes(in_fastest_layout(digits), few, ["pool2"], two_cores=True)).whole["pool2"]
+    output = trace_of(SEVEN)["pool2"][None]
+    assert_close(quick.scores(output), plain.scores(output), atol=0.05, rtol=0)
+    assert (quick.accuracy, quick.tested) == (plain.accuracy, plain.tested)
+
+
+def test_the_probe_of_a_constant_layer_is_sure_of_nothing(digits, few):
+    flat = digits.with_weights({"conv1.weight": 0 * digits.weights["conv1.weight"]})
+    probes = finish(fit_probes(flat, few, ["conv1"])).whole
+    assert read_out(probes, trace_of(SEVEN, flat))["conv1"].max() < 0.2
+
+
+def test_a_small_data_set_that_is_sorted_by_class_is_enough(digits, few):
+    (probe,) = finish(fit_probes(digits, few, ["relu3"])).whole.values()
+    assert probe.tested == len(few.dataset["test"]) and probe.accuracy > 0.9
 
 
 def test_no_probe_answers_for_a_picture_that_it_learnt_by_heart(digits, empty_home):

@@ -17,6 +17,7 @@ from cnnviz.interpret.edits import Edit, conv_with_filter, edited
 from cnnviz.interpret.probes import Probe, Probes, fit_probes, read_out, seconds_to_fit
 from cnnviz.network import INPUT, Trace
 from cnnviz.server import labelled_pictures, model_data, models
+from cnnviz.server.access.rules import is_classroom
 from cnnviz.server.api.explore import job
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.labelled_pictures import LabelledPicture
@@ -188,7 +189,7 @@ def _map(model: Model, shown: Shown, edits: list[Edit], layer: str) -> Work[Data
         if layer != INPUT:
             before = yield from between(0, 0, _map(model, shown, [], layer if edits else earlier[-1]))
             start = before.points
-        return (yield from make_map(edited(model.network, edits), shown.points, layer, start))
+        return (yield from make_map(edited(model.quickest, edits), shown.points, layer, start))
 
     seconds = seconds_for(model.network, len(shown.points.rows)) + SECONDS_A_POINT * len(shown.points.rows)
     key = _key(model, shown.data.version, edits, layer)
@@ -215,8 +216,9 @@ def probes(asked: Subject, model: Model, workspace: Workspace) -> Work[ProbeScor
 
     def fit() -> Work[Probes]:
         # Halves take more work, and only own data's training pictures are likely to come on the pad.
-        network, in_halves = edited(model.network, asked.edits), data.key not in public.SOURCES
-        return (yield from fit_probes(network, data.whole, mapped_layers(network), in_halves))
+        network, in_halves = edited(model.quickest, asked.edits), data.key not in public.SOURCES
+        two_cores = not is_classroom()  # in a class, the second is for everyone's pens
+        return (yield from fit_probes(network, data.whole, mapped_layers(network), in_halves, two_cores))
 
     key, seconds = _key(model, data.version, asked.edits), seconds_to_fit(model.network, data.whole)
     fitted = yield from once(_probes, key, fit, lambda made: made.size, seconds)
