@@ -13,7 +13,7 @@ from cnnviz.interpret.saliency import saliency
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.geometry import footprint, receptive_field
 from cnnviz.network.layers import Conv, Dense, Flatten, Softmax
-from cnnviz.work import finish
+from cnnviz.work import Early, finish
 from tests.models import MODELS, build
 from tests.sketches import SEVEN, trace_of
 
@@ -93,6 +93,21 @@ def test_a_linear_models_occlusion_is_what_its_patches_contributed():
         return F.conv_transpose2d(values, torch.ones(1, 1, 4, 4), stride=2)[0]
 
     assert_close(finish(occlusion(network, x, 1)), spread(lost) / spread(torch.ones_like(lost)))
+
+    work = occlusion(network, x, 1, preview=lambda coarse: coarse)
+    first, second = (progress.result for progress in work if isinstance(progress, Early))
+    assert_close(first[2::6, 2::6], lost[0, ::3, ::3])
+    assert_close(second, torch.kron(lost[0, ::2, ::2], torch.ones(4, 4)))
+    assert_close(finish(occlusion(network, x, 1, preview=len)), finish(occlusion(network, x, 1)))
+
+
+def test_occlusion_of_an_input_that_its_patches_do_not_divide():
+    network, x, weights = linear((3, 37, 5))
+    falls, counts = torch.zeros(37, 5), torch.zeros(37, 5)
+    for top in range(0, 33, 2):
+        falls[top : top + 5] += (weights * (x - 0.5))[:, top : top + 5].sum((0, 1))
+        counts[top : top + 5] += 1
+    assert_close(finish(occlusion(network, x, 1, preview=len)), falls / counts)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,6 +3,8 @@
 import math
 from typing import NotRequired, TypedDict
 
+from torch import Tensor
+
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, heat
 from cnnviz.interpret.data import seconds_for
@@ -20,12 +22,15 @@ from cnnviz.server.models import Model
 from cnnviz.storage.workspace import Workspace
 from cnnviz.work import Ahead, Work
 
+WORTH_A_PREVIEW = 3  # seconds, as guessed. On a quicker network, or a GPU, a coarse map would only flash by
+
 
 class Evidence(TypedDict):
     target: int
     evidence: Heat
     footprint: tuple[float, float, float, float]  # on the input: top, left, height, width
     picture: NotRequired[Heat]  # the input. A frame of video has that among its maps
+    coarse: NotRequired[bool]  # it is from only some of the patches, and the full map follows
 
 
 def _target(trace: Trace, chosen: int | None) -> int:
@@ -55,7 +60,8 @@ def grad_cam_evidence(network: Network, trace: Trace, chosen: int | None, layer:
 
 def why(asked: Why, model: Model, workspace: Workspace) -> Work[Evidence | None]:
     """One map of evidence, with the input and the class that it is about."""
-    yield Ahead(seconds_for(model.network, PASSES if asked.method == "occlusion" else 3))
+    seconds = seconds_for(model.network, PASSES if asked.method == "occlusion" else 3)
+    yield Ahead(seconds)
     network = edited(model.network, asked.edits)
     if (trace := scenes.trace_of(asked, network, workspace)) is None:
         return None
@@ -63,16 +69,19 @@ def why(asked: Why, model: Model, workspace: Workspace) -> Work[Evidence | None]
     picture = analyses.picture(network, x)
     if asked.method == "gradcam":
         return {**grad_cam_evidence(network, trace, target, asked.layer), "picture": picture}
+
+    def reply(evidence: Tensor) -> Evidence:
+        place = footprint(network.architecture, INPUT)
+        return {"target": target, "picture": picture, "evidence": heat(evidence[None]), "footprint": place}
+
+    def coarse_reply(evidence: Tensor) -> Evidence:
+        return reply(evidence) | {"coarse": True}
+
     if asked.method == "saliency":
-        evidence = saliency(network, x, target)
-    else:
-        evidence = yield from occlusion(network, x, target)
-    return {
-        "target": target,
-        "picture": picture,
-        "evidence": heat(evidence[None]),
-        "footprint": footprint(network.architecture, INPUT),
-    }
+        return reply(saliency(network, x, target))
+    is_slow = seconds > WORTH_A_PREVIEW and network.device.type == "cpu"
+    work = occlusion(edited(model.quickest, asked.edits), x, target, coarse_reply if is_slow else None)
+    return reply((yield from work))
 
 
 HANDLERS: dict[str, Handler] = {"why": job(Why, why)}

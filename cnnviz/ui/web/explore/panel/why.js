@@ -23,6 +23,7 @@ const METHODS = {
     "Covering a blue part lowers the class's score. Covering an orange part raises it.",
   ],
 };
+const COARSE = "A coarse first look, from only a few patches. The full map follows.";
 const zero = () => el("b", {}, "It is zero everywhere.");
 
 /**
@@ -36,7 +37,10 @@ function card(method, show) {
   /** @type {Evidence | null} */
   let found = null;
   // A result carries its own picture and class, so one that is a moment old is still true.
-  const work = job("why", "Working…", (result) => {
+  // A large network's occlusion would be seconds old, so it goes as soon as anything changes.
+  const isSlow = () => method === "occlusion" && state.network?.heavy;
+  const work = job("why", "Working…", (result, current) => {
+    if (!current && isSlow()) return;
     found = result;
     show(found);
   });
@@ -51,20 +55,27 @@ function card(method, show) {
         !isBlank() &&
         !live &&
         (method !== "gradcam" || camLayer);
-      work.ask(open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null);
-      if (!open) found = null;
-      if (!open) show(found);
+      const isNew = work.ask(
+        open ? { ...scene(), method, target, layer: method === "gradcam" ? camLayer : "" } : null,
+      );
+      if (open && found && !(isNew && isSlow())) return;
+      found = null;
+      show(found);
     });
     watch(["theme"], () => show(found));
   }
-  const about = div("about", title, el("p", { class: "muted" }, meaning), work.status, scale);
+  const words = el("p", { class: "muted" }, meaning);
+  const about = div("about", title, words, work.status, scale);
   return {
     element: el("div", { class: "evidence-card", "data-method": method }, figure, about),
     figure,
     scale,
     follow,
     /** @param {Evidence | null} shown */
-    entitle: (shown) => write(title, shown ? `${name} for ${state.network?.classes[shown.target]}` : name),
+    entitle(shown) {
+      write(title, shown ? `${name} for ${state.network?.classes[shown.target]}` : name);
+      write(words, shown?.coarse ? COARSE : meaning);
+    },
   };
 }
 
@@ -73,7 +84,9 @@ function signedCard(method) {
   const { element, figure, scale, entitle, follow } = card(method, (found) => {
     entitle(found);
     if (!found?.picture) {
-      fill(figure);
+      // An empty tile keeps the map's place, so that nothing moves when it comes.
+      const [, height, width] = state.network?.input.shape ?? [];
+      fill(figure, !state.live && el("div", { class: "tile", style: `aspect-ratio: ${width} / ${height}` }));
       return fill(scale, state.live && el("b", {}, "Freeze the video to see this."));
     }
     const { cells, width, limit } = found.evidence;
