@@ -1,22 +1,17 @@
-"""How soon the data maps come on a cold server, what they cost the pen, and how true they are.
+"""How true the data maps are, and what they say of scribbles and of drawn digits.
 
 python -m benchmarks.data_map [--pen-digits pen-digits.jsonl.gz]
 """
 
 import argparse
-import random
-import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import torch
-from playwright.sync_api import Browser, Page, sync_playwright
 from scipy.interpolate import CubicSpline
 from torch import Tensor
 
 import cnnviz
-from benchmarks.latency import draw, open_explore, report
 from cnnviz.datasets import pen_digits
 from cnnviz.datasets.dataset import as_input
 from cnnviz.datasets.kept import open_kept
@@ -26,52 +21,6 @@ from cnnviz.interpret.data_map import MAX_VALUES, make_map, stages_of
 from cnnviz.server.api.data_map import MAX_POINTS
 from cnnviz.storage.workspace import OWNER
 from cnnviz.work import finish
-from tests.harness import Server, launch_chromium
-
-MOVES = 200
-STAGES = {
-    "the first map": "document.querySelector('.map-card[data-ready=true]')",
-    "all four maps": "document.querySelectorAll('.map-card[data-ready=true]').length === 4",
-    "the probes": "document.querySelector('.probe[data-answer=\"3\"]')",
-}
-EVERY_LAYER = "[...document.querySelectorAll('.map-step .dot')].every(dot => !dot.hidden)"
-
-
-def press(page: Page, name: str) -> float:
-    page.get_by_role("button", name=name, exact=True).click()
-    return time.perf_counter()
-
-
-def waits(browser: Browser, home: str) -> dict[str, float]:
-    with Server(home) as server, open_explore(browser, server.url) as page:
-        began, seconds = press(page, "Data map"), {}
-        for name, condition in STAGES.items():
-            page.wait_for_function(condition, polling=50, timeout=120_000)
-            seconds[f"Click to {name}"] = time.perf_counter() - began
-        began = press(page, "Enlarge")
-        page.wait_for_function(EVERY_LAYER, polling=50, timeout=120_000)
-        return seconds | {"Enlarge to the other six maps": time.perf_counter() - began}
-
-
-def pen(browser: Browser, home: str) -> None:
-    def measure(name: str) -> None:
-        press(page, "Clear")
-        report(f"Move to painted, {name}", draw(page, MOVES)["painted"])
-
-    with Server(home) as server, open_explore(browser, server.url) as page:
-        page.wait_for_timeout(5000)  # for the training process to have started
-        measure("tab closed")
-        press(page, "Data map")
-        measure("while maps are made")
-        page.wait_for_function(STAGES["all four maps"], timeout=120_000)
-        measure("while probes are fitted")
-        page.wait_for_selector(".probe:not(.unfilled)", timeout=120_000)
-        measure("tab open")
-        press(page, "Enlarge")
-        page.wait_for_function(EVERY_LAYER, timeout=120_000)
-        measure("enlarged")
-        press(page, "Arithmetic")
-        measure("tab closed again")
 
 
 def scribble(generator: np.random.Generator) -> Drawing:
@@ -110,24 +59,14 @@ def truth(name: str, drawn: dict[str, list[Drawing]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pen-digits", type=Path, help="drawn digits, to compare with the scribbles")
-    parser.add_argument("--only", choices=["speed", "truth"])
     arguments = parser.parse_args()
-    random.seed(0)
-    if arguments.only != "truth":
-        with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-            browser = launch_chromium(playwright)
-            runs = [waits(browser, home) for _ in range(3)]
-            for name in runs[0]:
-                report(name, [run[name] for run in runs], "s")
-            pen(browser, home)
-    if arguments.only != "speed":
-        torch.set_num_threads(1)
-        generator = np.random.default_rng(1)
-        drawn = {"scribbles": [scribble(generator) for _ in range(500)]}
-        if arguments.pen_digits:
-            drawn["pen digits"] = [drawing for drawing, _ in pen_digits.load(arguments.pen_digits, "test")]
-        for name in ("digits", "lenet5"):
-            truth(name, drawn)
+    torch.set_num_threads(1)
+    generator = np.random.default_rng(1)
+    drawn = {"scribbles": [scribble(generator) for _ in range(500)]}
+    if arguments.pen_digits:
+        drawn["pen digits"] = [drawing for drawing, _ in pen_digits.load(arguments.pen_digits, "test")]
+    for name in ("digits", "lenet5"):
+        truth(name, drawn)
 
 
 if __name__ == "__main__":
