@@ -56,7 +56,7 @@ def _posed(path: str, task: Task, seed: int) -> tuple[Posed, Solution]:
             ),
             Solution(answer=exercise.answer, steps=exercise.steps, whys=[]),
         )
-    choices = lesson.question.shown()["choices"]
+    choices = lesson.question.shown["choices"]
     right = [choice["right"] for choice in choices].index(True)
     return (
         Posed(

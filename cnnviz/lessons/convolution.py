@@ -7,6 +7,7 @@ from cnnviz.figures.scales import limit_of
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, explanation, formula, matrix, row, sign, text
 from cnnviz.lessons.kit.by_hand import products_in, run, tensor
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import Photo, buttons, editable, photo, photo_code, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, term, typed
@@ -48,6 +49,7 @@ def filter_buttons(s: ConvolutionSettings) -> Block:
     return buttons("Filter", {name: {"filter": kernel} for name, kernel in FILTERS.items()}, chosen)
 
 
+@cached
 def on_a_picture(s: ConvolutionSettings) -> Section:
     colour, chooser = photo(s, s.photo, SIDE)
     grey = colour.mean(0, keepdim=True)

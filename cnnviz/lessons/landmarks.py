@@ -14,6 +14,7 @@ from cnnviz.datasets.painting import SIDE
 from cnnviz.datasets.stick_figures import BONES, JOINTS
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num
@@ -38,6 +39,7 @@ class LandmarkSettings(LessonSettings):
     smile: Annotated[float, Field(ge=-1, le=1)] = 0.8
 
 
+@cached
 def found_in(pixels: Tensor, name: str) -> Tensor:
     network = model(name)
     return points_of(network.trace(network.architecture.input.normalize(pixels)).output)
@@ -50,6 +52,7 @@ def hanging_from(joint: int) -> list[int]:
     ]
 
 
+@cached
 def posing(pose: Tensor, pixels: Tensor, points: Tensor) -> Section:
     handles = [
         handle(name.capitalize(), pose[joint].tolist(), "pose", pose * SIDE, hanging_from(joint), SIDE)
@@ -101,6 +104,7 @@ def face_of(s: LandmarkSettings, left: float, right: float) -> Faces:
     return Faces(*torch.tensor([0.5, 0.5, 0.42, math.radians(s.tilt), left, right, s.smile, 0, 0.3])[:, None])
 
 
+@cached
 def blinking(s: LandmarkSettings) -> Section:
     face = face_of(s, s.left, s.right)
     pixels = in_bytes(cartoon_faces.pictures_of(face)[0])

@@ -10,6 +10,7 @@ from torch import Tensor
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, matrix, row, text
 from cnnviz.lessons.kit.by_hand import TinyNetwork, cleaned, tensor, tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import curve, plot
 from cnnviz.lessons.kit.controls import (
     choice,
@@ -31,6 +32,7 @@ from cnnviz.network.layers import (
 CORNERS = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0), (1.0, 1.0)]
 XOR = [0, 1, 1, 0]
 SIDE = 60
+AXIS = torch.linspace(0, 1, SIDE)
 
 
 class LayersSettings(LessonSettings):
@@ -54,6 +56,14 @@ def perceptron(s: LayersSettings) -> TinyNetwork:
 
 def outputs_at(network: TinyNetwork, points: Any) -> Tensor:
     return network.forward(tensor(points).reshape(-1, 1, 1, 2))["output"].flatten()
+
+
+@cached
+def over_the_square(s: LayersSettings) -> tuple[Tensor, Tensor, Tensor]:
+    """The output at its corners, everywhere, and along its diagonal."""
+    network = perceptron(s)
+    plane = outputs_at(network, torch.cartesian_prod(AXIS.flip(0), AXIS).flip(1)).view(1, SIDE, SIDE)
+    return outputs_at(network, CORNERS), plane, outputs_at(network, torch.stack([AXIS, AXIS], 1))
 
 
 def wiring(s: LayersSettings, trace: Trace) -> Block:
@@ -107,12 +117,9 @@ def worked(s: LayersSettings, trace: Trace) -> list[Block]:
 
 
 def view(s: LayersSettings) -> View:
-    network, case = perceptron(s), s.at(4, resting=3)
-    trace, answers = network.trace(tensor([[CORNERS[case]]])), outputs_at(network, CORNERS)
+    case, (answers, plane, diagonal) = s.at(4, resting=3), over_the_square(s)
+    trace = perceptron(s).trace(tensor([[CORNERS[case]]]))
     solved = bool(((answers - tensor(XOR)).abs() < 0.5).all())
-    axis = torch.linspace(0, 1, SIDE)
-    plane = outputs_at(network, torch.cartesian_prod(axis.flip(0), axis).flip(1)).view(1, SIDE, SIDE)
-    diagonal = outputs_at(network, torch.stack([axis, axis], 1))
     heights = (min(0, math.floor(diagonal.min())), max(1, math.ceil(diagonal.max())))
     if s.activation == "relu":
         moral = [
@@ -187,7 +194,7 @@ def view(s: LayersSettings) -> View:
                     "The output from corner (0, 0) to corner (1, 1)",
                     ("both inputs", 0, 1),
                     heights,
-                    [curve(axis, diagonal)],
+                    [curve(AXIS, diagonal)],
                 ),
             ),
         ],

@@ -11,6 +11,7 @@ from torch import Tensor
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, text
 from cnnviz.lessons.kit.by_hand import run, tensor, tiny, true_decimals
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import curve, plot
 from cnnviz.lessons.kit.controls import (
     choice,
@@ -110,6 +111,7 @@ def wiring(s: NeuronSettings, trace: Trace, stage: int) -> Block:
     )
 
 
+@cached
 def fitting(s: NeuronSettings) -> Section:
     bias = s.fit_bias if s.with_bias == "yes" else 0
     target, own = response(2, -4), response(s.fit_weight, bias)

@@ -12,7 +12,8 @@ from cnnviz.interpret.distortion import changes
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, explanation, formula, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
-from cnnviz.lessons.kit.controls import Photo, choice, editable, photo, photo_code, slider
+from cnnviz.lessons.kit.caching import cached
+from cnnviz.lessons.kit.controls import Photo, choice, editable, photo, photo_code, photo_control, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, literal, num
 from cnnviz.lessons.kit.pictures import picture
@@ -48,6 +49,15 @@ def between_conv_and_pool(x: Tensor, s: NormalizationSettings) -> Trace:
     return run(x, layers, {"conv.weight": s.filter})
 
 
+@cached
+def both_rows(s: NormalizationSettings) -> tuple[dict[str, Trace], dict[str, float], float]:
+    """Their traces, how unlike they are at each layer, and a colour limit."""
+    bright = photo(s, s.photo, SIDE)[0].mean(0, keepdim=True)
+    dim = bright * s.contrast * torch.linspace(1, 1 - s.shadow, SIDE)
+    traces = {"bright": between_conv_and_pool(bright, s), "dim": between_conv_and_pool(dim, s)}
+    return traces, changes(*traces.values()), limit_of(traces["bright"]["conv"])
+
+
 def verdict(s: NormalizationSettings, before: float, after: float) -> str:
     if before == 0:
         return "The two rows are the same already, so there is no lighting to take out."
@@ -63,11 +73,8 @@ def verdict(s: NormalizationSettings, before: float, after: float) -> str:
 
 
 def view(s: NormalizationSettings) -> View:
-    colour, chooser = photo(s, s.photo, SIDE)
-    bright = colour.mean(0, keepdim=True)
-    dim = bright * s.contrast * torch.linspace(1, 1 - s.shadow, SIDE)
-    traces = {"bright": between_conv_and_pool(bright, s), "dim": between_conv_and_pool(dim, s)}
-    difference, limit = changes(*traces.values()), limit_of(traces["bright"]["conv"])
+    (traces, difference, limit), chooser = both_rows(s), photo_control(s, s.photo)
+
     side = SIDE - 2
     cell = s.at(side, resting=side // 2)  # the window slides along one row
     index = (0, side // 2, cell)

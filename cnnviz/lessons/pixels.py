@@ -9,9 +9,10 @@ from torch import Tensor
 from cnnviz.datasets import mnist
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import formula, matrix, readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import Photo, buttons, counter, photo, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.pictures import picture
+from cnnviz.lessons.kit.pictures import PictureBlock, picture
 from cnnviz.lessons.kit.question import Question
 from cnnviz.lessons.kit.settings import LessonSettings
 
@@ -57,6 +58,7 @@ def digit(number: int) -> tuple[Tensor, int]:
     return images[number - 1], int(labels[number - 1])
 
 
+@cached
 def digits(s: PixelsSettings) -> Section:
     training, test = (len(mnist.load(split)[1]) for split in ("train", "test"))
     total = training + test
@@ -93,6 +95,12 @@ def digits(s: PixelsSettings) -> Section:
     )
 
 
+@cached
+def whole_picture(s: PixelsSettings) -> PictureBlock:
+    title = f"{SIDE}×{SIDE} pixels. Click to move the box"
+    return picture(title, photo(s, s.photo, SIDE)[0], "whole", side=230, point=["row", "column"])
+
+
 def view(s: PixelsSettings) -> View:
     (whole, chooser), zoom = photo(s, s.photo, SIDE), s.at(len(ZOOMS), resting=2)
     span = ZOOMS[zoom]
@@ -118,14 +126,7 @@ def view(s: PixelsSettings) -> View:
         [
             row(chooser, buttons("Pixels across", zooms, str(span))),
             row(
-                picture(
-                    f"{SIDE}×{SIDE} pixels. Click to move the box",
-                    whole,
-                    "whole",
-                    side=230,
-                    window=box(down, across),
-                    point=["row", "column"],
-                ),
+                whole_picture(s) | {"window": box(down, across)},
                 sign("→"),
                 picture(f"Inside the box: {span}×{span} pixels", close_up, "close_up", side=230, focus=True),
                 readout("Numbers in the picture", whole.numel(), "count"),

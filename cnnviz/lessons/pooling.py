@@ -9,6 +9,7 @@ from pydantic import Field
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import explanation, formula, largest, matrix, row, sign
 from cnnviz.lessons.kit.by_hand import run
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import Photo, choice, counter, editable, photo, photo_code, problem, slider
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, literal, num, typed
@@ -38,6 +39,7 @@ def pool(image: Any, window: int | tuple[int, int], stride: int) -> Trace:
     return run(image, [kind(rule, window, stride, inputs=("input",)) for rule, kind in POOLS.items()])
 
 
+@cached
 def on_a_picture(s: PoolingSettings) -> Section:
     colour, chooser = photo(s, s.photo, SIDE)
     trace = pool(colour, s.photo_window, s.photo_window)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cnnviz.datasets.sample_drawings import NUMBERS
 from cnnviz.lessons.kit.blocks import column, formula, readout, row, sign, text
-from cnnviz.lessons.kit.caching import cached_by_value
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import bars, table
 from cnnviz.lessons.kit.controls import choice
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
@@ -55,7 +55,7 @@ def window_by_window(scene: Tensor) -> Tensor:
     return windows.one_by_one(model("digit-window"), scene)
 
 
-@cached_by_value(128)
+@cached
 def timed(method: Callable[[Tensor], Tensor], scene: Tensor) -> Timed:
     """Once for each scene, so that the time holds still while the window steps."""
     began = time.perf_counter()
@@ -124,6 +124,7 @@ def sliding(s: WindowSettings, scene: Stage, small: Tensor, slow: Timed, at: int
     )
 
 
+@cached
 def sharing(small: Tensor, slow: Timed) -> Section:
     network, fast = model("digit-window"), timed(in_one_pass, small)
     whole = convolutional().architecture.resized(tuple(small.shape))
@@ -173,6 +174,7 @@ def sharing(small: Tensor, slow: Timed) -> Section:
     )
 
 
+@cached
 def coarse(s: WindowSettings, scene: Stage, slow: Timed) -> Section:
     likely = windows.candidates(slow.scores.softmax(0), int(s.size)).above(windows.THRESHOLD)
     kept = best_of(likely, windows.THRESHOLD, yolo.OVERLAP)
@@ -197,10 +199,17 @@ def tour(slow: Timed) -> list[int]:
     return [0, 1, max(hits[0] - 2, 0), *hits] if hits else [0, 1, len(every.boxes) - 1]
 
 
-def view(s: WindowSettings) -> View:
+@cached
+def searched(s: WindowSettings) -> tuple[Stage, Tensor, Timed, list[int]]:
+    """The scene, its copy at the window's scale, the windows' scores, and a tour of them."""
     scene = stage(s, SAMPLES[s.sample], yolo.ARCHITECTURE.input)
     small = in_bytes(windows.resized(scene.pixels, int(s.size)))
     slow = timed(window_by_window, small)
+    return scene, small, slow, tour(slow)
+
+
+def view(s: WindowSettings) -> View:
+    scene, small, slow, visited = searched(s)
     count = slow.scores[0].numel()
     at = s.at(count, resting=int(slow.scores.softmax(0)[:BACKGROUND].amax(0).argmax()))
     code = [
@@ -220,7 +229,7 @@ def view(s: WindowSettings) -> View:
     window = windows.cut(small).flatten(0, 1)[at]
     rest = [] if s.own.moving else [sharing(small, slow), coarse(s, scene, slow)]
     return View(
-        [sliding(s, scene, small, slow, at), *rest], code, count, tour(slow), patience=0.25, given=window
+        [sliding(s, scene, small, slow, at), *rest], code, count, visited, patience=0.25, given=window
     )
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from cnnviz.lessons.kit.block_types import Block, MatrixOptions
 from cnnviz.lessons.kit.blocks import explanation, formula, matrix, row, sign, text
 from cnnviz.lessons.kit.by_hand import run, tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import counter, editable, problem
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View, random_rows
 from cnnviz.lessons.kit.maths import equals, fraction, literal, num
@@ -84,6 +85,7 @@ def offers(s: StrideSettings) -> dict[str, Changes]:
     return found or {"Window 1, stride 1": {"window": 1, "stride": 1}}
 
 
+@cached
 def uses(s: StrideSettings) -> Tensor:
     """How many windows read each pixel: with every weight 1, that is the gradient of the output's sum."""
     x = torch.ones(1, 1, s.size, s.size, requires_grad=True)

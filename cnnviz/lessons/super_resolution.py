@@ -9,22 +9,24 @@ from PIL import Image
 from torch import Tensor
 
 from cnnviz.figures.scales import limit_of
+from cnnviz.inputs import Picture
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import Photo, choice, photo_chooser, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import fraction, num
-from cnnviz.lessons.kit.pictures import picture, wipe
+from cnnviz.lessons.kit.pictures import PictureBlock, picture, wipe
 from cnnviz.lessons.kit.question import Question
 from cnnviz.lessons.kit.scenes import handle, model
 from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
+from cnnviz.network import Trace
 from cnnviz.recipes.super_resolution import (
     FACTOR,
     SPEC,
     as_tensor,
     enlarged,
     psnr,
-    sharpened,
     shrunk,
     squared_error,
 )
@@ -49,25 +51,35 @@ def region_of(s: ResolutionSettings, image: Image.Image) -> tuple[int, int, int,
     return left, top, left + width, top + height
 
 
-def picker(image: Image.Image, region: tuple[int, int, int, int]) -> Block:
-    box = torch.tensor(region) / torch.tensor(image.size * 2)
-    middle, small = box.view(2, 2).mean(0), image.copy()
+def large_enough(chosen: Picture) -> Image.Image:
+    """Or there would be nothing to halve."""
+    image = chosen.preview()
+    return image.resize([max(length, 2 * FACTOR) for length in image.size])
+
+
+@cached
+def thumbnail(chosen: Picture) -> PictureBlock:
+    small = large_enough(chosen)
     small.thumbnail((THUMBNAIL, THUMBNAIL))
     return picture(
-        "Drag to pick a region",
-        as_tensor(small),
-        side=round(THUMBNAIL * small.width / max(small.size)),
-        marks={"boxes": [{"box": box.tolist(), "style": "chosen"}]},
-        handles=[handle("The region", middle.tolist(), "region", 100 * middle, [0], 100)],
+        "Drag to pick a region", as_tensor(small), side=round(THUMBNAIL * small.width / max(small.size))
     )
 
 
-def inside(blurred: Tensor) -> Section:
-    trace = model("super-resolution").trace(SPEC.normalize(blurred))
+def picker(chosen: Picture, image: Image.Image, region: tuple[int, int, int, int]) -> Block:
+    box = torch.tensor(region) / torch.tensor(image.size * 2)
+    middle = box.view(2, 2).mean(0)
+    return thumbnail(chosen) | {
+        "marks": {"boxes": [{"box": box.tolist(), "style": "chosen"}]},
+        "handles": [handle("The region", middle.tolist(), "region", 100 * middle, [0], 100)],
+    }
 
+
+def inside(blurred: Tensor, trace: Trace) -> Section:
     def strongest(layer: str, title: str) -> Block:
-        maps = trace[layer][trace[layer].std((1, 2)).topk(4).indices]
-        tiles = [picture("", x[None], "", "activation", limit_of(maps), side=72) for x in maps]
+        maps = trace[layer][(-trace[layer].numpy().var((1, 2))).argsort()[:4]]
+        limit = limit_of(maps)
+        tiles = [picture("", x[None], "", "activation", limit, side=72) for x in maps]
         return column(
             row(*tiles[:2], tight=True),
             row(*tiles[2:], tight=True),
@@ -115,13 +127,13 @@ def verdict(gain: float) -> str:
 
 def view(s: ResolutionSettings) -> View:
     chosen, chooser = photo_chooser(s, s.photo)
-    image = chosen.preview()
-    image = image.resize([max(length, 2 * FACTOR) for length in image.size])  # or there is nothing to halve
+    image = large_enough(chosen)
     region = region_of(s, image)
     original = as_tensor(image.crop(region))
     small = shrunk(original) if s.mode == "test" else original
     blurred = enlarged(small)
-    sharp = sharpened(model("super-resolution"), blurred)
+    trace = model("super-resolution").trace(SPEC.normalize(blurred))
+    sharp = SPEC.denormalize(trace.output).clamp(0, 1)
 
     words: list[str | Block] = [
         "**Super-resolution** makes a picture larger. **Bicubic** enlargement only blends nearby pixels, "
@@ -168,7 +180,7 @@ def view(s: ResolutionSettings) -> View:
         "import cnnviz",
         "from cnnviz.recipes.super_resolution import as_tensor, enlarged, shrunk",
         *photo_code(s, s.photo),
-        *([f"photo = photo.resize({image.size})"] if image.size != chosen.preview().size else []),
+        *([f"photo = photo.resize({image.size})"] if image.size != chosen.pixels.shape[1::-1] else []),
         f"original = as_tensor(photo.crop({region}))",
         f"given = {'shrunk(original)' if s.mode == 'test' else 'original'}",
         "blurred = enlarged(given)",
@@ -180,9 +192,9 @@ def view(s: ResolutionSettings) -> View:
         *(["network_psnr = -10 * F.mse_loss(sharp, original).log10()"] if s.mode == "test" else []),
     ]
     modes = choice(s, "mode", "", {"test": "Halve it, then enlarge", "enlarge": "Just enlarge"})
-    instrument = [row(chooser, modes), row(picker(image, region), both, column(*beside)), scores]
+    instrument = [row(chooser, modes), row(picker(chosen, image, region), both, column(*beside)), scores]
     return View(
-        [Section("", words, instrument), inside(blurred)],
+        [Section("", words, instrument), inside(blurred, trace)],
         code,
         given=blurred,
     )

@@ -12,6 +12,7 @@ from cnnviz.datasets import mnist
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import (
     buttons,
     counter,
@@ -83,6 +84,7 @@ def digit() -> torch.Tensor:
     return mnist.load("test")[0][1][None] / 255
 
 
+@cached
 def sliding_digit(s: SharingSettings) -> Section:
     page = torch.zeros(1, 40, 56)
     page[:, s.down : s.down + 28, s.right : s.right + 28] = digit()

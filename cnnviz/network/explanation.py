@@ -21,6 +21,9 @@ Region = tuple[range, ...]
 
 def gather(x: Tensor, region: Region) -> Tensor:
     """A copy of the values of `x` in `region`, with zeros for padding."""
+    if all(axis and 0 <= axis[0] <= axis[-1] < length for axis, length in zip(region, x.shape, strict=False)):
+        cells = tuple(slice(axis[0], axis[-1] + 1, axis.step) for axis in region)
+        return x[cells].clone(memory_format=torch.contiguous_format)
     for axis, positions in enumerate(region):
         wanted = torch.tensor(positions)
         nearest = wanted.clamp(0, x.shape[axis] - 1)

@@ -35,3 +35,17 @@ class Shown:
             if block["type"] == "problem"
             for caption, changes in block["blocks"][1]["options"]
         }
+
+
+def random_change(blocks, rng, slide):
+    """What using one of these blocks' controls does to the settings. `slide` chooses a slider's value."""
+    block = rng.choice([x for x in blocks if "key" in x or x["type"] == "buttons"])
+    if block["type"] == "buttons":
+        return rng.choice(block["options"])[1]
+    if block["type"] == "matrix" or "within" in block:
+        values = block.get("within") or block["values"]
+        rows = np.reshape(
+            [rng.randint(-30, 30) / 10 for _ in values], (-1, block.get("columns", len(values)))
+        )
+        return {block["key"]: ";".join(",".join(map(str, row)) for row in rows)}
+    return {block["key"]: slide(block, rng)}

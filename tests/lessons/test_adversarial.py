@@ -19,7 +19,6 @@ from cnnviz.lessons.adversarial.attack import (
     Attempt,
     Contest,
     Victim,
-    aim,
     aim_at_each,
     attack,
     contest,
@@ -73,15 +72,15 @@ def test_the_noise_is_as_large_as_the_attack_even_after_clipping(contests):
 
 def test_the_first_step_has_the_signs_of_the_cross_entropys_gradient():
     digit = sample("7")
-    x = digit.picture.requires_grad_()
+    x = digit.picture.clone().requires_grad_()
     F.cross_entropy(digit.network.forward(x[None])["scores"].double(), torch.tensor([7])).backward()
-    first = next(itertools.islice(attack(digit), 1, None))
+    [first] = next(itertools.islice(attack(digit), 1, None))
     assert (first.signs == x.grad.sign()).float().mean() > 0.995
 
 
 def test_a_probability_that_rounds_to_1_still_has_a_gradient():
     scores = torch.tensor([200.0, 0.0, 0.0], requires_grad=True)
-    lead(scores, 0).backward()
+    lead(scores[None], torch.tensor([0])).backward()
     assert scores.softmax(0)[0] == 1 and scores.grad.tolist() == pytest.approx([1, -0.5, -0.5])
 
 
@@ -208,7 +207,7 @@ def test_the_sample_can_be_made_any_digit():
 
 def test_a_few_levels_of_255_make_the_cat_a_truck():
     cat = Victim.of("objects", photos.load("cat", 32), aiming.LEVEL)
-    aimed = aim(cat, 9, 16)
+    aimed = aim_at_each(cat, 16)[9]
     assert (255 * (aimed.attempt.picture - cat.picture)).abs().max().round() == aimed.steps <= 5
     readings = [cat.network.trace(4 * (x - 0.5)).label for x in (cat.picture, aimed.attempt.picture)]
     assert readings == ["cat", "truck"]

@@ -14,7 +14,7 @@ from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import FULL
 from cnnviz.lessons import COURSE
 from cnnviz.lessons.kit.blocks import walk
-from tests.lessons.shown import Shown
+from tests.lessons.shown import Shown, random_change
 
 EXAMPLES = [(path, example) for path, lesson in COURSE.items() for example in lesson.examples]
 # The PyTorch on these pages does not start from the pad or the face, and so cannot make these pictures.
@@ -77,26 +77,17 @@ def check_formulas(shown):
     return checked
 
 
+def end_or_middle(slider, rng):
+    return rng.choice([slider["min"], slider["max"], (slider["min"] + slider["max"]) // 2 or slider["min"]])
+
+
 def wander(path, rng):
     """Settings reached by using the controls at random."""
     settings = {}
     for _ in range(12):
         shown = Shown(path, **settings)
         yield shown
-        block = rng.choice([x for x in shown.blocks if "key" in x or x["type"] == "buttons"])
-        if block["type"] == "buttons":
-            changes = rng.choice(block["options"])[1]
-        elif block["type"] == "matrix" or "within" in block:
-            values = block.get("within") or block["values"]
-            rows = np.reshape(
-                [rng.randint(-30, 30) / 10 for _ in values], (-1, block.get("columns", len(values)))
-            )
-            changes = {block["key"]: ";".join(",".join(map(str, row)) for row in rows)}
-        else:
-            value = rng.choice(
-                [block["min"], block["max"], (block["min"] + block["max"]) // 2 or block["min"]]
-            )
-            changes = {block["key"]: value}
+        changes = random_change(shown.blocks, rng, end_or_middle)
         settings = {
             key: x for key, x in (settings | changes | {"step": rng.randrange(20)}).items() if x is not None
         }

@@ -10,7 +10,7 @@ from cnnviz.lessons import COURSE, PARTS
 from cnnviz.zoo.famous import FAMOUS
 from tests.lessons.shown import Shown
 
-QUESTIONS = {path: lesson.question.shown() for path, lesson in COURSE.items()}
+QUESTIONS = {path: lesson.question.shown for path, lesson in COURSE.items()}
 
 
 def test_each_lesson_is_in_one_part_under_its_own_path():

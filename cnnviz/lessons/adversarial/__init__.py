@@ -1,8 +1,9 @@
 """Small changes to a picture, chosen by the gradient, that change a network's answer."""
 
 from cnnviz.lessons.adversarial import adding_up, aiming, flipping, parting
-from cnnviz.lessons.adversarial.attack import contest, kept_contest
+from cnnviz.lessons.adversarial.attack import Contest, contest
 from cnnviz.lessons.adversarial.settings import MOST_STEPS, STEP, AdversarialSettings, digit_of
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.lesson import Lesson, View
 from cnnviz.lessons.kit.question import Question
 
@@ -31,12 +32,16 @@ def code(s: AdversarialSettings, is_own: bool) -> list[str]:
     ]
 
 
+@cached
+def contest_of(s: AdversarialSettings) -> Contest:
+    """Each step costs a gradient, so under the pen the curves stop at ε."""
+    return contest(digit_of(s)[0], max(s.steps_taken, 1) if s.own.moving else MOST_STEPS, s.noise)
+
+
 def view(s: AdversarialSettings) -> View:
-    digit, is_own = digit_of(s)
-    if s.own.moving:  # each step costs a gradient, so under the pen the curves stop at ε
-        so_far = contest(digit, max(s.steps_taken, 1), s.noise)
-        return View([flipping.section(s, digit, is_own, so_far)], [], s.last_step + 1)
-    tried = kept_contest(digit, MOST_STEPS, s.noise)
+    (digit, is_own), tried = digit_of(s), contest_of(s)
+    if s.own.moving:
+        return View([flipping.section(s, digit, is_own, tried)], [], s.last_step + 1)
     return View(
         [
             flipping.section(s, digit, is_own, tried),

@@ -1,7 +1,6 @@
 """Why it works, in one neuron: nudges with the weights' signs add up, and random ones mostly cancel."""
 
 import random
-from functools import lru_cache
 
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from cnnviz.lessons.adversarial.settings import AdversarialSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, matrix, readout, row, text
 from cnnviz.lessons.kit.by_hand import tensor, tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import counter, editable, slider
 from cnnviz.lessons.kit.lesson import Exercise, Section
 from cnnviz.lessons.kit.maths import equals, num, typed
@@ -30,6 +30,7 @@ def largest_change(weights: Tensor, epsilon: float) -> Block:
     return formula(f"{typed(epsilon)} × ({added}) {equals(change, terms=[epsilon, *sizes])} {num(change)}")
 
 
+@cached
 def section(s: AdversarialSettings) -> Section:
     weights = tensor(s.weights[0])
     inputs, limit = len(weights), largest(s.nudge * weights)
@@ -75,13 +76,8 @@ def section(s: AdversarialSettings) -> Section:
 
 
 def exercise(rng: random.Random) -> Exercise:
-    weights = tuple(rng.randint(1, 6) * sign for sign in rng.sample([1, 1, 1, -1, -1, -1], 5))
-    return exercise_on(weights, rng.choice([0.1, 0.2, 0.5]))
-
-
-@lru_cache(maxsize=64)  # it goes with every frame under the pen, which has no time to spare
-def exercise_on(numbers: tuple[int, ...], epsilon: float) -> Exercise:
-    weights = tensor(numbers)
+    weights = tensor([rng.randint(1, 6) * sign for sign in rng.sample([1, 1, 1, -1, -1, -1], 5)])
+    epsilon = rng.choice([0.1, 0.2, 0.5])
     nudges = epsilon * weights.sign()
     return Exercise(
         f"A neuron has these weights. You may move each input up or down by at most ε = {epsilon}. "

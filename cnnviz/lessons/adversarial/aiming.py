@@ -5,6 +5,7 @@ from cnnviz.lessons.adversarial.attack import SURE, Aimed, Victim, aim_at_each
 from cnnviz.lessons.adversarial.figures import original_shown, picture_sum, reading, shown, signs_shown
 from cnnviz.lessons.adversarial.settings import AdversarialSettings
 from cnnviz.lessons.kit.blocks import column, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import chosen_photo, photo_control
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import fixed, percent
@@ -34,6 +35,7 @@ def outcome(victim: Victim, target: int, aimed: Aimed) -> str:
     return said
 
 
+@cached
 def section(s: AdversarialSettings, digit: Victim) -> Section:
     victim = digit
     seen = "A digit usually needs a change that is plain to see. Try a photo."

@@ -5,15 +5,17 @@ fails on `digits`, because the gradient changes as the picture does. So ε grows
 a fresh gradient to those before it. The picture is always the original plus ε times the signs of that sum.
 """
 
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import count, islice
+from collections.abc import Iterable, Iterator
+from itertools import count, islice, tee
+from operator import itemgetter
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from cnnviz.interpret.channels import gradient
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.onward import in_bytes
 from cnnviz.lessons.kit.scenes import model
 from cnnviz.network import Network
@@ -22,24 +24,19 @@ SURE = 0.9  # an attack with a target stops at this probability
 
 
 class Victim(NamedTuple):
-    """A bundled network and a picture. It is held in bytes, so that it can be a cache's key."""
+    """A bundled network and a picture."""
 
     name: str
-    levels: bytes
+    picture: Tensor
     step: float  # by how much ε grows
 
     @classmethod
     def of(cls, name: str, picture: Tensor, step: float) -> "Victim":
-        return cls(name, (255 * picture).round().byte().numpy().tobytes(), step)
+        return cls(name, in_bytes(picture).contiguous(), step)
 
     @property
     def network(self) -> Network:
         return model(self.name)
-
-    @property
-    def picture(self) -> Tensor:
-        levels = torch.frombuffer(bytearray(self.levels), dtype=torch.uint8)
-        return levels.view(self.network.input_shape) / 255
 
 
 class Attempt(NamedTuple):
@@ -63,24 +60,25 @@ def scores_of(network: Network, pictures: Tensor) -> Tensor:
     return network.forward(network.architecture.input.normalize(pictures), until=last)[last]
 
 
-def lead(scores: Tensor, label: int) -> Tensor:
-    """ln(p / (1 − p)) for one class. From the scores it is exact, even where p itself rounds to 1."""
-    return scores[label] - torch.cat([scores[:label], scores[label + 1 :]]).logsumexp(0)
+def lead(scores: Tensor, labels: Tensor) -> Tensor:
+    """ln(p / (1 − p)) for one class a row. From the scores it is exact, even where p itself rounds to 1."""
+    own = F.one_hot(labels, scores.shape[1]).bool()
+    return scores[own] - scores[~own].view(len(scores), -1).logsumexp(1)
 
 
-def attack(victim: Victim, target: int | None = None) -> Iterator[Attempt]:
-    """From ε = 0 upwards: towards the target, or else away from the network's own answer."""
+def attack(victim: Victim, targets: Tensor | None = None) -> Iterator[list[Attempt]]:
+    """From ε = 0 upwards: towards each target, in one batch, or else away from the network's own answer."""
     network, original = victim.network, victim.picture
-    label, total = target, torch.zeros_like(original)
+    labels, total = targets, torch.zeros(1 if targets is None else len(targets), *original.shape)
     for steps in count():
         epsilon, signs = steps * victim.step, total.sign()
-        picture = nudged(original, epsilon, signs).requires_grad_()
-        scores = scores_of(network, picture[None])[0]
-        attempt = Attempt(epsilon, signs, picture.detach(), scores.detach().softmax(0))
-        yield attempt
-        label = attempt.answer if label is None else label
-        pull = gradient(network, lead(scores, label), picture)
-        total = total - pull if target is None else total + pull
+        pictures = nudged(original, epsilon, signs).requires_grad_()
+        scores = scores_of(network, pictures)
+        readings = scores.detach().softmax(1)
+        yield [Attempt(epsilon, *each) for each in zip(signs, pictures.detach(), readings, strict=True)]
+        labels = readings.argmax(1) if labels is None else labels
+        pull = gradient(network, lead(scores, labels).sum(), pictures)
+        total = total - pull if targets is None else total + pull
 
 
 def with_signs(victim: Victim, signs: Tensor, epsilons: list[float]) -> list[Attempt]:
@@ -102,12 +100,9 @@ class Contest(NamedTuple):
 
 
 def contest(victim: Victim, steps: int, seed: int) -> Contest:
-    adversarial = list(islice(attack(victim), steps + 1))
+    adversarial = [attempt for [attempt] in islice(attack(victim), steps + 1)]
     signs = random_signs(victim.network.input_shape, seed)
     return Contest(adversarial, with_signs(victim, signs, [x.epsilon for x in adversarial]))
-
-
-kept_contest = lru_cache(maxsize=64)(contest)
 
 
 class Aimed(NamedTuple):
@@ -116,17 +111,21 @@ class Aimed(NamedTuple):
     in_one_step: Attempt  # the same ε, with the first gradient's signs
 
 
-def aim(victim: Victim, target: int, most_steps: int) -> Aimed:
+def aim(victim: Victim, target: int, attempts: Iterable[Attempt]) -> Aimed:
     """It takes no step for the class that the network already gives."""
     tried = []
-    for attempt in islice(attack(victim, target), most_steps + 1):
+    for attempt in attempts:
         tried.append(attempt)
         if attempt.probabilities[target] >= SURE or tried[0].answer == target:
             break
     first_signs = tried[:2][-1].signs
+    # Copies, so that the whole batch is not kept.
+    attempt = attempt._replace(signs=attempt.signs.clone(), picture=attempt.picture.clone())
     return Aimed(len(tried) - 1, attempt, with_signs(victim, first_signs, [attempt.epsilon])[0])
 
 
-@lru_cache(maxsize=64)
+@cached
 def aim_at_each(victim: Victim, most_steps: int) -> list[Aimed]:
-    return [aim(victim, target, most_steps) for target in range(len(victim.network.classes))]
+    classes = len(victim.network.classes)
+    batches = tee(islice(attack(victim, torch.arange(classes)), most_steps + 1), classes)
+    return [aim(victim, target, map(itemgetter(target), own)) for target, own in enumerate(batches)]

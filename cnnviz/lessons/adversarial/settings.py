@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from cnnviz.datasets.sample_drawings import DIGITS
-from cnnviz.inputs import prepare
 from cnnviz.lessons.adversarial.attack import Victim
+from cnnviz.lessons.kit.controls import prepared
 from cnnviz.lessons.kit.scenes import model
 from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
 
@@ -46,7 +46,7 @@ class AdversarialSettings(LessonSettings):
 def digit_of(s: AdversarialSettings) -> tuple[Victim, bool]:
     """The learner's digit, or else the sample, and whether it is theirs."""
     spec = model("digits").architecture.input
-    own = prepare(s.own.drawing, spec) if s.own.drawing else None
-    picture = prepare(DIGITS[s.sample], spec) if own is None else own
+    own = prepared(s.own.drawing, spec) if s.own.drawing else None
+    picture = prepared(DIGITS[s.sample], spec) if own is None else own
     assert picture is not None
     return Victim.of("digits", picture, STEP), own is not None

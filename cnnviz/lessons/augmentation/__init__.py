@@ -42,9 +42,9 @@ def view(s: AugmentationSettings) -> View:
     sections = [copies(s, digit)]
     if not s.own.moving:
         result = read_result(
-            s, "augmentation", lambda x: (comparison(s, x), networks_of(x), turning(s, None, x.facts))
+            s, "augmentation", lambda x: (comparison(s, x), networks_of(x), turning(s, None, x))
         )
-        sections += [comparison(s, result), moving(s, digit, result), turning(s, digit, result.facts)]
+        sections += [comparison(s, result), moving(s, digit, result), turning(s, digit, result)]
     return View(sections, code(s), STEPS, patience=6, given="drawing" if s.own.drawing else DIGITS[s.sample])
 
 

@@ -7,6 +7,7 @@ from cnnviz.lessons.augmentation.experiment import COMPARED, SHIFT, TESTED, TEST
 from cnnviz.lessons.augmentation.settings import AugmentationSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, row
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import Series, chart
 from cnnviz.lessons.kit.controls import counter, slider
 from cnnviz.lessons.kit.experiment import Result, retrain_button
@@ -62,6 +63,7 @@ def exam(facts: dict[str, Any], test: str) -> Block:
     return column(row(*digits, tight=True), curves, title=TITLES[test])
 
 
+@cached
 def comparison(s: AugmentationSettings, result: Result) -> Section:
     facts = result.facts
     describes = (

@@ -10,7 +10,7 @@ from cnnviz.lessons.augmentation.experiment import COMPARED
 from cnnviz.lessons.augmentation.settings import MIDDLE, SIDE, AugmentationSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, matrix, readout, row, text
-from cnnviz.lessons.kit.caching import cached_by_value
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.experiment import Result, saved_network
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import percent
@@ -34,7 +34,7 @@ def shift_of(s: AugmentationSettings) -> tuple[int, int]:
     return down, right
 
 
-@cached_by_value(128)
+@cached
 def readings(network: Network, digit: Tensor) -> Tensor:
     """Its probabilities for each shift down and each shift right."""
     lowered = torch.cat([distorted(digit, DRAWINGS, Distortion(down=down)) for down in SHIFTS])
@@ -66,6 +66,7 @@ def verdict(without: int, augmented: int) -> str:
     return "For this drawing, augmentation gains no places."
 
 
+@cached
 def moving(s: AugmentationSettings, digit: Tensor | None, result: Result) -> Section:
     words = [
         "Those two networks now read the digit from the pad. Drag it, and see which of them is fooled.",

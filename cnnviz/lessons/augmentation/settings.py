@@ -7,7 +7,7 @@ from torch import Tensor
 
 from cnnviz.datasets.own import DRAWINGS
 from cnnviz.datasets.sample_drawings import DIGITS
-from cnnviz.inputs import prepare
+from cnnviz.lessons.kit.controls import prepared
 from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.training.augmentation import Warp
 
@@ -36,7 +36,7 @@ class AugmentationSettings(LessonSettings):
     @property
     def digit(self) -> Tensor | None:
         """The drawing as a network gets it, or None if the pad is empty."""
-        return prepare(self.own.drawing or DIGITS[self.sample], DRAWINGS)
+        return prepared(self.own.drawing or DIGITS[self.sample], DRAWINGS)
 
 
 def warp(shift: float = 0, degrees: float = 0, stretch: float = 0, bend: float = 0) -> Warp:

@@ -11,9 +11,10 @@ from cnnviz.lessons.augmentation.comparison import is_finished
 from cnnviz.lessons.augmentation.settings import AugmentationSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, readout, row, sign, text
-from cnnviz.lessons.kit.caching import cached_by_value
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import bars
 from cnnviz.lessons.kit.controls import slider
+from cnnviz.lessons.kit.experiment import Result
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import percent
 from cnnviz.lessons.kit.pictures import picture
@@ -25,7 +26,7 @@ CLEAR = 3  # times as many swaps, and some more for luck, count as an effect
 RUNS = {"without": "No augmentation", "with": "Augmented", "any-way": "Turned any way up"}
 
 
-@cached_by_value(512)
+@cached
 def turned(upright: Tensor, angle: int) -> tuple[Tensor, int, float]:
     """The turned digit, what Explore's network reads it as, and how sure that is."""
     digit = distorted(upright, DRAWINGS, Distortion(turn=angle))
@@ -94,7 +95,9 @@ def swaps(facts: dict[str, Any], revealed: bool) -> Block:
     )
 
 
-def turning(s: AugmentationSettings, digit: Tensor | None, facts: dict[str, Any]) -> Section:
+@cached
+def turning(s: AugmentationSettings, digit: Tensor | None, result: Result) -> Section:
+    facts = result.facts
     revealed = s.angle > HALF_TURN // 2 or digit is None  # any sooner, it would give away what a turn does
     return Section(
         "When the label stops being true",

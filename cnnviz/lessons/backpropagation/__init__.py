@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 
 import torch
 from pydantic import Field
+from torch import Tensor
 
 from cnnviz.lessons.backpropagation.descent import Pass
-from cnnviz.lessons.backpropagation.story import CLASSES, story
+from cnnviz.lessons.backpropagation.story import CLASSES, Step, story
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, matrix, readout, row, sign, text, walk
 from cnnviz.lessons.kit.by_hand import tensor, true_decimals
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import curve, plot
 from cnnviz.lessons.kit.controls import (
     choice,
@@ -34,6 +36,7 @@ FORWARD = ("conv", "relu", "pooled", "scores", "probabilities", "loss")
 BACKWARD = ("scores", "weights", "pooled", "relu", "conv", "filter")
 LOSS = FORWARD.index("loss")
 UPDATE, AGAIN = len(FORWARD) + len(BACKWARD), len(FORWARD) + len(BACKWARD) + 1
+RATES = torch.linspace(0, 1, 41)
 TITLES = {"conv": "Conv", "relu": "ReLU", "pooled": "Pool", "scores": "Scores", "probabilities": "Softmax"}
 
 
@@ -123,12 +126,24 @@ def cleaning(s: BackpropagationSettings) -> list[str]:
     return [f"    conv = conv + (conv.round(decimals={decimals}) - conv).detach()  # binary cannot hold 0.1"]
 
 
-def view(s: BackpropagationSettings) -> View:
+@cached
+def before_the_update(s: BackpropagationSettings) -> tuple[Pass, Tensor]:
+    """The pass, and the loss that each of RATES would bring."""
     now = Pass(s.image, s.filter, s.weights, CLASSES.index(s.truth))
-    then, step = now.after_step(s.rate), s.at(AGAIN + 1, resting=AGAIN)
-    sentence, worked, marks = story(now, then, s.rate)[step]
-    rates = torch.linspace(0, 1, 41)
-    losses = tensor([now.after_step(float(rate)).loss for rate in rates])
+    return now, now.losses_after_step(RATES)
+
+
+@cached
+def after_the_update(s: BackpropagationSettings) -> tuple[Pass, list[Step]]:
+    now, _ = before_the_update(s)
+    then = now.after_step(s.rate)
+    return then, story(now, then, s.rate)
+
+
+def view(s: BackpropagationSettings) -> View:
+    (now, losses), (then, steps) = before_the_update(s), after_the_update(s)
+    step = s.at(AGAIN + 1, resting=AGAIN)
+    sentence, worked, marks = steps[step]
     section = Section(
         "",
         [
@@ -172,7 +187,7 @@ def view(s: BackpropagationSettings) -> View:
                         "The new loss at each learning rate. Dashed: the old loss",
                         ("rate", 0, 1),
                         (0, math.ceil(losses.max()) or 1),
-                        [curve(rates, torch.full_like(rates, now.loss), "target"), curve(rates, losses)],
+                        [curve(RATES, torch.full_like(RATES, now.loss), "target"), curve(RATES, losses)],
                         [(s.rate, then.loss)],
                         "rates",
                     ),

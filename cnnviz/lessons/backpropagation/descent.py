@@ -17,7 +17,14 @@ LAYERS = [
     Dense("scores", 2, bias=False),
     Softmax("probabilities"),
 ]
-KEYS = {"filter": "conv.weight", "weights": "scores.weight"}
+LEARNT = ("filter", "weights")
+
+
+def forward(image: Tensor, kernel: Tensor, weights: Tensor, truth: int) -> tuple[dict[str, Tensor], Tensor]:
+    """Each layer's output, and the loss."""
+    network = tiny(tuple(image.shape), LAYERS, {"conv.weight": kernel, "scores.weight": weights})
+    outputs = network.forward(image[None, None])
+    return outputs, -F.log_softmax(outputs["scores"][0], 0)[truth]
 
 
 class Pass:
@@ -25,14 +32,10 @@ class Pass:
 
     def __init__(self, image: Any, kernel: Any, weights: Any, truth: int) -> None:
         self.image, self.truth = tensor(image), truth
-        learnt = {
-            KEYS["filter"]: tensor(kernel).clone().requires_grad_(),
-            KEYS["weights"]: tensor(weights).clone().requires_grad_(),
-        }
-        outputs = tiny(tuple(self.image.shape), LAYERS, learnt).forward(self.image[None, None])
-        loss = F.cross_entropy(outputs["scores"][0], torch.tensor(truth))
+        learnt = [tensor(x).clone().requires_grad_() for x in (kernel, weights)]
+        outputs, loss = forward(self.image, learnt[0], learnt[1], truth)
         wanted = {name: outputs[name] for name in ("conv", "relu", "pooled", "scores")}
-        wanted |= {name: learnt[key] for name, key in KEYS.items()}
+        wanted |= dict(zip(LEARNT, learnt, strict=True))
         gradients = torch.autograd.grad(loss, list(wanted.values()))
         self.loss = float(loss.detach())
         self.value = {name: x.detach().squeeze() for name, x in (outputs | wanted).items()}
@@ -40,6 +43,14 @@ class Pass:
             name: x.squeeze() for name, x in zip(wanted, gradients, strict=True)
         }
 
+    def _updated(self, rate: float | Tensor) -> tuple[Tensor, Tensor]:
+        kernel, weights = (self.value[name] - rate * self.gradient[name] for name in LEARNT)
+        return kernel, weights
+
     def after_step(self, learning_rate: float) -> "Pass":
-        kernel, weights = (self.value[name] - learning_rate * self.gradient[name] for name in KEYS)
-        return Pass(self.image, kernel, weights, self.truth)
+        return Pass(self.image, *self._updated(learning_rate), self.truth)
+
+    def losses_after_step(self, learning_rates: Tensor) -> Tensor:
+        """One for each rate, from a single batched pass."""
+        loss_at = torch.vmap(lambda rate: forward(self.image, *self._updated(rate), self.truth)[1])
+        return tensor(loss_at(tensor(learning_rates)))

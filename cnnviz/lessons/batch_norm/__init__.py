@@ -31,7 +31,7 @@ def view(s: BatchNormSettings) -> View:
         "in_use = norm.eval()(batch[:, None])  # the running ones",
     ]
     return View(
-        [arithmetic.section(s), modes.section(s), run.section(s)],
+        [arithmetic.section(s), modes.section(s), run.section(s, run.run_on_show(s))],
         code,
         len(arithmetic.STEPS),
         patience=6,

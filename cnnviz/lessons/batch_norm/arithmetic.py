@@ -1,7 +1,6 @@
 """Batch norm on one neuron's outputs, a step at a time."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -11,6 +10,7 @@ from cnnviz.lessons.batch_norm.settings import BatchNormSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, matrix, row, text
 from cnnviz.lessons.kit.by_hand import cleaned, tensor
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import number_line
 from cnnviz.lessons.kit.controls import editable, slider
 from cnnviz.lessons.kit.lesson import Section
@@ -37,6 +37,7 @@ class Normalized(NamedTuple):
     unbiased: float  # the variance with n − 1 in place of n
 
 
+@cached
 def normalized(values: Any, gamma: float = 1, beta: float = 0) -> Normalized:
     """What the real layer does in training with one neuron's values, or with all of one map's cells."""
     x = tensor(values).reshape(-1, 1)
@@ -60,7 +61,7 @@ def in_digits(variance: float) -> str:
     return num(variance) if equals(variance) == "=" else significant(variance, 4)
 
 
-@lru_cache(maxsize=256)
+@cached
 def working(values: tuple[float, ...], gamma: float, beta: float) -> list[str]:
     """A formula for each step. Those about one number follow the last of the batch."""
     z, mean, variance, _ = normalized(values)
@@ -90,6 +91,7 @@ def about_epsilon(variance: float, spread: float) -> str:
     return ""
 
 
+@cached
 def about_scale(s: BatchNormSettings) -> str:
     """Said only if the batch at another scale does give the output on show."""
     values = tensor(s.batch[0])

@@ -14,7 +14,7 @@ from cnnviz.lessons.batch_norm.experiment import LAYERS, as_in_training
 from cnnviz.lessons.batch_norm.settings import BatchNormSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, readout, row, text
-from cnnviz.lessons.kit.caching import cached_by_value
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import choice, pad
 from cnnviz.lessons.kit.experiment import STORED, saved_network
 from cnnviz.lessons.kit.lesson import Section
@@ -68,7 +68,6 @@ def read(network: Network, batch: Tensor, training: bool, neuron: int) -> Readin
     return Reading(int(answer), float(confidence), float(values[0]), float(mean))
 
 
-@cached_by_value(32)
 def in_each_batch(x: Tensor, training: bool) -> tuple[int, list[Reading]]:
     """The picture's digit, and its readings."""
     network = saved_network(STORED / "batch-norm", "with")
@@ -85,6 +84,7 @@ def outcome(readings: list[Reading], training: bool) -> str:
     return "This time the answers agree, but each was worked out with **its own batch's statistics**."
 
 
+@cached
 def section(s: BatchNormSettings) -> Section:
     training = s.mode == "training"
     drawing, surface = pad(s, SAMPLE, side=250)

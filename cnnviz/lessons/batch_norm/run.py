@@ -6,6 +6,7 @@ from cnnviz.lessons.batch_norm.findings import findings, has_revived, state_of
 from cnnviz.lessons.batch_norm.settings import BatchNormSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, row
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import choice, counter
 from cnnviz.lessons.kit.depth import by_layer, decades, scrubber
 from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
@@ -16,13 +17,18 @@ from cnnviz.lessons.kit.pictures import picture
 LABELS = {"without": "Without batch norm", "with": "With batch norm"}
 
 
-def section(s: BatchNormSettings) -> Section:
-    def pair_in(result: Result) -> Pair:
-        experiment.saved_tiles(result.folder, s.rate, 0)
-        return read_pair(result.facts["runs"][s.rate], NAMES, LAYERS, STOPS)
+def pair_in(result: Result, rate: str) -> Pair:
+    experiment.saved_tiles(result.folder, rate, 0)
+    return read_pair(result.facts["runs"][rate], NAMES, LAYERS, STOPS)
 
-    result = read_result(s, "batch-norm", pair_in)
-    pair = pair_in(result)
+
+def run_on_show(s: BatchNormSettings) -> Result:
+    return read_result(s, "batch-norm", lambda result: pair_in(result, s.rate))
+
+
+@cached
+def section(s: BatchNormSettings, result: Result) -> Section:
+    pair = pair_in(result, s.rate)
     place, steps = place_of(s.after, pair), steps_of(pair)
     tiles = experiment.saved_tiles(result.folder, s.rate, place)
     powers = decades(size for points in pair.values() for point in points for size in point.sizes)

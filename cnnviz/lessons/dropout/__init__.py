@@ -14,10 +14,11 @@ from cnnviz.lessons.dropout.findings import findings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.by_hand import tensor, tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import Series, chart
 from cnnviz.lessons.kit.controls import counter, editable, slider
 from cnnviz.lessons.kit.diagrams import Neuron, Wire, diagram
-from cnnviz.lessons.kit.experiment import read_result, retrain_button
+from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, literal, num, term, typed
 from cnnviz.lessons.kit.question import Question
@@ -39,7 +40,7 @@ def dropped(values: Any, rate: float, seed: int) -> Tensor:
     x = tensor(values).view(1, 1, 1, -1)
     network = tiny((x.shape[-1],), [Flatten("values"), Dropout("dropout", rate)])
     with _seeding:
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         return network.forward(x, training=["dropout"])["dropout"][0]
 
 
@@ -103,8 +104,8 @@ def mechanism(s: DropoutSettings) -> Section:
     )
 
 
-def overfitting(s: DropoutSettings) -> Section:
-    result = read_result(s, "dropout", lambda result: findings(result.facts))
+@cached
+def overfitting(s: DropoutSettings, result: Result) -> Section:
     facts, runs = result.facts, result.facts["runs"]
 
     def curves(measure: str, title: str) -> Block:
@@ -141,7 +142,7 @@ def overfitting(s: DropoutSettings) -> Section:
     )
 
 
-@lru_cache(maxsize=256)
+@cached
 def tour(neurons: int, rate: float) -> list[int]:
     """The first five draws that are unlike any before them."""
     draws = [dropped([1] * neurons, rate, step).tolist() for step in range(BATCHES)]
@@ -155,8 +156,9 @@ def view(s: DropoutSettings) -> View:
         f"output = F.dropout(values, p={s.rate}, training=True)",
         f"after_training = F.dropout(values, p={s.rate}, training=False)  # the values, unchanged",
     ]
+    result = read_result(s, "dropout", lambda result: findings(result.facts))
     return View(
-        [mechanism(s), overfitting(s)],
+        [mechanism(s), overfitting(s, result)],
         code,
         BATCHES,
         tour(len(s.values[0]), s.rate),

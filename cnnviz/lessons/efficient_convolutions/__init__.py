@@ -10,16 +10,14 @@ from cnnviz.lessons.kit.controls import photo, photo_code
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, View
 from cnnviz.lessons.kit.question import Question
 
-sample_photo = cache(photos.load)  # shrinking it again would take a third of each step
+# shrinking it again would take a third of each step
 
 
 def view(s: EfficientSettings) -> View:
     if s.own.moving:
         return View([swap.section(s)], [], steps=pointwise.STEPS)
-    colours = photo(s, s.photo, SIDE)[0] if s.photo == "own" else sample_photo(s.photo, SIDE)
-    image = colours.double().round(decimals=2)  # so that a pixel's sum can be checked by hand
     return View(
-        [pointwise.section(s, image), split.section(s, image), counting.section(s), swap.section(s)],
+        [pointwise.section(s), split.section(s), counting.section(s), swap.section(s)],
         [*photo_code(s, s.photo), *pointwise.code(s), *split.code(s), *counting.code(s)],
         steps=pointwise.STEPS,
         patience=6,

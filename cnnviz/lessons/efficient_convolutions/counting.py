@@ -9,6 +9,7 @@ from cnnviz.lessons.efficient_convolutions.settings import EfficientSettings
 from cnnviz.lessons.efficient_convolutions.split import separable
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, readout, row
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, choice, slider
 from cnnviz.lessons.kit.diagrams import Neuron, diagram
 from cnnviz.lessons.kit.lesson import Section
@@ -93,6 +94,7 @@ def saving(full: Cost, parts: Sequence[Cost]) -> str:
     return f"The full layer needs **{num(times, 1)} times** as many multiplications."
 
 
+@cached
 def section(s: EfficientSettings) -> Section:
     full, parts = both_ways(s)
     most, usual = max(x.weights for x in (full, *parts)), EfficientSettings()

@@ -9,7 +9,8 @@ from cnnviz.lessons.efficient_convolutions.settings import COLOURS, SIDE, Effici
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, largest, row, sign, text
 from cnnviz.lessons.kit.by_hand import run
-from cnnviz.lessons.kit.controls import editable, photo_control
+from cnnviz.lessons.kit.caching import cached
+from cnnviz.lessons.kit.controls import editable, photo, photo_control
 from cnnviz.lessons.kit.diagrams import Neuron, Wire, diagram
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import equals, literal, num, products
@@ -23,6 +24,17 @@ MAPS = ("map 1", "map 2")
 
 def mixed(maps: Any, weights: Any) -> Trace:
     return run(maps, [Conv("mixed", len(weights), 1, bias=False)], {"mixed.weight": weights})
+
+
+@cached
+def image_of(s: EfficientSettings) -> Tensor:
+    """Rounded, so that a pixel's sum can be checked by hand."""
+    return photo(s, s.photo, SIDE)[0].double().round(decimals=2)
+
+
+@cached
+def maps_of(s: EfficientSettings) -> Tensor:
+    return mixed(image_of(s), s.weights).output
 
 
 def weighted_sum(label: str, inputs: Tensor, weights: Any, total: Tensor) -> str:
@@ -49,8 +61,8 @@ def dense_layer(s: EfficientSettings, pixel: Tensor, outputs: Tensor, step: int)
     )
 
 
-def section(s: EfficientSettings, image: Tensor) -> Section:
-    maps, step = mixed(image, s.weights).output, s.at(STEPS, resting=STEPS - 1)
+def section(s: EfficientSettings) -> Section:
+    image, maps, step = image_of(s), maps_of(s), s.at(STEPS, resting=STEPS - 1)
     pixel, outputs, limit = image[:, s.row, s.column], maps[:, s.row, s.column], float(num(largest(maps), 2))
     everywhere = step == STEPS - 1
     if not everywhere:  # only this pixel has been worked out

@@ -1,13 +1,12 @@
 """A convolution in two halves, on a photo: depthwise, then pointwise."""
 
-from torch import Tensor
-
 from cnnviz.figures.scales import limit_of
-from cnnviz.lessons.efficient_convolutions.pointwise import MAPS
+from cnnviz.lessons.efficient_convolutions.pointwise import MAPS, image_of
 from cnnviz.lessons.efficient_convolutions.settings import COLOURS, SIDE, EfficientSettings
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, largest, row, sign
 from cnnviz.lessons.kit.by_hand import tensor
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import editable
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import literal
@@ -24,8 +23,9 @@ def separable(maps_in: int, maps_out: int, window: int, kernels: int = 1, bias: 
     ]
 
 
-def section(s: EfficientSettings, image: Tensor) -> Section:
-    kernels, mix = tensor([s.red, s.green, s.blue]), tensor(s.mix)
+@cached
+def section(s: EfficientSettings) -> Section:
+    image, kernels, mix = image_of(s), tensor([s.red, s.green, s.blue]), tensor(s.mix)
     architecture = Architecture(InputSpec((3, SIDE, SIDE)), separable(3, len(mix), 3), task="image")
     weights = {"depthwise.weight": kernels[:, None], "pointwise.weight": mix[:, :, None, None]}
     trace = Network(architecture, weights).trace(image)

@@ -14,6 +14,7 @@ from cnnviz.lessons.efficient_convolutions.settings import EfficientSettings
 from cnnviz.lessons.efficient_convolutions.split import separable
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import pad, slider
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import percent
@@ -95,6 +96,7 @@ def results(title: str, network: Network, trace: Trace | None, name: str, legend
     )
 
 
+@cached
 def section(s: EfficientSettings) -> Section:
     trained, cheap = model("digits"), swapped(s.kernels)
     drawing, surface = pad(s, SAMPLE, side=280)

@@ -14,8 +14,9 @@ from cnnviz.lessons.ensembles import experiment
 from cnnviz.lessons.ensembles.disagreement import corrected_by_vote
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import table
-from cnnviz.lessons.kit.controls import counter, pad, slider
+from cnnviz.lessons.kit.controls import counter, pad, prepared, slider
 from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button, saved_network
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, fraction, num, percent
@@ -79,6 +80,11 @@ def accuracies(result: Result) -> str:
     )
 
 
+@cached
+def opinions(members: tuple[Network, ...], x: torch.Tensor) -> torch.Tensor:
+    return torch.stack([member.trace(x).output for member in members])
+
+
 def voting(s: EnsembleSettings, result: Result) -> Section:
     """Each step asks one member, and the last counts the votes."""
     facts, trained, members = result.facts, result.facts["trained"], members_of(result)
@@ -87,8 +93,8 @@ def voting(s: EnsembleSettings, result: Result) -> Section:
     drawing, surface = pad(s, sample, side=290)
     votes = [*(["", ""] for _ in members), ["", f"? of {len(members)} votes"]]
     said = "Draw a digit, and the members will vote."
-    if (x := prepare(drawing, members[0].architecture.input)) is not None:
-        probabilities = torch.stack([member.trace(x).output for member in members])
+    if (x := prepared(drawing, members[0].architecture.input)) is not None:
+        probabilities = opinions(members, x)
         confidences, answers = (part.tolist() for part in probabilities.max(1))
         winner = int(experiment.vote(probabilities))
         cast = [[str(answer), percent(p)] for answer, p in zip(answers, confidences, strict=True)]
@@ -136,6 +142,7 @@ def voting(s: EnsembleSettings, result: Result) -> Section:
     )
 
 
+@cached
 def sampling(s: EnsembleSettings) -> Section:
     drawn = experiment.bootstrap(FEW, s.draw)[: s.draws]
     counts, images = drawn.bincount(minlength=FEW), experiment.few_digits(FEW).images / 255

@@ -12,6 +12,7 @@ from cnnviz.lessons.features.channels import FOLDER
 from cnnviz.lessons.features.digit_maps import ACROSS, COUNT, LAYERS, NEAREST, digits, mapped
 from cnnviz.lessons.features.settings import FeatureSettings
 from cnnviz.lessons.kit.blocks import column, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import bars
 from cnnviz.lessons.kit.controls import buttons, choice, pad
 from cnnviz.lessons.kit.features import DataMapBlock
@@ -36,6 +37,7 @@ def data_map(layer: str, layout: int, title: str) -> DataMapBlock:
     }
 
 
+@cached
 def classes_apart(s: FeatureSettings) -> Section:
     here, shares = mapped()[s.layer], [each.alike for each in mapped().values()]
     in_layer = readout("In the layer itself", percent(here.alike), "alike") | {"values": [here.alike]}
@@ -103,6 +105,7 @@ def verdict(first: list[int], last: list[int], answer: int, further_than: float)
     return said
 
 
+@cached
 def among_them(s: FeatureSettings) -> Section:
     network, labels = model("digits"), digits()[1]
     drawing, surface = pad(s, SAMPLES[s.sample], side=290)

@@ -5,7 +5,7 @@ A block's `name` is what the lesson's PyTorch calls the same numbers.
 block_types.py lists their options. There are more in pictures.py, charts.py, diagrams.py and controls.py.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Unpack, cast
 
 from torch import Tensor
@@ -31,6 +31,10 @@ from cnnviz.lessons.kit.options import Colours, Named, checked
 from cnnviz.network import INPUT, Trace
 from cnnviz.network.explanation import Index, WeightedSum
 
+# The keys under which a page or a block has further blocks.
+HOLDERS = {"sections", "words", "instrument", "exercise", "given", "steps", "blocks"}
+HOLDERS |= {"left", "right", "down", "bottom", "up", "tiles", "map", "sheets", "picture"}
+
 
 def walk(tree: Any) -> Iterator[Block]:
     if isinstance(tree, dict):
@@ -40,6 +44,14 @@ def walk(tree: Any) -> Iterator[Block]:
     if isinstance(tree, list | tuple):
         for branch in tree:
             yield from walk(branch)
+
+
+def replaced(tree: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy in which `change` has had each block. The blocks themselves may be shared, so they stay."""
+    if type(tree) is dict:
+        copy = {key: replaced(x, change) if key in HOLDERS else x for key, x in tree.items()}
+        return change(copy) if "type" in copy else copy
+    return [replaced(branch, change) for branch in tree] if isinstance(tree, list | tuple) else tree
 
 
 def row(*blocks: Block | None, **style: Unpack[GroupOptions]) -> GroupBlock:

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.network import INPUT, Architecture, InputSpec, Trace
 from cnnviz.network.explanation import Index, WeightedSum
 from cnnviz.network.layers import Add, AvgPool, Conv, Dense, Layer, MedianPool, TransposedConv, Upsample
@@ -72,6 +73,7 @@ def tiny(
     )
 
 
+@cached
 def run(values: Any, layers: Sequence[Layer], weights: Mapping[str, Any] | None = None) -> Trace:
     """The trace of a tiny network on a vector, a matrix or a stack of maps."""
     x = tensor(values)

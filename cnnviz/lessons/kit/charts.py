@@ -6,6 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict, Unpack
 from torch import Tensor
 
 from cnnviz.figures.encoding import numbers
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.depth import Depth
 from cnnviz.lessons.kit.options import Named, Style, checked
 
@@ -127,6 +128,7 @@ def chart(
     }
 
 
+@cached
 def curve(xs: Tensor, ys: Tensor, style: Literal["main", "target", "tangent"] = "main") -> PlotCurve:
     return {"xs": numbers(xs), "ys": numbers(ys), "style": style}
 

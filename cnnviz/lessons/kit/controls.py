@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 from torch import Tensor
 
 from cnnviz.datasets import photos
-from cnnviz.inputs import Drawing, Picture
+from cnnviz.inputs import Drawing, Picture, prepare
 from cnnviz.lessons.kit.block_types import (
     Block,
     ButtonsBlock,
@@ -19,6 +19,7 @@ from cnnviz.lessons.kit.block_types import (
     SliderBlock,
 )
 from cnnviz.lessons.kit.blocks import matrix, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.maths import typed
 from cnnviz.lessons.kit.options import Changes, Colours, checked
 from cnnviz.lessons.kit.settings import LessonSettings
@@ -26,6 +27,8 @@ from cnnviz.lessons.kit.settings import LessonSettings
 NO_PICTURE = "Links never carry anyone's own picture, so this is a sample."
 Photo = Literal["astronaut", "cat", "coffee", "own"]
 PHOTOS = {"astronaut": "Astronaut", "cat": "Cat", "coffee": "Coffee"}
+
+prepared = cached(prepare)
 
 
 def slider(settings: LessonSettings, key: str, label: str, step: float = 1) -> SliderBlock:
@@ -80,12 +83,9 @@ def problem(words: str, offers: Mapping[str, Changes], **style: Unpack[GroupOpti
 def pad(settings: LessonSettings, sample: Drawing, **style: Unpack[PadOptions]) -> tuple[Drawing, PadBlock]:
     """The learner's drawing, or the sample until there is one, and the pad that shows it."""
     own = settings.own.drawing
-    strokes = sample.in_pad_units()  # the sample is read as the pad has it, which is how Explore will get it
-    return own or Drawing.from_pad_units(strokes), {
-        "type": "pad",
-        "sample": None if own else strokes,
-        **checked(style, PadOptions),
-    }
+    strokes = None if own else sample.in_pad_units()  # it is read as the pad has it, as Explore will get it
+    drawing = own or Drawing.from_pad_units(strokes or [])
+    return drawing, {"type": "pad", "sample": strokes, **checked(style, PadOptions)}
 
 
 def upload(settings: LessonSettings, shown: bool) -> list[Block]:
@@ -111,10 +111,15 @@ def photo_chooser(settings: LessonSettings, name: Photo) -> tuple[Picture, Block
     return chosen_photo(settings, name), photo_control(settings, name)
 
 
+@cached
+def _square(picture: Picture, side: int) -> Tensor:
+    return photos.square(picture.preview(), side)
+
+
 def photo(settings: LessonSettings, name: Photo, side: int) -> tuple[Tensor, Block]:
     """The chosen picture as 3×side×side, and the control that chooses it."""
     chosen, control = photo_chooser(settings, name)
-    return photos.square(chosen.preview(), side), control
+    return _square(chosen, side), control
 
 
 def photo_code(settings: LessonSettings, name: Photo) -> list[str]:

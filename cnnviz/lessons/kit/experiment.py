@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -20,11 +21,16 @@ from cnnviz.training.record import Record
 STORED = Path(__file__).parents[1] / "stored"
 
 
-class Result(NamedTuple):
+@dataclass(frozen=True)
+class Result:
+    """Equal until its file changes, so it can be the argument of a cached function."""
+
     folder: Path
-    facts: dict[str, Any]
+    text: bytes  # of result.json
+    facts: dict[str, Any] = field(compare=False)
     own: bool
     trouble: str = ""  # why the learner's own run is not the one on show
+    shared: bool = False  # someone else had asked for the same run
 
 
 def random_sample(examples: Examples, count: int, seed: int) -> Examples:
@@ -53,8 +59,14 @@ def saved_network(folder: Path, name: str) -> Network:
     return _network(path, path.stat().st_mtime_ns)
 
 
-def _read(folder: Path, own: bool, trouble: str = "") -> Result:
-    return Result(folder, json.loads((folder / "result.json").read_bytes()), own, trouble)
+def _read(folder: Path, own: bool) -> Result:
+    text = (folder / "result.json").read_bytes()
+    return Result(folder, text, json.loads(text), own, shared=Record(folder).shared_file.exists())
+
+
+@cache
+def _stored(lesson: str) -> Result:
+    return _read(STORED / lesson, own=False)
 
 
 def read_result(settings: LessonSettings, lesson: str, check: Callable[[Result], object]) -> Result:
@@ -68,20 +80,22 @@ def read_result(settings: LessonSettings, lesson: str, check: Callable[[Result],
             trouble = "Your run's files are damaged."
     elif own and own.is_dir():
         trouble = "Your run was stopped before it had a result."
-    return _read(STORED / lesson, own=False, trouble=trouble)
+    return replace(_stored(lesson), trouble=trouble)
 
 
 def deciding_settings(settings: LessonSettings, lesson: str) -> dict[str, Any]:
     """Those that a run depends on, which its result names. The others only choose what is shown."""
-    facts = _read(STORED / lesson, own=False).facts
+    facts = _stored(lesson).facts
     return {key: value for key, value in vars(settings).items() if key in facts}
 
 
 def retrain_button(result: Result, settings: LessonSettings, describes: str, stopped: bool) -> RetrainBlock:
     """`describes` the run on show. The facts named like settings say whether it is the one now set."""
-    changed = any(result.facts[key] != value for key, value in vars(settings).items() if key in result.facts)
+    changed = any(
+        getattr(settings, key) != result.facts[key] for key in settings.names() & result.facts.keys()
+    )
     whose = "Your run, stopped early" if stopped else "Your run" if result.own else "A stored run"
     words = f"{result.trouble} {whose}: {describes}.".strip()
-    if result.own and Record(result.folder).shared_file.exists():
+    if result.shared:
         words += " The same run had been asked for already, so it was computed only once."
     return {"type": "retrain", "text": words, "own": result.own or bool(result.trouble), "changed": changed}

@@ -5,10 +5,11 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypedDict, TypeVar
+from typing import Generic, TypedDict, TypeVar, cast
 
 from cnnviz.lessons.kit.block_types import Block, LinkBlock
-from cnnviz.lessons.kit.blocks import text, walk
+from cnnviz.lessons.kit.blocks import replaced, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.onward import Given, into_explore
 from cnnviz.lessons.kit.question import Question, ShownQuestion
 from cnnviz.lessons.kit.settings import LessonSettings
@@ -84,6 +85,24 @@ class LessonPage(TypedDict):
     explore: LinkBlock
 
 
+def _shown(section: Section) -> ShownSection:
+    return {
+        "title": section.title,
+        "words": [text(x) if isinstance(x, str) else x for x in section.words],
+        "instrument": [block for block in section.instrument if block],
+        "clicks": [{key: str(x) for key, x in click.items()} for click in section.clicks],
+    }
+
+
+def _out_of_focus(block: Block) -> dict[str, object]:
+    return {key: x for key, x in block.items() if key != "focus"}
+
+
+@cached
+def _exercise(make: Callable[[random.Random], Exercise], seed: int) -> ShownExercise:
+    return cast(ShownExercise, vars(make(random.Random(seed))))
+
+
 @dataclass(frozen=True)
 class Lesson(Generic[S]):
     path: str
@@ -106,37 +125,23 @@ class Lesson(Generic[S]):
                 return
 
     def page(self, settings: S) -> LessonPage:
-        view, exercise = self.view(settings), self.exercise(random.Random(settings.exercise))
+        view = self.view(settings)
+        sections = [_shown(section) for section in view.sections]
         if settings.step is None:  # the finished picture is about no one step
-            for block in walk([vars(section) for section in view.sections]):
-                block.pop("focus", None)
+            sections[:1] = replaced(sections[:1], _out_of_focus)
         tour = sorted(set(view.tour)) if view.steps > LONGEST_TOUR else list(range(view.steps))
         return {
             "title": self.title,
             "examples": list(self.examples.items()),
-            "sections": [
-                {
-                    "title": section.title,
-                    "words": [text(x) if isinstance(x, str) else x for x in section.words],
-                    "instrument": [block for block in section.instrument if block],
-                    "clicks": [{key: str(x) for key, x in click.items()} for click in section.clicks],
-                }
-                for section in view.sections
-            ],
+            "sections": sections,
             "player": {
                 "steps": view.steps,
                 "tour": tour,
                 "first": view.first_step,
                 "patience": view.patience,
             },
-            "question": self.question.shown(),
-            "exercise": {
-                "question": exercise.question,
-                "given": exercise.given,
-                "answer": exercise.answer,
-                "steps": exercise.steps,
-                "tolerance": exercise.tolerance,
-            },
+            "question": self.question.shown,
+            "exercise": _exercise(self.exercise, settings.exercise),
             "code": "\n".join([IMPORTS, *view.code]),
             "explore": into_explore(*self.explore, view.given, view.left_behind),
         }

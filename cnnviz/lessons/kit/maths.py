@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ from cnnviz.lessons.kit.by_hand import TRUE_DIGITS, tensor
 DECIMALS = 3
 LARGEST_DENOMINATOR = 1000
 _AT_SCHOOL = Context(prec=400, rounding=ROUND_HALF_UP)
+_remembered = lru_cache(maxsize=20_000)  # decimal arithmetic is slow, and the next step has the same numbers
 
 
 def _decimal(value: float | Tensor) -> Decimal:
@@ -25,6 +27,11 @@ def _decimal(value: float | Tensor) -> Decimal:
 
 def exact_decimals(value: float | Tensor) -> int | None:
     """How many decimals a number has, or None if it has more digits than anyone would write out."""
+    return _exact_decimals(float(value))
+
+
+@_remembered
+def _exact_decimals(value: float) -> int | None:
     number = _decimal(value).normalize()
     digits = len(number.as_tuple().digits)
     decimals = max(digits - number.adjusted() - 1, 0)
@@ -39,6 +46,11 @@ def fixed(value: float | Tensor, decimals: int) -> str:
 
 def num(value: float | Tensor, decimals: int | None = None) -> str:
     """With no needless zeros. Unless `decimals` is given, a number that ends soon is written whole."""
+    return _num(float(value), decimals)
+
+
+@_remembered
+def _num(value: float, decimals: int | None) -> str:
     if decimals is None:
         decimals = exact_decimals(value) or DECIMALS
     whole, _, fraction = fixed(value, decimals).partition(".")
@@ -62,6 +74,7 @@ def rough(size: float, digits: int = 2) -> str:
     return re.sub(r"^(−?)1×", r"\1", f"{num(float(first))}×{power_of_ten(int(power))}")
 
 
+@_remembered
 def _as_fraction(value: float) -> Fraction | None:
     """For a number such as 1/9, which no decimal can hold."""
     if exact_decimals(value) is not None:
@@ -106,12 +119,14 @@ def literal(name: str, values: Any, learnt: bool = False) -> str:
     """A line of PyTorch that makes this tensor: in 32 bits if it came from a real network, or else in 64."""
     single = isinstance(values, Tensor) and values.dtype == torch.float32
 
-    def nested(x: Tensor) -> str:
-        if x.ndim:
+    def nested(x: Any) -> str:
+        if isinstance(x, list):
             return f"[{', '.join(map(nested, x))}]"
-        return f"{float(x):z.7g}" if single else str(_as_fraction(float(x)) or f"{float(x):z.15g}")
+        return f"{x:z.7g}" if single else str(_as_fraction(x) or f"{x:z.15g}")
 
-    made = f"torch.tensor({nested(tensor(values))}{').float()' if single else ', dtype=torch.float64)'}"
+    made = (
+        f"torch.tensor({nested(tensor(values).tolist())}{').float()' if single else ', dtype=torch.float64)'}"
+    )
     return f"{name} = {made}{'.requires_grad_()' if learnt else ''}"
 
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from cnnviz.figures.thumbnails import as_image, data_url
 from cnnviz.inputs import Drawing
 from cnnviz.lessons.kit.block_types import LinkBlock, Taken
+from cnnviz.lessons.kit.caching import cached
 
 
 class Sample(NamedTuple):
@@ -25,6 +26,7 @@ def in_bytes(pixels: Tensor) -> Tensor:
     return (255 * pixels).round() / 255
 
 
+@cached
 def into_explore(caption: str, query: str, given: Given | None = None, notice: str = "") -> LinkBlock:
     """With nothing given, Explore keeps what is on its own pad. It shows the `notice` on arrival."""
     taken: Taken | None = None

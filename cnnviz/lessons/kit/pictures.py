@@ -96,7 +96,7 @@ def picture(
 ) -> PictureBlock:
     """C×H×W values. With the plain ramp they are grey or RGB, from 0 to the limit."""
     checked(style.get("marks", {}), Overlay)
-    planes = [levels(plane, limit).tobytes() for plane in maps]
+    planes = [plane.tobytes() for plane in levels(maps, limit)]
     return {
         "type": "picture",
         "title": title,

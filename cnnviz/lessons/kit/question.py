@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypedDict
 
 
@@ -23,6 +24,7 @@ class Question:
     right: tuple[str, str]  # the choice, and why it is right
     wrong: Mapping[str, str]  # each misconception, and why it is one
 
+    @cached_property
     def shown(self) -> ShownQuestion:
         """Shuffled, so that a choice's place gives nothing away, but alike for a whole class."""
         choices: list[Choice] = [

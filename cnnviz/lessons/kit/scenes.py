@@ -7,10 +7,12 @@ from typing import NamedTuple, Unpack
 from torch import Tensor
 
 from cnnviz import zoo
+from cnnviz.evaluation.scoring import in_fastest_layout
 from cnnviz.figures.overlay import Box, BoxStyle, Overlay
 from cnnviz.inputs import Drawing, prepare, scene
 from cnnviz.lessons.kit.block_types import Block, PadBlock
 from cnnviz.lessons.kit.blocks import formula
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import pad
 from cnnviz.lessons.kit.maths import equals, fraction, num
 from cnnviz.lessons.kit.onward import Given
@@ -25,6 +27,16 @@ from cnnviz.recipes.reading import page_input
 @cache
 def model(name: str) -> Network:
     return zoo.load(name, "cpu")
+
+
+@cache
+def _quickest(name: str) -> Network:
+    return in_fastest_layout(model(name))
+
+
+def pad_model(settings: LessonSettings, name: str) -> Network:
+    """Only under the pen has it the fastest layout, whose sixth decimal is not that of plain PyTorch."""
+    return _quickest(name) if settings.own.moving else model(name)
 
 
 class Stage(NamedTuple):
@@ -56,11 +68,13 @@ class Stage(NamedTuple):
         return self.pad | {"side": side, "marks": checked(marks, Overlay), "focus": focus}
 
 
+@cached
 def uploaded(settings: LessonSettings, network: Network) -> Stage | None:
     own = settings.own.picture
     return Stage(page_input(own, network.architecture)[0]) if own else None
 
 
+@cached
 def stage(settings: LessonSettings, sample: Drawing, spec: InputSpec, stays: bool = False) -> Stage:
     _, height, width = spec.shape
     drawing, surface = pad(settings, sample, aspect=width / height, pen=scene.pen_for(spec), stays=stays)

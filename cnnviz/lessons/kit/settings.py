@@ -1,6 +1,6 @@
 """A lesson's settings. They are its whole state, and each is one parameter of its URL."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,6 +122,10 @@ class LessonSettings(BaseModel):
     @property
     def own(self) -> Own:
         return self._own
+
+    @classmethod
+    def names(cls) -> Set[str]:
+        return cls.model_fields.keys()
 
     @classmethod
     def bounds(cls, key: str) -> tuple[Any, Any]:

@@ -14,6 +14,7 @@ from cnnviz.figures.scales import activation_limits
 from cnnviz.inputs import Drawing, Steps, prepare
 from cnnviz.inputs.handwriting import PEN_SHARE
 from cnnviz.lessons.kit.blocks import column, readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, choice, pad
 from cnnviz.lessons.kit.diagrams import cone
 from cnnviz.lessons.kit.lesson import Section
@@ -105,6 +106,7 @@ def verdict(tried: Trial | None, field: tuple[slice, slice], moved: bool) -> tup
     return told, "**The cell saw nothing.**"
 
 
+@cached
 def section(s: FieldSettings) -> Section:
     network, name = model("digits"), s.digit_layer
     architecture = network.architecture

@@ -10,6 +10,7 @@ from cnnviz.datasets import mnist
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, readout, row
 from cnnviz.lessons.kit.by_hand import tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import slider
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import percent
@@ -101,6 +102,7 @@ def even_figure(s: FieldSettings) -> Block:
     )
 
 
+@cached
 def section(s: FieldSettings) -> Section:
     share = share_in(of_trained(), len(of_trained()) // 2)
     return Section(

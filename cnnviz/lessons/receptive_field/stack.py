@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, counter
 from cnnviz.lessons.kit.diagrams import cone
 from cnnviz.lessons.kit.lesson import Section
@@ -152,6 +153,7 @@ def section(s: FieldSettings) -> Section:
     )
 
 
+@cached
 def code(s: FieldSettings) -> list[str]:
     layers = layers_of(plans_in(s))
     architecture = architecture_of(layers)

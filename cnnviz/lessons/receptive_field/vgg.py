@@ -5,6 +5,7 @@ from functools import cache
 import torch.nn.functional as F
 
 from cnnviz.lessons.kit.blocks import readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import photo, slider
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.pictures import picture
@@ -25,6 +26,7 @@ def convolutions() -> list[tuple[str, Layout]]:
     return [(layer.name, layouts[layer.name]) for layer in VGG.layers if isinstance(layer, Conv)]
 
 
+@cached
 def section(s: FieldSettings) -> Section:
     (whole, chooser), (name, (sweep, _)) = photo(s, s.photo, SIDE), convolutions()[s.vgg_layer - 1]
     jump, side = int(sweep.stride), int(sweep.span)

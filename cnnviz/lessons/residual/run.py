@@ -8,6 +8,7 @@ from cnnviz.datasets.sample_drawings import DIGITS
 from cnnviz.inputs import prepare
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import counter, pad
 from cnnviz.lessons.kit.depth import Link, by_layer, chain, decades, scrubber
 from cnnviz.lessons.kit.experiment import Result, read_result, retrain_button, saved_network
@@ -24,7 +25,6 @@ SAMPLE = DIGITS["3"]
 
 
 class Run(NamedTuple):
-    result: Result
     pair: Pair
     trained: dict[str, Trained]  # empty until the run has ended, and if it diverged
 
@@ -37,15 +37,16 @@ def _run(result: Result) -> Run:
         if len(each) != BLOCKS or not all(0 <= x <= 1 for x in (*each, bare)):
             raise ValueError("not an accuracy for each block")
         trained[name] = Trained(saved_network(result.folder, name), pair[name][-1].accuracy, each, bare)
-    return Run(result, pair, trained)
+    return Run(pair, trained)
 
 
-def run_on_show(s: ResidualSettings) -> Run:
-    return _run(read_result(s, "residual", _run))
+def run_on_show(s: ResidualSettings) -> Result:
+    return read_result(s, "residual", _run)
 
 
-def training(s: ResidualSettings, run: Run) -> Section:
-    result, pair, _ = run
+@cached
+def training(s: ResidualSettings, result: Result) -> Section:
+    pair = _run(result).pair
     place, steps = place_of(s.after, pair), steps_of(pair)
     now = {name: points[place] for name, points in pair.items()}
     return Section(
@@ -85,8 +86,10 @@ def answer_of(network: Network, x: Tensor | None) -> tuple[str, str]:
     return trace.label, percent(float(trace.output.max()))
 
 
-def taking_out(s: ResidualSettings, run: Run) -> Section:
-    trained = run.trained or run_on_show(ResidualSettings()).trained
+@cached
+def taking_out(s: ResidualSettings, result: Result) -> Section:
+    run = _run(result)
+    trained = run.trained or _run(run_on_show(ResidualSettings())).trained
     drawing, surface = pad(s, SAMPLE, side=250)
     x = prepare(drawing, trained["plain"].network.architecture.input)
     whole = {name: answer_of(one.network, x) for name, one in trained.items()}

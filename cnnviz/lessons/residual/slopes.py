@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from functools import lru_cache
 
 import torch
 
 from cnnviz.lessons.kit.blocks import formula, row
 from cnnviz.lessons.kit.by_hand import cleaned, tensor, tiny
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, editable
 from cnnviz.lessons.kit.depth import by_layer, decades
 from cnnviz.lessons.kit.lesson import Section
@@ -26,7 +26,7 @@ CHAINS = {
 }
 
 
-@lru_cache(maxsize=256)
+@cached
 def gradients(slopes: tuple[float, ...], skips: bool) -> list[float]:
     """The slope of the chain's output against the input of each block, and against itself, by autograd."""
     layers: list[Layer] = [Flatten("x0")]
@@ -57,6 +57,7 @@ def fate(gradient: float) -> str:
     return "**vanishes**" if size < VANISHES else "**explodes**" if size > EXPLODES else "**gets through**"
 
 
+@cached
 def section(s: ResidualSettings) -> Section:
     slopes = s.slopes[0]
     found = {name: gradients(slopes, name == "residual") for name in LABELS}

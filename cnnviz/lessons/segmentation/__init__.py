@@ -9,7 +9,6 @@ from cnnviz.lessons.kit.question import Question
 from cnnviz.lessons.segmentation import checkerboard, u_net, upsampling
 from cnnviz.lessons.segmentation.settings import SegmentationSettings
 
-Rows = tuple[tuple[int, ...], ...]
 IMPORTS = [
     "import cnnviz",
     "from cnnviz.datasets import photos",
@@ -20,10 +19,9 @@ IMPORTS = [
 
 
 def view(s: SegmentationSettings) -> View:
-    scene = u_net.scene_of(s)
-    sections = [u_net.writing(s, scene)]
+    sections = [u_net.writing(s)]
     if not s.own.moving:
-        sections = [upsampling.section(s), checkerboard.section(s), *sections, u_net.skipping(s, scene)]
+        sections = [upsampling.section(s), checkerboard.section(s), *sections, u_net.skipping(s)]
     return View(
         sections,
         [*IMPORTS, *upsampling.code(s), "", *checkerboard.code(s), "", *u_net.code(s)],
@@ -31,20 +29,14 @@ def view(s: SegmentationSettings) -> View:
         upsampling.TOUR,
         first_step=upsampling.STAGES[s.method].steps.start,
         patience=3,
-        given=scene.given,
+        given=None if s.own.moving else u_net.scene_of(s).given,
         left_behind="Explore runs this network with all its skips on." if s.off else "",
     )
 
 
 def exercise(rng: random.Random) -> Exercise:
     values, kernel = random_rows(rng, 2, 2, 1, 5), random_rows(rng, 2, 2, 1, 4)
-    cell = rng.choice([(0, 1), (1, 0), (1, 2), (2, 1)])
-    return stamping(tuple(map(tuple, values)), tuple(map(tuple, kernel)), *cell)
-
-
-@lru_cache(maxsize=64)
-def stamping(values: Rows, kernel: Rows, down: int, across: int) -> Exercise:
-    """Kept, since every move of the pen asks for the page again."""
+    down, across = rng.choice([(0, 1), (1, 0), (1, 2), (2, 1)])
     trace = upsampling.transposed(values, kernel, stride=1)
     marked = [[down, 1, 1], [across, 1, 1]]
     return Exercise(

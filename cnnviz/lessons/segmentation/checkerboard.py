@@ -8,6 +8,7 @@ from torch import Tensor
 from cnnviz.datasets import photos
 from cnnviz.lessons.kit.blocks import matrix, row, text
 from cnnviz.lessons.kit.by_hand import run
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import choice, counter
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.pictures import picture
@@ -52,6 +53,7 @@ def finding(s: SegmentationSettings, counts: Tensor) -> str:
     )
 
 
+@cached
 def section(s: SegmentationSettings) -> Section:
     counts = grown(s, torch.ones(FLAT, FLAT))
     most = float(counts.max())

@@ -12,12 +12,12 @@ from cnnviz.datasets.sample_drawings import OVERLAPPING
 from cnnviz.figures.scales import limit_of
 from cnnviz.figures.segments import mask_of
 from cnnviz.lessons.kit.blocks import column, readout, row, text
-from cnnviz.lessons.kit.caching import cached_by_value
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import buttons, choice, counter
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import fixed
 from cnnviz.lessons.kit.pictures import ClassesBlock, MaskBlock, UNetBlock, picture
-from cnnviz.lessons.kit.scenes import Stage, model, stage
+from cnnviz.lessons.kit.scenes import Stage, model, pad_model, stage
 from cnnviz.lessons.segmentation.settings import SegmentationSettings
 from cnnviz.network import INPUT, Network, Trace
 from cnnviz.network.architecture import shape_text
@@ -42,15 +42,10 @@ def scene_of(s: SegmentationSettings) -> Stage:
     return stage(s, OVERLAPPING[CAPTIONS[s.sample]], network(0).architecture.input, stays=True)
 
 
-@cached_by_value(8)
-def traced(pixels: Tensor, off: int) -> Trace:
-    return network(off).trace(pixels)
-
-
 @cache
 def maps_shown() -> tuple[dict[str, int], float]:
     """Each level's map that looks most like a sample's ink, and a colour limit. Both then hold still."""
-    inked = traced(scene_of(SegmentationSettings()).pixels, 0)
+    inked = network(0).trace(scene_of(SegmentationSettings()).pixels)
 
     def most_like_the_ink(maps: Tensor) -> int:
         ink = F.interpolate(inked[INPUT][None], maps.shape[1:], mode="area")[0]
@@ -86,8 +81,10 @@ def outline_iou(trace: Trace) -> float | None:
     return float((ink & said).sum() / (ink | said).sum()) if ink.any() else None
 
 
-def writing(s: SegmentationSettings, scene: Stage) -> Section:
-    trace = traced(scene.pixels, 0)
+@cached
+def writing(s: SegmentationSettings) -> Section:
+    scene = scene_of(s)
+    trace = pad_model(s, "digit-segmenter").trace(scene.pixels)
     legend: ClassesBlock = {
         "type": "classes",
         "name": "pixels",
@@ -131,9 +128,10 @@ def finding(off: int, before: float | None, now: float | None) -> str:
     return f"{start} {verdict}: the IoU falls from {fixed(before, 2)} to {fixed(now, 2)}."
 
 
-def skipping(s: SegmentationSettings, scene: Stage) -> Section:
-    trace = traced(scene.pixels, s.off)
-    before, now = outline_iou(traced(scene.pixels, 0)), outline_iou(trace)
+@cached
+def skipping(s: SegmentationSettings) -> Section:
+    traces = {off: network(off).trace(scene_of(s).pixels) for off in {0, s.off}}
+    trace, before, now = traces[s.off], outline_iou(traces[0]), outline_iou(traces[s.off])
     score = readout("IoU with the ink", "none" if now is None else fixed(now, 2), "iou", large=True)
     switch = {"All on": {"off": 0}, "All off": {"off": len(LEVELS)}}
     chosen = next((caption for caption, changes in switch.items() if changes["off"] == s.off), None)

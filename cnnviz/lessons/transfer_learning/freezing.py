@@ -5,6 +5,7 @@ from torch import Tensor
 
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, largest, readout, row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import bars
 from cnnviz.lessons.kit.controls import slider
 from cnnviz.lessons.kit.experiment import Result, saved_network
@@ -75,6 +76,7 @@ def finding(by_frozen: list[float], pictures: int) -> str:
     return f"{start} thawing every layer takes {change}, a gap small enough to be luck."
 
 
+@cached
 def freezing(s: TransferSettings, result: Result) -> Section:
     words = [
         "The layers before the **freezing point** keep their weights, and the rest are fine-tuned. Each tile "

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cnnviz.lessons.kit.blocks import readout, row
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import Series, chart
 from cnnviz.lessons.kit.controls import choice, counter
 from cnnviz.lessons.kit.experiment import Result, retrain_button
@@ -44,6 +45,7 @@ def finding(facts: dict[str, Any]) -> str:
     )
 
 
+@cached
 def growing(s: TransferSettings, result: Result) -> Section:
     reached, seed = by_size(result.facts), result.facts["seed"]
     series: list[Series] = [

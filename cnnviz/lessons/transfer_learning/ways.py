@@ -8,10 +8,10 @@ from torch import Tensor
 
 from cnnviz.datasets.own import DRAWINGS
 from cnnviz.datasets.sample_drawings import DIGITS, SLANTED_FIVE
-from cnnviz.inputs import prepare
 from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, readout, row, text
-from cnnviz.lessons.kit.controls import pad
+from cnnviz.lessons.kit.caching import cached
+from cnnviz.lessons.kit.controls import pad, prepared
 from cnnviz.lessons.kit.experiment import Result, saved_network
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.maths import equals, fraction, num, percent
@@ -66,6 +66,7 @@ def examples(seed: int, step: int) -> Block:
     )
 
 
+@cached
 def reading(network: Network, digit: Tensor | None) -> int | None:
     return None if digit is None else int(network.trace(digit).output.argmax())
 
@@ -127,7 +128,7 @@ def ways(s: TransferSettings, result: Result) -> Section:
     step = s.at(len(STORY), resting=len(STORY))
     accuracies = experiment.accuracies(result.facts["runs"][str(FEW)])
     drawing, drawing_pad = pad(s, SAMPLES[s.sample], side=260)
-    digit = prepare(drawing, DRAWINGS)
+    digit = prepared(drawing, DRAWINGS)
     label = reading(model("digits"), digit) if s.own.drawing else int(s.sample[-1])
     reads = [reading(network, digit) for network in networks_of(result).values()]
     cards = [

@@ -2,7 +2,7 @@
 
 import random
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import torch
 from pydantic import Field
@@ -11,12 +11,13 @@ from torch import Tensor
 from cnnviz.figures.overlay import Box, Overlay
 from cnnviz.inputs.scene import LARGEST as LARGEST_PAGE
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, sign, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import NO_PICTURE, buttons, choice, slider, upload
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
 from cnnviz.lessons.kit.maths import equals, literal, num
 from cnnviz.lessons.kit.pictures import picture
 from cnnviz.lessons.kit.question import Question
-from cnnviz.lessons.kit.scenes import Stage, model, stage, uploaded
+from cnnviz.lessons.kit.scenes import Stage, pad_model, stage, uploaded
 from cnnviz.lessons.kit.settings import LessonSettings
 from cnnviz.lessons.sliding_windows import SAMPLES, Sample
 from cnnviz.lessons.yolo.comparison import against_windows
@@ -44,15 +45,22 @@ class YoloSettings(LessonSettings):
     column: Annotated[int, Field(ge=0, lt=LARGEST_PAGE // CELL)] | None = None
 
 
+class Detection(NamedTuple):
+    scene: Stage
+    grid: Tensor  # the network's output
+    raw: Found  # a box from each cell
+    likely: Found  # those over the threshold
+    rounds: dict[int, list[int]]  # for each of those that suppression keeps, the ones that it removes
+
+
 def cell_box(place: tuple[int, int], size: tuple[float, float] = (CELL, CELL)) -> list[float]:
     (down, across), (height, width) = place, size
     return [across * width, down * height, (across + 1) * width, (down + 1) * height]
 
 
-def story(
-    s: YoloSettings, scene: Stage, raw: Found, likely: Found, rounds: dict[int, list[int]], step: int
-) -> tuple[list[Box], str]:
+def story(s: YoloSettings, found: Detection, step: int) -> tuple[list[Box], str]:
     """What is drawn at one of the player's steps, and what is said of it."""
+    scene, _, raw, likely, rounds = found
     kept, turn = list(rounds), step - STAGES.index("Suppression")
     if step == 0:
         cells = [scene.box(cell_box(place), "shaded") for place in yolo.responsible(likely.boxes[kept])]
@@ -89,12 +97,11 @@ def story(
     ], f"Keep the best box that is left. {fate}"
 
 
-def detecting(
-    s: YoloSettings, scene: Stage, grid: Tensor, likely: Found, rounds: dict[int, list[int]]
-) -> Section:
-    raw, last = yolo.candidates(grid), len(STAGES) + len(rounds) - 1
+def detecting(s: YoloSettings, found: Detection) -> Section:
+    scene, grid, raw, likely, rounds = found
+    last = len(STAGES) + len(rounds) - 1
     step = s.at(last + 1, resting=last)
-    boxes, words = story(s, scene, raw, likely, rounds, step)
+    boxes, words = story(s, found, step)
     words = words if s.step is None else f"Step {step + 1} of {last + 1}. {words}"
     stages = {name: {"step": number} for number, name in enumerate(STAGES)}
     counts = {
@@ -134,6 +141,7 @@ def detecting(
     )
 
 
+@cached
 def one_cell(scene: Stage, grid: Tensor, place: tuple[int, int]) -> Section:
     (down, across), (_, rows, columns) = place, grid.shape
     vector, own = grid[:, down, across], yolo.candidates(grid).only([down * columns + across])
@@ -182,6 +190,7 @@ def one_cell(scene: Stage, grid: Tensor, place: tuple[int, int]) -> Section:
     )
 
 
+@cached
 def grids(s: YoloSettings, scene: Stage, kept: Found) -> Section:
     rows, columns = map(int, s.grid.split("x"))
     size = (scene.pixels.shape[1] / rows, scene.pixels.shape[2] / columns)
@@ -218,14 +227,25 @@ def grids(s: YoloSettings, scene: Stage, kept: Found) -> Section:
     )
 
 
-def view(s: YoloSettings) -> View:
-    network = model("digit-detector")
+@cached
+@torch.inference_mode()
+def detect(s: YoloSettings) -> Detection:
+    network = pad_model(s, "digit-detector")
     own = uploaded(s, network) if s.photo == "own" else None
     scene = own or stage(s, SAMPLES[s.sample], network.architecture.input)
     grid = network.trace(scene.pixels).output
-    likely = yolo.candidates(grid).above(s.threshold)
+    raw = yolo.candidates(grid)
+    likely = raw.above(s.threshold)
     likely = likely.only(slice(MOST_BOXES + int((likely.scores >= yolo.THRESHOLD).sum())))
-    rounds = suppression(likely.boxes, s.overlap)
+    return Detection(scene, grid, raw, likely, suppression(likely.boxes, s.overlap))
+
+
+def view(s: YoloSettings) -> View:
+    scene, grid, _, likely, rounds = found = detect(s)
+    sections, steps = [detecting(s, found)], len(STAGES) + len(rounds)
+    tour = [*range(len(STAGES) + 2), steps - 1]  # three rounds of suppression show how the rest go
+    if s.own.moving:
+        return View(sections, [], steps, tour, patience=8)
     kept, (_, rows, columns) = likely.only(list(rounds)), grid.shape
     best = divmod(int(grid[PRESENT].argmax()), columns)
     place = best if s.row is None or s.column is None else (min(s.row, rows - 1), min(s.column, columns - 1))
@@ -245,11 +265,7 @@ def view(s: YoloSettings) -> View:
         "            kept.append(box)",
         "    return kept",
     ]
-    sections = [detecting(s, scene, grid, likely, rounds)]
-    if not s.own.moving:
-        sections += [one_cell(scene, grid, place), grids(s, scene, kept), against_windows(scene, kept)]
-    steps = len(STAGES) + len(rounds)
-    tour = [*range(len(STAGES) + 2), steps - 1]  # three rounds of suppression show how the rest go
+    sections += [one_cell(scene, grid, place), grids(s, scene, kept), against_windows(scene, kept)]
     usual = (s.threshold, s.overlap) == (yolo.THRESHOLD, yolo.OVERLAP)
     return View(
         sections, code, steps, tour, patience=8, given=scene.given, left_behind="" if usual else USUAL

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from cnnviz.lessons.kit.blocks import row, text
+from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.charts import table
 from cnnviz.lessons.kit.lesson import Section
 from cnnviz.lessons.kit.scenes import Stage, model
@@ -24,6 +25,7 @@ def look_once(scene: Tensor) -> Tensor:
     return model("digit-detector").trace(scene).output
 
 
+@cached
 def against_windows(scene: Stage, kept: Found) -> Section:
     if scene.pixels.numel() > MOST_PIXELS:
         words = (

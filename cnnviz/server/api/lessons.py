@@ -15,11 +15,11 @@ from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 from cnnviz.lessons import COURSE, PARTS
 from cnnviz.lessons.kit.block_types import Block
-from cnnviz.lessons.kit.blocks import walk
+from cnnviz.lessons.kit.blocks import replaced, walk
 from cnnviz.lessons.kit.lesson import Lesson, LessonPage
 from cnnviz.lessons.kit.settings import Own
 from cnnviz.server import pictures
-from cnnviz.server.executors import FRAMES, OWN_PHOTOS, run_in
+from cnnviz.server.executors import FRAMES, OWN_PHOTOS, STEPS, run_in
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.live import frames
 from cnnviz.server.messages import LessonRequest, Stale
@@ -85,8 +85,8 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     if asked.picture:
         with suppress(Stale):  # the lesson uses a sample until the browser has sent it again
             picture = pictures.get(asked.picture, workspace, lesson.settings.read(asked.settings).turn)
-    folder = _folder(lesson, workspace)
-    training = SCHEDULER.status(folder) if lesson.retrain else None  # asked first, so that no point is missed
+    folder = _folder(lesson, workspace) if lesson.retrain else None
+    training = SCHEDULER.status(folder) if folder else None  # asked first, so that no point is missed
     drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
     position = paths.index(lesson.path)
@@ -104,17 +104,20 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
         "training": None if training and training.get("message") == NEVER_BEGAN else training,
         "forgotten": asked.picture if picture is None else None,
     }
-    for block in walk(frame):
-        if block["type"] == "picture" and block["id"] in asked.have:
-            block["planes"] = None
-    return frames.pack(frame)
+
+    def unless_had(block: Block) -> Block:
+        return (
+            {**block, "planes": None} if block["type"] == "picture" and block["id"] in asked.have else block
+        )
+
+    return frames.pack(replaced(frame, unless_had) if asked.have else frame)
 
 
 async def reply(workspace: Workspace, message: str | bytes) -> bytes:
     asked = LessonRequest.model_validate_json(message)
     frame = partial(_frame, asked, workspace)
     if not (asked.picture and asked.settings.get("photo") == "own"):
-        return await run_in(FRAMES, frame)
+        return await run_in(STEPS if asked.moving or "step" in asked.settings else FRAMES, frame)
     use = asked.lesson, asked.settings.get("turn")
     return await pictures.first_use(asked.picture, workspace, use, frame) or await run_in(OWN_PHOTOS, frame)
 
