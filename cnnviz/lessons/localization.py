@@ -15,7 +15,7 @@ from cnnviz.lessons.kit.block_types import Block
 from cnnviz.lessons.kit.blocks import column, formula, matrix, readout, row, sign, text
 from cnnviz.lessons.kit.controls import buttons
 from cnnviz.lessons.kit.lesson import Exercise, Lesson, Section, View
-from cnnviz.lessons.kit.maths import literal, num
+from cnnviz.lessons.kit.maths import a_digit, literal, num
 from cnnviz.lessons.kit.question import Question
 from cnnviz.lessons.kit.scenes import Stage, handle, iou_arithmetic, model, stage
 from cnnviz.lessons.kit.settings import LessonSettings, Matrix, rows, sized
@@ -49,9 +49,7 @@ def finding(scene: Stage, vector: Tensor, found: Found) -> Section:
         words.append(
             "With $p_{c}$ below 0.5 the other outputs mean nothing. Training never corrects them then."
         )
-    verdict = (
-        f"{'an' if found.labels[0] == 8 else 'a'} {CLASSES[found.labels[0]]}" if there else "nothing here"
-    )
+    verdict = a_digit(int(found.labels[0])) if there else "nothing here"
     outputs = partial(matrix, limit=1, cell=27, chars=5)
     return Section(
         "",

@@ -17,7 +17,7 @@ from cnnviz.lessons.kit.charts import bars
 from cnnviz.lessons.kit.controls import buttons, choice, pad
 from cnnviz.lessons.kit.features import DataMapBlock
 from cnnviz.lessons.kit.lesson import Section
-from cnnviz.lessons.kit.maths import percent
+from cnnviz.lessons.kit.maths import a_digit, percent
 from cnnviz.lessons.kit.options import Changes
 from cnnviz.lessons.kit.scenes import model
 from cnnviz.lessons.kit.stored_sheets import address_of, read_sheet
@@ -86,10 +86,7 @@ def tally(labels: list[int]) -> str:
     counts = Counter(labels).most_common()
     if len(counts) == 1:
         return f"all {labels[0]}s"
-    parts = [
-        f"{'an' if label == 8 else 'a'} {label}" if n == 1 else f"{'two' if n == 2 else 'three'} {label}s"
-        for label, n in counts
-    ]
+    parts = [a_digit(label) if n == 1 else f"{'two' if n == 2 else 'three'} {label}s" for label, n in counts]
     return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 

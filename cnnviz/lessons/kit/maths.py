@@ -138,3 +138,7 @@ def held_in_binary(*values: Any) -> bool:
 def percent(share: float) -> str:
     """Never rounded up to certainty."""
     return ">99.9%" if share >= 0.9995 else f"{fixed(100 * share, 1)}%"
+
+
+def a_digit(digit: int) -> str:
+    return f"{'an' if digit == 8 else 'a'} {digit}"

@@ -14,7 +14,7 @@ from cnnviz.lessons.kit.caching import cached
 from cnnviz.lessons.kit.controls import pad, prepared
 from cnnviz.lessons.kit.experiment import Result, saved_network
 from cnnviz.lessons.kit.lesson import Section
-from cnnviz.lessons.kit.maths import equals, fraction, num, percent
+from cnnviz.lessons.kit.maths import a_digit, equals, fraction, num, percent
 from cnnviz.lessons.kit.scenes import model
 from cnnviz.lessons.kit.sheets import sheet
 from cnnviz.lessons.transfer_learning import experiment
@@ -100,7 +100,7 @@ def about_the_drawing(s: TransferSettings, result: Result, label: int | None, re
     said = {0: "All three read it rightly.", len(WAYS): "**All three** misread it."}.get(len(wrong), said)
     if s.sample in CHOSEN_FOR and not result.own:
         return f"This {label} was chosen to show {CHOSEN_FOR[s.sample]}. {said}"
-    return f"This sample is {'an' if label == 8 else 'a'} {label}. {said}"
+    return f"This sample is {a_digit(label)}. {said}"
 
 
 def arithmetic(step: int, accuracies: dict[str, float]) -> Block:
