@@ -7,7 +7,6 @@ split into two tones, and the shapes of the two say which is the ink.
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 
 from cnnviz.inputs.filters import maximum_filter
 from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, percentile, rescale
@@ -89,6 +88,8 @@ def _is_scenery(ink: Mask) -> bool:
     """Other things can fill a picture too: a grid, a shadow, the table, the page, a frame or a box."""
     if min(ink.shape) < 0.3 * THUMBNAIL_SIDE and ink.shape[0] > ink.shape[1]:
         return False  # Only a 1 is cropped so narrowly.
+    from scipy.spatial import ConvexHull  # slow to import, and few pictures get this far
+
     main = largest(ink)
     shape = main[bounding_box(main)]
     pixel_corners = np.argwhere(shape)[:, None] + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])

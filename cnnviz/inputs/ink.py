@@ -1,17 +1,25 @@
 """Find the handwriting in a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cnnviz.inputs.close_up import THUMBNAIL_SIDE, close_up_ink
-from cnnviz.inputs.marks import pick_digit, pick_digits
+from cnnviz.inputs.marks import Handwriting, find_handwriting
 from cnnviz.inputs.paper import lift_off_paper
 from cnnviz.inputs.raster import Grey, bounding_box, rescale
 
 PATCH_SIDE = 240
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Writing:
+    """Every digit in a picture, where it lies."""
+
+    page: Grey  # ink 1 on paper 0
+    heights: list[int]  # of the marks that could be digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,38 +34,41 @@ class Ink:
     """The size of the whole picture."""
     is_alone: bool
     """Nothing else in the picture could be a digit."""
-
-
-@dataclass(frozen=True, eq=False)
-class Writing:
-    """Every digit in a picture, where it lies."""
-
-    page: Grey  # ink 1 on paper 0
-    heights: list[int]  # of the marks that could be digits
+    writing: Writing | None = None
+    """All of the digits, if there are others and they were found on the way."""
 
 
 def find_writing(pixels: NDArray[np.uint8]) -> Writing | None:
     grey = _grey(pixels)
     if (ink := close_up_ink(grey)) is not None:
         return Writing(ink, [len(ink[bounding_box(ink > 0.25)])])
-    found = pick_digits(*lift_off_paper(grey))
-    return found and Writing(*found)
+    found = find_handwriting(*lift_off_paper(grey))
+    return found and _writing(found)
 
 
 def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:
     grey = _without_blocks(_grey(pixels))
-    close_up = close_up_ink(grey)
-    found = pick_digit(*lift_off_paper(grey)) if close_up is None else (close_up, True)
-    if found is None:
+    if (close_up := close_up_ink(grey)) is not None:
+        return _cut_out(close_up, is_alone=True)
+    if (found := find_handwriting(*lift_off_paper(grey))) is None:
         return None
-    ink, is_alone = found
+    digit = found.near([found.first])
+    ink = _cut_out(found.page_of(digit), is_alone=set(found.digits) <= set(digit))
+    return ink if ink.is_alone or grey.shape != pixels.shape[:2] else replace(ink, writing=_writing(found))
+
+
+def _writing(found: Handwriting) -> Writing:
+    return Writing(found.page_of(found.near(found.digits)), [len(mark.strength) for mark in found.digits])
+
+
+def _cut_out(ink: Grey, is_alone: bool) -> Ink:
     rows, columns = bounding_box(ink > 0.25 * (strongest := ink.max()))
     patch = ink[rows, columns] / strongest
     size = np.array(patch.shape[::-1], float)
     if size.max() > PATCH_SIDE:
         patch = rescale(patch, PATCH_SIDE / size.max()).clip(0, 1)
     middle = np.array([columns.start, rows.start]) + size / 2
-    return Ink(patch, size, middle, np.array(grey.shape[::-1], float), is_alone)
+    return Ink(patch, size, middle, np.array(ink.shape[::-1], float), is_alone)
 
 
 def _grey(pixels: NDArray[np.uint8]) -> Grey:

@@ -67,37 +67,45 @@ class Mark:
         return bool(outside < 0.04 * inked.size and ndimage.binary_fill_holes(inked).mean() > 0.96)
 
 
-def pick_digit(strength: Grey, floor: float) -> tuple[Grey, bool] | None:
-    """One digit, as ink 1 on paper 0, and whether it is all there is. None if nothing is handwriting."""
-    if (found := _handwriting(strength, floor)) is None:
-        return None
-    first, marks, level = found
-    digit = _gather([first], marks)
-    return _inked(digit, strength, level), set(_like_digits(first, marks)) <= set(digit)
+@dataclass(frozen=True, eq=False)
+class Handwriting:
+    """The marks on a page that are as strong as ink."""
+
+    first: Mark  # the most prominent stroke
+    marks: list[Mark]
+    level: float  # how strong ink is
+    shape: tuple[int, ...]  # of the page
+
+    @property
+    def digits(self) -> list[Mark]:
+        """The marks that could be digits."""
+        least = 0.08 * self.first.prominence
+        return [x for x in self.marks if x is self.first or (not x.is_speck and x.prominence > least)]
+
+    def near(self, firsts: list[Mark]) -> list[Mark]:
+        """These marks, the strokes near each, such as the bar of a 5, and then the strokes near those."""
+        gathered = [(first, first) for first in firsts]
+        others = [mark for mark in self.marks if mark not in firsts]
+        for member, first in gathered:
+            for mark in list(others):
+                is_stroke = mark.size > 0.15 * first.size and not mark.is_speck
+                is_large = mark.size > 0.25 * first.size
+                is_near = _gap(member.box, mark.box) < 0.5 * max(first.size, mark.size)
+                if (is_stroke or is_large) and is_near and (first.at_border or not mark.at_border):
+                    others.remove(mark)
+                    gathered.append((mark, first))
+        return [mark for mark, _ in gathered]
+
+    def page_of(self, marks: list[Mark]) -> Grey:
+        """Only these marks, as ink 1 on paper 0."""
+        ink = np.zeros(self.shape, np.float32)
+        for mark in marks:
+            ink[mark.box] += (mark.strength / (0.85 * self.level)).clip(0, 1)
+        return ink
 
 
-def pick_digits(strength: Grey, floor: float) -> tuple[Grey, list[int]] | None:
-    """All the handwriting, and the height of each of its marks that could be a digit."""
-    if (found := _handwriting(strength, floor)) is None:
-        return None
-    first, marks, level = found
-    digits = _like_digits(first, marks)
-    return _inked(_gather(digits, marks), strength, level), [len(digit.strength) for digit in digits]
-
-
-def _like_digits(first: Mark, marks: list[Mark]) -> list[Mark]:
-    return [x for x in marks if x is first or (not x.is_speck and x.prominence > 0.08 * first.prominence)]
-
-
-def _inked(marks: list[Mark], strength: Grey, level: float) -> Grey:
-    ink = np.zeros_like(strength)
-    for mark in marks:
-        ink[mark.box] += (mark.strength / (0.85 * level)).clip(0, 1)
-    return ink
-
-
-def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float] | None:
-    """The most prominent stroke, all the marks as strong as ink, and how strong that is."""
+def find_handwriting(strength: Grey, floor: float) -> Handwriting | None:
+    """None if nothing on the page is handwriting."""
     marks = [mark for mark in _marks(strength, floor) if not mark.is_speck and mark.level > 1.5 * floor]
     marks = [mark for mark in marks if mark.level > DARK or not mark.at_border]  # or it is only shading
     if not marks:
@@ -112,7 +120,7 @@ def _handwriting(strength: Grey, floor: float) -> tuple[Mark, list[Mark], float]
     is_small = first.size < 0.04 * max(strength.shape) and first.is_stubby
     if is_small and sum(mark.size > first.size / 4 for mark in marks) > 4:
         return None  # Only the largest of many specks.
-    return first, marks, level
+    return Handwriting(first, marks, level, strength.shape)
 
 
 def _marks(strength: Grey, threshold: float) -> list[Mark]:
@@ -128,21 +136,6 @@ def _marks(strength: Grey, threshold: float) -> list[Mark]:
         )
         marks.append(Mark(box, strength[box] * (labels[box] == index + 1), at_border))
     return [mark for mark in marks if not (mark.is_frame or mark.is_rule)]
-
-
-def _gather(firsts: list[Mark], marks: list[Mark]) -> list[Mark]:
-    """Add the strokes near each first one, such as the bar of a 5, and then the strokes near those."""
-    gathered = [(first, first) for first in firsts]
-    others = [mark for mark in marks if mark not in firsts]
-    for member, first in gathered:
-        for mark in list(others):
-            is_stroke = mark.size > 0.15 * first.size and not mark.is_speck
-            is_large = mark.size > 0.25 * first.size
-            is_near = _gap(member.box, mark.box) < 0.5 * max(first.size, mark.size)
-            if (is_stroke or is_large) and is_near and (first.at_border or not mark.at_border):
-                others.remove(mark)
-                gathered.append((mark, first))
-    return [mark for mark, _ in gathered]
 
 
 def _gap(a: Box, b: Box) -> float:

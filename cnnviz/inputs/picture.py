@@ -62,7 +62,8 @@ class Picture:
     @property
     def writing(self) -> Writing | None:
         """Likewise, where there may be several digits."""
-        return self._found(find_writing)
+        ink: Ink | None = vars(self).get(find_ink.__name__)
+        return (ink and ink.writing) or self._found(find_writing)
 
     def _found(self, find: Callable[[NDArray[np.uint8]], T]) -> T:
         """Python 3.11's `cached_property` has one lock for all pictures, so they would all queue."""

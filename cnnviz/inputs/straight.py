@@ -58,12 +58,12 @@ def level_lines(ink: Mask, shortest: float) -> list[Line]:
     """The lines that run roughly from left to right, and share one slope. A texture has none."""
     points = _points_of(ink)
     slope = _commonest_slope(points[:: 1 + len(points) // 3000])
-    runs = np.zeros(ink.shape, int)
-    runs.T[ink.T] = _longest_runs(_points_of(ink.T)[:, ::-1], slope + np.linspace(-FAN, FAN, 21))
+    runs = np.zeros(ink.shape, np.int16)
+    runs[ink] = _longest_runs(points, slope + np.linspace(-FAN, FAN, 21))
     labels, boxes = parts(runs >= shortest, TOUCHING)
     if not 0 < len(boxes) <= MOST_LINES:
         return []
-    thickness = np.zeros(ink.shape, int)
+    thickness = np.zeros(ink.shape, np.int16)
     thickness[ink] = _longest_runs(points[:, ::-1], np.zeros(1))
     lines = []
     for label, box in enumerate(boxes, 1):
@@ -81,11 +81,11 @@ def _points_of(ink: Mask) -> Points:
     return np.array(np.divmod(np.flatnonzero(ink), ink.shape[1])).T
 
 
-def _sheared_rows(points: Points, slopes: NDArray[np.float64]) -> Iterator[NDArray[np.int16]]:
+def _sheared_rows(points: Points, slopes: NDArray[np.float64]) -> Iterator[NDArray[np.int_]]:
     """For each slope, the points' rows once lines of that slope are made level. None is negative."""
-    rows, columns = points[:, 0].astype(np.int16), points[:, 1]
-    drops = np.rint(slopes[:, None] * np.arange(columns.max() + 1)).astype(np.int16)
-    return (rows + rises.take(columns) for rises in drops.max() - drops)
+    rows, columns = points.T
+    drops = np.rint(slopes[:, None] * np.arange(columns.max() + 1)).astype(int)
+    return (rows + rises[columns] for rises in drops.max(axis=1, keepdims=True) - drops)
 
 
 def _commonest_slope(points: Points) -> float:
@@ -95,18 +95,17 @@ def _commonest_slope(points: Points) -> float:
     return float(slopes[np.argmax([pile @ pile for pile in piles])])
 
 
-def _longest_runs(points: Points, slopes: NDArray[np.float64]) -> NDArray[np.int_]:
-    """For points listed from left to right, the longest unbroken run of ink through each, at any slope."""
-    columns, longest = points[:, 1], np.zeros(len(points), int)
-    width, lengths, starts = columns.max() + 2, np.empty_like(longest), np.ones(len(points) + 1, bool)
+def _longest_runs(points: Points, slopes: NDArray[np.float64]) -> NDArray[np.int16]:
+    """For each point, the length of the longest unbroken run of ink through it, at any of these slopes."""
+    columns, longest = points[:, 1] + 1, np.zeros(len(points), np.int16)
+    width = columns.max() + 2  # with a blank at each end, so that the rows can be laid end to end
     for rows in _sheared_rows(points, slopes):
-        order = rows.argsort(kind="stable")  # which for 16-bit numbers needs no comparisons
-        places = (rows * width + columns)[order]
-        starts[1:-1] = places[1:] - places[:-1] > 1
-        ends = starts.nonzero()[0]
-        runs = ends[1:] - ends[:-1]
-        lengths[order] = runs.repeat(runs)
-        np.maximum(longest, lengths, out=longest)
+        places, ink = rows * width + columns, np.zeros((rows.max() + 1) * width, bool)
+        ink[places] = True
+        changes = np.flatnonzero(ink[1:] != ink[:-1])
+        runs, lengths = (changes[1::2] - changes[::2]).astype(np.int16), np.empty(len(ink), np.int16)
+        lengths[ink] = runs.repeat(runs)
+        np.maximum(longest, lengths[places], out=longest)
     return longest
 
 

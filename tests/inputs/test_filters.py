@@ -60,7 +60,7 @@ def test_parts_are_labelled_as_on_the_whole_page(share):
 
 def test_runs_are_as_long_as_walking_along_them_shows():
     ink, slopes = np.random.default_rng(0).random((12, 20)) < 0.7, np.array([-0.3, 0, 0.2])
-    points = np.argwhere(ink.T)[:, ::-1]
+    points = np.argwhere(ink)
     inked = set(map(tuple, points.tolist()))
 
     def walked(row, column, slope, step):
