@@ -36,6 +36,11 @@ def inspecting(request: Request, number: int) -> Request:
     return request | {"cell": {"layer": "conv2", "index": [number % 24, 3, 4]}}
 
 
+def explaining(request: Request, number: int) -> Request:
+    """With the pen up, as when one points at cell after cell, the explanation is never left for later."""
+    return inspecting(request, number) | {"moving": False}
+
+
 def editing(request: Request, number: int) -> Request:
     kernel = np.random.default_rng(number).normal(0, 0.3, 25).round(2).tolist()
     edit = {"layer": f"conv{1 + number % 2}", "filter": number % 8, "kernels": {"0": kernel}}
@@ -67,6 +72,7 @@ USES = [
     Use("on laptops", 100, target=Target(30, 22, at_least=True)),
     Use("with ten times the ink", 60, digits=10),
     Use("with a cell pinned", 60, change=inspecting),
+    Use("with a cell explained in every frame", 60, change=explaining),
     Use("with an edited filter each", 60, change=editing, target=Target(25, 17, at_least=True)),
     Use("with a distortion each", 60, change=distorting, target=Target(25, 11, at_least=True)),
     Use("with a model each", 60, change=with_own_model),
@@ -129,22 +135,23 @@ def drawing(version: Version) -> Iterator[Figure]:
             yield Figure(f"{name}: the server's time for a frame", "socket", each, "ms", floor)
 
 
-def grad_cam(version: Version) -> Iterator[Figure]:
-    """Under a moving pen, the Why? tab asks for this beside each frame."""
-    pad, count = states(pen_strokes(version)), 150
-    asked = {"model": "digits", "method": "gradcam", "layer": "relu2"}
+def evidence(version: Version) -> Iterator[Figure]:
+    """Under a moving pen, the Why? tab asks for each of these beside the frames."""
+    pad, count = states(pen_strokes(version)), 50
     with version.server() as server, requests.Session() as browser:
 
-        def ask() -> None:
-            answer = browser.post(f"{server.url}/cnnviz/why", json=asked | {"strokes": next(pad)})
+        def ask(method: str) -> None:
+            asked = {"model": "digits", "strokes": next(pad), "method": method, "layer": "relu2"}
+            answer = browser.post(f"{server.url}/cnnviz/why", json=asked)
             assert '"evidence"' in answer.text, answer.text
 
-        ask()
-        before = cpu_seconds(server)
-        for _ in range(count):
-            ask()
-        each = 1000 * (cpu_seconds(server) - before) / count
-    yield Figure("The server's time for Grad-CAM of a drawing", "page", each, "ms")
+        for method, name in {"gradcam": "Grad-CAM", "saliency": "saliency", "occlusion": "occlusion"}.items():
+            ask(method)
+            before = cpu_seconds(server)
+            for _ in range(count):
+                ask(method)
+            each = 1000 * (cpu_seconds(server) - before) / count
+            yield Figure(f"The server's time for {name} of a drawing", "page", each, "ms")
 
 
-CASES = [drawing, grad_cam]
+CASES = [drawing, evidence]
