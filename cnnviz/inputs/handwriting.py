@@ -36,7 +36,7 @@ class Steps:
 
 def lay_out(source: Drawing | Ink, height: int, width: int, steps: Steps) -> Grey:
     fineness = math.ceil(FINE_SIDE / max(height, width))
-    frame = np.array([width, height], float) * fineness
+    frame = np.array([width * fineness, height * fineness], float)
     if isinstance(source, Drawing):
         patch, middle = _from_drawing(source, frame, steps)
     else:
@@ -48,13 +48,15 @@ def lay_out(source: Drawing | Ink, height: int, width: int, steps: Steps) -> Gre
 
 def _from_drawing(drawing: Drawing, frame: Pair, steps: Steps) -> tuple[Grey, Pair]:
     """The ink at its final size, and where its middle falls if it is not moved."""
-    low, high = drawing.corners
-    scale, pen = frame.min(), PEN_SHARE * frame.min()
-    middle = frame / 2 + ((low + high) / 2 - 0.5) * scale
+    # In plain floats, since this runs at every move of every pen, and NumPy is slow for two numbers.
+    axes = [*zip(frame.tolist(), *(corner.tolist() for corner in drawing.corners), strict=True)]
+    scale = min(side for side, _, _ in axes)
+    pen = PEN_SHARE * scale
+    middle = np.array([side / 2 + ((low + high) / 2 - 0.5) * scale for side, low, high in axes])
     if steps.crop and steps.even_width:
-        scale = ((DIGIT_SHARE * frame - pen) / np.maximum(high - low, PEN_WIDTH / 2)).min()
+        scale = min((DIGIT_SHARE * side - pen) / max(high - low, PEN_WIDTH / 2) for side, low, high in axes)
     elif steps.crop:
-        scale = (DIGIT_SHARE * frame / (high - low + PEN_WIDTH)).min()
+        scale = min(DIGIT_SHARE * side / (high - low + PEN_WIDTH) for side, low, high in axes)
     return drawing.draw(scale, pen if steps.even_width else PEN_WIDTH * scale), middle
 
 
@@ -73,13 +75,13 @@ def _from_ink(ink: Ink, frame: Pair, steps: Steps) -> tuple[Grey, Pair]:
 
 def _centre_of_mass(ink: Grey) -> Pair:
     columns, rows = ink.sum(axis=0), ink.sum(axis=1)
-    moments = np.array([columns @ np.arange(len(columns)), rows @ np.arange(len(rows))])
-    return np.asarray(moments / rows.sum() + 0.5)
+    mass = float(rows.sum())
+    return np.array([sums.dot(np.arange(len(sums))) / mass + 0.5 for sums in (columns, rows)])
 
 
 def paste(patch: Grey, corner: Pair, height: int, width: int) -> Grey:
     """An empty frame with the patch on it. Whatever sticks out is cut off."""
-    left, top = round(corner[0]), round(corner[1])
+    left, top = (round(float(at)) for at in corner)
     frame = np.zeros((height, width), np.float32)
     inside = patch[max(0, -top) : max(0, height - top), max(0, -left) : max(0, width - left)]
     frame[max(0, top) :, max(0, left) :][: inside.shape[0], : inside.shape[1]] = inside

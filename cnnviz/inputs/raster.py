@@ -26,7 +26,7 @@ def resize(grey: Grey, height: float, width: float) -> Grey:
 def block_means(grey: Grey, side: int) -> Grey:
     """Shrink by a whole factor. It gives what `resize` does, in a quarter of the time."""
     rows = grey.reshape(len(grey) // side, side, -1).sum(axis=1)
-    return np.asarray(rows.reshape(len(rows), -1, side) @ np.ones(side, np.float32) / side**2)
+    return np.asarray(rows.reshape(-1, side).dot(np.ones(side, np.float32)) / side**2).reshape(len(rows), -1)
 
 
 def rescale(grey: Grey, scale: float) -> Grey:

@@ -115,5 +115,5 @@ class Tracer:
             # The next trace then takes the old one's memory. New memory can cost as much time as the pass.
             TRACES.drop(self.last_upload)
             self.last_upload = key
-        TRACES.put(key, Cached(scene, model, result._replace(batch_size=1)), size)
+        TRACES.put(key, Cached(scene, model, TraceResult(result.trace, result.row)), size)
         return result
