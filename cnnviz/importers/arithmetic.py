@@ -36,22 +36,23 @@ NAMES = {
 ACTIVATIONS = {"relu": kinds.ReLU(UNNAMED), "sigmoid": kinds.Sigmoid(UNNAMED), "tanh": kinds.Tanh(UNNAMED)}
 # The rest are made of those. `do` applies a function by its name.
 COMPOUNDS: dict[str, Callable[..., Value]] = {
-    "neg": lambda do, x: do("mul", x, -ONE),
-    "square": lambda do, x: do("pow", x, 2 * ONE),
-    "rsqrt": lambda do, x: do("pow", x, -ONE / 2),
-    "reciprocal": lambda do, x: do("div", ONE, x),
-    "expm1": lambda do, x: do("sub", do("exp", x), ONE),
-    "log1p": lambda do, x: do("log", do("add", x, ONE)),
-    "erfc": lambda do, x: do("sub", ONE, do("erf", x)),
+    "neg": lambda do, x: do("mul", x, -1),
+    "square": lambda do, x: do("pow", x, 2),
+    "rsqrt": lambda do, x: do("pow", x, -0.5),
+    "reciprocal": lambda do, x: do("div", 1, x),
+    "expm1": lambda do, x: do("sub", do("exp", x), 1),
+    "log1p": lambda do, x: do("log", do("add", x, 1)),
+    "erfc": lambda do, x: do("sub", 1, do("erf", x)),
     "lt": lambda do, x, y: do("gt", y, x),
-    "ge": lambda do, x, y: do("sub", ONE, do("gt", y, x)),
-    "le": lambda do, x, y: do("sub", ONE, do("gt", x, y)),
+    "ge": lambda do, x, y: do("sub", 1, do("gt", y, x)),
+    "le": lambda do, x, y: do("sub", 1, do("gt", x, y)),
 }
 FUNCTIONS = {*NAMES, *ACTIVATIONS, *COMPOUNDS, "pow"}
 
 
-def apply(graph: Graph, name: str, terms: Sequence[Term]) -> Value:
+def apply(graph: Graph, name: str, given: Sequence[Term | float]) -> Value:
     """One of `FUNCTIONS`, which have PyTorch's names."""
+    terms = [x if isinstance(x, Value | Tensor) else torch.tensor(float(x)) for x in given]
     match name, *terms:
         case (_, Value() as x) if name in ACTIVATIONS:
             return graph.on_cells(ACTIVATIONS[name], x)
@@ -70,11 +71,6 @@ def apply(graph: Graph, name: str, terms: Sequence[Term]) -> Value:
         case ("pow", *_):
             raise Unsupported("unless its exponent is one fixed number")
     return _step(graph, NAMES[name], terms)
-
-
-def clamp(graph: Graph, x: Value, low: Term | None, high: Term | None) -> Value:
-    x = x if low is None else apply(graph, "maximum", [x, low])
-    return x if high is None else apply(graph, "minimum", [x, high])
 
 
 def transposed(x: Value, axes: Sequence[int]) -> Value:

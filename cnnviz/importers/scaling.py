@@ -16,6 +16,9 @@ class Scaling(NamedTuple):
     mean: tuple[float, ...]
     std: tuple[float, ...]
 
+    def applied(self, pixels: Tensor) -> Tensor:
+        return (pixels - torch.tensor(self.mean).view(-1, 1, 1)) / torch.tensor(self.std).view(-1, 1, 1)
+
     def undone(self, batch: Tensor) -> Tensor:
         return batch * torch.tensor(self.std).view(-1, 1, 1) + torch.tensor(self.mean).view(-1, 1, 1)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from cnnviz.importers import arithmetic
@@ -87,8 +86,7 @@ class Operators(Moves):
         self.opset = opset
 
     def _do(self, function: str, *terms: Term | float) -> Value:
-        tensors = [x if isinstance(x, Value | Tensor) else torch.tensor(float(x)) for x in terms]
-        return arithmetic.apply(self.graph, function, tensors)
+        return arithmetic.apply(self.graph, function, terms)
 
     # Weighted sums
 

@@ -13,7 +13,8 @@ from torch.overrides import TorchFunctionMode
 from cnnviz.errors import CnnvizError, first_problem, is_out_of_memory
 from cnnviz.importers.graph import Graph
 from cnnviz.importers.nodes import Unsupported, Value
-from cnnviz.importers.pytorch.calls import TAKE_SEVERAL, Calls, cell_by_cell
+from cnnviz.importers.pytorch.calls import TAKE_SEVERAL, Calls
+from cnnviz.importers.pytorch.cell_calls import cell_by_cell
 from cnnviz.importers.pytorch.composites import COMPOSITES
 
 RESHAPES = {"view", "view_as", "reshape", "reshape_as", "flatten", "unflatten", "squeeze", "unsqueeze"}

@@ -59,11 +59,11 @@ def from_torch_and_data(module: nn.Module, data: Any, **about: Any) -> tuple[Net
     if coding.white is None:
         return *converted(pictures), True
     if said:  # and the pictures are plain pixels, so that has yet to be done
-        return *converted(_scaled(pictures / coding.white, scaling_from(said))), False
+        return *converted(scaling_from(said).applied(pictures / coding.white)), False
     if coding.is_float:
         return *converted(pictures, scaling="0to1" if coding.white == 1 else "0to255"), True
     tried = _best_scaling(converted(pictures / coding.white, scaling="0to1")[0], chunks, stream, coding.white)
-    return *converted(_scaled(pictures / coding.white, USUAL[tried][1]), scaling=tried), False
+    return *converted(scaling_from(tried).applied(pictures / coding.white), scaling=tried), False
 
 
 def _check_it_can_be_read_again(data: Any) -> None:
@@ -121,11 +121,6 @@ def _with_names(network: Network, stream: Stream) -> Network:
     return replace(with_input(network, network.architecture.input, stream.classes), dataset=None)
 
 
-def _scaled(pixels: Tensor, scaling: Scaling) -> Tensor:
-    mean, std = (torch.tensor(each).view(-1, 1, 1) for each in scaling)
-    return (pixels - mean) / std
-
-
 @torch.no_grad()
 def _best_scaling(network: Network, chunks: list[Chunk], stream: Stream, white: int) -> str:
     """Bytes do not show how a model scales them, so it is tried on each of the usual ways."""
@@ -136,7 +131,7 @@ def _best_scaling(network: Network, chunks: list[Chunk], stream: Stream, white: 
     labels = torch.tensor([numbers[name] for chunk in chunks for name in chunk.labels])
 
     def accuracy(scaling: Scaling) -> float:
-        batches = (_scaled(x / white, scaling) for chunk in chunks for x in chunk.images.split(16))
+        batches = (scaling.applied(x / white) for chunk in chunks for x in chunk.images.split(16))
         scores = torch.cat([network.forward(x)[network.architecture.scores] for x in batches])
         return float((scores.argmax(1) == labels).double().mean())
 
