@@ -151,7 +151,9 @@ def evidence(version: Version) -> Iterator[Figure]:
         name, target = "Its first picture", Target(1, earlier=6.5)
         yield Figure(name, "socket", first, "s", target=target)
         with sync_playwright() as playwright:
-            page = open_explore(launch_chromium(playwright), f"{server.url}/?model=resnet18")
+            page = launch_chromium(playwright).new_page(viewport={"width": 1440, "height": 900})
+            page.goto(f"{server.url}/?model=resnet18")
+            page.get_by_test_id("prediction").get_by_text("cat").first.wait_for(timeout=120_000)
             page.wait_for_timeout(1000)
             (seconds,) = waits(page, "Why?", "document.querySelector('[data-method=occlusion] .evidence')")
         yield Figure(name, "page", seconds, "s", target=target)
