@@ -1,4 +1,4 @@
-"""How long each lesson takes to answer and to train, and whether its experiment holds for other seeds.
+"""How long each lesson takes to train, and whether its experiment holds for other seeds.
 
 python -m benchmarks.lessons [--seeds 1 2 3 4 5]
 """
@@ -14,11 +14,7 @@ from typing import Any
 
 import torch
 
-from cnnviz.datasets.sample_drawings import DIGITS
-from cnnviz.inputs import Drawing
 from cnnviz.lessons import COURSE
-from cnnviz.lessons.kit.blocks import walk
-from cnnviz.lessons.kit.settings import Own
 
 Facts = dict[str, Any]
 # What each experiment is meant to show, as accuracies without the lesson's idea and with it.
@@ -28,25 +24,6 @@ EFFECTS: dict[str, Callable[[Facts], tuple[float, ...]]] = {
     "augmentation": lambda facts: tuple(facts["points"][-1][run]["shifted"] for run in ("without", "with")),
     "transfer-learning": lambda facts: (facts["runs"]["3"]["scratch"], facts["runs"]["3"]["by_frozen"][0]),
 }
-
-
-def frame(path: str, settings: dict[str, str], own: Own | None = None) -> float:
-    """Milliseconds to make a page and encode it."""
-    lesson, began = COURSE[path], time.perf_counter()
-    json.dumps(lesson.page(lesson.settings.read(settings, own)))
-    return 1000 * (time.perf_counter() - began)
-
-
-def frames(path: str) -> str:
-    """Each step of the player, and then a 2 as it is drawn."""
-    page = COURSE[path].page(COURSE[path].settings())
-    steps = [frame(path, {"step": str(step)}) for step in page["player"]["tour"] * 4] or [frame(path, {})]
-    said = f"step {statistics.median(steps):5.1f} ms"
-    if any(block["type"] == "pad" for block in walk(page)):
-        stroke = DIGITS["2"].strokes[0]
-        so_far = (Own(drawing=Drawing([stroke[:end]]), moving=True) for end in range(2, len(stroke)))
-        said += f", pen {statistics.median(frame(path, {}, own) for own in so_far):5.1f} ms"
-    return said
 
 
 def run(path: str, seed: int) -> str:
@@ -65,8 +42,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="*", default=[1])
     seeds = parser.parse_args().seeds
     torch.set_num_threads(1)
-    for path in COURSE:
-        print(f"/{path:24} {frames(path)}", flush=True)
     for path in (path for path, lesson in COURSE.items() if lesson.retrain):
         for seed in seeds:
             print(f"/{path:24} {run(path, seed)}", flush=True)
