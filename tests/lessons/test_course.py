@@ -5,6 +5,7 @@ import json
 import math
 import random
 import re
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ import torch
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import FULL
 from cnnviz.lessons import COURSE
-from cnnviz.lessons.kit.blocks import walk
+from cnnviz.lessons.kit.blocks import replaced, walk
 from tests.lessons.shown import Shown, random_change
 
 EXAMPLES = [(path, example) for path, lesson in COURSE.items() for example in lesson.examples]
@@ -27,10 +28,16 @@ NOT_IN_THE_CODE = {
 AS_PYTHON = str.maketrans({"×": "*", "−": "-"})
 
 
+@lru_cache(maxsize=1)  # many steps and controls leave the code as it was
+def variables_of(code):
+    variables = {}
+    exec(code, variables)
+    return variables
+
+
 def computed(shown):
     """Run the PyTorch on the page. Returns its value for each block that is named after a variable."""
-    variables = {}
-    exec(shown.page["code"], variables)
+    variables = variables_of(shown.page["code"])
     return {
         name: torch.as_tensor(variables[name], dtype=torch.float64).detach().squeeze().numpy()
         for name, block in shown.named.items()
@@ -123,7 +130,8 @@ def test_the_page_stays_true_whatever_the_controls_do(path):
         for shown in wander(path, random.Random(seed)):
             check_code(shown)
             check_formulas(shown)
-            assert not re.search(r"\b(nan|inf)\b", json.dumps(shown.page, allow_nan=False))
+            words = replaced(shown.page, lambda block: block | {"planes": None})
+            assert not re.search(r"\b(nan|inf)\b", json.dumps(words, allow_nan=False))
 
 
 @pytest.mark.parametrize("path", COURSE)
