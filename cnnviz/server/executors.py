@@ -18,7 +18,7 @@ def _lower_priority() -> None:
 
 
 FRAMES = ThreadPoolExecutor(2)  # a lesson's page, or a frame of a medium-sized network
-STEPS = ThreadPoolExecutor(1)  # a lesson's steps and pen. They are mostly Python, which two threads slow down
+LESSON_PENS = ThreadPoolExecutor(1)  # its page under the pen: many small calls, which two threads slow down
 PICTURES = ThreadPoolExecutor(2)  # a picture in such a network
 OWN_PHOTOS = ThreadPoolExecutor(2)  # a lesson's page about the learner's own photo
 UPLOADS = ThreadPoolExecutor(4)  # writing what arrives to the disk

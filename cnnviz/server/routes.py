@@ -1,7 +1,6 @@
 """cnnviz's own routes, under /cnnviz."""
 
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
 from starlette.middleware import Middleware
@@ -84,7 +83,7 @@ def _posts(handlers: dict[str, Handler]) -> list[BaseRoute]:
 def routes(web: Path) -> list[BaseRoute]:
     others = [
         live_route("/live", open_viewer),
-        live_route("/lesson", lambda workspace: nullcontext(partial(lessons.reply, workspace))),
+        live_route("/lesson", lambda workspace: nullcontext(lessons.Learner(workspace).reply)),
         Route("/ping", ping),
         Route("/model-file", endpoint(models.download)),
         Mount("/photos", StaticFiles(directory=photos.FOLDER)),

@@ -118,7 +118,7 @@ def test_a_small_picture_is_decoded_before_photos_that_wait(form):
 
 def test_all_else_goes_on_while_photos_wait_for_their_first_use(empty_home):
     async def lesson(who, **more):
-        return unpack(await lessons.reply(who, json.dumps({"lesson": "pixels", **more})))[0]
+        return unpack(await lessons.Learner(who).reply(json.dumps({"lesson": "pixels", **more})))[0]
 
     async def grad_cam(who, **scene):
         asked = {"model": "digits", "method": "gradcam", "layer": "relu2", **scene}

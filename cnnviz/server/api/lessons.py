@@ -19,7 +19,7 @@ from cnnviz.lessons.kit.blocks import replaced, walk
 from cnnviz.lessons.kit.lesson import Lesson, LessonPage
 from cnnviz.lessons.kit.settings import Own
 from cnnviz.server import pictures
-from cnnviz.server.executors import FRAMES, OWN_PHOTOS, STEPS, run_in
+from cnnviz.server.executors import FRAMES, LESSON_PENS, OWN_PHOTOS, run_in
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.live import frames
 from cnnviz.server.messages import LessonRequest, Stale
@@ -79,6 +79,11 @@ def _folder(lesson: Lesson[Any], workspace: Workspace) -> Path:
     return workspace.folder / "lessons" / lesson.path
 
 
+def _strokes(asked: LessonRequest) -> list[list[int]] | None:
+    """None until the learner has drawn, or cleared the pad."""
+    return asked.strokes if "strokes" in asked.model_fields_set else None
+
+
 def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     lesson, paths = _lesson(asked), list(COURSE)
     picture = None
@@ -87,7 +92,7 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
             picture = pictures.get(asked.picture, workspace, lesson.settings.read(asked.settings).turn)
     folder = _folder(lesson, workspace) if lesson.retrain else None
     training = SCHEDULER.status(folder) if folder else None  # asked first, so that no point is missed
-    drawing = None if "strokes" not in asked.model_fields_set else Drawing.from_pad_units(asked.strokes)
+    drawing = None if _strokes(asked) is None else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
     position = paths.index(lesson.path)
 
@@ -113,13 +118,35 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     return frames.pack(replaced(frame, unless_had) if asked.have else frame)
 
 
-async def reply(workspace: Workspace, message: str | bytes) -> bytes:
-    asked = LessonRequest.model_validate_json(message)
-    frame = partial(_frame, asked, workspace)
-    if not (asked.picture and asked.settings.get("photo") == "own"):
-        return await run_in(STEPS if asked.moving or "step" in asked.settings else FRAMES, frame)
-    use = asked.lesson, asked.settings.get("turn")
-    return await pictures.first_use(asked.picture, workspace, use, frame) or await run_in(OWN_PHOTOS, frame)
+def _only_steps(before: LessonRequest, now: LessonRequest) -> bool:
+    def all_else(x: LessonRequest) -> object:
+        return x.lesson, x.settings | {"step": ""}, _strokes(x), x.picture, x.moving
+
+    return before.settings != now.settings and not now.moving and all_else(before) == all_else(now)
+
+
+class Learner:
+    """One page's socket."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._last: LessonRequest | None = None  # that was answered
+
+    async def reply(self, message: str | bytes) -> bytes:
+        asked = LessonRequest.model_validate_json(message)
+        frame = await self._answer(asked)
+        self._last = asked
+        return frame
+
+    async def _answer(self, asked: LessonRequest) -> bytes:
+        workspace, frame = self._workspace, partial(_frame, asked, self._workspace)
+        if asked.picture and asked.settings.get("photo") == "own":
+            use = asked.lesson, asked.settings.get("turn")
+            first = await pictures.first_use(asked.picture, workspace, use, frame)
+            return first or await run_in(OWN_PHOTOS, frame)
+        if self._last and _only_steps(self._last, asked):
+            return frame()  # its slow parts are cached, and a thread would nearly double its cost
+        return await run_in(LESSON_PENS if asked.moving else FRAMES, frame)
 
 
 async def course(request: Request) -> Course:
