@@ -1,7 +1,8 @@
-"""Data sets for the functions that interpret a network."""
+"""Data sets that are kept in a workspace."""
 
 from cnnviz.datasets import library
 from cnnviz.datasets.kept import open_kept
+from cnnviz.datasets.opening import contents_of, keep_contents
 from cnnviz.interpret.data import only
 from cnnviz.storage.workspace import OWNER
 
@@ -13,3 +14,9 @@ def mnist_test(count=None):
 
 def kept(dataset):
     return open_kept(library.keep(dataset, OWNER), OWNER, "all")
+
+
+def keep_data(source, workspace):
+    """To score models on. The source is not a data set's name."""
+    with contents_of(source) as (found, title):
+        return (yield from keep_contents(found, title, workspace, None, for_training=False))

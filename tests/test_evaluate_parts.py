@@ -8,14 +8,14 @@ import torch
 from PIL import ExifTags, Image
 
 import cnnviz
-from cnnviz.datasets import mnist, opening
+from cnnviz.datasets import mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
 from cnnviz.datasets.kept import open_kept
 from cnnviz.storage.workspace import OWNER
 from cnnviz.ui import kit
 from cnnviz.ui.evaluating import gallery, naming
 from cnnviz.work import finish
-from tests.kept import kept
+from tests.kept import keep_data, kept
 
 
 def test_a_command_in_a_message_is_code_and_a_users_backticks_are_text():
@@ -43,7 +43,7 @@ def test_a_thumbnail_has_its_photos_proportions(empty_home, tmp_path):
         (folder := tmp_path / "photos" / name).mkdir(parents=True)
         (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
         Image.merge("RGB", [Image.effect_noise(size, 80) for _ in range(3)]).save(folder / "0.jpg", exif=exif)
-    data = open_kept(finish(opening.keep_data(tmp_path / "photos", OWNER))[0], OWNER, "all")
+    data = open_kept(finish(keep_data(tmp_path / "photos", OWNER))[0], OWNER, "all")
     shapes = {}
     for row in range(3):
         encoded = re.search(r"base64,(\S+)", gallery.picture(data, row, "x"))[1]

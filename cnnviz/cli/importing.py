@@ -10,8 +10,8 @@ from typing import Any
 
 from cnnviz import zoo
 from cnnviz.building.presets import PRESETS
-from cnnviz.cli.train import destination
-from cnnviz.cli.training import read_design
+from cnnviz.cli.destination import add_destination, destination
+from cnnviz.cli.named import read_design
 from cnnviz.datasets import library, public
 from cnnviz.datasets.opening import contents_of, download, key_of
 from cnnviz.errors import CnnvizError
@@ -22,7 +22,6 @@ from cnnviz.importers.labelled import TrialData
 from cnnviz.importers.questions import QUESTIONS, Answers, how_to_settle, option_for, size_from, stated
 from cnnviz.importers.settling import Settled, can_be_kept, finished, missing, settle
 from cnnviz.importers.source import Source
-from cnnviz.storage import leftovers
 from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import printable, say, with_bar
 from cnnviz.zoo import attached
@@ -43,10 +42,7 @@ def add_options(command: argparse.ArgumentParser) -> None:
         help="labelled pictures to try it on: a folder, a zip, a file or a data set's name",
     )
     add("--classes", metavar="NAMES", help="their names in order, or a file of them")
-    add("--force", action="store_true", help="replace a model that is already there")
-    add = command.add_mutually_exclusive_group(required=True).add_argument
-    add("--out", type=Path, metavar="FILE", help="where to save the model")
-    add("--name", help="save it among the app's models instead")
+    add_destination(command)
     add = command.add_argument_group(
         "answers", "Those left out are found by trial, or stay unknown."
     ).add_argument
@@ -132,10 +128,8 @@ def _tell(source: Source, settled: Settled, has_data: bool) -> None:
 
 
 def _import(args: argparse.Namespace) -> dict[str, Any]:
-    path, answers = (
-        destination(args),
-        stated({name: getattr(args, name) for name in (*QUESTIONS, "mean", "std")}),
-    )
+    path = destination(args)
+    answers = stated({name: getattr(args, name) for name in (*QUESTIONS, "mean", "std")})
     source = _source(args, answers)
     key = key_of(args.data)
     data = _data(args.data, key) if args.data else None
@@ -173,7 +167,6 @@ def _import(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def import_model(args: argparse.Namespace) -> int:
-    leftovers.clear()
     try:
         result = _import(args)
     except CnnvizError as error:

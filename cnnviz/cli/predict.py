@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cnnviz import zoo
+from cnnviz.cli.named import load
 from cnnviz.errors import CnnvizError
 from cnnviz.importers.endings import gives_one_number
 from cnnviz.importers.questions import how_to_settle
@@ -17,17 +18,9 @@ from cnnviz.inputs import Picture, prepare, read_picture
 from cnnviz.network import Network
 from cnnviz.recipes.counting import DETECTOR, has_several_digits
 from cnnviz.recipes.reading import find_in_picture
-from cnnviz.terminal import printable, say, stop_key, with_bar
-from cnnviz.zoo import published
+from cnnviz.terminal import printable, say
 
 SEVERAL = f"There are several digits, and this model reads only one. Use --model {DETECTOR}."
-
-
-def load(model: str, device: str | None) -> Network:
-    if zoo.is_to_download(model):
-        zoo.announce_download(model)
-        with_bar(f"Downloading ({stop_key()} cancels)", published.download(model))
-    return zoo.load(model, device)
 
 
 @cache

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from cnnviz.cli import recipes
-from cnnviz.cli.predict import load
+from cnnviz.cli.named import load
 from cnnviz.datasets import pen_digits
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation import Evaluation

@@ -4,24 +4,20 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import get_args
 
 import torch
 
 from cnnviz.building.presets import PRESETS
 from cnnviz.cli import recipes
+from cnnviz.cli.destination import add_destination, destination
 from cnnviz.cli.training import KINDS, Choices, run_in_terminal
 from cnnviz.datasets import public
 from cnnviz.errors import CnnvizError
 from cnnviz.network import choose_device
 from cnnviz.recipes.catalog import RECIPES
-from cnnviz.storage import leftovers
-from cnnviz.storage.files import check_writable
-from cnnviz.storage.workspace import OWNER
-from cnnviz.terminal import agrees, printable
+from cnnviz.terminal import printable
 from cnnviz.training import Point, Settings
-from cnnviz.zoo import saved
 
 
 def add_options(command: argparse.ArgumentParser) -> None:
@@ -39,10 +35,7 @@ def add_options(command: argparse.ArgumentParser) -> None:
     add = command.add_mutually_exclusive_group().add_argument
     add("--unfreeze", action="store_true", help="after a new last layer, train the blocks before it too")
     add("--freeze", metavar="LAYER", help="in fine-tuning, keep the layers up to this one, or none")
-    add = command.add_mutually_exclusive_group(required=True).add_argument
-    add("--out", type=Path, metavar="FILE", help="where to save the model")
-    add("--name", help="save it among the app's models instead")
-    command.add_argument("--force", action="store_true", help="replace a model that is already there")
+    add_destination(command)
     command.add_argument("--threads", type=at_least(1), metavar="N", help="CPU threads (default: one a core)")
     add = command.add_argument_group("settings", "Those left out are chosen to suit the data.").add_argument
     for name, field in Settings.model_fields.items():
@@ -64,17 +57,7 @@ def at_least(least: int) -> Callable[[str], int]:
     return count
 
 
-def destination(args: argparse.Namespace) -> Path:
-    """Checked before training, so that no run is lost for want of a place to save it."""
-    path: Path = args.out.expanduser() if args.out else saved.path_for(args.name, OWNER)
-    check_writable(path)
-    if path.exists() and path.stat().st_size and not (args.force or agrees(f"Replace {path}?")):
-        raise CnnvizError(f"{path} is already there. Choose another name, or add --force to replace it.")
-    return path
-
-
 def train(args: argparse.Namespace) -> int:
-    leftovers.clear()
     if not (args.data or args.recipe):
         raise CnnvizError("Say what to train on, as in --data mnist.")
     torch.set_num_threads(args.threads or torch.get_num_threads())

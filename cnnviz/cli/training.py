@@ -6,22 +6,17 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from pydantic import ValidationError
 
-from cnnviz import zoo
-from cnnviz.building.design import Design, design_of
-from cnnviz.building.presets import PRESETS
-from cnnviz.cli import predict
+from cnnviz.cli.named import Model, load, read_design
 from cnnviz.datasets.dataset import Dataset, Examples
 from cnnviz.datasets.opening import key_of, training_data
 from cnnviz.errors import CnnvizError, first_problem
 from cnnviz.network import Network, choose_device
 from cnnviz.network.input_spec import Preparation
-from cnnviz.storage.workspace import OWNER
 from cnnviz.terminal import ProgressBar, say, say_skipped, stop_key, with_bar
 from cnnviz.training import Outcome, Point, Setup
 from cnnviz.training.advice import advice
@@ -29,8 +24,6 @@ from cnnviz.training.fine_tuning import begin
 from cnnviz.training.freezing import NO_LAYERS, weights_to_learn
 from cnnviz.training.plan import Plan, set_up
 from cnnviz.training.refitting import check_tunable
-
-Model = Network | str | os.PathLike[str]
 
 KINDS: dict[str | None, Preparation] = {"drawings": "handwriting", "photos": "photo"}
 
@@ -145,9 +138,7 @@ def _plan(choices: Choices) -> tuple[Plan, Network | None]:
     design = None if choices.arch is None else read_design(choices.arch)
     start, freeze = None, choices.freeze
     if choices.start is not None:
-        start = (
-            choices.start if isinstance(choices.start, Network) else predict.load(str(choices.start), "cpu")
-        )
+        start = choices.start if isinstance(choices.start, Network) else load(str(choices.start), "cpu")
         check_tunable(start.architecture)
         if freeze == "none" and freeze not in start.architecture.shapes:
             freeze = NO_LAYERS
@@ -163,29 +154,6 @@ def _plan(choices: Choices) -> tuple[Plan, Network | None]:
     except ValidationError as error:
         raise CnnvizError(f"That cannot be trained ({first_problem(error)}).") from error
     return plan, start
-
-
-def read_design(arch: Model) -> Design:
-    if isinstance(arch, Network):
-        return design_of(arch.architecture)
-    name = str(arch)
-    if name in PRESETS:
-        if own_file := zoo.saved_in(OWNER).get(name):
-            say(f"“{name}” means cnnviz's own design. For your saved model of that name, give {own_file}")
-        return PRESETS[name].design
-    if name.lower().endswith(".json"):
-        try:
-            return Design.model_validate_json(Path(name).expanduser().read_text("utf-8-sig"))
-        except (OSError, UnicodeDecodeError) as error:
-            raise CnnvizError(f"{name} cannot be read as UTF-8 text.") from error
-        except ValidationError as error:
-            raise CnnvizError(f"{name} is not a design ({first_problem(error)}).") from error
-    if name not in zoo.available() | zoo.FAMOUS and not Path(name).expanduser().is_file():
-        raise CnnvizError(
-            f"There is no architecture “{name}”. Choose from "
-            f"{', '.join(PRESETS | zoo.FAMOUS | zoo.available())}."
-        )
-    return design_of(zoo.layers_named(name))
 
 
 def _read_data(data: Any, choices: Choices) -> Dataset:

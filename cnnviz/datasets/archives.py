@@ -23,7 +23,7 @@ MAX_ARCHIVE_BYTES = 2 * 10**9
 MAX_UNPACKED_BYTES = 8 * 10**9
 MAX_LISTING_BYTES = 64 * 10**6
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
-
+DAMAGED_MEMBER = "It is damaged inside the zip."
 
 Progress = Callable[[], float]
 
@@ -51,7 +51,7 @@ class Entry(NamedTuple):
             with self.open() as file:
                 return file.read(self.size + 1)
         except DAMAGE as error:
-            raise CnnvizError("It is damaged inside the zip.") from error
+            raise CnnvizError(DAMAGED_MEMBER) from error
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Any, Progress]]:
@@ -116,9 +116,13 @@ def in_folder(folder: Path) -> list[Entry]:
     return _limited(walk(root, "", frozenset(map(str, folder.resolve().parents))))
 
 
-def in_zip(file: IO[bytes]) -> list[Entry]:
-    if file.seek(0, io.SEEK_END) > MAX_ARCHIVE_BYTES:
+def _check_zip_size(size: int) -> None:
+    if size > MAX_ARCHIVE_BYTES:
         raise CnnvizError(f"A zip is at most {MAX_ARCHIVE_BYTES // 10**9} GB.")
+
+
+def in_zip(file: IO[bytes]) -> list[Entry]:
+    _check_zip_size(file.seek(0, io.SEEK_END))
     try:
         try:
             archive = zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS does not say that it is
@@ -141,7 +145,7 @@ def in_zip(file: IO[bytes]) -> list[Entry]:
         try:
             return archive.open(member)
         except Exception as error:  # zipfile has no one error for it
-            raise CnnvizError("It is damaged inside the zip.") from error
+            raise CnnvizError(DAMAGED_MEMBER) from error
 
     return _limited(
         Entry(x.filename.replace("\\", "/"), x.file_size, partial(open_member, x)) for x in members
@@ -150,12 +154,11 @@ def in_zip(file: IO[bytes]) -> list[Entry]:
 
 def inside(entry: Entry, folder: str) -> list[Entry]:
     """The files in a zip that is itself one of several files, as if they were in that folder."""
-    if entry.size > MAX_ARCHIVE_BYTES:  # inside another zip, even finding its end would be slow
-        raise CnnvizError(f"A zip is at most {MAX_ARCHIVE_BYTES // 10**9} GB.")
+    _check_zip_size(entry.size)  # inside another zip, even finding its end would be slow
     try:
         return [member._replace(path=f"{folder}/{member.path}") for member in in_zip(entry.open())]
     except DAMAGE as error:
-        raise CnnvizError("It is damaged inside the zip.") from error
+        raise CnnvizError(DAMAGED_MEMBER) from error
 
 
 class _Window(io.RawIOBase):

@@ -53,6 +53,11 @@ class Examples:
         return sum(hash(image.tobytes()) in theirs for image in self.images.cpu().numpy())
 
 
+def to_bytes(pixels: Tensor) -> Tensor:
+    """From values between 0 and 1."""
+    return (255 * pixels).round().clamp(0, 255).byte()
+
+
 def as_pixels(images: Tensor, spec: InputSpec) -> Tensor:
     """A batch from 0 to 1, with the channels and size of the input's picture."""
     return at_input_size(images if images.is_floating_point() else images / 255, spec)
@@ -71,6 +76,10 @@ class Description(BaseModel, frozen=True):
     shape: tuple[int, int, int]
     sizes: tuple[int, int, int]  # of the splits
     name: str | None = None  # a public data set's
+
+    def splits_in_order(self) -> Tensor:
+        """Each example's split, where the training ones come first and the test ones last."""
+        return torch.arange(len(SPLITS)).repeat_interleave(torch.tensor(self.sizes))
 
 
 class Summary(Description, frozen=True):

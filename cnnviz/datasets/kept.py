@@ -13,7 +13,7 @@ from torch import Tensor
 
 from cnnviz.datasets import data_file, library, mnist, public
 from cnnviz.datasets.coding import Coding
-from cnnviz.datasets.dataset import SPLITS, TEST, TRAIN, VALIDATION, Dataset, Origin, Summary
+from cnnviz.datasets.dataset import SPLITS, TEST, Dataset, Origin, Summary
 from cnnviz.datasets.labelled import Batch, Labelled, Part, in_batches, part_to_score
 from cnnviz.datasets.originals import unpacked
 from cnnviz.datasets.picture_files import Pending, picture_batches
@@ -38,9 +38,7 @@ class Store:
             self.labels, self.splits = data_file.read_labels(path)
         elif key == "mnist":
             self.summary, self.labels = public.SOURCES[key].summary, mnist.labels_by_split()
-            self.splits = torch.tensor([TRAIN, VALIDATION, TEST]).repeat_interleave(
-                torch.tensor(self.summary.sizes)
-            )
+            self.splits = self.summary.splits_in_order()
         else:  # all at once, since a collection may be changed at any time
             self.summary = self.dataset.summary
             self.labels, self.splits = self.dataset.examples.labels, self.dataset.splits

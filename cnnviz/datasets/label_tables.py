@@ -9,7 +9,15 @@ from cnnviz.datasets.archives import MAX_FILES, Entry
 from cnnviz.datasets.dataset import TRAIN
 from cnnviz.datasets.layout import PICTURE_ENDING, Skipped, Sorted
 from cnnviz.datasets.split_names import read_name, split_in
-from cnnviz.datasets.tables import Table, label_in, listed, names_labels, names_splits, number, words_in
+from cnnviz.datasets.tables import (
+    Table,
+    at_most_one_label,
+    label_in,
+    names_labels,
+    names_splits,
+    number,
+    words_in,
+)
 from cnnviz.errors import CnnvizError
 
 MAX_TABLE_BYTES, MAX_CELLS = 100 * 10**6, 10_000_000
@@ -180,11 +188,7 @@ def _label_columns(values: dict[int, tuple[str, ...]], header: Sequence[str] | N
     kinds = {len(set(values[x])) for x in places} | {len(set(zip(*(values[x] for x in places), strict=True)))}
     if len(places) > 1 and len(kinds) == 1:  # they say the same, as a class's number and its name do
         return [min(places, key=lambda x: number(values[x][0]) is not None)]
-    if header:
-        places = [x for x in places if header[x].casefold() == "label"] or places
-    if len(places) > 1:
-        names = listed(header[x] if header else f"column {x + 1}" for x in places)
-        raise CnnvizError(f"The label could be any of {names}. Give the right one the heading “label”.")
+    places = at_most_one_label(places, header)
     if not places:
         raise CnnvizError(
             "It names the pictures, but has no column of labels. Add one, with the heading “label”."

@@ -22,34 +22,39 @@ They are all even rows, which are the harder ones, so validation accuracy runs b
 @cache
 def load(split: Literal["train", "test"]) -> tuple[Tensor, Tensor]:
     """N×28×28 bytes, with ink 255 on background 0, and their N labels."""
-    paths = (FOLDER / f"{PREFIXES[split]}-{kind}-ubyte.xz" for kind in ("images-idx3", "labels-idx1"))
-    images, labels = (parse_idx(lzma.decompress(path.read_bytes())) for path in paths)
-    return images, labels.long()
+    return _read(split, "images-idx3"), _labels(split)
+
+
+def _read(split: str, kind: str) -> Tensor:
+    return parse_idx(lzma.decompress((FOLDER / f"{PREFIXES[split]}-{kind}-ubyte.xz").read_bytes()))
+
+
+def _labels(split: str) -> Tensor:
+    return _read(split, "labels-idx1").long()
+
+
+def _divided(training: Tensor) -> tuple[Tensor, Tensor]:
+    """Those that stay for training, and those for validation."""
+    is_held_out = torch.arange(len(training)) % VALIDATION_EVERY == 0
+    return training[~is_held_out], training[is_held_out]
 
 
 def labels_by_split() -> Tensor:
     """Those of the training, the validation and then the test digits, without unpacking any pictures."""
-    train, test = (
-        parse_idx(lzma.decompress((FOLDER / f"{prefix}-labels-idx1-ubyte.xz").read_bytes()))
-        for prefix in PREFIXES.values()
-    )
-    held_out = torch.arange(len(train)) % VALIDATION_EVERY == 0
-    return torch.cat([train[~held_out], train[held_out], test]).long()
+    return torch.cat([*_divided(_labels("train")), _labels("test")])
 
 
 def first_training_digits(count: int) -> tuple[Tensor, Tensor]:
     """Without the second that it takes to unpack the rest."""
     with lzma.open(FOLDER / "train-images-idx3-ubyte.xz") as file:
         images = np.frombuffer(file.read(16 + count * 28 * 28), np.uint8, offset=16)
-    labels = parse_idx(lzma.decompress((FOLDER / "train-labels-idx1-ubyte.xz").read_bytes()))
-    return torch.tensor(images).view(count, 28, 28), labels[:count].long()
+    return torch.tensor(images).view(count, 28, 28), _labels("train")[:count]
 
 
 def train_and_validation() -> tuple[tuple[Tensor, Tensor], tuple[Tensor, Tensor]]:
     """The training split in two, each part as images and labels."""
-    images, labels = load("train")
-    held_out = torch.arange(len(labels)) % VALIDATION_EVERY == 0
-    return (images[~held_out], labels[~held_out]), (images[held_out], labels[held_out])
+    images, labels = map(_divided, load("train"))
+    return (images[0], labels[0]), (images[1], labels[1])
 
 
 def harder_training_digits() -> tuple[Tensor, Tensor]:

@@ -139,9 +139,3 @@ def keep_contents(
         if originals.dropped:
             skipped.insert(0, Skipped(dataset.title, NO_ROOM))
         return library.keep(dataset, workspace), skipped
-
-
-def keep_data(source: object, workspace: Workspace) -> Work[tuple[str, list[Skipped]]]:
-    """To score models on. The source is not a data set's name."""
-    with contents_of(source) as (found, title):
-        return (yield from keep_contents(found, title, workspace, None, for_training=False))

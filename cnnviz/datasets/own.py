@@ -17,7 +17,7 @@ from torch import Tensor
 from cnnviz.datasets import pens
 from cnnviz.datasets.archives import Entry
 from cnnviz.datasets.coding import Coding
-from cnnviz.datasets.dataset import TEST, TRAIN, Dataset, Examples, Origin, hold_out
+from cnnviz.datasets.dataset import TEST, TRAIN, Dataset, Examples, Origin, hold_out, to_bytes
 from cnnviz.datasets.layout import ADVICE, Skipped, Sorted, class_key, natural_order
 from cnnviz.datasets.levels import Range, shared_levels
 from cnnviz.datasets.originals import Originals
@@ -52,7 +52,7 @@ def as_bytes(source: Drawing | Picture, spec: InputSpec) -> Tensor:
     """Prepared as Explore will prepare what the trained network is shown."""
     if (x := prepare(source, spec)) is None:
         raise CnnvizError(NO_INK)
-    return (255 * x).round().clamp(0, 255).byte()
+    return to_bytes(x)
 
 
 def from_files(

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from cnnviz.datasets import own
 from cnnviz.datasets.coding import Coding
-from cnnviz.datasets.dataset import TRAIN, Dataset, Examples
+from cnnviz.datasets.dataset import TRAIN, Dataset, Examples, to_bytes
 from cnnviz.datasets.layout import natural_order
 from cnnviz.datasets.originals import Originals, packed
 from cnnviz.datasets.streams import Chunk, Stream, check_class_count
@@ -42,7 +42,7 @@ def from_streams(streams: Sequence[Stream], title: str, wanted: own.Wanted) -> W
             coding.check(chunk.images)
             pixels = resized(coding.pixels(chunk.images), shape)
             parts.append(
-                _bytes(1 - pixels if coding.is_kept_inverted(preparation) else pixels)
+                to_bytes(1 - pixels if coding.is_kept_inverted(preparation) else pixels)
                 if coding.white
                 else pixels.half()
             )
@@ -63,7 +63,7 @@ def from_streams(streams: Sequence[Stream], title: str, wanted: own.Wanted) -> W
     scaling = None if coding.white else _scaling(torch.stack(bounds))
     if scaling:
         mean, std = (torch.tensor(each).view(-1, 1, 1) for each in scaling)
-        parts = [_bytes(part * std + mean) for part in parts]
+        parts = [to_bytes(part * std + mean) for part in parts]
     classes = _classes(streams[0], names, wanted)
     places = {name: place for place, name in enumerate(classes)}
     examples = Examples(torch.cat(parts), torch.tensor([places[name] for name in names]))
@@ -81,10 +81,6 @@ def from_streams(streams: Sequence[Stream], title: str, wanted: own.Wanted) -> W
         own.check_classes([x for x, split in zip(names, splits, strict=True) if split == TRAIN])
     skipped = [each for stream in streams for each in stream.skipped]
     return own.completed(dataset, wanted, coding, streams[0].numbered), skipped
-
-
-def _bytes(pixels: Tensor) -> Tensor:
-    return (255 * pixels).round().clamp(0, 255).byte()
 
 
 def _keep(originals: Originals, stream: Stream, chunk: Chunk, restored: Tensor | None) -> None:
@@ -118,7 +114,7 @@ def _preparation(samples: Sequence[Tensor], coding: Coding) -> Preparation:
     is_plain = ground < PLAIN or (ground > 1 - PLAIN and coding.white)
     if not is_plain or any((x.amax(0) - x.amin(0)).max() > 0.03 for x in pictures):
         return "photo"
-    drawn = [own.is_drawn(Picture.from_array(_bytes(x[0]).numpy())) for x in pictures]
+    drawn = [own.is_drawn(Picture.from_array(to_bytes(x[0]).numpy())) for x in pictures]
     return "handwriting" if sum(drawn) >= 0.75 * len(drawn) else "photo"
 
 

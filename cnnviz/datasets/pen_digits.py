@@ -8,14 +8,13 @@ import gzip
 import json
 import zlib
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
+from cnnviz.datasets.dataset import Split
 from cnnviz.errors import CnnvizError
 from cnnviz.inputs import Drawing
 
-Split = Literal["train", "validation", "test"]
 TABLET_SIDE = 500
 
 

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageFilter
-from scipy.spatial.distance import cdist
 
 from cnnviz.inputs import Picture
 
@@ -18,9 +17,8 @@ def colours_of(picture: Picture) -> NDArray[np.float64]:
     """The pen's colour and the paper's, as red, green and blue with the brightness taken out."""
     small = picture.preview()
     small.thumbnail((128, 128))
-    small = small.filter(
-        ImageFilter.GaussianBlur(1.5)
-    )  # JPEG blurs a line's colour, so blur its darkness too
+    # JPEG blurs a line's colour, so blur its darkness too.
+    small = small.filter(ImageFilter.GaussianBlur(1.5))
     pixels = np.asarray(small, float).reshape(-1, 3) / 255
     paper = np.median(pixels, axis=0)
     marks = (pixels - paper) / max(np.abs(pixels - paper).max(), 0.02)  # a thin line is pale in a thumbnail
@@ -37,5 +35,6 @@ def tell_apart(classes: Iterable[NDArray[np.float64]]) -> bool:
 
 def _kept_from(own: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.bool_]:
     """For each drawing, whether its colour is unlike the other class's, and nearer to one in its own."""
-    nearest_own = np.sort(cdist(own, own), axis=1)[:, min(1, len(own) - 1)]
-    return np.asarray(cdist(own, other).min(axis=1) > np.maximum(DIFFERENT, 1.5 * nearest_own))
+    to_own, to_other = (np.linalg.norm(own[:, None] - each, axis=2) for each in (own, other))
+    nearest_own = np.sort(to_own, axis=1)[:, min(1, len(own) - 1)]
+    return np.asarray(to_other.min(axis=1) > np.maximum(DIFFERENT, 1.5 * nearest_own))

@@ -13,7 +13,8 @@ from cnnviz.datasets.labelled import Batch, Labelled, Part
 from cnnviz.datasets.layout import Skipped, Sorted, class_key, natural_order
 from cnnviz.datasets.titles import distinct, fitted
 from cnnviz.errors import CnnvizError
-from cnnviz.inputs import MAX_FILE_BYTES, Picture, read_picture
+from cnnviz.inputs import Picture, read_picture
+from cnnviz.inputs.files import check_file_size
 from cnnviz.inputs.preparation import pixels_of
 from cnnviz.network import InputSpec
 
@@ -26,8 +27,7 @@ def open_picture(entry: Entry) -> Picture:
 
 
 def content_of(entry: Entry) -> bytes:
-    if entry.size > MAX_FILE_BYTES:
-        raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
+    check_file_size(entry.size)
     try:
         return entry.read()
     except OSError as error:

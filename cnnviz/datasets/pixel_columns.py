@@ -10,7 +10,15 @@ import numpy as np
 
 from cnnviz.datasets.arrays import square_shape
 from cnnviz.datasets.layout import natural_order
-from cnnviz.datasets.tables import LOOKED_THROUGH, Table, listed, names_labels, names_splits, number, words_in
+from cnnviz.datasets.tables import (
+    LOOKED_THROUGH,
+    Table,
+    at_most_one_label,
+    names_labels,
+    names_splits,
+    number,
+    words_in,
+)
 from cnnviz.errors import CnnvizError
 
 FEWEST_PIXELS = 16
@@ -109,11 +117,7 @@ def _like_pixels(values: dict[int, tuple[str, ...]], header: Sequence[str] | Non
 def _label_among(places: list[int], values: dict[int, tuple[str, ...]], header: Sequence[str] | None) -> int:
     if len(places) > 1:  # an id differs in every row
         places = [x for x in places if len(set(values[x])) < len(values[x])] or places
-    if len(places) > 1 and header:
-        places = [x for x in places if header[x].casefold() == "label"] or places
-    if len(places) > 1:
-        names = listed(header[x] if header else f"column {x + 1}" for x in places)
-        raise CnnvizError(f"The label could be any of {names}. Give the right one the heading “label”.")
+    places = at_most_one_label(places, header)
     if not places:
         raise CnnvizError(UNLABELLED)
     return places[0]

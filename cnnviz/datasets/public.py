@@ -13,7 +13,7 @@ import torch
 from PIL import Image
 
 from cnnviz.datasets import data_file, mnist
-from cnnviz.datasets.dataset import TEST, TRAIN, VALIDATION, Dataset, Examples, Summary, hold_out
+from cnnviz.datasets.dataset import TEST, TRAIN, Dataset, Examples, Summary, hold_out
 from cnnviz.errors import CnnvizError
 from cnnviz.storage.downloads import Remote, cache, fetch, locked
 from cnnviz.work import Work, between
@@ -179,11 +179,9 @@ _downloaded = lru_cache(maxsize=2)(data_file.read)
 
 @lru_cache(maxsize=1)
 def _mnist() -> Dataset:
-    parts = (*mnist.train_and_validation(), mnist.load("test"))
-    splits = torch.tensor([TRAIN, VALIDATION, TEST]).repeat_interleave(
-        torch.tensor([len(y) for _, y in parts])
-    )
-    return _dataset(SOURCES["mnist"], Examples.join(Examples(x[:, None], y) for x, y in parts), splits)
+    source, parts = SOURCES["mnist"], (*mnist.train_and_validation(), mnist.load("test"))
+    examples = Examples.join(Examples(x[:, None], y) for x, y in parts)
+    return _dataset(source, examples, source.summary.splits_in_order())
 
 
 def _dataset(source: Source, examples: Examples, splits: torch.Tensor) -> Dataset:

@@ -121,3 +121,13 @@ def names_splits(heading: str, cells: Iterable[str]) -> bool:
 def listed(names: Iterable[str]) -> str:
     *first, last = (f"“{name[:60]}”" for name in islice(names, 8))
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def at_most_one_label(places: list[int], header: Sequence[str] | None) -> list[int]:
+    """Of the columns that could hold the labels, the one with that heading. Doubt is refused."""
+    if header:
+        places = [x for x in places if header[x].casefold() == "label"] or places
+    if len(places) > 1:
+        names = listed(header[x] if header else f"column {x + 1}" for x in places)
+        raise CnnvizError(f"The label could be any of {names}. Give the right one the heading “label”.")
+    return places

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from cnnviz.inputs.filters import maximum_filter
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, bounding_box, largest, percentile, rescale
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, border, bounding_box, largest, percentile, rescale
 from cnnviz.inputs.shadows import DEEPEST, dark_strokes
 
 THUMBNAIL_SIDE = 48
@@ -38,7 +38,7 @@ def close_up_ink(grey: Grey) -> Grey | None:
         is_wide = is_ink.mean() > 0.15 or _depth(is_ink) > 0.1
         is_outshone = is_wide and grey.max() - paper > 1.5 * (small.max() - paper)
         # Streaks of light can cut a shadow into any shape, but it still comes in from a corner.
-        is_shadow = may_be_shaded and _corners(is_ink).any() and _border(is_ink).mean() > 0.25
+        is_shadow = may_be_shaded and _corners(is_ink).any() and border(is_ink).mean() > 0.25
         is_close_up = (
             paper_is_even
             and _fills_the_picture(is_ink)
@@ -53,15 +53,15 @@ def close_up_ink(grey: Grey) -> Grey | None:
 
 
 def _is_the_paper(tone: Mask) -> bool:
-    if (border := _share(_border(tone))) in (0, 1):  # then no shape could outweigh it
-        return border == 1
+    if (share := _share(border(tone))) in (0, 1):  # then no shape could outweigh it
+        return share == 1
     return _ink_score(~tone) > _ink_score(tone)
 
 
 def _ink_score(tone: Mask) -> float:
     """Ink is one connected shape that keeps out of the corners and off most of the border."""
     joined = np.count_nonzero(largest(tone)) / np.count_nonzero(tone)
-    return joined - _share(_border(tone)) - 0.7 * _share(_corners(tone))
+    return joined - _share(border(tone)) - 0.7 * _share(_corners(tone))
 
 
 def _share(tone: Mask) -> float:
@@ -81,7 +81,7 @@ def _fills_the_picture(ink: Mask) -> bool:
     """One large shape, which reaches the border or is too fat to be told from a background."""
     main = largest(ink)
     span = np.divide(ink[bounding_box(ink)].shape, ink.shape).max()
-    return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (_border(main).any() or _depth(ink) > 0.075))
+    return bool(span > 0.5 and main.sum() > 0.6 * ink.sum() and (border(main).any() or _depth(ink) > 0.075))
 
 
 def _is_scenery(ink: Mask) -> bool:
@@ -119,10 +119,6 @@ def _without_specks(ink: Mask) -> Mask:
 def _depth(tone: Mask) -> float:
     """The farthest that the tone gets from the other one, as a share of the picture."""
     return float(ndimage.distance_transform_edt(tone).max() / max(tone.shape))
-
-
-def _border(tone: Mask) -> Mask:
-    return np.concatenate([tone[0], tone[-1], tone[:, 0], tone[:, -1]])
 
 
 def _corners(tone: Mask) -> Mask:

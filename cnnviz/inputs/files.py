@@ -43,8 +43,7 @@ def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
     size = file.seek(0, io.SEEK_END)
     if size == 0:
         raise CnnvizError("This file is empty.")
-    if size > MAX_FILE_BYTES:
-        raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
+    check_file_size(size)
     try:
         _check(image := Image.open(file, formats=FORMATS), file, max_side)
         if image.format == "PNG":  # No other format has checksums. Checking them uses the image up.
@@ -68,6 +67,11 @@ def read_picture(file: BinaryIO, max_side: int | None = None) -> Picture:
         raise CnnvizError(DAMAGED if _starts_like_a_picture(file) else NOT_A_PICTURE) from error
     except Exception as error:  # Each decoder has its own errors for bad data, with no common base.
         raise CnnvizError(DAMAGED) from error
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise CnnvizError(f"This file is too large. The limit is {MAX_FILE_BYTES // 2**20} MB.")
 
 
 def count_pixels(file: BinaryIO) -> int:

@@ -1,18 +1,14 @@
 """Filters that look at the square round each pixel.
 
-Each gives what SciPy's of the same name does. SciPy visits one pixel at a time, and these take a few passes
-over the whole picture, which is five to twenty times as fast.
+They give what those of `scipy.ndimage` do. SciPy visits one pixel at a time, and these take a few passes over
+the whole picture, which is several times as fast.
 """
-
-from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from cnnviz.inputs.raster import Grey, Mask, block_means
-
-Value = TypeVar("Value", bound=np.generic)
+from cnnviz.inputs.raster import Grey, Mask, Value, block_means
 
 
 def maximum_filter(values: NDArray[Value], size: int) -> NDArray[Value]:

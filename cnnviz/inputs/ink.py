@@ -43,7 +43,7 @@ def find_writing(pixels: NDArray[np.uint8]) -> Writing | None:
     if (ink := close_up_ink(grey)) is not None:
         return Writing(ink, [len(ink[bounding_box(ink > 0.25)])])
     found = find_handwriting(*lift_off_paper(grey))
-    return found and _writing(found)
+    return _writing(found) if found else None
 
 
 def find_ink(pixels: NDArray[np.uint8]) -> Ink | None:

@@ -15,7 +15,7 @@ from cnnviz.inputs.filters import (
     sparse_means,
 )
 from cnnviz.inputs.forms import remove_boxes, without_boxes_at_border
-from cnnviz.inputs.raster import Grey, Mask, bounding_box, percentile, rescale, resize
+from cnnviz.inputs.raster import Grey, Mask, border, bounding_box, percentile, rescale, resize
 from cnnviz.inputs.ruling import remove_ruling
 from cnnviz.inputs.shadows import darkest_paper, is_streak, with_strips_of_shadow
 
@@ -63,7 +63,7 @@ def _is_plain(grey: Grey) -> bool:
     if tone not in (darkest, lightest) or lightest - darkest < CLEAR:
         return False
     inked = grey != tone
-    if inked[[0, -1]].any() or inked[:, [0, -1]].any() or np.count_nonzero(inked) > inked.size / 4:
+    if border(inked).any() or np.count_nonzero(inked) > inked.size / 4:
         return False
     # A wide patch may be a photo or a board, with the writing on it.
     return not minimum_filter(inked, math.ceil(WIDEST_STROKE / 2 * max(grey.shape))).any()
@@ -94,7 +94,7 @@ def _patterned(grey: Grey) -> Mask:
     roughness = ndimage.uniform_filter(median_filter(detail, size=7), size=5)
     rough = roughness > 2 * percentile(roughness, 20) + 0.0015
     labels, count = ndimage.label(rough)
-    on_border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    on_border = border(labels)
     is_table = np.bincount(on_border, minlength=count + 1) > 0.1 * len(on_border)
     rough &= is_table[labels]
     if not rough.any() or _is_same_paper(grey, rough, step):

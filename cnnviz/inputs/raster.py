@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from scipy import ndimage
 Grey = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Box = tuple[slice, slice]
+Value = TypeVar("Value", bound=np.generic)
 
 TOUCHING = np.ones((3, 3), bool)  # pixels that meet at a corner are neighbours
 BESIDE = ndimage.generate_binary_structure(2, 1)  # only those that share a side are
@@ -72,6 +74,11 @@ def parts(
         (slice(top + down.start, top + down.stop), slice(left + across.start, left + across.stop))
         for down, across in ndimage.find_objects(labels[box], count)
     ]
+
+
+def border(values: NDArray[Value]) -> NDArray[Value]:
+    """The outermost pixels, in a row."""
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def largest(mask: Mask) -> Mask:

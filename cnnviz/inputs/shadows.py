@@ -7,7 +7,7 @@ strip is dark with light on both sides, as a wide stroke is.
 import numpy as np
 
 from cnnviz.inputs.filters import closing, edges, maximum_filter, median_filter, minimum_filter
-from cnnviz.inputs.raster import TOUCHING, Grey, Mask, largest, parts, percentile, rescale, resize
+from cnnviz.inputs.raster import TOUCHING, Grey, Mask, border, largest, parts, percentile, rescale, resize
 
 PENS = (0.006, 0.012, 0.024, 0.048)  # widths to try, as shares of the picture's longer side
 DARK = 0.1  # a stroke or a shadow takes away at least this share of the light
@@ -28,7 +28,7 @@ def is_streak(grey: Grey, ground: Grey) -> bool:
     is_in_shadow = DEEPEST * lit < shade < 0.8 * lit
     is_lit_paper = shade > DEEPEST * lit and light < (UNEVEN if is_in_shadow else 1.1) * lit
     is_soft = percentile(edges(grey)[mark], 95) < SOFT * marks.max()
-    runs_off = mark[[0, -1]].any() or mark[:, [0, -1]].any()
+    runs_off = border(mark).any()
     return bool((is_lit_paper and (is_soft or (is_in_shadow and runs_off))) or dark_strokes(grey).any())
 
 

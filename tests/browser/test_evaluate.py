@@ -20,7 +20,6 @@ from torch import nn
 import cnnviz
 from cnnviz.datasets import data_file, library, mnist
 from cnnviz.datasets.dataset import Dataset, Examples, hold_out
-from cnnviz.datasets.opening import keep_data
 from cnnviz.network import Architecture, InputSpec, Network
 from cnnviz.network.layers import Conv, Dense, Flatten, Softmax
 from cnnviz.storage.workspace import OWNER
@@ -30,6 +29,7 @@ from tests.browser.native import CONTENT, LOOK_AGAIN, card, settled
 from tests.browser.test_exports import equals_the_screen
 from tests.file_server import serving
 from tests.harness import Server
+from tests.kept import keep_data
 from tests.server.test_runs import SHORT, ask, until
 
 NAMES = ("![x](http://a.test/)", "<b>b</b> $x$", "=1 -> :red[2]")

@@ -12,7 +12,7 @@ from cnnviz.datasets import data_file, library, mnist, public
 from cnnviz.datasets.contents import at
 from cnnviz.datasets.dataset import as_input
 from cnnviz.datasets.kept import open_kept, usual_part
-from cnnviz.datasets.opening import NO_ROOM, keep_contents, keep_data, open_data, training_data
+from cnnviz.datasets.opening import NO_ROOM, keep_contents, open_data, training_data
 from cnnviz.errors import CnnvizError
 from cnnviz.network import InputSpec
 from cnnviz.storage import workspace
@@ -33,6 +33,7 @@ from tests.datasets.forms import (
     table,
 )
 from tests.datasets.pictures import OUTLINES, drawn, in_folder, photo, two_classes
+from tests.kept import keep_data
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 

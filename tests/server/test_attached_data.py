@@ -12,7 +12,6 @@ from torch import nn
 import cnnviz
 from cnnviz.datasets import data_file, library, mnist
 from cnnviz.datasets.dataset import TEST, Dataset, Examples, hold_out
-from cnnviz.datasets.opening import keep_data
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.distortion import Distortion
 from cnnviz.interpret.edits import Edit
@@ -26,6 +25,7 @@ from cnnviz.training.plan import Plan
 from cnnviz.training.record import Record
 from cnnviz.work import finish
 from cnnviz.zoo import attached
+from tests.kept import keep_data
 
 ADA, BEN = Workspace("ada"), Workspace("ben")
 DIGITS = Subject(model="digits")
