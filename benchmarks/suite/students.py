@@ -1,7 +1,6 @@
 """A class in Explore, over loopback. Each student replays pen strokes in the form that a real page sends."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +10,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.crowd import Student, cpu_seconds, draw_together, drawings_in, states
 from benchmarks.suite.kit import Figure, Target, Version
 from benchmarks.visits import LAPTOP, PHONE, record_visit
-from cnnviz import zoo
 from cnnviz.inputs import Drawing
-from cnnviz.network import Network
-from cnnviz.storage.workspace import Workspace
 from tests.harness import Server, launch_chromium
 from tests.server.client import join
 
@@ -90,13 +86,17 @@ def piled(drawings: list[Drawing], count: int) -> list[Drawing]:
     return [Drawing([stroke for drawing in pile for stroke in drawing.strokes]) for pile in piles]
 
 
-def joined_with_a_model(server: Server, seed: int) -> dict[str, str]:
-    cookies: dict[str, str] = join(server)
-    visitor = cookies["Cookie"].partition("cnnviz-workspace=")[2][:32]
-    folder = Path(server.env["CNNVIZ_HOME"], *Workspace(visitor).models.parts[-3:])
-    folder.mkdir(parents=True)
-    Network.untrained(zoo.load("digits").architecture, seed).save(folder / "mine.safetensors")
-    return cookies
+def give_each_a_model(version: Version, server: Server, visitors: list[dict[str, str]]) -> None:
+    """Of one design, with weights of their own, as when a class has trained the same preset."""
+    ids = [cookies["Cookie"].partition("cnnviz-workspace=")[2][:32] for cookies in visitors]
+    version.python(f"""
+        from pathlib import Path
+        from cnnviz import zoo
+        digits = zoo.load("digits")
+        for seed, visitor in enumerate({ids}):
+            path = Path({server.env["CNNVIZ_HOME"]!r}, "visitors", visitor, "models", "mine.safetensors")
+            digits.untrained(digits.architecture, seed).save(path)
+    """)
 
 
 def bare_passes(version: Version, models: list[str]) -> dict[str, float]:
@@ -116,13 +116,15 @@ def bare_passes(version: Version, models: list[str]) -> dict[str, float]:
 
 
 def drawing(version: Version) -> Iterator[Figure]:
-    drawings, floors = pen_strokes(version), bare_passes(version, sorted({use.model for use in USES}))
+    uses = [use for use in USES if not (version.is_earlier and use.model == SEGMENTER)]
+    drawings, floors = pen_strokes(version), bare_passes(version, sorted({use.model for use in uses}))
     with version.server(classroom=True) as server:
         with sync_playwright() as playwright:
-            browser, pages = launch_chromium(playwright), {(use.screen, use.model) for use in USES}
+            browser, pages = launch_chromium(playwright), {(use.screen, use.model) for use in uses}
             recorded = {page: record_visit(browser, server, *page).request for page in pages}
-        visitors = [joined_with_a_model(server, i) for i in range(max(use.students for use in USES))]
-        for use in USES:
+        visitors = [join(server) for _ in range(max(use.students for use in uses))]
+        give_each_a_model(version, server, visitors)
+        for use in uses:
             request = recorded[use.screen, use.model]
             students = [Student(visitors[i], use.change(request, i)) for i in range(use.students)]
             worked = draw_together(server, students, piled(drawings, use.digits), WARM_UP, SECONDS)
