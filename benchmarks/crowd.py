@@ -64,6 +64,7 @@ async def draw(student: Student, url: str, drawings: Sequence[Drawing], start: f
                 await asyncio.sleep(began + (points + 1) / PEN_RATE - now)
                 continue
             strokes, points = next(itertools.islice(pad, due - points - 1, None)), due
+            strokes = strokes if student.request["moving"] else student.request["scene"]["strokes"]
             await socket.send(message := before + str(strokes).replace(" ", "") + after)
             frame = await socket.recv(decode=False)
             if now >= start:

@@ -32,9 +32,9 @@ def inspecting(request: Request, number: int) -> Request:
     return request | {"cell": {"layer": "conv2", "index": [number % 24, 3, 4]}}
 
 
-def explaining(request: Request, number: int) -> Request:
-    """With the pen up, as when one points at cell after cell, the explanation is never left for later."""
-    return inspecting(request, number) | {"moving": False}
+def pointing(request: Request, number: int) -> Request:
+    """The pen is up, so the drawing stays as it is, and each request is for an explanation alone."""
+    return inspecting(request, number) | {"moving": False, "views": []}
 
 
 def editing(request: Request, number: int) -> Request:
@@ -68,7 +68,7 @@ USES = [
     Use("on laptops", 100, target=Target(30, 22, at_least=True)),
     Use("with ten times the ink", 60, digits=10),
     Use("with a cell pinned", 60, change=inspecting),
-    Use("with a cell explained in every frame", 60, change=explaining),
+    Use("pointing at cells", 60, change=pointing),
     Use("with an edited filter each", 60, change=editing, target=Target(25, 17, at_least=True)),
     Use("with a distortion each", 60, change=distorting, target=Target(25, 11, at_least=True)),
     Use("with a model each", 60, change=with_own_model),
