@@ -143,7 +143,7 @@ def evidence(version: Version) -> Iterator[Figure]:
     with version.server() as server, requests.Session() as browser:
 
         def ask(method: str) -> None:
-            asked = {"model": "digits", "strokes": next(pad), "method": method, "layer": "relu2"}
+            asked: Request = {"model": "digits", "strokes": next(pad), "method": method, "layer": "relu2"}
             answer = browser.post(f"{server.url}/cnnviz/why", json=asked)
             assert '"evidence"' in answer.text, answer.text
 
