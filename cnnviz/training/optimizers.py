@@ -7,6 +7,7 @@ which takes about as long as a whole run on MNIST.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -31,8 +32,8 @@ class Optimizer(ABC):
 
     def _state(self, moving: list[int], *more: list[Tensor]) -> list[list[Tensor]]:
         """The weights that are to move, their gradients, their velocities, and their part of `more`."""
-        gradients = [weight.grad for weight in self.weights]
-        return [[each[i] for i in moving] for each in (self.weights, gradients, self.velocities, *more)]  # type: ignore[misc]
+        gradients = cast(list[Tensor], [weight.grad for weight in self.weights])
+        return [[each[i] for i in moving] for each in (self.weights, gradients, self.velocities, *more)]
 
     @abstractmethod
     def _move(self, moving: list[int], rate: float) -> None: ...
