@@ -5,6 +5,8 @@ from tests.browser.explore import ASK_FOR_ARITHMETIC, Explore
 from tests.harness import launch_chromium
 
 expect.set_options(timeout=20_000)
+# A request to any other host fails, and failures are far cheaper to listen for than every request.
+HOSTS = "MAP classroom.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +16,7 @@ def browser():
             playwright,
             "--use-fake-device-for-media-stream",
             "--use-fake-ui-for-media-stream",
-            "--host-resolver-rules=MAP classroom.test 127.0.0.1",
+            f"--host-resolver-rules={HOSTS}",
         )
 
 
@@ -41,7 +43,9 @@ def new_page(browser, warm):
             page.add_init_script(ASK_FOR_ARITHMETIC)
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
-        page.on("request", lambda r: r.url.startswith("http") and not own(r.url) and problems.append(r.url))
+        page.on(
+            "requestfailed", lambda r: r.url.startswith("http") and not own(r.url) and problems.append(r.url)
+        )
         return page
 
     yield opened

@@ -92,3 +92,15 @@ def test_the_editor_opens_on_the_filter_of_a_cell_that_a_link_pins(explore, serv
     expect(page.get_by_label("Filter", exact=True).first).to_have_value("3")
     explore.press("Switch this map off")
     expect(page.locator('[data-layer="conv2"][data-channel="3"] .badge')).to_have_text("off")
+
+
+def test_a_tab_that_is_pressed_while_a_links_model_loads_stays_open(new_page, server):
+    page, held = new_page(), []
+    page.route("**/describe", lambda route: held.append(route))
+    with page.expect_request("**/describe"):
+        page.goto(f"{server.url}/?model=lenet5&tab=edit")
+    (why := page.get_by_role("button", name="Why?", exact=True)).click()
+    held[0].continue_()
+    page.unroute("**/describe")
+    expect(page.locator(".network")).to_have_attribute("data-model", "lenet5")
+    expect(why).to_have_attribute("aria-pressed", "true")

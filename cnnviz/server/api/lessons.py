@@ -90,8 +90,11 @@ def _frame(asked: LessonRequest, workspace: Workspace) -> bytes:
     if asked.picture:
         with suppress(Stale):  # the lesson uses a sample until the browser has sent it again
             picture = pictures.get(asked.picture, workspace, lesson.settings.read(asked.settings).turn)
-    folder = _folder(lesson, workspace) if lesson.retrain else None
-    training = SCHEDULER.status(folder) if folder else None  # asked first, so that no point is missed
+    folder, training = None, None
+    if lesson.retrain:
+        SCHEDULER.expect_a_run()
+        folder = _folder(lesson, workspace)
+        training = SCHEDULER.status(folder)  # asked before the page is made, so that no point is missed
     drawing = None if _strokes(asked) is None else Drawing.from_pad_units(asked.strokes)
     page = lesson.page(lesson.settings.read(asked.settings, Own(picture, drawing, folder, asked.moving)))
     position = paths.index(lesson.path)

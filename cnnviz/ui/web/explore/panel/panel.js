@@ -86,6 +86,8 @@ function enlargeButton() {
 /** @param {HTMLElement} root */
 export function panel(root) {
   const tabs = segmented("Panel", TABS, (tab) => {
+    // A link's tab opens once its network has arrived, and must not undo a choice made meanwhile.
+    update({ link: state.link && { ...state.link, tab: tab === "welcome" ? null : tab } });
     update({ panel: tab === "welcome" && progress.state.underWay ? "tour" : tab });
     element.classList.toggle("raised", tab !== "welcome");
     if (tab === "welcome") element.scrollIntoView({ block: "nearest" }); // on a phone, it is under the pad
