@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from cnnviz.errors import CnnvizError
@@ -127,6 +127,8 @@ class Architecture:
     def multiply_adds(self) -> int:
         return sum(map(self.multiply_adds_in, self.layers))
 
+    # Making one takes longer than a small pass. They hold no weights, so keeping a few costs little.
+    @lru_cache(maxsize=64)  # noqa: B019
     def resized(self, shape: Shape) -> "Architecture":
         """The same layers on another input size, which works if they are fully convolutional."""
         if shape == self.input.shape:
