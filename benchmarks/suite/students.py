@@ -124,6 +124,9 @@ def drawing(version: Version) -> Iterator[Figure]:
             recorded = {page: record_visit(browser, server, *page).request for page in pages}
         visitors = [join(server) for _ in range(max(use.students for use in uses))]
         give_each_a_model(version, server, visitors)
+        # A server's first passes at each size of batch are slow, and belong to no one use.
+        first = [Student(cookies, recorded[LAPTOP, "digits"]) for cookies in visitors]
+        draw_together(server, first, drawings, WARM_UP, SECONDS)
         for use in uses:
             request = recorded[use.screen, use.model]
             students = [Student(visitors[i], use.change(request, i)) for i in range(use.students)]
