@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 
+from cnnviz.caching import Cache
 from cnnviz.datasets.kept import Kept
 from cnnviz.evaluation import Evaluation, score
 from cnnviz.interpret.data import seconds_for
 from cnnviz.interpret.edits import Edit, edited
-from cnnviz.server.memory import Cache
 from cnnviz.server.models import Model
 from cnnviz.server.shared_work import once
 from cnnviz.work import Work

@@ -5,7 +5,6 @@ import ctypes
 import gc
 import platform
 
-from cnnviz.caching import Cache as Cache
 from cnnviz.caching import drop_all_idle
 
 SWEEP_SECONDS = 20

@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict
 from weakref import WeakValueDictionary
 
 from cnnviz import zoo
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.evaluation.scoring import in_fastest_layout
 from cnnviz.figures.blocks import BlockInfo, describe_blocks
@@ -29,7 +30,6 @@ from cnnviz.network.layers.base import Weights
 from cnnviz.recipes.reading import output_names
 from cnnviz.server import model_data, samples, trunks
 from cnnviz.server.access.limits import size_limits
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Stale, Subject
 from cnnviz.server.placement import PLACEMENT
 from cnnviz.storage import files

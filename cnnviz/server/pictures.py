@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypedDict, TypeVar
 
+from cnnviz.caching import Cache
 from cnnviz.figures.thumbnails import data_url
 from cnnviz.inputs import MAX_FILE_BYTES, Picture, read_picture
 from cnnviz.inputs.files import count_pixels
 from cnnviz.network import InputSpec
 from cnnviz.server.executors import SOME_CORES
 from cnnviz.server.lines import Line
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene, Stale
 from cnnviz.storage.workspace import Workspace
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from cnnviz.server.memory import Cache
+from cnnviz.caching import Cache
 from cnnviz.work import UNKNOWN_SECONDS, Ahead, Work
 
 T = TypeVar("T")

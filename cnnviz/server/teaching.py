@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 
 from cnnviz import zoo
+from cnnviz.caching import Cache
 from cnnviz.datasets import library, recordings
 from cnnviz.datasets.dataset import SPLITS, TRAIN, Dataset, Examples, Split, Summary
 from cnnviz.datasets.own import as_bytes
 from cnnviz.errors import CnnvizError
 from cnnviz.network import Network
 from cnnviz.server import model_data, models
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Shot, Subject
 from cnnviz.storage.workspace import Workspace
 from cnnviz.training import last_layer

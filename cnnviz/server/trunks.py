@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
+from cnnviz.caching import Cache
 from cnnviz.figures.scales import activation_limits
 from cnnviz.network import Network
 from cnnviz.network.layers import Layer
-from cnnviz.server.memory import Cache
 
 MAX_WEIGHTS = 15_000_000  # with more, it takes too long to tell whether they are the same
 BYTES_A_LIMIT = 100

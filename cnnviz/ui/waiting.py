@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.server import jobs
 from cnnviz.server.access.page_socket import event_loop
-from cnnviz.server.memory import Cache
 from cnnviz.ui import kit
 from cnnviz.work import Ahead, Work
 

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.server import jobs, lanes
-from cnnviz.server.memory import Cache
 from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import LECTURER, Workspace
 from cnnviz.work import Ahead, Early

@@ -4,8 +4,9 @@ import time
 
 import pytest
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
-from cnnviz.server import memory, pictures
+from cnnviz.server import pictures
 from cnnviz.server.access import limits
 from cnnviz.storage.workspace import OWNER, Workspace
 from cnnviz.zoo.famous import FAMOUS
@@ -25,7 +26,7 @@ def test_a_rate_allows_a_burst_and_then_its_pace(monkeypatch):
 
 
 def test_a_cache_drops_the_oldest_when_full_and_whatever_is_idle():
-    cache = memory.Cache(10, idle=60)
+    cache = Cache(10, idle=60)
     for key in "abc":
         cache.put(key, key, 4)
         cache.get("a")

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from cnnviz import zoo
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.edits import edited
 from cnnviz.network import Network
@@ -15,7 +16,6 @@ from cnnviz.server.executors import FRAMES, LARGE
 from cnnviz.server.live import tracer
 from cnnviz.server.live.batches import Batch
 from cnnviz.server.live.tracer import Tracer, executor_for
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene, Stale
 from cnnviz.storage.workspace import OWNER, Workspace
 from tests.harness import awaited

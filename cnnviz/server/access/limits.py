@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.importers import limits as sizes
-from cnnviz.server.memory import Cache
 from cnnviz.storage.workspace import Workspace
 
 VISITOR_SECONDS = 600  # for a training run, pauses included, or for any other slow job

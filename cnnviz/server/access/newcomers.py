@@ -12,10 +12,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.server.access import cookies, page_socket
 from cnnviz.server.access.limits import AtOnce, Rate
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import failure
 from cnnviz.storage.workspace import Workspace
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 from PIL import Image
 from pydantic import NonNegativeInt
 
+from cnnviz.caching import Cache
 from cnnviz.datasets import public
 from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
@@ -21,7 +22,6 @@ from cnnviz.server.access.rules import is_classroom
 from cnnviz.server.api.explore import job
 from cnnviz.server.handlers import Handler, json_handler
 from cnnviz.server.labelled_pictures import LabelledPicture
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import FrameRequest, Name, Subject
 from cnnviz.server.model_data import ModelData, PicturesShown
 from cnnviz.server.models import Model

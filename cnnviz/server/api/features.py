@@ -13,6 +13,7 @@ from PIL import Image
 from pydantic import Field, NonNegativeInt
 from torch import Tensor
 
+from cnnviz.caching import Cache
 from cnnviz.errors import CnnvizError
 from cnnviz.figures.encoding import Heat, levels
 from cnnviz.figures.thumbnails import data_url
@@ -26,7 +27,6 @@ from cnnviz.network import InputSpec, Network
 from cnnviz.server import model_data, samples, scenes
 from cnnviz.server.api.explore import job
 from cnnviz.server.handlers import Handler
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Scene, Subject
 from cnnviz.server.model_data import Download, PicturesShown
 from cnnviz.server.models import Model

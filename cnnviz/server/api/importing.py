@@ -15,6 +15,7 @@ from starlette.requests import Request
 
 from cnnviz import zoo
 from cnnviz.building.design import Design
+from cnnviz.caching import Cache
 from cnnviz.datasets import archives, library, public
 from cnnviz.datasets.contents import among
 from cnnviz.errors import CnnvizError, Question
@@ -32,7 +33,6 @@ from cnnviz.server.access import limits
 from cnnviz.server.api.import_form import ImportForm, form
 from cnnviz.server.api.models import SavedModel
 from cnnviz.server.handlers import Handler, json_handler, size_of, uploading
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Message, Name, Subject
 from cnnviz.server.pictures import NamedPicture
 from cnnviz.storage import files

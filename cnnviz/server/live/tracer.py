@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from cnnviz.caching import Cache
 from cnnviz.interpret.distortion import NONE, distorted
 from cnnviz.network import INPUT
 from cnnviz.recipes.reading import reads_pages
@@ -13,7 +14,6 @@ from cnnviz.server import samples, scenes
 from cnnviz.server.executors import FRAMES, LARGE, PICTURES, run_in
 from cnnviz.server.live import batches
 from cnnviz.server.live.batches import Batch, TraceResult
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Scene
 from cnnviz.server.models import QUICK, Model
 from cnnviz.storage.workspace import Workspace

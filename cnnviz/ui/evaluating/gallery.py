@@ -10,10 +10,10 @@ import streamlit as st
 from PIL import ExifTags, Image
 from torch import Tensor
 
+from cnnviz.caching import Cache
 from cnnviz.datasets.kept import Kept
 from cnnviz.figures.names import short_names
 from cnnviz.figures.thumbnails import as_image, data_url
-from cnnviz.server.memory import Cache
 from cnnviz.ui import kit
 
 TILE, WIDE_TILE = 98, 124  # the least width of a picture, with the gap beside it

@@ -8,12 +8,12 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import binom
 
+from cnnviz.caching import Cache
 from cnnviz.datasets.kept import Kept
 from cnnviz.errors import CnnvizError
 from cnnviz.interpret.data import affordable, passes_over, sample
 from cnnviz.network import Network
 from cnnviz.server import models
-from cnnviz.server.memory import Cache
 from cnnviz.server.messages import Subject
 from cnnviz.server.shared_work import once
 from cnnviz.storage.workspace import Workspace

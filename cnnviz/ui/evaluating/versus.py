@@ -6,6 +6,7 @@ from typing import NamedTuple
 import streamlit as st
 from torch import Tensor
 
+from cnnviz.caching import Cache
 from cnnviz.evaluation.comparison import Comparison
 from cnnviz.evaluation.uncertainty import chance_of_gap
 from cnnviz.figures import words
@@ -15,7 +16,6 @@ from cnnviz.interpret.gradcam import grad_cam_of, usual_layer
 from cnnviz.network import INPUT
 from cnnviz.network.geometry import footprint
 from cnnviz.network.labels import labels_of
-from cnnviz.server.memory import Cache
 from cnnviz.server.shared_work import once
 from cnnviz.ui import kit, waiting
 from cnnviz.ui.evaluating import gallery
