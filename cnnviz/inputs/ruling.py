@@ -17,20 +17,21 @@ def remove_ruling(marks: Grey, floor: float) -> tuple[Grey, float]:
     """The marks without the lines that cross the whole page, and how strong those lines were."""
     if not _has_room_for_lines(marks > floor / 2):
         return marks, 0.0
-    across, count_across = _lines(marks, floor, coverage=0.75)
-    down, count_down = _lines(marks.T, floor, coverage=0.75)
+    across, count_across, slope = _lines(marks, floor, coverage=0.75)
+    down, count_down, strongest = _lines(marks.T, floor, coverage=0.75)
     are_ones = count_across == 0 and not (marks[[0, -1]] > floor).any()  # as in a closely cropped 111
     if count_across + count_down < MIN_LINES or are_ones:
         return marks, 0.0
     if count_down < MIN_LINES <= count_across:
         # On ruled paper, a margin runs the page's whole height, unlike the stem of a tall digit.
-        down, _ = _lines(marks.T, floor, coverage=0.93)
+        # But such a stem may be the strongest upright line, so the margin is also sought square to the rest.
+        down = np.maximum(*(_lines(marks.T, floor, 0.93, near)[0] for near in (strongest, -slope)))
     ruling = np.maximum(across, down.T)
     return (marks - 1.2 * ruling).clip(0, np.inf), float(ruling.max())
 
 
-def _lines(marks: Grey, floor: float, coverage: float) -> tuple[Grey, int]:
-    """A picture of the roughly level lines that cover this share of the width, and their number."""
+def _lines(marks: Grey, floor: float, coverage: float, near: float | None = None) -> tuple[Grey, int, float]:
+    """A picture of the roughly level lines that cover this share of the width, their number and slope."""
     height, width = marks.shape
     columns = np.linspace(0, width - 1, SAMPLED_COLUMNS).astype(int)
     margin = int(MAX_SLOPE * width) + 2
@@ -44,7 +45,7 @@ def _lines(marks: Grey, floor: float, coverage: float) -> tuple[Grey, int]:
     def sharpness(slope: float) -> float:
         return float((follow(slope).sum(axis=1) ** 2).sum())
 
-    rough = max(np.linspace(-MAX_SLOPE, MAX_SLOPE, 51), key=sharpness)
+    rough = max(np.linspace(-MAX_SLOPE, MAX_SLOPE, 51), key=sharpness) if near is None else near
     slope = max((rough + np.linspace(-0.006, 0.006, 13)).clip(-MAX_SLOPE, MAX_SLOPE), key=sharpness)
 
     # A printed line is dark along nearly all its length, so even a low quantile of its row is dark.
@@ -62,7 +63,7 @@ def _lines(marks: Grey, floor: float, coverage: float) -> tuple[Grey, int]:
     is_line &= (pieces < 3) | (typical < 0.6) | (typical < 0.8 * marks.max())
     profile = ndimage.maximum_filter1d(typical * is_line, 3)
     count = ndimage.label(is_line & (on_page > SAMPLED_COLUMNS / 2))[1]
-    return sliding_window_view(profile, height)[margin - _drop(np.arange(width), slope)].T, count
+    return sliding_window_view(profile, height)[margin - _drop(np.arange(width), slope)].T, count, slope
 
 
 def _has_room_for_lines(inked: Mask) -> bool:

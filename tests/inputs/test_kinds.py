@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import torch
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import gaussian_filter
 
 from cnnviz.inputs import Drawing, Picture, prepare, read_picture
@@ -203,3 +203,16 @@ def test_blurred_chalk_beside_a_lighter_wall_is_not_a_streak():
     board.paste(85, (0, 0, 420, 450))
     board.paste(215, mask=render(DIGITS[3], 9, 230, board.size, (0.35, 0.5)))
     assert_shows(encode(Image.fromarray(gaussian_filter(np.asarray(board), 3))), DIGITS[3])
+
+
+@pytest.mark.parametrize("tilt", [-4, 3])
+def test_a_margin_is_no_second_digit_beside_a_darker_stem_that_leans_another_way(tilt):
+    page = Image.new("L", (1200, 1000), 210)
+    canvas = ImageDraw.Draw(page)
+    for y in range(0, 1000, 60):
+        canvas.line([0, y, 1200, y], 160, 3)
+    canvas.line([250, 0, 250, 1000], 110, 3)
+    canvas.line([630, 310, 590, 690], 30, 8)
+    page = page.rotate(tilt, Image.Resampling.BILINEAR).crop((100, 125, 1100, 875))
+    ink = Picture.from_array(np.asarray(page)).ink
+    assert ink.is_alone and ink.size[1] == pytest.approx(385, abs=10)
