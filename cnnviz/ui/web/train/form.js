@@ -14,7 +14,7 @@ import { attempt, chosenData, chosenStart, FRESH, plan, state, update } from "./
 
 const MAIN_SETTINGS = 6;
 /** @type {Record<string, string>} */
-const CAPTIONS = {
+export const CAPTIONS = {
   adam: "Adam",
   sgd: "SGD + momentum",
   muon: "Muon",

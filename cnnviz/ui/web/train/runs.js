@@ -7,6 +7,7 @@ import { pageLink } from "../common/page/links.js";
 import { duration } from "../common/text/format.js";
 import { MOST_COMPARED } from "../generated/limits.js";
 import { goTo, refreshChoices, show } from "./feed.js";
+import { CAPTIONS } from "./form.js";
 import { exactly } from "./results.js";
 import { shortener } from "./short.js";
 import { attempt, isUnderWay, runTitle, state, update } from "./state.js";
@@ -67,7 +68,7 @@ export function runs() {
       button(runTitle(run), () => goTo(key), { class: "plain link" }),
       shortNetwork(heading?.network ?? ""),
       shortData(heading?.data.title ?? ""),
-      heading && `${heading.settings.optimizer}, learning rate ${heading.settings.rate}`,
+      heading && `${CAPTIONS[heading.settings.optimizer]}, learning rate ${heading.settings.rate}`,
       result && exactly(result.validation.accuracy),
       result && exactly(result.test.accuracy),
       result?.status === "finished" ? duration(result.seconds) : status,
