@@ -68,7 +68,7 @@ export function noMap() {
     if (made.missing?.download) download.ask({ data: made.missing.download });
     else checkModel().then(refreshPlan);
   });
-  const element = div("empty no-map", words, attachOffer("probes"), mend, download.status);
+  const element = div("empty no-map", words, mend, download.status, attachOffer("probes"));
   watchMade(["missing"], () => {
     element.hidden = !made.missing;
     write(words, made.missing?.whyNot ?? "");

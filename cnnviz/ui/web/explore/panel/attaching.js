@@ -33,7 +33,7 @@ export function attachOffer(panel) {
     fill(menu, first, ...options.sort((a, b) => Number(b.value === onPad) - Number(a.value === onPad)));
     menu.hidden = choices.length === 0;
     const link = pageLink(`evaluate?${new URLSearchParams({ model: network?.model ?? "" })}`, "link");
-    write(link, choices.length ? "or upload one" : "Upload one to attach");
+    write(link, choices.length ? "or upload one" : "Upload a data set");
     fill(way, link);
   }
 
