@@ -72,13 +72,14 @@ def story(s: YoloSettings, found: Detection, step: int) -> tuple[list[Box], str]
         boxes = scene.outlines(raw.above(0).only(slice(MOST_BOXES)))
         return boxes, f"One pass gives a box from each of the {len(raw.boxes)} cells, even the empty ones."
     if step == 2:
-        passing = "One box scores" if len(likely.boxes) == 1 else f"{len(likely.boxes)} boxes score"
-        return scene.outlines(likely, "found"), f"{passing} {num(s.threshold)} or more. The rest go."
+        passing = "one box" if len(likely.boxes) == 1 else f"{len(likely.boxes)} boxes"
+        words = f"A score of {num(s.threshold)} or more keeps {passing}. The rest go."
+        return scene.outlines(likely, "found"), words
     if turn == len(kept):
         answer = likely.only(kept).in_reading_order()
         digits = " ".join(CLASSES[label] for label in answer.labels)
         count = {0: "There is nothing here.", 1: f"One box is left. It says **{digits}**."}.get(
-            len(kept), f"{len(kept)} boxes are left. In reading order, they say **{digits}**."
+            len(kept), f"There are {len(kept)} boxes left. In reading order, they say **{digits}**."
         )
         return scene.labelled(answer), count
     best, losers = kept[turn], rounds[kept[turn]]
