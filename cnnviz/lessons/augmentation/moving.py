@@ -80,7 +80,7 @@ def moving(s: AugmentationSettings, digit: Tensor | None, result: Result) -> Sec
     ways = [(down, "down", "up"), (right, "right", "left")]
     moves = " and ".join(f"{abs(by)} {on if by > 0 else back}" for by, on, back in ways if by)
     moved = picture(
-        f"Moved {moves}" if moves else "In the middle. Drag it.",
+        f"Moved {moves}" if moves else "In the middle. Drag it",
         distorted(digit, DRAWINGS, Distortion(right, down)),
         "",
         "ink",
