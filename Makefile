@@ -30,7 +30,7 @@ wheel-check: .venv/dev chromium
 	$(BIN)/python -m pytest tests/installed_wheel.py
 
 benchmark: .venv/dev chromium
-	$(BIN)/python -m benchmarks.latency
+	$(BIN)/python -m benchmarks.suite $(ARGS)
 
 chromium: .venv/dev
 	@command -v chromium || command -v chromium-browser || $(BIN)/playwright install --with-deps chromium || { \

@@ -7,6 +7,7 @@ import torch
 
 import cnnviz
 from cnnviz.cli import main
+from cnnviz.cli.predict import in_words
 from tests.harness import CNNVIZ, ROOT
 from tests.models import build, segmentation
 from tests.recipes.test_detecting import PAGES, written
@@ -52,6 +53,10 @@ def test_predict_answers_for_every_file_and_then_fails_if_one_was_bad(tmp_path):
     assert [line.get("label", "error" in line) for line in lines] == ["7", True, None, "4", True, True]
     assert sum(lines[0]["probabilities"]) == pytest.approx(1)
     assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_predict_never_rounds_up_to_certainty():
+    assert in_words({"label": "7", "probabilities": [0.0001, 0.9999]}) == "7 (>99.9%)"
 
 
 def test_predict_in_words_keeps_names_as_text(tmp_path, capsys):

@@ -15,6 +15,7 @@ from cnnviz.cli.named import read_design
 from cnnviz.datasets import library, public
 from cnnviz.datasets.opening import contents_of, download, key_of
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.words import probability
 from cnnviz.importers import labelled, limits, opening, reading
 from cnnviz.importers.endings import classes_as_segmentation, outputs_in_words
 from cnnviz.importers.formats import advice_for
@@ -115,7 +116,7 @@ def _classes(given: str | None) -> str:
 def _tell(source: Source, settled: Settled, has_data: bool) -> None:
     if (tried := settled.tried) and tried.convincing:
         say(f"It reads {tried.accuracy:.1%} of {tried.pictures:,} pictures from {tried.data}.")
-        say("  " + ", ".join(f"{x.truth} → {x.answer} ({x.confidence:.0%})" for x in tried.examples))
+        say("  " + ", ".join(f"{x.truth} → {x.answer} ({probability(x.confidence)})" for x in tried.examples))
     elif tried:
         share = f" ({tried.accuracy:.1%})" * has_data
         say(f"It does not read {tried.data} well enough{share} to show how it takes its pictures.")

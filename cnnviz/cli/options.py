@@ -20,7 +20,14 @@ def build_parser(chosen: str) -> argparse.ArgumentParser:
     device.add_argument("--device", help="auto (the default), cpu, cuda, cuda:N or mps")
     as_json.add_argument("--json", action="store_true", help="print one JSON object a line")
 
-    command = commands.add_parser("serve", parents=[device], help="start the app (the default)")
+    def add_command(
+        name: str, run: str, about: str, *parents: argparse.ArgumentParser
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, parents=parents, help=about, description=f"{about.capitalize()}.")
+        command.set_defaults(run=run)
+        return command
+
+    command = add_command("serve", "serve:serve", "start the app (the default)", device)
     command.add_argument("--host", help="the address to listen on (default: this machine only)")
     command.add_argument("--port", type=port_number, help="default: 8501, or the next that is free")
     command.add_argument("--no-browser", action="store_true", help="print the link without opening it")
@@ -38,47 +45,38 @@ def build_parser(chosen: str) -> argparse.ArgumentParser:
         metavar="ORIGIN",
         help="let this site frame a lesson or Explore (repeat it for several)",
     )
-    command.set_defaults(run="serve:serve")
 
-    command = commands.add_parser("offer", help="let every visitor open a copy of a model")
+    command = add_command("offer", "offer:offer", "let every visitor open a copy of a model")
     command.add_argument("model", help="a saved model's name, or a file")
     command.add_argument("--withdraw", action="store_true", help="stop offering it")
     command.add_argument("--force", action="store_true", help="replace the copy that is on offer")
-    command.set_defaults(run="offer:offer")
 
-    command = commands.add_parser(
-        "predict", parents=[device, as_json], help="classify pictures, or find the digits in them"
+    command = add_command(
+        "predict", "predict:predict", "classify pictures, or find the digits in them", device, as_json
     )
-    command.add_argument("files", nargs="+", metavar="FILE")
+    command.add_argument("files", nargs="+", metavar="FILE", help="a picture, or a pattern such as *.jpg")
     command.add_argument("--model", help="a model's name or file (default: digits)")
-    command.set_defaults(run="predict:predict")
 
-    command = commands.add_parser("summary", parents=[as_json], help="list a model's layers")
+    command = add_command("summary", "summary:summary", "list a model's layers", as_json)
     command.add_argument("model", help="a model's name or file")
-    command.set_defaults(run="summary:summary")
 
     # Most of these two commands' options are made from the importer's and the trainer's own tables.
-    command = commands.add_parser("import", parents=[as_json], help="bring in your own model")
-    command.set_defaults(run="importing:import_model")
+    command = add_command("import", "importing:import_model", "bring in your own model", as_json)
     if chosen == "import":
         from cnnviz.cli import importing
 
         importing.add_options(command)
 
-    command = commands.add_parser("train", parents=[device, as_json], help="train a model")
-    command.set_defaults(run="train:train")
+    command = add_command("train", "train:train", "train a model", device, as_json)
     if chosen == "train":
         from cnnviz.cli import train
 
         train.add_options(command)
 
-    command = commands.add_parser(
-        "score", parents=[device, as_json], help="test a model on labelled pictures"
-    )
+    command = add_command("score", "score:score", "test a model on labelled pictures", device, as_json)
     command.add_argument("model", help="a model's name or file")
     command.add_argument(
         "--data",
         help="a folder, a zip, a CSV, .npz or IDX file, or a data set's name (default: the model's own)",
     )
-    command.set_defaults(run="score:score")
     return parser

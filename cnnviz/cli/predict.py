@@ -12,6 +12,7 @@ from typing import Any
 from cnnviz import zoo
 from cnnviz.cli.named import load
 from cnnviz.errors import CnnvizError
+from cnnviz.figures.words import probability
 from cnnviz.importers.endings import gives_one_number
 from cnnviz.importers.questions import how_to_settle
 from cnnviz.inputs import Picture, prepare, read_picture
@@ -77,12 +78,13 @@ def read(network: Network, file: str) -> dict[str, Any]:
 def in_words(result: dict[str, Any]) -> str:
     if "boxes" in result:
         each = (
-            f"{x['label']} ({x['score']:.0%}) at {[round(at) for at in x['box']]}" for x in result["boxes"]
+            f"{x['label']} ({probability(x['score'])}) at {[round(at) for at in x['box']]}"
+            for x in result["boxes"]
         )
         return ", ".join(each) or "nothing here"
     if result["label"] is None:
         return str(result.get("note", "no ink"))
-    return f"{result['label']} ({max(result['probabilities']):.1%})"
+    return f"{result['label']} ({probability(max(result['probabilities']))})"
 
 
 def results(network: Network, names: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:

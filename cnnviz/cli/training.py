@@ -24,6 +24,7 @@ from cnnviz.training.fine_tuning import begin
 from cnnviz.training.freezing import NO_LAYERS, weights_to_learn
 from cnnviz.training.plan import Plan, set_up
 from cnnviz.training.refitting import check_tunable
+from cnnviz.training.result import Ending
 
 KINDS: dict[str | None, Preparation] = {"drawings": "handwriting", "photos": "photo"}
 
@@ -46,13 +47,14 @@ class Choices:
 @dataclass(frozen=True)
 class Trained:
     outcome: Outcome
-    status: Literal["finished", "stopped", "diverged"]
+    status: Ending
+    tested: int  # pictures
     seen: int  # test pictures that have a copy among the training pictures
 
     def __str__(self) -> str:
         outcome = self.outcome
         return (
-            f"Test accuracy {outcome.test.accuracy:.2%}, "
+            f"Test accuracy {outcome.test.accuracy:.2%} of {self.tested:,} pictures, "
             f"after {outcome.seconds:.1f} s on {outcome.network.device}."
         )
 
@@ -118,9 +120,8 @@ def run_in_terminal(data: Any, choices: Choices, on_point: Callable[[Point], Non
         say(hint)
     if seen := test.copies_in(setup.training):
         say(f"{seen:,} of the {len(test):,} test pictures are also among the training pictures.")
-    return Trained(
-        outcome, "diverged" if run.divergence else "stopped" if stop.is_set() else "finished", seen
-    )
+    status: Ending = "diverged" if run.divergence else "stopped" if stop.is_set() else "finished"
+    return Trained(outcome, status, len(test), seen)
 
 
 def _plan(choices: Choices) -> tuple[Plan, Network | None]:

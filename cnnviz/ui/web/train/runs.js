@@ -87,7 +87,7 @@ export function runs() {
     div(
       "row",
       el("h2", {}, "Your runs"),
-      span("note grow", "Tick two or more to see them side by side."),
+      span("note grow", ended.length > 1 ? "Tick two or more to see them side by side." : ""),
       ended.length > 1 && compareLink(),
       ended.length > 1 &&
         button("Delete all", () => attempt(() => remove(ended, `${ended.length} runs`)), {
