@@ -71,6 +71,8 @@ def pen(version: Version) -> Iterator[Figure]:
         yield Figure(name, "page", in_app, "ms", target=Target(16))
         longer = statistics.median(painted[-MOVES:])
         yield Figure(f"{name}, on a stroke ten times as long", "page", longer, "ms", target=Target(16))
+        if version.is_earlier:
+            return
 
         with (
             tempfile.TemporaryDirectory() as folder,

@@ -82,7 +82,8 @@ def watching(version: Version) -> Iterator[Figure]:
             began = time.perf_counter()
             first_points.append(watched(page))
             unwatched(server, ROUNDS + turn, time.perf_counter() - began - 1)
-        seconds = [run["result"]["seconds"] for run in post(server, "runs", {}).json()[:-1]]
+        runs = post(server, "runs", {}).json()[:-1]  # the newest first
+        seconds = [(run if version.is_earlier else run["result"])["seconds"] for run in runs]
         longer = statistics.median(x / y - 1 for y, x in zip(seconds[::2], seconds[1::2], strict=True))
         yield Figure(
             "Train, to the first point", "page", statistics.median(first_points), "s", None, Target(1)

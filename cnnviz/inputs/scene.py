@@ -11,6 +11,7 @@ from cnnviz.inputs.handwriting import paste
 from cnnviz.inputs.ink import Writing
 from cnnviz.inputs.raster import (
     Grey,
+    block_means,
     bounding_box,
     disc,
     percentile,
@@ -45,7 +46,7 @@ def from_drawing(drawing: Drawing, height: int, width: int) -> Grey:
     """The whole pad, which has the frame's shape."""
     patch = drawing.draw(FINE * width, FINE * PEN)
     corner = drawing.corners[0] * FINE * width - len(disc(FINE * PEN)) / 2
-    return resize(paste(patch, corner, FINE * height, FINE * width), height, width)
+    return block_means(paste(patch, corner, FINE * height, FINE * width), FINE)
 
 
 def _largest_scale(ink: Grey, frame: tuple[int, int]) -> float:

@@ -13,7 +13,7 @@ from cnnviz.work import Early, Work
 
 PATCHES_ACROSS = 7
 PASSES = (2 * PATCHES_ACROSS - 1) ** 2  # about, since the patches overlap by half
-PREVIEW_STEPS = (3, 2)  # a coarse map has every third patch each way, and the next one every second
+PREVIEW_STEPS = (4, 2)  # a coarse map has every fourth patch each way, and the next one every second
 
 
 def spans(length: int) -> Tensor:

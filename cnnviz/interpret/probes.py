@@ -70,8 +70,8 @@ class Probe:
 
     def gradients(self, output: Tensor, labels: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
         """For the weight and the bias, of a cross-entropy in which each picture has its share."""
-        x = features(output)
-        errors = shares[:, None] * (self.scores(x).softmax(1) - F.one_hot(labels, len(self.bias)))
+        x, truth = features(output), F.one_hot(labels, len(self.bias)).to(output.device)
+        errors = shares[:, None].to(output.device) * (self.scores(x).softmax(1) - truth)
         scaled = errors / self.spread
         return (scaled.T @ x).addr_(scaled.sum(0), self.mean, alpha=-1), errors.sum(0)
 
@@ -147,7 +147,7 @@ def _untrained(network: Network, data: Kept, layers: Sequence[str], copies: int)
 
 def _add_gradients(probes: ForLayers, outputs: dict[str, Tensor], labels: Tensor, shares: Tensor) -> None:
     for name, probe in probes.items():
-        gradients = probe.gradients(outputs[name], labels.to(probe.mean.device), shares.to(probe.mean.device))
+        gradients = probe.gradients(outputs[name], labels, shares)
         for x, gradient in zip((probe.weight, probe.bias), gradients, strict=True):
             x.grad = gradient if x.grad is None else x.grad.add_(gradient)
 

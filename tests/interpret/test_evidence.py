@@ -96,7 +96,7 @@ def test_a_linear_models_occlusion_is_what_its_patches_contributed():
 
     work = occlusion(network, x, 1, preview=lambda coarse: coarse)
     first, second = (progress.result for progress in work if isinstance(progress, Early))
-    assert_close(first[2::6, 2::6], lost[0, ::3, ::3])
+    assert_close(first[2::8, 2::8], lost[0, ::4, ::4])
     assert_close(second, torch.kron(lost[0, ::2, ::2], torch.ones(4, 4)))
     assert_close(finish(occlusion(network, x, 1, preview=len)), finish(occlusion(network, x, 1)))
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
@@ -21,7 +22,7 @@ from cnnviz.zoo import saved
 from tests.browser.explore import eventually
 from tests.harness import CLASSROOM, CNNVIZ, Server
 from tests.server.client import join, live, look, post, unpack
-from tests.server.test_runs import SHORT, children
+from tests.server.test_runs import SHORT, children, is_alive
 from tests.sketches import FOUR, SEVEN, png, trace_of
 
 # Runs in the server and its workers. While a file named "full" is in the home, nothing can be saved.
@@ -249,8 +250,10 @@ def test_the_queue_is_fair_and_outlives_a_killed_worker(classroom, ann, bob):
     assert bob.until(bob("train", **SHORT | {"examples": 600})["run"], "finished")
     assert ann("run", run=second)["place"] == 1
     ann("order", run=second, order="stop")
-    for worker in children(classroom):
+    for worker in (killed := children(classroom)):
         os.kill(worker, signal.SIGKILL)
+    while any(map(is_alive, killed)):  # on a busy machine, the idle one may outlast the busy one
+        time.sleep(0.05)
     assert "ended the run's process" in ann.until(first, "failed")["message"]
     assert bob.can_draw() and bob.until(bob("train", **SHORT | {"examples": 500})["run"], "finished")
 
