@@ -125,7 +125,7 @@ def main() -> None:
         if "memory" in arguments.only:
             memory(server, phone)
         if "crowded" in arguments.only:
-            lesson(server, phone, drawings, 300)
+            lesson(server, phone, drawings, 180)  # one address may start only 200 that have no page
         if "busy" in arguments.only:
             finish(published.download("vgg16"))
             Path(home, "downloads").mkdir()
