@@ -43,7 +43,7 @@ class Choices(NamedTuple):
 def classifiers(workspace: Workspace) -> dict[str, str]:
     """Each one's caption, by its name. The runs come last."""
     found = {
-        x["name"]: f"{x['name']} · {x['download']} MB to download" if "download" in x else x["name"]
+        x["name"]: f"{x['name']} · get {x['download']} MB" if "download" in x else x["name"]
         for x in models.menu(workspace)
         if x.get("task") == "classes" or "download" in x
     }
@@ -170,9 +170,7 @@ def _checkpoint_menu(
 def _data_caption(key: str, entry: Summary | library.Damaged) -> str:
     source = public.SOURCES.get(key)
     return (
-        f"{entry.title} · {source.size / 10**6:.0f} MB to download"
-        if source and not source.is_here
-        else entry.title
+        f"{entry.title} · get {source.size / 10**6:.0f} MB" if source and not source.is_here else entry.title
     )
 
 
